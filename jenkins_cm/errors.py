@@ -1,0 +1,80 @@
+"""Every failure that a user can cause or meet. Any other exception is a bug."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+class JenkinsCmError(Exception):
+    """A failure whose text says what happened and what to do next."""
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Location:
+    """A place in a user's file. Line 0 stands for the file as a whole."""
+
+    file: str
+    line: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" if self.line else self.file
+
+
+@dataclass(frozen=True, slots=True, order=True)
+class Problem:
+    """One fault in a user's input."""
+
+    location: Location
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.location}: {self.message}"
+
+
+class InputError(JenkinsCmError):
+    """A manifest, or a file that it names, is wrong. Holds every fault that was found."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = sorted(set(problems))
+        super().__init__("\n".join(map(str, self.problems)))
+
+    @classmethod
+    def at(cls, location: Location, message: str) -> InputError:
+        return cls([Problem(location, message)])
+
+
+class ResourceError(JenkinsCmError):
+    """One resource cannot be brought to its declared state."""
+
+
+class NotReady(ResourceError):
+    """The controller lacks something, such as a plugin, that an earlier resource may bring.
+
+    In a plan, a resource that follows a pending change is then shown as changing, not as failed.
+    """
+
+
+class ControllerError(JenkinsCmError):
+    """A request to the controller failed."""
+
+
+class ControllerUnusable(ControllerError):
+    """No request can succeed: the server is unreachable, refuses the login or is not Jenkins."""
+
+
+class OutcomeUnknown(ControllerError):
+    """A write was sent and its answer was lost. Only a read can tell whether it happened."""
+
+
+class StateError(JenkinsCmError):
+    """The state directory cannot be used."""
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """The closing words for a message about a misspelt name; empty if nothing is close."""
+    from difflib import get_close_matches
+
+    by_folded = {name.lower(): name for name in known}
+    close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.6)
+    return f"; did you mean '{by_folded[close[0]]}'?" if close else ""
