@@ -1,0 +1,28 @@
+"""The resource types, one to a file, and what another package needs to add its own."""
+
+from jenkins_cm.change import Change
+from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.fields import Data, Duration, InputFile, Secret, Sensitive
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+__all__ = [
+    "Change",
+    "Data",
+    "Declared",
+    "Drift",
+    "Duration",
+    "Export",
+    "Files",
+    "InputFile",
+    "Link",
+    "Managed",
+    "NotReady",
+    "Outcome",
+    "Resource",
+    "ResourceError",
+    "Secret",
+    "Sensitive",
+    "Turn",
+]

@@ -1,0 +1,224 @@
+"""What a resource type is.
+
+A type declares its attributes as pydantic fields, reads live state and writes it. It never prints,
+orders, or asks whether this is a plan: a plan calls `inspect`, and an apply goes on to `correct`.
+The class docstring and the fields' descriptions are the type's reference page.
+"""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from jenkins_cm.change import Action, Change
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+Live = TypeVar("Live")
+
+
+@dataclass(frozen=True, slots=True)
+class Drift:
+    """What must be done to a resource."""
+
+    action: Action
+    changes: Sequence[Change] = ()
+    live: Any = None
+    """Whatever `inspect` read and `correct` needs. Never shown."""
+    message: str | None = None
+    files: Mapping[Path, bytes | None] = field(default_factory=dict)
+    """Local files that would be written (None: removed), for the rest of a plan to read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    """How a correction ended, if it did not fail."""
+
+    changed: bool = True
+    message: str | None = None
+
+
+class Attributes(BaseModel):
+    """A group of checked attributes. Nested groups derive from this too."""
+
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, defer_build=True, hide_input_in_errors=True
+    )
+
+    def __repr_args__(self) -> Iterable[tuple[str | None, Any]]:
+        return ()  # Any attribute may be secret.
+
+
+class Resource(Attributes):
+    """A resource whose deferred values are worked out and whose attributes are checked.
+
+    An attribute given as null counts as left out. A validator's `ValueError` is shown with file
+    and line, so it must not quote a secret.
+    """
+
+    family: ClassVar[str] = ""
+    """Types that manage the same things, and share references (`job:`). Default: its own name."""
+    singleton: ClassVar[bool] = False
+    """One for each controller, referred to by its type alone."""
+    labelled: ClassVar[bool] = False
+    """The name is only a label, so the items of one loop may share it."""
+    needs_controller: ClassVar[bool] = True
+    permissions: ClassVar[str] = "Overall/Administer"
+    """For the reference: what the login needs."""
+    example: ClassVar[str] = ""
+    """For the reference: entries of `resources`, as YAML."""
+    concurrency: ClassVar[Literal["parallel", "ordered", "alone"]] = "parallel"
+    """`ordered` keeps the manifest's order unless `--parallel` is given; `alone` always does."""
+    opaque: ClassVar[bool] = False
+    """A correction may change anything, so whatever was read before it is read again."""
+    refreshable: ClassVar[bool] = False
+    """It acts on `Turn.refresh_due`, and a refresh is owed to it until it succeeds."""
+    pure: ClassVar[bool] = False
+    """It only yields a value, so it runs whenever a selected resource needs it."""
+    early: ClassVar[tuple[str, ...]] = ()
+    """Attributes that `identity` or `links` read. Like names, they may not depend on the run."""
+    conditions: ClassVar[tuple[str, ...]] = ()
+    """Attributes that hold Jinja conditions."""
+    generator: ClassVar[bool] = False
+    """It stands for the resources that `generate` gives, and has no turn of its own."""
+    implicit: ClassVar[bool] = False
+    """Never declared: it is added when a resource names it as its `whole`, and shown only when it
+    has something to say. Each other resource on the controller comes after it, where it can."""
+
+    name: str
+    ensure: Literal["present", "absent"] = Field("present", description="Whether it should exist.")
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        """What makes two resources of a family the same thing.
+
+        `name` is the entry's own, or comes from a reference that the entry `declared` holds.
+        """
+        return "" if cls.singleton else name
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return ()
+
+    @classmethod
+    def whole(cls, declared: Declared) -> str | None:
+        """The reference of the resource that completes this one: `concat:x` for a fragment.
+
+        The whole follows its parts, and whatever depends on a part waits for the whole.
+        """
+        return None
+
+    @classmethod
+    def local_path(cls, declared: Declared) -> Path | None:
+        """The local file or folder that it manages, once for all controllers."""
+        return None
+
+    @classmethod
+    def sets(cls, declared: Declared) -> str | None:
+        """The fact that it publishes; `*` if the names are not known before its turn."""
+        return None
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        """The live resources of this type as manifest entries, each with its type key first."""
+        return ()
+
+    def check(self, files: Files) -> None:
+        """Raise for a fault in the files that it names. Runs before any write, and offline."""
+
+    def generate(self, files: Files) -> Iterable[dict[str, Any]]:
+        """For a `generator`: the entries that it stands for. They inherit its tags and order."""
+        return ()
+
+    def contribute(self, turn: Turn) -> bytes | None:
+        """For a part: the content that it hands to its whole."""
+        return None
+
+    @abstractmethod
+    def inspect(self, turn: Turn) -> Drift | None:
+        """Read and compare, changing nothing. None means that there is nothing to do."""
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        """Remove the drift, and prove it gone."""
+        raise NotImplementedError
+
+
+class Managed(Resource, Generic[Live]):
+    """A thing that exists or not: give `read`, `compare`, `create`, `update` and `delete`."""
+
+    @abstractmethod
+    def read(self, turn: Turn) -> Live | None:
+        """The live state; None if it does not exist. May come from a bulk read."""
+
+    def reread(self, turn: Turn) -> Live | None:
+        """The live state after a write. Override it if `read` could give an older answer."""
+        return self.read(turn)
+
+    @abstractmethod
+    def compare(self, turn: Turn, live: Live | None) -> Sequence[Change]:
+        """Each declared attribute that differs. With no live state: what a creation should show."""
+
+    def create(self, turn: Turn) -> None:
+        raise ResourceError("it does not exist, and this type cannot create it")
+
+    @abstractmethod
+    def update(self, turn: Turn, live: Live, changes: Sequence[Change]) -> None: ...
+
+    def delete(self, turn: Turn, live: Live) -> None:
+        raise ResourceError("this type cannot be made absent")
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        return self.drift(turn, self.read(turn))
+
+    def drift(self, turn: Turn, live: Live | None) -> Drift | None:
+        if self.ensure == "absent":
+            return None if live is None else Drift("delete", live=live)
+        changes = self.compare(turn, live)
+        if live is None:
+            return Drift("create", changes)
+        return Drift("update", changes, live) if changes else None
+
+    def write(self, turn: Turn, drift: Drift) -> None:
+        if drift.action == "create":
+            self.create(turn)
+        elif drift.action == "delete":
+            self.delete(turn, drift.live)
+        else:
+            self.update(turn, drift.live, drift.changes)
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        try:
+            self.write(turn, drift)
+        except OutcomeUnknown:
+            # Repeating the write could double it. The read-back decides.
+            if self.confirm(turn, drift):
+                raise
+            return Outcome()
+        if left := self.confirm(turn, drift):
+            paths = ", ".join(change.path for change in left.changes[:5])
+            how = {"create": "it does not exist", "delete": "it still exists"}
+            raise ResourceError(
+                "the write was accepted, but on reading back "
+                + how.get(left.action, f"these still differ: {paths}")
+            )
+        return Outcome()
+
+    def confirm(self, turn: Turn, written: Drift) -> Drift | None:
+        """Read back after a write, and give the drift that is left."""
+        return self.drift(turn, self.reread(turn))
+
+
+def differences(declared: Mapping[str, Any], live: Mapping[str, Any] | None) -> list[Change]:
+    """Compare plain attributes. One that is declared as None keeps its live value."""
+    found = live or {}
+    return [
+        Change(name, found.get(name), value)
+        for name, value in declared.items()
+        if value is not None and found.get(name) != value
+    ]

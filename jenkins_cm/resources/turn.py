@@ -1,0 +1,142 @@
+"""What a resource may ask of the run that it is part of."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Controller
+    from jenkins_cm.resources.base import Resource
+    from jenkins_cm.resources.declared import Declared
+    from jenkins_cm.state import Receipts, StateDirectory
+
+T = TypeVar("T")
+
+
+class Files(ABC):
+    """Local input. Reading through this lets a plan see files that the run has yet to write, and
+    lets `watch` know what to follow. A file that cannot be read raises an error that says why.
+    """
+
+    @abstractmethod
+    def path(self, path: str) -> Path:
+        """Where a path points, starting at the file that declares the resource."""
+
+    @abstractmethod
+    def read_bytes(self, path: str | Path) -> bytes: ...
+
+    @abstractmethod
+    def read_text(self, path: str | Path) -> str:
+        """UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are."""
+
+    @abstractmethod
+    def note(self, path: str | Path) -> None:
+        """Record a file or folder that is read in another way, such as by a subprocess."""
+
+
+@dataclass(frozen=True, slots=True)
+class Part:
+    """A resource that belongs to the one whose turn it is; see `Resource.whole`."""
+
+    resource: Resource
+    changed: bool
+    """It has changed, or in a plan would."""
+    content: bytes | None
+    """What its `contribute` gave."""
+
+
+class Turn(Files):
+    """One resource's turn on one controller. It does not tell a plan from an apply."""
+
+    controller_name: str
+    owner: str | None
+    """The manifest's `owner`."""
+    allow_restart: bool
+    """The controller block's `allow_restart`."""
+    refresh_due: bool
+    """Something that this resource subscribes to has changed, in this run or an earlier one."""
+    state: StateDirectory
+
+    @property
+    @abstractmethod
+    def jenkins(self) -> Controller: ...
+
+    @property
+    @abstractmethod
+    def receipts(self) -> Receipts:
+        """This controller's receipts. They may be lost at any time."""
+
+    @abstractmethod
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        """One value for all turns on this controller, made once, such as a bulk read.
+
+        It is made afresh after any `opaque` resource has run. Turns run on several threads, so a
+        value that changes needs its own lock.
+        """
+
+    @abstractmethod
+    def declared(self, family: str) -> Sequence[Declared]:
+        """Every resource of a family on this controller, including those that a filter omits."""
+
+    @abstractmethod
+    def waiting(self, family: str) -> Sequence[Declared]:
+        """The selected resources of a family whose turn is not over: what is worth reading now."""
+
+    @abstractmethod
+    def peek(self, declared: Declared) -> Resource | None:
+        """Another resource ahead of its turn; None if its values depend on the run."""
+
+    @abstractmethod
+    def parts(self) -> Sequence[Part]:
+        """The resources that named this one as their `whole`, in the manifest's order."""
+
+    @abstractmethod
+    def warn(self, message: str) -> None: ...
+
+    @abstractmethod
+    def conceal(self, secret: str) -> None:
+        """Keep a text out of all output. `Secret` attributes need no call."""
+
+    @abstractmethod
+    def holds(self, condition: str, **names: Any) -> bool:
+        """Whether a Jinja condition is true, over the resource's variables and `names`."""
+
+    @abstractmethod
+    def publish(self, name: str, value: Any) -> None:
+        """Set a fact, for the controllers that the resource's delegation chooses."""
+
+    @abstractmethod
+    def load_vars(self, path: str) -> None:
+        """Set the variables of a YAML file, for the controllers that the delegation chooses."""
+
+    @abstractmethod
+    def environment(self, *, login: bool) -> dict[str, str]:
+        """What a local command is told of the controller: its URL and, if asked, its login."""
+
+
+class Export(ABC):
+    """What `Resource.export` reads from and writes to."""
+
+    jenkins: Controller
+
+    @abstractmethod
+    def wanted(self, path: str) -> bool:
+        """Whether `--only` lets through the item at this path, or what lives in it."""
+
+    @abstractmethod
+    def secret(self, *hint: str) -> Any:
+        """A value that is written as an `!env` reference, named after the words of the hint.
+
+        While the variable is unset the value is None, which must leave the live secret alone.
+        """
+
+    @abstractmethod
+    def file(self, path: str, text: str) -> str:
+        """Write a file beside the manifest, and give the path to put in the entry."""
+
+    @abstractmethod
+    def warn(self, message: str) -> None: ...

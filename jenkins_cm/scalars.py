@@ -1,0 +1,85 @@
+"""Scalars keep the text that was typed. This is where they gain a type, when one is wanted."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+_TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,8})\.[0-9]{1,6}")
+
+
+class Unquoted(str):
+    """Text that was typed without quotes, and so may mean a number or a truth value."""
+
+    __slots__ = ()
+
+
+class TruthWord(str):
+    """`yes`, `Off` and the like: a truth value in a condition, and the word typed in text."""
+
+    __slots__ = ()
+
+    def __bool__(self) -> bool:
+        return _TRUTH[self.lower()]
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self) is other if isinstance(other, bool) else str.__eq__(self, other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
+
+    __hash__ = str.__hash__
+
+
+def truth(text: str) -> bool | None:
+    """What a word such as `true` or `no` means; None for any other text."""
+    return _TRUTH.get(text.strip().lower())
+
+
+def typed(value: Any) -> Any:
+    """Give unquoted scalars their type, wherever that loses none of the text typed."""
+    if isinstance(value, Unquoted):
+        if value in ("true", "false"):
+            return value == "true"
+        if value.lower() in _TRUTH:
+            return TruthWord(value)
+        if _INTEGER.fullmatch(value):
+            return int(value)
+        if _DECIMAL.fullmatch(value) and repr(float(value)) == value:
+            return float(value)
+        return str(value)
+    if isinstance(value, dict):
+        return {key: typed(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [typed(item) for item in value]
+    return value
+
+
+def untyped(value: Any) -> Any:
+    """The reverse of `typed`: a computed value, as if it had been typed into the manifest."""
+    if isinstance(value, bool):
+        return Unquoted("true" if value else "false")
+    if isinstance(value, TruthWord | int | float):
+        return Unquoted(value)
+    if value is None or isinstance(value, str):
+        return value
+    if isinstance(value, Mapping):
+        return {str(untyped(key)): untyped(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, bytes):
+        return [untyped(item) for item in value]
+    raise TypeError(f"{type(value).__name__} is not text, a number, a list or a mapping")
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """Everything in nested lists and mappings, less the keys."""
+    if isinstance(value, dict):
+        for item in value.values():
+            yield from leaves(item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from leaves(item)
+    else:
+        yield value

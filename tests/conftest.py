@@ -1,0 +1,20 @@
+import os
+
+import pytest
+
+from tests.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def _no_ambient_controller(monkeypatch, tmp_path_factory):
+    """A developer's own controller and state must be out of every test's reach."""
+    for name in ("JENKINS_URL", "JENKINS_USER_ID", "JENKINS_API_TOKEN", "JENKINS_CM_STATE_DIR"):
+        monkeypatch.delenv(name, raising=False)
+    home = tmp_path_factory.getbasetemp() / f"state-home-{os.urandom(4).hex()}"
+    monkeypatch.setenv("XDG_STATE_HOME", str(home))
+
+
+@pytest.fixture
+def local(tmp_path):
+    """A workspace with no controller."""
+    return Workspace(tmp_path)
