@@ -1,0 +1,33 @@
+"""Everything that talks to a Jenkins controller: its REST API, and the bridge for the rest.
+
+Importing this package is cheap. The HTTP libraries load when the first request is made.
+"""
+
+from jenkins_cm.controller.bridge import Bridge, Item
+from jenkins_cm.controller.connection import Connection
+from jenkins_cm.controller.controller import Controller, Overview, Plugin
+from jenkins_cm.controller.doctor import Finding, diagnose
+from jenkins_cm.controller.protocol import Answer, BridgeError, Call, UnknownClass, is_digest
+from jenkins_cm.controller.reply import Forbidden, NotFound, Refused, Reply
+from jenkins_cm.controller.rest import Rest
+
+__all__ = [
+    "Answer",
+    "Bridge",
+    "BridgeError",
+    "Call",
+    "Connection",
+    "Controller",
+    "Finding",
+    "Forbidden",
+    "Item",
+    "NotFound",
+    "Overview",
+    "Plugin",
+    "Refused",
+    "Reply",
+    "Rest",
+    "UnknownClass",
+    "diagnose",
+    "is_digest",
+]

@@ -1,0 +1,258 @@
+"""Calls to bridge.groovy, many in one request. The verbs are in docs/bridge.md."""
+
+from __future__ import annotations
+
+import hmac
+import json
+import os
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
+from jenkins_cm.controller.reply import Refused
+from jenkins_cm.errors import OutcomeUnknown
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller.client import Client
+
+# Compiling the bridge takes far longer than running it, and each compiled script is a new class in
+# the controller's memory. So the console gets only this, and the class is kept.
+LOADER = """\
+// jenkins-cm bridge 1
+def stapler = org.kohsuke.stapler.Stapler
+def request = stapler.methods.name.contains('getCurrentRequest2') ?
+    stapler.currentRequest2 : stapler.currentRequest
+def context = request.servletContext
+def source = request.getParameter('source')
+def kept = context.getAttribute('jenkins-cm.bridge')
+if (kept == null || kept[0] != source) {
+    kept = [source, new GroovyClassLoader(stapler.classLoader).parseClass(source, 'bridge.groovy')]
+    context.setAttribute('jenkins-cm.bridge', kept)
+}
+out.print(kept[1].newInstance().answer(request.getParameter('payload')))
+"""
+PRESERVED = (
+    "hudson.diagnosis.OldDataMonitor",
+    "org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval",
+)
+"""Extensions that take note of what is merely loaded."""
+REQUEST_CHARS = 600_000
+"""Jenkins' own server takes a form of any size; nginx stops at 1 MB unless told otherwise."""
+PAGE_ITEMS = 2_000
+PAGE_CHARS = 8_000_000
+MOST_USERS = 100
+"""Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
+SLOW_TIMEOUT = 600.0
+_SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
+
+Detail = Literal["xml", "digest", "none"]
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A job or folder. `xml` is None if it was not asked for, or its digest was the known one."""
+
+    name: str
+    class_name: str
+    folder: bool
+    disabled: bool | None
+    description: str | None
+    digest: str | None
+    xml: str | None = field(repr=False)
+    marker: str | None
+
+
+class Bridge:
+    """Safe to share between threads. Needs Overall/Administer."""
+
+    def __init__(self, client: Callable[[], Client], on_write: Callable[[], None]) -> None:
+        self._client = client
+        self._on_write = on_write
+        self._key = os.urandom(32)
+        self._request_chars = REQUEST_CHARS
+        self._lock = threading.Lock()
+        self._fetching = threading.Lock()
+        self._expected: dict[str, Call] = {}
+        self._early: dict[str, tuple[int, Answer]] = {}
+
+    def digest(self, plain: str | bytes, key: bytes | None = None) -> str:
+        """What a secret with this value is read as, under the run's key or the caller's own."""
+        data = plain.encode() if isinstance(plain, str) else plain
+        return f"{{hmac:{hmac.digest(key or self._key, data, 'sha256').hex()}}}"
+
+    def call(self, verb: str, /, **arguments: Any) -> Any:
+        """One verb's answer, or its `BridgeError`."""
+        return self.ask(Call(verb, **arguments))
+
+    def ask(self, call: Call) -> Any:
+        return self.batch([call])[0].value()
+
+    def expect(self, *calls: Call) -> None:
+        """Announce reads. They travel with the next reading request, whoever makes it.
+
+        An equal call is then answered without a request, unless anything was written meanwhile.
+        """
+        with self._lock:
+            self._expected.update((call.json, call) for call in calls if call.reads)
+
+    def forget(self) -> None:
+        with self._lock:
+            self._early.clear()
+
+    def batch(self, calls: Sequence[Call]) -> list[Answer]:
+        """Make the calls in order, in as few requests as their size allows."""
+        if not all(call.reads for call in calls):
+            try:
+                return self._send_all(calls)
+            finally:
+                self.forget()
+                if any(call.verb not in ("set_user", "delete_user") for call in calls):
+                    self._on_write()
+        # One thread fetches what was announced, and the others then find their answers there.
+        with self._fetching:
+            with self._lock:
+                expected, self._expected = self._expected, {}
+            writes = self._client().writes
+            if expected:
+                wanted = {call.json: call for call in calls} | expected
+                answers = dict(zip(wanted, self._send_all(list(wanted.values())), strict=True))
+                with self._lock:
+                    self._early.update((text, (writes, answers[text])) for text in expected)
+                return [answers[call.json] for call in calls]
+            with self._lock:
+                early = [self._early.get(call.json) for call in calls]
+        found = [entry[1] if entry and entry[0] == writes else None for entry in early]
+        missing = [call for call, answer in zip(calls, found, strict=True) if answer is None]
+        fresh = iter(self._send_all(missing))
+        return [answer or next(fresh) for answer in found]
+
+    def items(
+        self,
+        names: Iterable[str],
+        *,
+        detail: Detail = "xml",
+        known: Mapping[str, str] | None = None,
+        marker: str | None = None,
+        key: bytes | None = None,
+    ) -> Iterator[tuple[str, Item | None]]:
+        """Each name with its item, or None if absent. Fetched a page at a time, as consumed."""
+        waiting = list(names)
+        while waiting:
+            page = waiting[:PAGE_ITEMS]
+            digests = {name: known[name] for name in page if name in known} if known else None
+            entries, _ = self._page(detail, marker, key, names=page, known=digests)
+            if not 0 < len(entries) <= len(page):
+                raise Garbled("the bridge's page of items does not fit the request; run again")
+            yield from zip(page, entries, strict=False)
+            del waiting[: len(entries)]
+
+    def all_items(
+        self, *, detail: Detail = "none", marker: str | None = None, key: bytes | None = None
+    ) -> Iterator[Item]:
+        """Every item that is not generated by its parent, sorted by path."""
+        after, more = None, True
+        while more:
+            entries, more = self._page(detail, marker, key, after=after, limit=PAGE_ITEMS)
+            items = [item for item in entries if item]
+            if more and (not items or items[-1].name == after):
+                raise Garbled("the bridge's listing of items does not advance; run again")
+            yield from items
+            after = items[-1].name if items else None
+
+    def _page(
+        self, detail: Detail, marker: str | None, key: bytes | None, **selection: Any
+    ) -> tuple[list[Item | None], bool]:
+        page = self.call(
+            "items",
+            detail=detail,
+            marker=marker,
+            key=key.hex() if key else None,
+            max_chars=PAGE_CHARS,
+            **selection,
+        )
+        optional = ("disabled", "description", "digest", "xml", "marker")
+        try:
+            return [
+                None
+                if entry is None
+                else Item(entry["name"], entry["class"], entry["folder"], *map(entry.get, optional))
+                for entry in page["items"]
+            ], page["more"]
+        except (KeyError, TypeError):
+            raise Garbled("the bridge's page of items is malformed; run again") from None
+
+    def _send_all(self, calls: Sequence[Call]) -> list[Answer]:
+        answers: list[Answer] = []
+        while len(answers) < len(calls):
+            group = self._group(calls[len(answers) :])
+            try:
+                answers += self._send(group)
+            except Refused as refusal:
+                # Past a form limit, nginx and Tomcat answer 413 and Jetty 400, with nothing run.
+                if refusal.status not in (400, 413) or len(group) == 1:
+                    raise
+                self._request_chars = sum(len(call.json) for call in group) // 2
+        return answers
+
+    def _group(self, calls: Sequence[Call]) -> Sequence[Call]:
+        size = users = 0
+        for count, call in enumerate(calls):
+            size += len(call.json)
+            users += call.verb in ("user", "set_user")
+            if count and (size > self._request_chars or users > MOST_USERS):
+                return calls[:count]
+        return calls
+
+    def _send(self, calls: Sequence[Call]) -> list[Answer]:
+        client = self._client()
+        reads = all(call.reads for call in calls)
+        payload = (
+            f'{{"key":"{self._key.hex()}","preserve":{json.dumps(PRESERVED)},'
+            f'"calls":[{",".join(call.json for call in calls)}]}}'
+        )
+        body = _fixed_fields() + _form_value(payload)
+        for attempts_left in (1, 0):
+            reply = client.request(
+                "POST",
+                "scriptText",
+                body,
+                "application/x-www-form-urlencoded; charset=UTF-8",
+                reads=reads,
+                alone=any(call.verb == "secure" for call in calls),
+                timeout=client.timeout + sum(map(_extra_time, calls)),
+            )
+            try:
+                return parse_answers(reply.text, len(calls))
+            except Garbled as error:
+                if not reads:
+                    raise OutcomeUnknown(
+                        f"a write may or may not have been done: {error}"
+                    ) from None
+                if not attempts_left:
+                    raise
+        raise AssertionError("unreachable")
+
+
+def _extra_time(call: Call) -> float:
+    if call.verb not in _SLOW_VERBS:
+        return 0.0
+    own = json.loads(call.json).get("timeout") if call.verb == "run" else None
+    return float(own or SLOW_TIMEOUT)
+
+
+@cache
+def _fixed_fields() -> bytes:
+    source = Path(__file__).with_name("bridge.groovy").read_text(encoding="utf-8")
+    return b"script=%s&source=%s&payload=" % (_form_value(LOADER), _form_value(source))
+
+
+def _form_value(text: str) -> bytes:
+    """Escapes only what a form parser reads: `quote` is slow, and makes XML half as large again."""
+    data = text.encode("ascii")
+    for special in b"%&+=;\r\n":
+        data = data.replace(bytes([special]), b"%%%02X" % special)
+    return data.replace(b" ", b"+")

@@ -1,0 +1,273 @@
+"""python-jenkins with its transport replaced: what is retried, what is an error, and which."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import jenkins
+import requests
+
+from jenkins_cm.controller import contact, routes
+from jenkins_cm.controller.connection import Connection
+from jenkins_cm.controller.contact import Contact, Session
+from jenkins_cm.controller.gate import Gate
+from jenkins_cm.controller.reply import Forbidden, NotFound, Refused, Reply
+from jenkins_cm.controller.wire import Broken, TooLarge
+from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown
+
+LOG_IN_AFTER = 8
+"""Requests with a password before a session is worth its own request."""
+MOST_RESTARTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class _Request:
+    method: str
+    route: str
+    body: bytes | None = field(repr=False)
+    content_type: str | None
+    reads: bool
+    timeout: float | None
+
+    def __str__(self) -> str:
+        return f"{self.method} /{self.route.partition('?')[0]}"
+
+
+class Client(jenkins.Jenkins):  # type: ignore[misc]
+    """Safe to share between threads. Every method of python-jenkins goes through `request`."""
+
+    def __init__(self, connection: Connection) -> None:
+        # Not the base's constructor: it logs extra headers, and obeys PYTHONHTTPSVERIFY=0.
+        self.server = connection.base_url
+        self.timeout = connection.timeout
+        self.connection = connection
+        self.writes = 0
+        """Moves before and after every write, so that a cached read can tell it may be stale."""
+        self._contact = Contact(connection)
+        self._gate = Gate()
+        self._lock = threading.RLock()
+        self._session: Session | None = None
+        self._verdict: str | None = None
+        self._until_login = LOG_IN_AFTER if connection.uses_password else -1
+
+    def close(self) -> None:
+        self._contact.wire.close()
+
+    @property
+    def version(self) -> str | None:
+        return self._current_session().version
+
+    @property
+    def incarnation(self) -> str | None:
+        return self._current_session().incarnation
+
+    def request(
+        self,
+        method: str,
+        route: str,
+        body: bytes | None = None,
+        content_type: str | None = None,
+        *,
+        reads: bool = False,
+        alone: bool = False,
+        timeout: float | None = None,
+    ) -> Reply:
+        """The answer if it is a success, and otherwise an error that says what to do.
+
+        `reads` marks a POST that changes nothing. `alone` keeps other requests out meanwhile.
+        """
+        request = _Request(method, route, body, content_type, reads or method == "GET", timeout)
+        with self._gate.passing(alone=alone):
+            self.writes += not request.reads
+            try:
+                return self._accepted(request, self._answered(request))
+            except ControllerUnusable as error:
+                self._verdict = str(error)
+                raise
+            except TooLarge as error:
+                raise (ControllerError if request.reads else OutcomeUnknown)(
+                    f"{request}: {error}"
+                ) from None
+            finally:
+                self.writes += not request.reads
+                if alone:
+                    # A logged-in session outlives its realm; the next run will have none.
+                    self._session = None
+
+    def await_restart(self, restart: Callable[[], object], timeout: float) -> None:
+        """Call `restart`, and return when Jenkins has gone and come back."""
+
+        def incarnation() -> str | None:
+            return self.request("GET", "whoAmI/api/json").headers.get("x-jenkins-session")
+
+        before, outages = incarnation(), self._contact.outages
+        restart()
+        deadline = time.monotonic() + timeout
+        pause = 0.05
+        while True:
+            now = incarnation()
+            if now != before or (now is None and self._contact.outages != outages):
+                self._session = None
+                return
+            if time.monotonic() > deadline:
+                raise ControllerError(
+                    f"Jenkins has not restarted after {timeout:g} s; it will when its running "
+                    "builds have finished, so run again then"
+                )
+            time.sleep(pause)
+            pause = min(pause * 2, 2.0)
+
+    def jenkins_request(
+        self,
+        req: requests.Request,
+        add_crumb: bool = True,
+        resolve_auth: bool = True,
+        stream: bool | None = None,
+    ) -> requests.Response:
+        prepared = req.prepare()
+        url, body = str(prepared.url), prepared.body
+        if not url.startswith(self.server):
+            raise ControllerError(f"a request outside {self.server} is not sent")
+        try:
+            reply = self.request(
+                str(prepared.method),
+                url.removeprefix(self.server),
+                body.encode() if isinstance(body, str) else body,
+                str(prepared.headers.get("Content-Type", "")) or None,
+            )
+        except NotFound as error:
+            raise jenkins.NotFoundException(str(error)) from None
+        response = requests.Response()
+        response.url, response.status_code, response.encoding = url, reply.status, "utf-8"
+        response.headers.update(reply.headers)
+        response._content, response._content_consumed = reply.body, True  # type: ignore[attr-defined,unused-ignore]
+        return response
+
+    def _get_job_folder(self, name: str) -> Any:
+        routes.item(name)  # The base would resolve `..`, and act on another item.
+        return super()._get_job_folder(name)
+
+    def _current_session(self) -> Session:
+        with self._lock:
+            if self._verdict:
+                raise ControllerUnusable(self._verdict)
+            if self._session is None:
+                self._renew(None)
+            assert self._session is not None
+            self._until_login -= 1
+            if self._until_login == 0:
+                self._session = self._contact.log_in(self._session)
+            return self._session
+
+    def _renew(self, stale: Session | None) -> bool:
+        """Replace a session, unless another thread has. True if Jenkins was away meanwhile."""
+        outages = self._contact.outages
+        with self._lock:
+            if self._verdict:
+                raise ControllerUnusable(self._verdict)
+            if self._session is not stale and self._session is not None:
+                return True
+            try:
+                self._session = self._contact.open_session(stale or Session())
+            except ControllerError as error:
+                self._verdict = str(error)
+                raise ControllerUnusable(self._verdict) from None
+            same = stale is not None and stale.cookies == self._session.cookies
+            if self.connection.uses_password and not same:
+                self._until_login = LOG_IN_AFTER
+            return self._contact.outages != outages
+
+    def _answered(self, request: _Request) -> Reply:
+        """Send until there is an answer worth judging. A write is resent only if it never ran."""
+        pauses = list(contact.PAUSES)
+        renewals = stalls = 0
+        doubted = False
+        while True:
+            session = self._current_session()
+            may_renew = renewals < MOST_RESTARTS
+            try:
+                reply = self._contact.send(
+                    request.method,
+                    request.route,
+                    session,
+                    request.body,
+                    request.content_type,
+                    request.timeout,
+                )
+            except Broken as broken:
+                stalls += broken.kind == "stalled"
+                if broken.kind == "unsent" and may_renew:
+                    renewals += 1
+                    self._contact.outages += 1
+                    self._renew(session)
+                elif broken.kind != "unsent" and not request.reads:
+                    raise _unknown(request, str(broken)) from None
+                elif pauses and stalls < 2:
+                    time.sleep(pauses.pop(0))
+                elif may_renew and self._renew(session):
+                    renewals += 1
+                else:
+                    raise ControllerError(
+                        f"{request} failed: {broken}; check the controller's load, or raise timeout"
+                    ) from None
+                continue
+            if may_renew and (reply.is_starting or reply.wants_crumb):
+                renewals += 1
+                self._contact.outages += reply.is_starting
+                time.sleep(min(reply.retry_after, contact.LONGEST_PAUSE))
+                self._renew(session)
+            elif request.reads and reply.status in contact.BUSY and pauses:
+                time.sleep(max(pauses.pop(0), min(reply.retry_after, contact.LONGEST_PAUSE)))
+            elif reply.status == 404 and not reply.from_jenkins and not doubted:
+                # A proxy's 404 while Jenkins is away must not pass for "absent": see it up first.
+                doubted = True
+                self._renew(session)
+                if not request.reads:
+                    return reply
+            elif may_renew and request.reads and reply.status in contact.DOWN:
+                if not self._renew(session):
+                    return reply
+                renewals += 1
+            else:
+                return reply
+
+    def _accepted(self, request: _Request, reply: Reply) -> Reply:
+        status = reply.status
+        if 200 <= status < 300:
+            if reply.is_page:
+                raise ControllerError(
+                    f"{request} was answered with a web page, such as a login form, in place of "
+                    "Jenkins' answer; let API requests pass any single sign-on"
+                )
+            return reply
+        if 300 <= status < 400:
+            if not request.reads and reply.confirms_write(self.server):
+                return reply
+            raise ControllerError(f"{request} was not done: {reply.redirect_advice(self.server)}")
+        if status == 401:
+            raise self._contact.refused_login()
+        if status == 403 and not reply.wants_crumb:
+            who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
+            needed = reply.missing_permission
+            lack = f"is missing the {needed} permission" if needed else "is not allowed this"
+            raise Forbidden(f"{request}: {who} {lack}; grant it, or use another login", status)
+        if status == 404:
+            raise NotFound(f"{request}: there is no such thing, or this login may not see it", 404)
+        if status in contact.DOWN and not request.reads and not reply.is_starting:
+            raise _unknown(request, f"a gateway answered {status}")
+        advice = {
+            403: "Jenkins accepts no crumb; let cookies through any proxy, or use an API token",
+            413: "the request is too large; raise the limit of the proxy in front of Jenkins",
+            429: "too many requests; lower --parallel",
+        }.get(status, reply.reason)
+        raise Refused(f"{request} failed with {status}" + (f": {advice}" if advice else ""), status)
+
+
+def _unknown(request: _Request, cause: str) -> OutcomeUnknown:
+    return OutcomeUnknown(
+        f"{request} was sent, but {cause}, so it may or may not have been done; run again"
+    )

@@ -1,0 +1,184 @@
+"""One controller for the length of a run: the way to it, and what is known of it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from jenkins_cm.controller.bridge import Bridge
+from jenkins_cm.controller.connection import Connection
+from jenkins_cm.controller.protocol import Garbled
+from jenkins_cm.controller.reply import Forbidden, NotFound
+from jenkins_cm.controller.rest import Rest
+from jenkins_cm.errors import NotReady, ResourceError
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller.client import Client
+
+
+@dataclass(frozen=True, slots=True)
+class Plugin:
+    """`active` is whether it runs now, and `enabled` whether it will after a restart."""
+
+    name: str
+    version: str
+    active: bool
+    enabled: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Overview:
+    """What first contact tells an administrator. `realm` and `authorization` are class names."""
+
+    version: str
+    user: str
+    url: str | None
+    quieting_down: bool
+    num_executors: int
+    agent_port: int
+    agent_port_enforced: bool
+    realm: str
+    authorization: str
+    plugins: Mapping[str, Plugin]
+
+
+class Controller:
+    """Safe to share between threads. Nothing is sent until something is asked.
+
+    Once it is found unusable it stays so: make a new one to try again.
+    """
+
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.rest = Rest(lambda: self.client, self.forget)
+        self.bridge = Bridge(lambda: self.client, self.forget)
+        self._client: Client | None = None
+        self._opening = threading.Lock()
+        self._reading = threading.RLock()
+        self._known: dict[str, Any] = {}
+
+    def __enter__(self) -> Controller:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._client is not None:
+            self._client.close()
+
+    def forget(self) -> None:
+        """Drop cached reads, after something that may have changed anything."""
+        self._known = {}
+        self.bridge.forget()
+
+    @property
+    def client(self) -> Client:
+        """The python-jenkins handle, for what `rest` does not offer."""
+        with self._opening:
+            if self._client is None:
+                from jenkins_cm.controller.client import Client
+
+                self._client = Client(self.connection)
+            return self._client
+
+    @property
+    def version(self) -> str:
+        """Jenkins' version, or "unknown" if a proxy hides it from a login without Administer."""
+        if version := self.client.version:
+            return version
+        overview = self.overview()
+        return overview.version if overview else "unknown"
+
+    @property
+    def session(self) -> str | None:
+        """Differs after each start of Jenkins. None if a proxy hides it."""
+        return self.client.incarnation
+
+    @property
+    def administer(self) -> bool:
+        """Whether this login may use the script console, and so the bridge."""
+        return self.overview() is not None
+
+    def overview(self) -> Overview | None:
+        """None without Administer. Cached until `forget`, which a write by the bridge calls."""
+        with self._reading:
+            known = self._known
+            if "overview" not in known:
+                try:
+                    known["overview"] = _overview(self.bridge.call("hello"))
+                except (Forbidden, NotFound):
+                    # Some sites have their proxy hide the console, even from administrators.
+                    known["overview"] = None
+            overview: Overview | None = known["overview"]
+            return overview
+
+    def plugins(self) -> Mapping[str, Plugin] | None:
+        """The installed plugins by short name, or None if this login may not list them."""
+        if overview := self.overview():
+            return overview.plugins
+        with self._reading:
+            known = self._known
+            if "plugins" not in known:
+                known["plugins"] = self._plugins_by_rest()
+            plugins: Mapping[str, Plugin] | None = known["plugins"]
+            return plugins
+
+    def require_administer(self, why: str) -> Overview:
+        """`why` is what needs it, such as "managing users"."""
+        if overview := self.overview():
+            return overview
+        who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
+        raise ResourceError(
+            f"{why} needs the script console, and {who} is missing the Overall/Administer "
+            "permission; grant it, or use another login"
+        )
+
+    def require_plugin(self, name: str, why: str) -> None:
+        """Passes if the plugin runs, and also if this login cannot tell."""
+        plugins = self.plugins()
+        if plugins is None or (name in plugins and plugins[name].active):
+            return
+        if name not in plugins:
+            state = f"is not installed; install it, or declare `plugin: {name}`"
+        elif plugins[name].enabled:
+            state = "is not running yet; restart Jenkins"
+        else:
+            state = "is disabled; enable it and restart Jenkins"
+        raise NotReady(f"{why} needs the plugin '{name}', which {state}")
+
+    def _plugins_by_rest(self) -> dict[str, Plugin] | None:
+        try:
+            listing = self.rest.get_json(
+                "pluginManager/", "plugins[shortName,version,active,enabled]"
+            )
+        except Forbidden:
+            return None
+        return _plugins(listing.get("plugins", []), "shortName") if listing else None
+
+
+def _plugins(entries: list[dict[str, Any]], name: str) -> dict[str, Plugin]:
+    return {
+        entry[name]: Plugin(entry[name], entry["version"], entry["active"], entry["enabled"])
+        for entry in entries
+    }
+
+
+def _overview(hello: Any) -> Overview:
+    try:
+        return Overview(
+            version=hello["version"],
+            user=hello["user"],
+            url=hello["url"],
+            quieting_down=hello["quieting_down"],
+            num_executors=hello["num_executors"],
+            agent_port=hello["agent_port"],
+            agent_port_enforced=hello["agent_port_enforced"],
+            realm=hello["realm"]["class"],
+            authorization=hello["authorization"]["class"],
+            plugins=_plugins(hello["plugins"], "name"),
+        )
+    except (KeyError, TypeError):
+        raise Garbled("the bridge's greeting is malformed; run again") from None

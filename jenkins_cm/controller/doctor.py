@@ -1,0 +1,134 @@
+"""What a login can do on a controller, and what to fix. Only reads."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from jenkins_cm.controller.controller import Controller, Overview
+from jenkins_cm.controller.reply import Forbidden
+from jenkins_cm.errors import JenkinsCmError
+
+_PLUGINS = {
+    "cloudbees-folder": "folders",
+    "workflow-job": "pipelines",
+    "workflow-multibranch": "multibranch projects",
+    "credentials": "credentials",
+    "mailer": "a user's email",
+    "matrix-auth": "authorization by grants",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    level: Literal["ok", "warning", "error"]
+    text: str
+    advice: str | None = None
+
+
+def diagnose(controller: Controller) -> list[Finding]:
+    """Never raises: a failure is the last finding."""
+    findings: list[Finding] = []
+    try:
+        for check in (_server, _login, _powers, _plugins):
+            findings.extend(check(controller))
+    except JenkinsCmError as error:
+        text, _, advice = str(error).rstrip(".").rpartition("; ")
+        findings.append(Finding("error", text, advice) if text else Finding("error", advice))
+    return findings
+
+
+def _server(controller: Controller) -> Iterator[Finding]:
+    connection = controller.connection
+    yield Finding("ok", f"Jenkins {controller.version} answers at {connection.base_url}")
+    secure = connection.base_url.startswith("https:")
+    if secure and not connection.verify:
+        yield Finding("warning", "Its certificate is not checked", "set ca_file, and drop verify")
+    if not secure and not connection.is_loopback:
+        yield Finding("warning", "The login and all secrets travel unencrypted", "use https")
+
+
+def _login(controller: Controller) -> Iterator[Finding]:
+    connection = controller.connection
+    who = controller.rest.get_json("whoAmI/", "name,anonymous") or {}
+    if who.get("anonymous", True):
+        if connection.has_login:
+            yield Finding(
+                "warning",
+                f"The login '{connection.username}' is ignored, and requests are anonymous",
+                "that is right until a security_realm is set; "
+                "otherwise let the Authorization header through the proxy",
+            )
+        else:
+            yield Finding("ok", "No login is set, so requests are anonymous")
+    elif connection.uses_password:
+        yield Finding(
+            "warning",
+            f"Logged in as '{who.get('name')}' with a password",
+            "use an API token: it is faster, and outlasts a change of password or realm",
+        )
+    else:
+        yield Finding("ok", f"Logged in as '{who.get('name')}' with an API token")
+
+
+def _powers(controller: Controller) -> Iterator[Finding]:
+    if overview := controller.overview():
+        yield Finding("ok", "It has Overall/Administer and the bridge runs: every type can be used")
+        yield from _state(overview, controller.connection.base_url)
+        return
+    yield Finding(
+        "warning",
+        "It lacks Overall/Administer: it can manage only jobs and views, "
+        "and cannot compare the secrets in them",
+        "that is enough to seed jobs; use an administrator's login for the other types",
+    )
+    items = controller.rest.list_items()
+    if not items:
+        yield Finding("warning", "It sees no job", "if there are any, grant Job/Read")
+        return
+    name = items[0]["name"]
+    try:
+        xml = controller.rest.item_xml(name) or ""
+    except Forbidden:
+        yield Finding("error", f"It may not read the config of '{name}'", "grant Job/Configure")
+        return
+    yield Finding("ok", f"It sees {len(items)} items, and may read the config of '{name}'")
+    if re.search(r">\*{6,}<", xml):
+        yield Finding("warning", "Secrets in configs are redacted for it", "grant Job/Configure")
+
+
+def _state(overview: Overview, url: str) -> Iterator[Finding]:
+    if overview.authorization.endswith("$Unsecured"):
+        yield Finding(
+            "warning",
+            "Anyone who can reach this controller may administer it",
+            "declare a user, a security_realm and an authorization_strategy",
+        )
+    if overview.url and overview.url.rstrip("/") != url.rstrip("/"):
+        yield Finding(
+            "warning",
+            f"Jenkins gives its own address as {overview.url}",
+            "if writes are redirected, use that as the url",
+        )
+    if overview.quieting_down:
+        yield Finding("warning", "Jenkins is preparing to shut down", "builds will not start")
+
+
+def _plugins(controller: Controller) -> Iterator[Finding]:
+    plugins = controller.plugins()
+    if plugins is None:
+        yield Finding(
+            "warning",
+            "It may not list plugins, so a missing one shows only after a write",
+            "grant Overall/SystemRead",
+        )
+        return
+    running = {name for name, plugin in plugins.items() if plugin.active}
+    yield Finding("ok", f"{len(running)} plugins are running")
+    for name, purpose in _PLUGINS.items():
+        if name not in running:
+            yield Finding("warning", f"'{name}' is not running", f"install it to manage {purpose}")
+    if pending := sorted(name for name, p in plugins.items() if p.active != p.enabled):
+        yield Finding("warning", f"Changes wait for a restart: {', '.join(pending)}", "restart")

@@ -1,0 +1,103 @@
+"""The bridge's calls and answers, as docs/bridge.md gives them. No I/O."""
+
+from __future__ import annotations
+
+import json
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from jenkins_cm.errors import ControllerError, NotReady, ResourceError, suggestion
+
+READING_VERBS = frozenset(
+    "hello read items list round_trip build describe get user plugins update_center".split()  # noqa: SIM905
+)
+_OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
+_DIGEST = re.compile(r"\{hmac:[0-9a-f]{64}\}")
+_CIPHERTEXT = re.compile(r"\{[A-Za-z0-9+/]{20,}={0,2}\}|\{hmac:\w+\}|#jbcrypt:\S+")
+MOST_NAMES_SHOWN = 60
+
+
+def is_digest(value: object) -> bool:
+    """Whether a value that the bridge read stands for a secret."""
+    return isinstance(value, str) and bool(_DIGEST.fullmatch(value))
+
+
+class Call:
+    """A verb with its arguments, such as `Call("read", target="realm")`. None is left out."""
+
+    __slots__ = ("json", "verb")
+
+    def __init__(self, verb: str, /, **arguments: Any) -> None:
+        self.verb = verb
+        given = {name: value for name, value in arguments.items() if value is not None}
+        self.json = json.dumps({"verb": verb, **given}, separators=(",", ":"), allow_nan=False)
+
+    def __repr__(self) -> str:
+        return f"<Call {self.verb}>"
+
+    @property
+    def reads(self) -> bool:
+        return self.verb in READING_VERBS
+
+
+class BridgeError(ResourceError):
+    """One call failed. `kind` is one of those in docs/bridge.md, and `details` the whole error."""
+
+    def __init__(self, details: dict[str, Any]) -> None:
+        self.details = details
+        self.kind = str(details.get("kind"))
+        message = _CIPHERTEXT.sub("(hidden)", str(details.get("message")))
+        known = details.get("known")
+        if isinstance(known, list) and known:
+            names = sorted(map(str, known))
+            more = ", …" if len(names) > MOST_NAMES_SHOWN else ""
+            message += f" (known: {', '.join(names[:MOST_NAMES_SHOWN])}{more})"
+            message += suggestion(str(details.get("name")), names)
+        super().__init__(message)
+
+
+class UnknownClass(BridgeError, NotReady):
+    """A plugin that an earlier resource installs may bring the class."""
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Answer:
+    """The outcome of one call of a batch."""
+
+    ok: Any = None
+    error: dict[str, Any] | None = None
+
+    def value(self) -> Any:
+        """What the verb answered, or its `BridgeError`."""
+        if self.error is None:
+            return self.ok
+        unknown = self.error.get("kind") == "unknown_class"
+        raise (UnknownClass if unknown else BridgeError)(self.error)
+
+
+class Garbled(ControllerError):
+    """The script console answered, and not with the bridge's whole answer."""
+
+
+def parse_answers(text: str, count: int) -> list[Answer]:
+    """The console answers 200 even when a script throws, so only the markers tell success."""
+    start, end = text.find(_OPEN), text.rfind(_CLOSE)
+    if start < 0:
+        # Only the exception's class: its message may quote the payload.
+        thrown = re.search(r"^[\w.$]{1,200}(Exception|Error)\b", text[:10_000], re.MULTILINE)
+        cause = f"it threw {thrown[0]}" if thrown else "it gave no answer"
+        raise Garbled(f"the bridge did not run on the controller ({cause}); see Jenkins' log")
+    try:
+        entries = json.loads(text[start + len(_OPEN) : end])["answers"] if end > start else None
+    except (ValueError, RecursionError, TypeError, KeyError):
+        entries = None
+    if not (isinstance(entries, list) and len(entries) == count and all(map(_is_answer, entries))):
+        raise Garbled("the bridge's answer was cut off or changed on its way; run again")
+    return [Answer(entry.get("ok"), entry.get("error")) for entry in entries]
+
+
+def _is_answer(entry: object) -> bool:
+    if not isinstance(entry, dict) or len(entry) != 1:
+        return False
+    return "ok" in entry or isinstance(entry.get("error"), dict)

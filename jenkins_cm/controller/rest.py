@@ -1,0 +1,238 @@
+"""Jenkins' REST API, one request for each method.
+
+A read gives None only when Jenkins itself says "not found". XML is text, sent as UTF-8.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
+
+from jenkins_cm.controller import routes
+from jenkins_cm.controller.reply import NotFound, Reply
+from jenkins_cm.errors import ControllerError, OutcomeUnknown
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller.client import Client
+
+Fields = Mapping[str, str]
+LISTING_DEPTH = 8
+"""Levels of folders that one listing request covers."""
+
+
+class Rest:
+    """Paths are full names such as `Folder/job`; a view in a folder is `Folder/View`."""
+
+    def __init__(self, client: Callable[[], Client], on_restart: Callable[[], None]) -> None:
+        self._client = client
+        self._on_restart = on_restart
+
+    # Any route
+
+    def get(self, route: str, query: Fields | None = None) -> Reply | None:
+        try:
+            return self._client().request("GET", _with_query(route, query))
+        except NotFound:
+            return None
+
+    def get_json(self, route: str, tree: str) -> dict[str, Any] | None:
+        """The fields that `tree` names, of the object at a route that ends in a slash."""
+        reply = self.get(route + "api/json", {"tree": tree})
+        return reply.json() if reply else None
+
+    def get_xml(self, route: str) -> str | None:
+        """The `config.xml` of the object at a route. Its secrets are ciphertext."""
+        reply = self.get(route + "config.xml")
+        if reply is None:
+            return None
+        xml = reply.text.removeprefix("\ufeff")
+        if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
+            raise ControllerError(
+                f"GET /{route}config.xml did not answer with XML; "
+                "check what stands between here and Jenkins"
+            )
+        return xml
+
+    def post(
+        self,
+        route: str,
+        query: Fields | None = None,
+        *,
+        xml: str | None = None,
+        form: Fields | None = None,
+    ) -> Reply:
+        route = _with_query(route, query)
+        if xml is not None:
+            # Jenkins answers 500 to anything before the XML declaration.
+            body = xml.lstrip("\ufeff \t\r\n").encode()
+            return self._client().request("POST", route, body, "application/xml; charset=UTF-8")
+        kind = "application/x-www-form-urlencoded; charset=UTF-8"
+        return self._client().request("POST", route, urlencode(form or {}).encode(), kind)
+
+    # Jobs and folders
+
+    def item_xml(self, path: str) -> str | None:
+        return self.get_xml(routes.named_item(path))
+
+    def create_item(self, path: str, xml: str) -> None:
+        folder, _, name = path.rpartition("/")
+        self.post(routes.item(folder) + "createItem", {"name": name}, xml=xml)
+
+    def update_item(self, path: str, xml: str) -> None:
+        self.post(routes.named_item(path) + "config.xml", xml=xml)
+
+    def delete_item(self, path: str) -> None:
+        self.post(routes.named_item(path) + "doDelete")
+
+    def rename_item(self, path: str, new_name: str) -> None:
+        """Rename within the same folder."""
+        self.post(routes.named_item(path) + "confirmRename", {"newName": new_name})
+
+    def move_item(self, path: str, folder: str) -> None:
+        """Move into another folder, or with "" to the top. Needs the Folders plugin."""
+        self.post(routes.named_item(path) + "move/move", {"destination": "/" + folder})
+
+    def enable_item(self, path: str, enabled: bool = True) -> None:
+        self.post(routes.named_item(path) + ("enable" if enabled else "disable"))
+
+    def children(self, folder: str = "") -> dict[str, str] | None:
+        """Name to class of the items directly in a folder; None if there is no such folder."""
+        listing = self.get_json(routes.item(folder), "jobs[name]")
+        if listing is None:
+            return None
+        return {child["name"]: child.get("_class", "") for child in listing.get("jobs") or ()}
+
+    def list_items(self, folder: str = "") -> list[dict[str, Any]]:
+        """All that this login sees below a folder, parents first, generated branches included.
+
+        Each has `name` (the full path), `class`, `description`, and `container` if it holds items.
+        """
+        tree = "jobs[name]"
+        for _ in range(LISTING_DEPTH):
+            tree = f"jobs[name,description,{tree}]"
+        listing = self.get_json(routes.item(folder), tree) or {}
+        return list(self._flatten(listing, folder, LISTING_DEPTH))
+
+    def _flatten(self, parent: dict[str, Any], path: str, depth: int) -> Iterator[dict[str, Any]]:
+        for child in parent.get("jobs") or ():
+            name = f"{path}/{child['name']}" if path else child["name"]
+            yield {
+                "name": name,
+                "class": child.get("_class"),
+                "description": child.get("description"),
+                "container": "jobs" in child,
+            }
+            if child.get("jobs"):
+                yield from (
+                    self._flatten(child, name, depth - 1) if depth > 1 else self.list_items(name)
+                )
+
+    # Builds
+
+    def start_build(self, path: str, parameters: Fields | None = None) -> int | None:
+        """Queue a build and give its queue id, or None for a scan, which has none.
+
+        A job that has parameters needs a mapping here, if only an empty one.
+        """
+        action = "build" if parameters is None else "buildWithParameters"
+        reply = self.post(routes.named_item(path) + action, {"delay": "0sec"}, form=parameters)
+        queued = re.search(r"/queue/item/(\d+)/?$", reply.location)
+        return int(queued[1]) if queued else None
+
+    def queue_item(self, queue_id: int) -> dict[str, Any] | None:
+        """Has `cancelled`, `why`, and once started `executable`. Forgotten five minutes later."""
+        return self.get_json(f"queue/item/{queue_id}/", "cancelled,why,executable[number]")
+
+    def build(self, path: str, number: int) -> dict[str, Any] | None:
+        route = f"{routes.named_item(path)}{number}/"
+        return self.get_json(route, "number,building,result,queueId,url")
+
+    def console(self, path: str, number: int) -> str | None:
+        reply = self.get(f"{routes.named_item(path)}{number}/consoleText")
+        return reply.text if reply else None
+
+    # Views
+
+    def view_xml(self, path: str) -> str | None:
+        return self.get_xml(routes.view(path))
+
+    def create_view(self, path: str, xml: str) -> None:
+        folder, _, name = path.rpartition("/")
+        self.post(routes.item(folder) + "createView", {"name": name}, xml=xml)
+
+    def update_view(self, path: str, xml: str) -> None:
+        self.post(routes.view(path) + "config.xml", xml=xml)
+
+    def delete_view(self, path: str) -> None:
+        self.post(routes.view(path) + "doDelete")
+
+    # Nodes
+
+    def node_xml(self, name: str) -> str | None:
+        return self.get_xml(routes.node(name))
+
+    def create_node(self, name: str, xml: str) -> None:
+        self.post("computer/createItem", {"name": name}, xml=xml)
+
+    def update_node(self, name: str, xml: str) -> None:
+        """This puts the node back online, unless the XML keeps its `temporaryOfflineCause`."""
+        self.post(routes.node(name) + "config.xml", xml=xml)
+
+    def delete_node(self, name: str) -> None:
+        self.post(routes.node(name) + "doDelete")
+
+    # Credentials: `store` is a folder's path or None, and `domain` None is the global one
+
+    def create_domain(self, store: str | None, xml: str) -> None:
+        self.post(routes.store(store) + "createDomain", xml=xml)
+
+    def credentials_xml(self, store: str | None, domain: str | None, identifier: str) -> str | None:
+        """Its secrets are redacted."""
+        return self.get_xml(routes.credentials(store, domain, identifier))
+
+    def create_credentials(self, store: str | None, domain: str | None, xml: str) -> None:
+        self.post(routes.domain(store, domain) + "createCredentials", xml=xml)
+
+    def update_credentials(
+        self, store: str | None, domain: str | None, identifier: str, xml: str
+    ) -> None:
+        self.post(routes.credentials(store, domain, identifier) + "config.xml", xml=xml)
+
+    def delete_credentials(self, store: str | None, domain: str | None, identifier: str) -> None:
+        self.post(routes.credentials(store, domain, identifier) + "doDelete")
+
+    # The controller
+
+    def upload_plugin(self, name: str, archive: bytes) -> None:
+        """Hand an archive to Jenkins, which installs it and what it needs in the background."""
+        from urllib3 import encode_multipart_formdata
+
+        # Jenkins takes the parts by position: the file, then a URL.
+        body, kind = encode_multipart_formdata(
+            [("name", (f"{name}.hpi", archive, "application/octet-stream")), ("pluginUrl", "")]
+        )
+        self._client().request("POST", "pluginManager/uploadPlugin", body, kind)
+
+    def safe_restart(self, timeout: float | None = None) -> None:
+        """Restart once running builds have finished, and return when Jenkins is back.
+
+        `timeout` is for those builds; the start itself has the connection's `startup_timeout`.
+        """
+        client = self._client()
+
+        def restart() -> None:
+            # An idle Jenkins may go down before it has answered.
+            with suppress(OutcomeUnknown):
+                self.post("safeRestart")
+
+        try:
+            client.await_restart(restart, timeout or client.connection.startup_timeout)
+        finally:
+            self._on_restart()
+
+
+def _with_query(route: str, query: Fields | None) -> str:
+    return f"{route}?{urlencode(query, quote_via=quote)}" if query else route
