@@ -1,0 +1,8 @@
+"""A practice controller that answers as Jenkins does, for trying the product and for tests."""
+
+from jenkins_cm.sandbox.embedded import Sandbox
+from jenkins_cm.sandbox.faults import Fault
+from jenkins_cm.sandbox.home import SandboxError
+from jenkins_cm.sandbox.web.messages import Request
+
+__all__ = ["Fault", "Request", "Sandbox", "SandboxError"]

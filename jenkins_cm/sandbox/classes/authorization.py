@@ -1,0 +1,101 @@
+"""Authorization strategies, and the matrix that a job or folder may have of its own."""
+
+from __future__ import annotations
+
+from jenkins_cm.sandbox.model.permissions import IDS
+from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.xstream.schema import FLAG, REPEATED, TRUE, Field, JavaClass, one
+
+_INHERIT = "org.jenkinsci.plugins.matrixauth.inheritance.InheritParentStrategy"
+_MATRIX = {"permission": REPEATED}
+_OWN_MATRIX = {"inheritanceStrategy": one(default=_INHERIT)} | _MATRIX
+
+
+def _order_grants(matrix: Node) -> None:
+    """Grants are a set, written in order. One whose permission is unknown is dropped."""
+    grants = set()
+    for entry in matrix.all("permission"):
+        kind, _, rest = (entry.text or "").partition(":")
+        if kind not in ("USER", "GROUP", "EITHER"):
+            kind, rest = "EITHER", entry.text or ""
+        permission, _, sid = rest.partition(":")
+        if permission in IDS.values():
+            grants.add((permission, kind, sid))
+    matrix.remove("permission")
+    matrix.children += [
+        Node("permission", f"{kind}:{permission}:{sid}".removeprefix("EITHER:"))
+        for permission, kind, sid in sorted(grants)
+    ]
+
+
+def _order_roles(strategy: Node) -> None:
+    maps = {each.attributes.get("type"): each.all("role") for each in strategy.all("roleMap")}
+    strategy.children = []
+    for kind in ("globalRoles", "projectRoles", "slaveRoles"):
+        roles = sorted(maps.get(kind, []), key=lambda role: role.attributes.get("name", ""))
+        strategy.children.append(Node("roleMap", None, {"type": kind}, roles))
+        for role in roles:
+            granted = role.child("permissions")
+            granted.children = [each for each in granted.children if each.text in IDS.values()]
+
+
+def _deny_anonymous(strategy: Node) -> None:
+    denied = strategy.value("allowAnonymousRead") == "false"
+    strategy.put(Node("denyAnonymousReadAccess", str(denied)))
+
+
+def _allow_anonymous(strategy: Node) -> None:
+    allowed = strategy.value("denyAnonymousReadAccess") != "true"
+    strategy.put(Node("allowAnonymousRead", str(allowed).lower()))
+
+
+CLASSES = [
+    JavaClass(
+        "hudson.security.AuthorizationStrategy$Unsecured",
+        symbol="unsecured",
+        role="authorization",
+        data_bound=False,
+    ),
+    JavaClass("hudson.security.LegacyAuthorizationStrategy", symbol="legacy", role="authorization"),
+    JavaClass(
+        "hudson.security.FullControlOnceLoggedInAuthorizationStrategy",
+        {"denyAnonymousReadAccess": FLAG},
+        symbol="loggedInUsersCanDoAnything",
+        role="authorization",
+        arguments="| allowAnonymousRead",
+        transient={"allowAnonymousRead": TRUE},
+        construct=_deny_anonymous,
+        getters=_allow_anonymous,
+    ),
+    *(
+        JavaClass(
+            f"hudson.security.{scope.title()}MatrixAuthorizationStrategy",
+            _MATRIX,
+            symbol=f"{scope}Matrix",
+            role="authorization",
+            migrate=_order_grants,
+            stamped=False,
+            data_bound=False,
+        )
+        for scope in ("global", "project")
+    ),
+    *(
+        JavaClass(
+            f"{package}.AuthorizationMatrixProperty",
+            _OWN_MATRIX,
+            migrate=_order_grants,
+            stamped=False,
+        )
+        for package in ("hudson.security", "com.cloudbees.hudson.plugins.folder.properties")
+    ),
+    JavaClass(_INHERIT, stamped=False),
+    JavaClass(
+        "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy",
+        {"roleMap": Field("free", repeated=True)},
+        symbol="roleBased",
+        role="authorization",
+        migrate=_order_roles,
+        stamped=False,
+        data_bound=False,
+    ),
+]

@@ -1,0 +1,148 @@
+"""Agents, their launchers and their properties."""
+
+from __future__ import annotations
+
+from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.xstream.schema import (
+    FLAG,
+    FREE,
+    INT,
+    MAYBE_FLAG,
+    MAYBE_INT,
+    TEXT,
+    TRUE,
+    JavaClass,
+    enum,
+    many,
+    one,
+    text,
+)
+
+_SSH = "hudson.plugins.sshslaves"
+_WORK_DIR = "jenkins.slaves.RemotingWorkDirSettings"
+_ENVIRONMENT = "hudson.slaves.EnvironmentVariablesNodeProperty"
+_COMPARATOR = "java.lang.String$CaseInsensitiveComparator"
+
+
+def _variables(environment: Node) -> list[tuple[str, str]]:
+    texts = [each.text or "" for each in environment.all("envVars/tree-map/string")]
+    return list(zip(texts[::2], texts[1::2], strict=False))
+
+
+def _store_variables(environment: Node, pairs: list[tuple[str, str]]) -> None:
+    """`EnvVars` is a sorted map that ignores letter case, in Java's own serial form."""
+    ordered = sorted({name.lower(): (name, value) for name, value in pairs}.items())
+    default = Node("default", children=[Node("comparator", attributes={"class": _COMPARATOR})])
+    tree = Node("tree-map", children=[default, Node("int", str(len(ordered)))])
+    tree.children += [Node("string", each) for _, pair in ordered for each in pair]
+    serial = [Node("unserializable-parents"), tree]
+    environment.put(Node("envVars", None, {"serialization": "custom"}, serial))
+
+
+def _from_entries(environment: Node) -> None:
+    entries = environment.all("env/*")
+    pairs = [(each.value("key") or "", each.value("value") or "") for each in entries]
+    _store_variables(environment, pairs)
+
+
+def _to_entries(environment: Node) -> None:
+    environment.child("env").children = [
+        Node(f"{_ENVIRONMENT}_-Entry", children=[Node("key", name), Node("value", value)])
+        for name, value in _variables(environment)
+    ]
+
+
+def _new_inbound_launcher(launcher: Node) -> None:
+    if launcher.find("workDirSettings") is None:
+        launcher.child("workDirSettings").put(Node("disabled", "false"))
+
+
+CLASSES = [
+    JavaClass(
+        "hudson.slaves.DumbSlave",
+        {
+            "temporaryOfflineCause": FREE,
+            "name": TEXT,
+            "description": TEXT,
+            "remoteFS": TEXT,
+            "numExecutors": INT,
+            "mode": enum("NORMAL EXCLUSIVE"),
+            "retentionStrategy": one("retention"),
+            "launcher": one("launcher"),
+            "label": TEXT,
+            "nodeProperties": many("node_property", ""),
+        },
+        alias="slave",
+        symbol="permanent",
+        role="node",
+        arguments="name remoteFS launcher | labelString:label mode nodeDescription:description "
+        "nodeProperties numExecutors retentionStrategy",
+    ),
+    JavaClass(
+        "hudson.slaves.JNLPLauncher",
+        {"tunnel": TEXT, "workDirSettings": one(_WORK_DIR, _WORK_DIR), "webSocket": FLAG},
+        symbol="inbound",
+        role="launcher",
+        arguments="| tunnel webSocket workDirSettings",
+        construct=_new_inbound_launcher,
+    ),
+    JavaClass(
+        _WORK_DIR,
+        {
+            "disabled": TRUE,
+            "workDirPath": TEXT,
+            "internalDir": text("remoting"),
+            "failIfWorkDirIsMissing": FLAG,
+        },
+    ),
+    JavaClass(
+        f"{_SSH}.SSHLauncher",
+        {
+            "host": TEXT,
+            "port": INT,
+            "credentialsId": TEXT,
+            "jvmOptions": TEXT,
+            "javaPath": TEXT,
+            "prefixStartSlaveCmd": TEXT,
+            "suffixStartSlaveCmd": TEXT,
+            "launchTimeoutSeconds": MAYBE_INT,
+            "maxNumRetries": MAYBE_INT,
+            "retryWaitTime": MAYBE_INT,
+            "sshHostKeyVerificationStrategy": one("host_key_check"),
+            "tcpNoDelay": MAYBE_FLAG,
+            "workDir": TEXT,
+        },
+        symbol="ssh",
+        role="launcher",
+        arguments="host port credentialsId | javaPath jvmOptions launchTimeoutSeconds "
+        "maxNumRetries "
+        "prefixStartSlaveCmd retryWaitTime sshHostKeyVerificationStrategy "
+        "suffixStartSlaveCmd tcpNoDelay workDir",
+    ),
+    JavaClass(f"{_SSH}.verifiers.KnownHostsFileKeyVerificationStrategy", role="host_key_check"),
+    JavaClass(f"{_SSH}.verifiers.NonVerifyingKeyVerificationStrategy", role="host_key_check"),
+    JavaClass(
+        f"{_SSH}.verifiers.ManuallyTrustedKeyVerificationStrategy",
+        {"requireInitialManualTrust": FLAG},
+        role="host_key_check",
+    ),
+    JavaClass("hudson.slaves.RetentionStrategy$Always", symbol="always", role="retention"),
+    JavaClass(
+        "hudson.slaves.RetentionStrategy$Demand",
+        {"inDemandDelay": INT, "idleDelay": INT},
+        symbol="demand",
+        role="retention",
+    ),
+    JavaClass(
+        _ENVIRONMENT,
+        {"envVars": FREE},
+        symbol="envVars",
+        role="node_property",
+        migrate=lambda each: _store_variables(each, _variables(each)),
+        arguments="env",
+        transient={"env": many(f"{_ENVIRONMENT}$Entry")},
+        construct=_from_entries,
+        getters=_to_entries,
+    ),
+    JavaClass(f"{_ENVIRONMENT}$Entry", {"key": TEXT, "value": TEXT}),
+]

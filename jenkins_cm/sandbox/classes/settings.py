@@ -1,0 +1,187 @@
+"""The controller's own configuration, and that of some descriptors.
+
+Here `arguments` lists the bean properties that can be set.
+"""
+
+from __future__ import annotations
+
+from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.xstream.schema import (
+    FLAG,
+    MAYBE_FLAG,
+    SECRET,
+    TEXT,
+    TRUE,
+    JavaClass,
+    enum,
+    many,
+    number,
+    one,
+    text,
+)
+
+_LIBRARIES = "org.jenkinsci.plugins.workflow.libs"
+_GIT_TOOL = "hudson.plugins.git.GitTool"
+_MAVEN_TOOL = "hudson.tasks.Maven$MavenInstallation"
+_TOOL = {"name": TEXT, "home": TEXT, "properties": many("tool_property", "")}
+_ALL_VIEW = (
+    "<hudson.model.AllView><name>all</name>"
+    '<properties class="hudson.model.View$PropertyList"/></hudson.model.AllView>'
+)
+
+
+def _close_url(location: Node) -> None:
+    if url := location.value("jenkinsUrl"):
+        location.put(Node("jenkinsUrl", url if url.endswith("/") else f"{url}/"))
+    else:
+        location.remove("jenkinsUrl")
+
+
+def _unconfigured_address(location: Node) -> None:
+    if location.find("adminAddress") is None:
+        location.put(Node("adminAddress", "address not configured yet <nobody@nowhere>"))
+
+
+CLASSES = [
+    JavaClass(
+        "hudson.model.Hudson",
+        {
+            "numExecutors": number(2),
+            "mode": enum("NORMAL EXCLUSIVE", "NORMAL"),
+            "authorizationStrategy": one(
+                "authorization", "hudson.security.AuthorizationStrategy$Unsecured"
+            ),
+            "securityRealm": one("realm", "hudson.security.SecurityRealm$None"),
+            "disableRememberMe": FLAG,
+            "systemMessage": TEXT,
+            "markupFormatter": one("markup", "hudson.markup.EscapedMarkupFormatter"),
+            "quietPeriod": number(5),
+            "scmCheckoutRetryCount": number(0),
+            "views": many(default=_ALL_VIEW),
+            "primaryView": text("all"),
+            "slaveAgentPort": number(-1),
+            "label": text(""),
+            "nodeProperties": many("node_property", ""),
+            "globalNodeProperties": many("node_property", ""),
+            "noUsageStatistics": MAYBE_FLAG,
+        },
+        alias="hudson",
+        arguments="| disableRememberMe globalNodeProperties labelString:label markupFormatter "
+        "mode noUsageStatistics "
+        "nodeProperties numExecutors quietPeriod scmCheckoutRetryCount slaveAgentPort "
+        "systemMessage",
+    ),
+    JavaClass("hudson.markup.EscapedMarkupFormatter", symbol="plainText", role="markup"),
+    JavaClass(
+        "jenkins.model.JenkinsLocationConfiguration",
+        {"adminAddress": TEXT, "jenkinsUrl": TEXT},
+        symbol="location",
+        role="descriptor",
+        arguments="| adminAddress url:jenkinsUrl",
+        construct=_close_url,
+        getters=_unconfigured_address,
+    ),
+    JavaClass(
+        "hudson.tasks.Shell$DescriptorImpl", {"shell": TEXT}, symbol="shell", role="descriptor"
+    ),
+    JavaClass(
+        "hudson.tasks.Mailer$DescriptorImpl",
+        {
+            "defaultSuffix": TEXT,
+            "authentication": one("hudson.tasks.SMTPAuthentication"),
+            "replyToAddress": TEXT,
+            "smtpHost": TEXT,
+            "useSsl": FLAG,
+            "useTls": FLAG,
+            "smtpPort": TEXT,
+            "charset": text("UTF-8"),
+        },
+        symbol="mailer",
+        role="descriptor",
+    ),
+    JavaClass("hudson.tasks.SMTPAuthentication", {"username": TEXT, "password": SECRET}),
+    JavaClass(
+        "hudson.plugins.git.GitSCM$DescriptorImpl",
+        {
+            "globalConfigName": TEXT,
+            "globalConfigEmail": TEXT,
+            "createAccountBasedOnEmail": FLAG,
+            "useExistingAccountWithSameEmail": FLAG,
+            "showEntireCommitSummaryInChanges": FLAG,
+            "hideCredentials": FLAG,
+        },
+        symbol="scmGit",
+        role="descriptor",
+    ),
+    JavaClass(
+        f"{_LIBRARIES}.GlobalLibraries",
+        {"libraries": many(f"{_LIBRARIES}.LibraryConfiguration", "")},
+        symbol="globalLibraries",
+        role="descriptor",
+    ),
+    JavaClass(
+        f"{_LIBRARIES}.LibraryConfiguration",
+        {
+            "name": TEXT,
+            "retriever": one("retriever"),
+            "defaultVersion": TEXT,
+            "implicit": FLAG,
+            "allowVersionOverride": TRUE,
+            "includeInChangesets": TRUE,
+        },
+        arguments="name retriever | allowVersionOverride defaultVersion implicit "
+        "includeInChangesets",
+    ),
+    JavaClass(
+        f"{_LIBRARIES}.SCMSourceRetriever",
+        {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm_source")},
+        symbol="modernSCM",
+        role="retriever",
+        arguments="scm | clone libraryPath",
+    ),
+    JavaClass(
+        f"{_LIBRARIES}.SCMRetriever",
+        {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm")},
+        symbol="legacySCM",
+        role="retriever",
+        arguments="scm | clone libraryPath",
+    ),
+    JavaClass(
+        f"{_GIT_TOOL}$DescriptorImpl",
+        {
+            "installations": many(
+                _GIT_TOOL, f"<{_GIT_TOOL}><name>Default</name><home>git</home></{_GIT_TOOL}>"
+            )
+        },
+        symbol="git",
+        role="descriptor",
+    ),
+    JavaClass(
+        f"{_MAVEN_TOOL}$DescriptorImpl",
+        {"installations": many(_MAVEN_TOOL, "")},
+        symbol="maven",
+        role="descriptor",
+    ),
+    JavaClass(
+        "hudson.model.JDK$DescriptorImpl",
+        {"installations": many("hudson.model.JDK", "")},
+        symbol="jdk",
+        role="descriptor",
+    ),
+    JavaClass(_GIT_TOOL, _TOOL, symbol="git"),
+    JavaClass(_MAVEN_TOOL, _TOOL, symbol="maven"),
+    JavaClass("hudson.model.JDK", _TOOL, symbol="jdk"),
+    JavaClass(
+        "hudson.tools.InstallSourceProperty",
+        {"installers": many("installer", "")},
+        symbol="installSource",
+        role="tool_property",
+    ),
+    JavaClass("hudson.tasks.Maven$MavenInstaller", {"id": TEXT}, symbol="maven", role="installer"),
+    JavaClass(
+        "hudson.tools.ZipExtractionInstaller",
+        {"label": TEXT, "url": TEXT, "subdir": TEXT},
+        symbol="zip",
+        role="installer",
+    ),
+]

@@ -1,0 +1,1 @@
+"""What a controller holds, one subject a module. Knows nothing of HTTP."""

@@ -1,0 +1,199 @@
+"""The tree of jobs and folders. Each item is one file that names its parent by id, so that a
+rename or a move of a whole folder is one atomic write."""
+
+from __future__ import annotations
+
+import re
+import uuid
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from jenkins_cm.sandbox.model.failures import Failure, JavaException
+from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
+from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
+
+if TYPE_CHECKING:
+    from jenkins_cm.sandbox.model.jenkins import Jenkins
+
+ROOT = "hudson.model.Hudson"
+FOLDER = "com.cloudbees.hudson.plugins.folder.Folder"
+PIPELINE = "org.jenkinsci.plugins.workflow.job.WorkflowJob"
+
+
+def good_name(name: str) -> str:
+    """The name, trimmed, if Jenkins allows it for an item, a view or a node."""
+    name = name.strip("".join(map(chr, range(33))))
+    if not name:
+        raise Failure("No name is specified")
+    if name in (".", ".."):
+        raise Failure(f"“{name}” is not an allowed name")
+    if re.search("[\x00-\x1f\x7f-\x9f]", name):
+        raise Failure("Control character is not allowed")
+    if unsafe := re.search(r"[?*/\\%!@#$^&|<>\[\]:;]", name):
+        raise Failure(f"‘{unsafe[0]}’ is an unsafe character")
+    if name.endswith("."):
+        raise Failure("A name cannot end with ‘.’")
+    return name
+
+
+@dataclass(slots=True)
+class Record:
+    """What the home keeps of an item."""
+
+    parent: str
+    name: str
+    java_class: str
+    xml: str = ""
+    plugins: str = ""
+    """The fingerprint of the plugins that wrote `xml`."""
+    posted: str | None = None
+    """The text as posted, until a save. Encrypted, since it may hold plain secrets."""
+    next_build: int = 1
+    builds: list[dict[str, Any]] = field(default_factory=list)
+
+
+class Item:
+    def __init__(self, jenkins: Jenkins, id: str, record: Record) -> None:
+        self._jenkins = jenkins
+        self.id = id
+        self.record = record
+        self.parent: Item | None = None
+        self.children: dict[str, Item] = {}
+        """By name in lower case."""
+        self._reloaded: str | None = None
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def java_class(self) -> str:
+        return self.record.java_class
+
+    @property
+    def lineage(self) -> list[Item]:
+        """From the outermost folder to this item; empty for the root."""
+        return [*self.parent.lineage, self] if self.parent else []
+
+    @property
+    def full_name(self) -> str:
+        return "/".join(each.name for each in self.lineage)
+
+    def has_field(self, name: str) -> bool:
+        known = known_classes().get(self.java_class)
+        return known is not None and name in known.fields
+
+    @property
+    def is_group(self) -> bool:
+        return self.parent is None or self.has_field("folderViews")
+
+    @property
+    def disabled(self) -> bool:
+        return "\n  <disabled>true</disabled>" in self.xml
+
+    def sorted_children(self) -> list[Item]:
+        return [self.children[key] for key in sorted(self.children)]
+
+    def descendants(self) -> Iterator[Item]:
+        for child in self.sorted_children():
+            yield child
+            yield from child.descendants()
+
+    @property
+    def xml(self) -> str:
+        """As written from memory, by the plugins that run now."""
+        if self.record.plugins == self._jenkins.plugins.fingerprint:
+            return self.record.xml
+        if self._reloaded is None:
+            self._reloaded = document(self._jenkins.load(parse(self.record.xml)))
+        return self._reloaded
+
+    @property
+    def served_xml(self) -> str:
+        """What a GET of `config.xml` gives, which depends on the era."""
+        if self._jenkins.serves_from_memory:
+            return self.xml
+        posted = self.record.posted
+        return self._jenkins.cipher.reveal(posted) if posted else self.record.xml
+
+    def config(self) -> Node:
+        return parse(self.xml)
+
+    def save(self, config: Node, posted: str | None = None) -> None:
+        self.record.xml = document(self._jenkins.load(config, "item"))
+        self.record.plugins = self._jenkins.plugins.fingerprint
+        self.record.posted = None
+        if posted is not None and not self._jenkins.serves_from_memory:
+            # The file went through an XML transformer, which gave it a declaration of its own.
+            body = re.sub(r"\A<\?xml.*?\?>", "", posted, flags=re.S).strip()
+            stored = DECLARATION + re.sub("\r\n?", "\n", body)
+            self.record.posted = self._jenkins.cipher.encrypt(stored.encode())
+        self.store()
+
+    def store(self) -> None:
+        self._jenkins.home.write(f"items/{self.id}", asdict(self.record))
+
+
+class Items:
+    def __init__(self, jenkins: Jenkins) -> None:
+        self._jenkins = jenkins
+        self.root = Item(jenkins, "", Record("", "", ROOT))
+        self.by_id = {"": self.root}
+        for id, stored in jenkins.home.read_all("items"):
+            self.by_id[id] = Item(jenkins, id, Record(**stored))
+        for item in self.by_id.values():
+            parent = self.by_id.get(item.record.parent)
+            # An item whose plugin is missing stays on disk, unseen.
+            if item.id and parent and jenkins.plugins.provider(item.java_class) is not None:
+                _attach(item, parent)
+
+    def get(self, full_name: str) -> Item | None:
+        item: Item | None = self.root
+        for name in filter(None, full_name.split("/")):
+            item = item.children.get(name.lower()) if item else None
+        return item
+
+    def create(self, parent: Item, name: str, posted: str) -> Item:
+        name = good_name(name)
+        if name.lower() in parent.children:
+            raise Failure(f"A job already exists with the name ‘{name}’")
+        config = parse(posted)
+        item = Item(self._jenkins, uuid.uuid4().hex, Record(parent.id, name, _class_of(config)))
+        item.save(config, posted)
+        self.by_id[item.id] = item
+        _attach(item, parent)
+        return item
+
+    def update(self, item: Item, posted: str) -> None:
+        config = parse(posted)
+        if _class_of(config) != item.java_class:
+            raise JavaException("java.io.IOException", f"Expecting {item.java_class}")
+        item.save(config, posted)
+
+    def relocate(self, item: Item, parent: Item, name: str) -> None:
+        _detach(item)
+        item.record.parent, item.record.name = parent.id, name
+        _attach(item, parent)
+        item.store()
+
+    def delete(self, item: Item) -> None:
+        for each in [*reversed(list(item.descendants())), item]:
+            self._jenkins.home.delete(f"items/{each.id}")
+            del self.by_id[each.id]
+        _detach(item)
+
+
+def _class_of(config: Node) -> str:
+    known = class_of(config)
+    return known.name if known else class_name(config.tag)
+
+
+def _attach(item: Item, parent: Item) -> None:
+    item.parent = parent
+    parent.children[item.name.lower()] = item
+
+
+def _detach(item: Item) -> None:
+    if item.parent:
+        del item.parent.children[item.name.lower()]

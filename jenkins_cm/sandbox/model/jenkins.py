@@ -1,0 +1,76 @@
+"""One running controller: all that is read from the home when it starts."""
+
+from __future__ import annotations
+
+import secrets
+import time
+from collections.abc import Callable, Iterable, Mapping
+
+from jenkins_cm.sandbox.home import Home
+from jenkins_cm.sandbox.model.builds import Queue
+from jenkins_cm.sandbox.model.cipher import Cipher
+from jenkins_cm.sandbox.model.items import Items
+from jenkins_cm.sandbox.model.plugins import Plugins, version_key
+from jenkins_cm.sandbox.model.sessions import Sessions
+from jenkins_cm.sandbox.model.shelf import Shelf
+from jenkins_cm.sandbox.model.users import Users
+from jenkins_cm.sandbox.xstream.loading import Loader
+from jenkins_cm.sandbox.xstream.markup import Node
+
+ScriptAnswer = str | Callable[[Mapping[str, str]], str]
+"""What a script prints, or a function from the request's form fields to that."""
+
+
+class Jenkins:
+    def __init__(
+        self,
+        home: Home,
+        version: str,
+        plugins: Iterable[str] | None,
+        scripts: Mapping[str, ScriptAnswer],
+        starting_for: float = 0,
+    ) -> None:
+        self.home = home
+        self.version = version
+        self.scripts = scripts
+        self.boot_id = secrets.token_hex(4)
+        self.quieting_down = False
+        self.restart_requested = False
+        if home.read("key") is None:
+            home.write("key", secrets.token_hex(32))
+        self.cipher = Cipher(bytes.fromhex(home.read("key")))
+        self.sessions = Sessions()
+        self.plugins = Plugins(home, plugins)
+        self.users = Users(home)
+        self.settings = Shelf(self, "settings")
+        """The controller's own configuration and each descriptor's, by root element."""
+        self.nodes = Shelf(self, "nodes")
+        self.items = Items(self)
+        self.queue = Queue(self)
+        self.ready_at = time.monotonic() + starting_for
+
+    @property
+    def serves_from_memory(self) -> bool:
+        """Whether a GET of `config.xml` writes the item afresh, as it does since SECURITY-3744."""
+        key = version_key(self.version)
+        return key >= (2, 568) or (key[:2] == (2, 555) and key >= (2, 555, 3))
+
+    def loader(self) -> Loader:
+        return Loader(self.plugins.provider, self.cipher)
+
+    def load(self, node: Node, role: str | None = None) -> Node:
+        return self.loader().load(node, role)
+
+    def setting(self, tag: str) -> Node:
+        """A global configuration, with its defaults if it was never saved. Not to be edited."""
+        return self.settings.get(tag) or self.settings.assume(tag, Node(tag))
+
+    @property
+    def config(self) -> Node:
+        return self.setting("hudson")
+
+    def configure(self, *fields: Node) -> None:
+        config = self.config.copy()
+        for each in fields:
+            config.put(each)
+        self.settings.put("hudson", config)

@@ -1,0 +1,43 @@
+"""Named XML documents that are few enough to share one file: nodes, and global settings."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from jenkins_cm.sandbox.model.failures import JavaException
+from jenkins_cm.sandbox.xstream.markup import Node, document, parse
+
+if TYPE_CHECKING:
+    from jenkins_cm.sandbox.model.jenkins import Jenkins
+
+
+class Shelf:
+    def __init__(self, jenkins: Jenkins, name: str) -> None:
+        self._jenkins = jenkins
+        self._name = name
+        self._stored: dict[str, str] = jenkins.home.read(name) or {}
+        self._loaded: dict[str, Node] = {}
+        for key, xml in self._stored.items():
+            # What a missing plugin saved stays on disk, and is back when the plugin is.
+            with suppress(JavaException):
+                self.assume(key, parse(xml))
+
+    def get(self, key: str) -> Node | None:
+        return self._loaded.get(key)
+
+    def items(self) -> list[tuple[str, Node]]:
+        return sorted(self._loaded.items())
+
+    def assume(self, key: str, node: Node) -> Node:
+        """Hold a document in memory without saving it."""
+        loaded = self._loaded[key] = self._jenkins.load(node)
+        return loaded
+
+    def put(self, key: str, node: Node) -> None:
+        self._stored[key] = document(self.assume(key, node))
+        self._jenkins.home.write(self._name, self._stored)
+
+    def delete(self, key: str) -> None:
+        del self._loaded[key], self._stored[key]
+        self._jenkins.home.write(self._name, self._stored)

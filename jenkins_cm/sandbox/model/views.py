@@ -1,0 +1,93 @@
+"""Views live in their owner's configuration: the controller's, or a folder's."""
+
+from __future__ import annotations
+
+import re
+
+from jenkins_cm.sandbox.model.failures import Failure, JavaException
+from jenkins_cm.sandbox.model.items import FOLDER, Item, good_name
+from jenkins_cm.sandbox.model.jenkins import Jenkins
+from jenkins_cm.sandbox.xstream.markup import Node
+
+_COLUMNS = ("Status", "Weather", "Job", "LastSuccess", "LastFailure", "LastDuration", "BuildButton")
+
+
+class Views:
+    def __init__(self, jenkins: Jenkins, owner: Item) -> None:
+        self._jenkins = jenkins
+        self._owner = owner
+        self._config = owner.config() if owner.parent else jenkins.config.copy()
+        self._holder = self._config.child("folderViews") if owner.parent else self._config
+        self._views = self._holder.child("views")
+
+    def all(self) -> list[Node]:
+        return sorted(self._views.children, key=lambda view: view.value("name") or "")
+
+    def get(self, name: str) -> Node | None:
+        """Without its owner, as it is served. Unlike an item's, its name is case-sensitive."""
+        found = next((view.copy() for view in self.all() if view.value("name") == name), None)
+        if found:
+            found.remove("owner")
+        return found
+
+    def is_primary(self, name: str) -> bool:
+        primary = self.get(self._holder.value("primaryView") or "") or self.all()[0]
+        return primary.value("name") == name
+
+    def create(self, name: str, view: Node) -> None:
+        name = good_name(name)
+        if self.get(name):
+            raise Failure(f'A view already exists with the name "{name}"')
+        if view.tag == "hudson.model.ListView":
+            # Only a new view fills these in; a posted update does not.
+            if view.find("jobNames") is None:
+                view.child("jobNames").child("comparator")
+            if view.find("columns") is None:
+                view.child("columns").children = [Node(f"hudson.views.{c}Column") for c in _COLUMNS]
+            view.child("jobFilters")
+        self._put(name, view)
+
+    def update(self, name: str, view: Node) -> None:
+        if (old := self.get(name)) and old.tag != view.tag:
+            raise JavaException("java.io.IOException", f"Expecting view type: {old.tag}")
+        self._put(name, view)
+
+    def delete(self, name: str) -> None:
+        if self.is_primary(name):
+            raise JavaException("java.lang.IllegalStateException", "Cannot delete the primary view")
+        self._save(name)
+
+    def follow(self, old: str, new: str | None) -> None:
+        """A list view follows a job that is renamed, and forgets one that is deleted."""
+        for view in self.all():
+            names = view.find("jobNames") or Node("jobNames")
+            if any(each.text == old for each in names.children):
+                names.children = [each for each in names.children if each.text != old]
+                names.children += [Node("string", new)] if new else []
+                self._put(view.value("name") or "", view)
+
+    def items_in(self, view: Node) -> list[Item]:
+        children = self._owner.sorted_children()
+        if view.tag != "hudson.model.ListView":
+            return children
+        named = {(each.text or "").lower() for each in view.all("jobNames/string")}
+        try:
+            pattern = re.compile(view.value("includeRegex") or "")
+        except re.error:
+            pattern = re.compile("")
+        return [c for c in children if c.name.lower() in named or pattern.fullmatch(c.name)]
+
+    def _put(self, name: str, view: Node) -> None:
+        view.put(Node("name", name))
+        view.remove("owner")
+        self._save(name, self._jenkins.load(view, "view"))
+
+    def _save(self, name: str, *replacement: Node) -> None:
+        others = [each for each in self._views.children if each.value("name") != name]
+        self._views.children = [*others, *replacement]
+        if self._owner.parent is None:
+            self._jenkins.configure(self._views)
+        elif self._owner.java_class == FOLDER:
+            self._owner.save(self._config)
+        else:
+            raise JavaException("java.lang.UnsupportedOperationException", "Views are computed")

@@ -1,0 +1,1 @@
+"""The URLs that the sandbox answers. Every module here is loaded, and registers its own."""

@@ -1,0 +1,176 @@
+"""Jobs and folders."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from jenkins_cm.sandbox.model.failures import Failure
+from jenkins_cm.sandbox.model.items import FOLDER, ROOT, Item, good_name
+from jenkins_cm.sandbox.model.views import Views
+from jenkins_cm.sandbox.routes.builds import job_properties
+from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
+from jenkins_cm.sandbox.web.remote_api import Bean
+from jenkins_cm.sandbox.web.routing import Call, item_path, route, step
+from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.xstream.schema import class_name
+
+
+def item_bean(call: Call, item: Item) -> Bean:
+    properties: dict[str, Any] = {
+        "description": lambda: item.config().value("description"),
+        "displayName": lambda: item.config().value("displayName") or item.name,
+        "fullName": item.full_name,
+        "name": item.name,
+        "url": lambda: f"{call.base}{item_path(item)}/",
+    }
+    if not item.is_group:
+        properties |= job_properties(call, item)
+    else:
+        properties |= contents(call, item)
+        if item.has_field("disabled"):
+            properties |= {"buildable": not item.disabled, "disabled": item.disabled}
+    return Bean(item.java_class, properties, brief=("name", "url", "color"))
+
+
+def item_beans(call: Call, items: list[Item]) -> list[Bean]:
+    return [item_bean(call, item) for item in items if call.may("Job/Read", item)]
+
+
+def view_bean(call: Call, owner: Item, views: Views, view: Node) -> Bean:
+    name = view.value("name") or ""
+    path = "" if views.is_primary(name) else f"/view/{step(name)}"
+    return Bean(
+        class_name(view.tag),
+        {
+            "description": view.value("description"),
+            "jobs": lambda: item_beans(call, views.items_in(view)),
+            "name": name,
+            "url": f"{call.base}{item_path(owner)}{path}/",
+        },
+        brief=("name", "url"),
+    )
+
+
+def contents(call: Call, group: Item) -> dict[str, Any]:
+    def views() -> list[Bean]:
+        owned = Views(call.jenkins, group)
+        return [view_bean(call, group, owned, view) for view in owned.all()]
+
+    return {"jobs": lambda: item_beans(call, group.sorted_children()), "views": views}
+
+
+def require_xml(call: Call) -> None:
+    if not call.request.content_type:
+        raise Failure("No Content-Type header set")
+    if call.request.content_type not in ("application/xml", "text/xml"):
+        raise Failure("No mode given")
+
+
+@route("GET", "{item}/api/json")
+def summary(call: Call) -> Bean:
+    return item_bean(call, call.item)
+
+
+@route("POST", "{parent}/createItem")
+def create(call: Call) -> Response:
+    if not call.item.is_group:
+        raise Refusal(404)
+    call.require("Job/Create")
+    if call.item.java_class not in (ROOT, FOLDER):
+        raise Refusal(403, "Items here are computed, and cannot be created")
+    if "name" not in call.request.query:
+        raise Failure("Query parameter 'name' is required")
+    require_xml(call)
+    call.jenkins.items.create(call.item, call.request.query["name"], call.request.text)
+    return Response()
+
+
+@route("GET", "{item}/config.xml")
+def read(call: Call) -> Response:
+    call.require("Job/ExtendedRead")
+    served = call.item.served_xml
+    return xml(
+        served if call.may("Job/Configure") else call.jenkins.cipher.redact(served, "********")
+    )
+
+
+@route("POST", "{item}/config.xml")
+def update(call: Call) -> Response:
+    call.require("Job/Configure")
+    call.jenkins.items.update(call.item, call.request.text)
+    return Response()
+
+
+def _edit(call: Call, name: str, value: str) -> None:
+    call.require("Job/Configure")
+    config = call.item.config()
+    if call.item.has_field(name) and config.value(name) != value:
+        config.put(Node(name, value))
+        call.item.save(config)
+
+
+@route("POST", "{item}/enable")
+@route("POST", "{item}/disable")
+def switch(call: Call) -> Response:
+    _edit(call, "disabled", str(call.request.path.rstrip("/").endswith("disable")).lower())
+    return call.redirect(f"{item_path(call.item)}/")
+
+
+@route("POST", "{item}/submitDescription")
+def describe(call: Call) -> Response:
+    _edit(call, "description", call.request.parameters.get("description", ""))
+    return call.redirect(f"{item_path(call.item)}/")
+
+
+def _parent(call: Call) -> Item:
+    return call.item.parent or call.jenkins.items.root
+
+
+@route("POST", "{item}/doDelete")
+def delete(call: Call) -> Response:
+    for each in (call.item, *call.item.descendants()):
+        call.require("Job/Delete", each)
+    call.jenkins.items.delete(call.item)
+    Views(call.jenkins, _parent(call)).follow(call.item.name, None)
+    return call.redirect(f"{item_path(_parent(call))}/")
+
+
+@route("POST", "{item}/confirmRename")
+@route("POST", "{item}/doRename")
+def rename(call: Call) -> Response:
+    item, parent = call.item, _parent(call)
+    if not call.may("Job/Configure"):
+        call.require("Job/Create", parent)
+        call.require("Job/Delete")
+    old_name, old_path = item.name, item_path(item)
+    name = good_name(call.request.parameters.get("newName", ""))
+    if name == old_name:
+        raise Failure("The new name is the same as the current name.")
+    if parent.children.get(name.lower(), item) is not item:
+        raise Failure(f"The name “{name}” is already in use.")
+    call.jenkins.items.relocate(item, parent, name)
+    Views(call.jenkins, parent).follow(old_name, name)
+    return call.redirect(f"{old_path}/../{step(name)}")
+
+
+@route("POST", "{item}/move/move")
+def move(call: Call) -> Response:
+    if "cloudbees-folder" not in call.jenkins.plugins.active:
+        raise Refusal(404)
+    call.require("Job/Move")
+    item, wanted = call.item, call.request.parameters.get("destination", "")
+    target = call.jenkins.items.get(wanted)
+    if (
+        target is None
+        or wanted != f"/{target.full_name}"
+        or target.java_class not in (ROOT, FOLDER)
+        or item in target.lineage
+        or item.name.lower() in target.children
+        or not call.may("Job/Create", target)
+    ):
+        # A destination that is not on offer is no error: the form is shown again.
+        return Response(302, headers={"Location": call.request.headers.get("referer", ".")})
+    source = _parent(call)
+    call.jenkins.items.relocate(item, target, item.name)
+    Views(call.jenkins, source).follow(item.name, None)
+    return call.redirect(f"{item_path(item)}/")

@@ -1,0 +1,123 @@
+"""Agents. None ever connects."""
+
+from __future__ import annotations
+
+import time
+
+from jenkins_cm.sandbox.model.failures import Failure
+from jenkins_cm.sandbox.model.items import good_name
+from jenkins_cm.sandbox.routes.items import require_xml
+from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
+from jenkins_cm.sandbox.web.remote_api import Bean
+from jenkins_cm.sandbox.web.routing import Call, route, step
+from jenkins_cm.sandbox.xstream.markup import Node, document
+
+_BUILT_IN = ("(built-in)", "(master)")
+_CAUSE = "temporaryOfflineCause"
+
+
+def _node(call: Call, permission: str | None = None) -> Node:
+    if (node := call.jenkins.nodes.get(call.names["node"])) is None:
+        raise Refusal(404)
+    if permission:
+        call.require(permission)
+    return node.copy()
+
+
+def _computer(node: Node) -> Bean:
+    is_agent = node.tag != "hudson"
+    return Bean(
+        "hudson.slaves.SlaveComputer" if is_agent else "hudson.model.Hudson$MasterComputer",
+        {
+            "assignedLabels": [
+                Bean(None, {"name": name})
+                for name in sorted(
+                    {*(node.value("label") or "").split(), node.value("name") or "built-in"}
+                )
+            ],
+            "description": node.value("description") or "",
+            "displayName": node.value("name") or "Built-In Node",
+            "numExecutors": int(node.value("numExecutors") or 0),
+            "offline": is_agent,
+            "offlineCauseReason": node.value(f"{_CAUSE}/message") or "",
+            "temporarilyOffline": node.find(_CAUSE) is not None,
+        },
+    )
+
+
+@route("GET", "/computer/api/json")
+def summary(call: Call) -> Bean:
+    nodes = [call.jenkins.config, *(node for _, node in call.jenkins.nodes.items())]
+    return Bean("hudson.model.ComputerSet", {"computer": [_computer(node) for node in nodes]})
+
+
+@route("GET", "/computer/{node}/api/json")
+def computer(call: Call) -> Bean:
+    return _computer(call.jenkins.config if call.names["node"] in _BUILT_IN else _node(call))
+
+
+@route("POST", "/computer/createItem")
+def create(call: Call) -> Response:
+    call.require("Agent/Create")
+    require_xml(call)
+    node = call.jenkins.load(call.posted(), "node")
+    name = good_name(call.request.query.get("name") or node.value("name") or "")
+    if call.jenkins.nodes.get(name):
+        raise Failure(f"Agent called ‘{name}’ already exists")
+    node.put(Node("name", name))
+    call.jenkins.nodes.put(name, node)
+    return Response()
+
+
+@route("GET", "/computer/{node}/config.xml")
+def read(call: Call) -> Response:
+    if call.names["node"] in _BUILT_IN:
+        return Response(400)
+    return xml(document(_node(call, "Agent/ExtendedRead")))
+
+
+@route("POST", "/computer/{node}/config.xml")
+def update(call: Call) -> Response:
+    """The node is replaced whole: it may change its name, and it forgets that it was offline."""
+    if call.names["node"] in _BUILT_IN:
+        return Response(400)
+    _node(call, "Agent/Configure")
+    node = call.jenkins.load(call.posted(), "node")
+    name = good_name(node.value("name") or "")
+    call.jenkins.nodes.put(name, node)
+    if name != call.names["node"]:
+        call.jenkins.nodes.delete(call.names["node"])
+    return Response()
+
+
+@route("POST", "/computer/{node}/toggleOffline")
+def toggle_offline(call: Call) -> Response:
+    node = _node(call)
+    call.require("Agent/Connect" if node.find(_CAUSE) else "Agent/Disconnect")
+    if node.remove(_CAUSE) is None:
+        node.put(_offline_cause(call.login.name, call.request.parameters.get("offlineMessage")))
+    call.jenkins.nodes.put(call.names["node"], node)
+    return call.redirect(f"/computer/{step(call.names['node'])}/")
+
+
+def _offline_cause(user: str, message: str | None) -> Node:
+    arguments = [Node("string", user), Node("string", f" : {message}" if message else "")]
+    description = [
+        Node("holder", children=[Node("owner", "hudson.slaves.Messages")]),
+        Node("key", "SlaveComputer.DisconnectedBy"),
+        Node("args", children=arguments),
+    ]
+    fields = [
+        Node("timestamp", str(int(time.time() * 1000))),
+        Node("description", children=description),
+        Node("userId", user),
+        *([Node("message", message)] if message else []),
+    ]
+    return Node(_CAUSE, None, {"class": "hudson.slaves.OfflineCause$UserCause"}, fields)
+
+
+@route("POST", "/computer/{node}/doDelete")
+def delete(call: Call) -> Response:
+    _node(call, "Agent/Delete")
+    call.jenkins.nodes.delete(call.names["node"])
+    return call.redirect(f"/computer/{step(call.names['node'])}/..")

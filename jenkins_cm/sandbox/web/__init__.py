@@ -1,0 +1,1 @@
+"""HTTP: the listener, logins and crumbs, routing, and the shapes of answers."""

@@ -1,0 +1,123 @@
+"""The vocabulary of the tables in `classes`: a Java class, and the kinds of field."""
+
+from __future__ import annotations
+
+import importlib
+import pkgutil
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal
+
+from jenkins_cm.sandbox import classes
+from jenkins_cm.sandbox.xstream.markup import Node
+
+Kind = Literal["text", "flag", "number", "secret", "bytes", "list", "object", "owner", "free"]
+
+
+@dataclass(frozen=True, slots=True)
+class Field:
+    kind: Kind
+    default: str | None = None
+    """What loading fills in: a scalar's text, a list's inner XML, an object's class."""
+    type: str | None = None
+    """Of an object, or of a list's items: a concrete class, or a role that many can fill."""
+    choices: tuple[str, ...] = ()
+    """The names of an enum."""
+    repeated: bool = False
+    """The element stands once for each value, with no wrapper."""
+
+
+TEXT = Field("text")
+FLAG = Field("flag", "false")
+TRUE = Field("flag", "true")
+MAYBE_FLAG = Field("flag")
+INT = Field("number", "0")
+MAYBE_INT = Field("number")
+SECRET = Field("secret")
+SECRET_BYTES = Field("bytes")
+LIST = Field("list", "")
+MAYBE_LIST = Field("list")
+OBJECT = Field("object")
+FREE = Field("free")
+"""Kept as it comes, but for the classes inside it."""
+REPEATED = Field("text", repeated=True)
+
+
+def text(default: str) -> Field:
+    return Field("text", default)
+
+
+def enum(names: str, default: str | None = None) -> Field:
+    return Field("text", default, choices=tuple(names.split()))
+
+
+def number(default: int) -> Field:
+    return Field("number", str(default))
+
+
+def one(type: str | None = None, default: str | None = None) -> Field:
+    return Field("object", default, type)
+
+
+def many(type: str | None = None, default: str | None = None) -> Field:
+    return Field("list", default, type)
+
+
+def owner(reference: str) -> Field:
+    """A pointer back to the item, which XStream writes as a relative path."""
+    return Field("owner", reference)
+
+
+@dataclass(frozen=True, slots=True)
+class JavaClass:
+    name: str
+    fields: dict[str, Field] = field(default_factory=dict)
+    """In the order written. Any other element is dropped on loading."""
+    alias: str | None = None
+    symbol: str | None = None
+    role: str | None = None
+    """What it can stand for: `item`, `view`, `node`, `credentials`, `realm`, `descriptor`, …"""
+    title: str | None = None
+    migrate: Callable[[Node], None] | None = None
+    """Rewrites the element before it is loaded, as `readResolve` and `onLoad` do."""
+    vital: str | None = None
+    """A field without which the object itself is dropped."""
+    stamped: bool = True
+    """False where the class has a converter of its own, which writes no `plugin` attribute."""
+    arguments: str | None = None
+    """`constructor parameters | setters`, each `name` or, where they differ, `name:field`.
+
+    Left out, every field is a parameter of the constructor.
+    """
+    data_bound: bool = True
+    constructors: tuple[str, ...] = ()
+    """The parameters of its other public constructors."""
+    transient: dict[str, Field] = field(default_factory=dict)
+    """Parameters that are not saved as they come."""
+    construct: Callable[[Node], None] | None = None
+    """What the constructor does beyond assigning: rewrites an element made of the arguments."""
+    getters: Callable[[Node], None] | None = None
+    """What the getters do beyond reading: rewrites a copy before its arguments are read back."""
+
+    @property
+    def tag(self) -> str:
+        return self.alias or self.name.replace("_", "__").replace("$", "_-")
+
+
+def class_name(tag: str) -> str:
+    return tag.replace("_-", "$").replace("__", "_")
+
+
+@cache
+def known_classes() -> dict[str, JavaClass]:
+    """By name and by alias."""
+    known = {}
+    for module in pkgutil.iter_modules(classes.__path__):
+        for each in importlib.import_module(f"{classes.__name__}.{module.name}").CLASSES:
+            known[each.name] = known[each.alias or each.name] = each
+    return known
+
+
+def class_of(node: Node) -> JavaClass | None:
+    return known_classes().get(node.attributes.get("class") or class_name(node.tag))

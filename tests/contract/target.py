@@ -1,0 +1,250 @@
+"""The controller under test: a sandbox, or a real and disposable Jenkins.
+
+Everything here goes through plain `requests`, so that it can judge the product's own client.
+"""
+
+import json
+import os
+import time
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote, urlsplit
+
+import pytest
+import requests
+
+from jenkins_cm.sandbox import Sandbox
+
+BASELINE = Path(__file__).with_name("baseline.groovy")
+XML = {"Content-Type": "application/xml; charset=UTF-8"}
+DISPOSABLE = "JENKINS_CM_TEST_DISPOSABLE"
+
+
+def job_path(name):
+    return "".join(f"/job/{quote(part, safe='')}" for part in name.split("/") if part)
+
+
+class Ui:
+    """What someone else does to the controller, behind the product's back."""
+
+    def __init__(self, url, auth):
+        self.url = url
+        self.session = requests.Session()
+        self.session.trust_env = False
+        self.session.auth = auth
+
+    def get(self, path, **options):
+        return self.session.get(self.url + path, timeout=60, allow_redirects=False, **options)
+
+    def post(self, path, xml=None, **options):
+        """Sends a crumb, and follows no redirect. The caller checks the status."""
+        headers = options.pop("headers", {})
+        if (issued := self.get("/crumbIssuer/api/json")).status_code == 200:
+            headers = {"Jenkins-Crumb": issued.json()["crumb"]} | headers
+        if xml is not None:
+            options["data"], headers = xml.encode(), XML | headers
+        return self.session.post(
+            self.url + path, headers=headers, timeout=120, allow_redirects=False, **options
+        )
+
+    def do(self, path, xml=None, **options):
+        """A POST that must succeed."""
+        response = self.post(path, xml, **options)
+        assert response.status_code < 400, f"POST {path}: {response.status_code}"
+        return response
+
+    def text(self, path, **params):
+        response = self.get(path, params=params)
+        assert response.status_code == 200, f"GET {path}: {response.status_code}"
+        return response.content.decode()
+
+    def json(self, path="", **params):
+        """`api/json` of a path, such as `json("/computer", tree="computer[displayName]")`."""
+        return json.loads(self.text(f"{path}/api/json", **params))
+
+    def exists(self, name):
+        status = self.get(f"{job_path(name)}/api/json?tree=name").status_code
+        assert status in (200, 404), f"GET {name}: {status}"
+        return status == 200
+
+    def config(self, name):
+        return self.text(f"{job_path(name)}/config.xml")
+
+    def create(self, name, xml):
+        parent, _, leaf = name.rpartition("/")
+        self.do(f"{job_path(parent)}/createItem", xml, params={"name": leaf})
+
+    def update(self, name, xml):
+        self.do(f"{job_path(name)}/config.xml", xml)
+
+    def edit(self, name, old, new):
+        """Replace a piece of an item's XML, which must be there."""
+        xml = self.config(name)
+        assert old in xml, f"{old!r} is not in {name}"
+        self.update(name, xml.replace(old, new))
+
+    def delete(self, name):
+        self.do(f"{job_path(name)}/doDelete")
+
+    def build(self, name, **parameters):
+        """Start a build, wait for its end, and return its `api/json`."""
+        action = "buildWithParameters" if parameters else "build"
+        queued = self.do(f"{job_path(name)}/{action}?delay=0sec", data=parameters)
+        path = "/queue/item/" + queued.headers["Location"].rstrip("/").rpartition("/")[2]
+        number = eventually(lambda: self.json(path).get("executable"))["number"]
+        eventually(lambda: not self.json(f"{job_path(name)}/{number}")["building"])
+        return self.json(f"{job_path(name)}/{number}")
+
+
+def eventually(probe, seconds=180):
+    deadline, pause = time.monotonic() + seconds, 0.01
+    while not (result := probe()):
+        assert time.monotonic() < deadline, "the controller did not get there in time"
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.5)
+    return result
+
+
+class Target:
+    """Secured at first: the local realm, one account, and logged-in users may do anything."""
+
+    real: bool
+    sandbox: Sandbox | None = None
+
+    def __init__(self, url, username, password, token):
+        self.url, self.username, self.password, self.token = url, username, password, token
+        self._clients = []
+        self.ui = self.client(username, token)
+
+    def client(self, username=None, secret=None):
+        """Another way in: with that login, or with none."""
+        self._clients.append(Ui(self.url, (username, secret) if username else None))
+        return self._clients[-1]
+
+    def has_plugin(self, name):
+        plugins = self.ui.json("/pluginManager", tree="plugins[shortName,active]")["plugins"]
+        return any(each["shortName"] == name and each["active"] for each in plugins)
+
+    def need_plugins(self, *names):
+        for name in names:
+            if not self.has_plugin(name):
+                pytest.skip(f"the controller lacks the plugin {name}")
+
+    def close(self):
+        for client in self._clients:
+            client.session.close()
+
+
+class SandboxTarget(Target):
+    real = False
+
+    def __init__(self, home, **options):
+        self.sandbox = Sandbox(home, **options).start()
+        password = "contract-password"
+        super().__init__(
+            self.sandbox.url, "admin", password, self.sandbox.secure("admin", password)
+        )
+
+    def restart(self):
+        self.sandbox.restart()
+
+    def make_open(self):
+        """As a Jenkins started without its wizard: no realm, no authorization, no users."""
+        self.sandbox.unsecure()
+        with self.sandbox.inside() as jenkins:
+            for user in jenkins.users.all():
+                jenkins.users.delete(user)
+
+    def add_login(self, username, permissions, password=None):
+        """An account with only these permissions, such as `Job/Read`. Returns its API token."""
+        return self.sandbox.add_login(username, password or username, permissions)
+
+    def close(self):
+        super().close()
+        self.sandbox.stop()
+
+
+class RealTarget(Target):
+    real = True
+
+    def __init__(self, environment=os.environ):
+        super().__init__(
+            environment["JENKINS_CM_TEST_URL"].rstrip("/"),
+            environment.get("JENKINS_CM_TEST_USER", "admin"),
+            environment.get("JENKINS_CM_TEST_PASSWORD", "admin"),
+            environment.get("JENKINS_CM_TEST_TOKEN"),
+        )
+        self._environment = environment
+        if not self.token:
+            # Every reset gives the account this token.
+            self.token = "11" + "0123456789abcdef" * 2
+            self.ui = self.client(self.username, self.token)
+
+    def groovy(self, script, **fields):
+        """What a script prints. Only a real controller can do this."""
+        return self.ui.do("/scriptText", data={"script": script} | fields).content.decode()
+
+    def _baseline(self, action, **arguments):
+        login = {"user": self.username, "password": self.password, "token": self.token}
+        data = {
+            "script": BASELINE.read_text(),
+            "call": json.dumps({"action": action} | login | arguments),
+        }
+        # A test may have taken the token away, or the password.
+        for ui in (self.ui, self.client(self.username, self.password)):
+            if (response := ui.post("/scriptText", data=data)).status_code == 200:
+                break
+        else:
+            pytest.exit(
+                f"{self.url} refuses {self.username} ({response.status_code}); start a new one"
+            )
+        if response.text.startswith("not disposable"):
+            pytest.exit(
+                f"{self.url} is {response.text.strip()}. These tests delete all that a controller "
+                "holds: give them a new, empty one"
+            )
+        assert response.text.startswith("done"), response.text
+        return response.text.removeprefix("done").strip()
+
+    def reset(self):
+        """Back to the baseline. The first time, the controller must be empty, and is then marked."""
+        local = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
+        if not local and self._environment.get(DISPOSABLE) != self.url:
+            pytest.exit(
+                f"{self.url} is not on this machine. If it may be wiped, set {DISPOSABLE} to it"
+            )
+        self._baseline("reset")
+
+    def restart(self):
+        def session():
+            try:
+                response = self.client().get("/whoAmI/api/json")
+            except requests.ConnectionError:
+                return None
+            return response.status_code == 200 and response.headers["X-Jenkins-Session"]
+
+        before = session()
+        self.ui.post("/safeRestart")
+        eventually(lambda: session() not in (None, False, before), seconds=300)
+
+    def make_open(self):
+        """As a Jenkins started without its wizard: no realm, no authorization, no users."""
+        self._baseline("open")
+
+    def add_login(self, username, permissions, password=None):
+        """An account with only these permissions, such as `Job/Read`. Returns its API token."""
+        return self._baseline(
+            "login", id=username, secret=password or username, permissions=list(permissions)
+        )
+
+
+@contextmanager
+def open_target(home):
+    """A real controller if JENKINS_CM_TEST_URL names one, and otherwise a new sandbox in `home`."""
+    target = RealTarget() if os.environ.get("JENKINS_CM_TEST_URL") else SandboxTarget(home)
+    try:
+        if target.real:
+            target.reset()
+        yield target
+    finally:
+        target.close()
