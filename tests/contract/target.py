@@ -207,7 +207,7 @@ class RealTarget(Target):
         return response.text.removeprefix("done").strip()
 
     def reset(self):
-        """Back to the baseline. The first time, the controller must be empty, and is then marked."""
+        """Back to the baseline. The first time, the controller must be empty, and gets a mark."""
         local = urlsplit(self.url).hostname in ("127.0.0.1", "localhost", "::1")
         if not local and self._environment.get(DISPOSABLE) != self.url:
             pytest.exit(

@@ -96,6 +96,7 @@ CLASSES = [
         construct=_construct,
         arguments="scope id description file fileName secretBytes",
         transient={"file": TEXT},
+        write_only="file",
     ),
     JavaClass(
         _SSH_KEY,
@@ -133,6 +134,7 @@ CLASSES = [
         symbol="uploaded",
         role="key_store",
         transient={"uploadedCertFile": TEXT},
+        write_only="uploadedCertFile",
         arguments="uploadedCertFile uploadedKeystore:uploadedKeystoreBytes",
     ),
     JavaClass(

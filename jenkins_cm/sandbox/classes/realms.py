@@ -118,6 +118,7 @@ CLASSES = [
         ),
         transient=dict.fromkeys(_FIVE.split(), TEXT)
         | {"bindPassword": SECRET, "customDomain": MAYBE_FLAG, "requireTLS": FLAG},
+        write_only="customDomain",
         construct=_construct_active_directory,
     ),
     JavaClass(

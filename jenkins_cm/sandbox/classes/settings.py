@@ -5,9 +5,12 @@ Here `arguments` lists the bean properties that can be set.
 
 from __future__ import annotations
 
+from jenkins_cm.sandbox.model.approval import APPROVAL
+from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
+    LIST,
     MAYBE_FLAG,
     SECRET,
     TEXT,
@@ -42,7 +45,22 @@ def _unconfigured_address(location: Node) -> None:
         location.put(Node("adminAddress", "address not configured yet <nobody@nowhere>"))
 
 
+def _check_controller(config: Node) -> None:
+    if int(config.value("numExecutors") or 0) < 0:
+        raise JavaException(
+            "java.lang.IllegalArgumentException", 'Incorrect field "# of executors"'
+        )
+    if not -1 <= int(config.value("slaveAgentPort") or 0) <= 65535:
+        raise JavaException("java.lang.IllegalArgumentException", "Port value out of range")
+
+
 CLASSES = [
+    JavaClass(
+        APPROVAL,
+        {"approvedScriptHashes": LIST, "pendingScripts": LIST},
+        role="extension",
+        data_bound=False,
+    ),
     JavaClass(
         "hudson.model.Hudson",
         {
@@ -66,6 +84,7 @@ CLASSES = [
             "noUsageStatistics": MAYBE_FLAG,
         },
         alias="hudson",
+        construct=_check_controller,
         arguments="| disableRememberMe globalNodeProperties labelString:label markupFormatter "
         "mode noUsageStatistics "
         "nodeProperties numExecutors quietPeriod scmCheckoutRetryCount slaveAgentPort "

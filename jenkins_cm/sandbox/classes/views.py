@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
@@ -21,7 +23,11 @@ _VIEW = {
 }
 
 
-def _sort_job_names(view: Node) -> None:
+def _migrate_list(view: Node) -> None:
+    try:
+        re.compile(view.value("includeRegex") or "")
+    except re.error:
+        view.remove("includeRegex")
     if names := view.find("jobNames"):
         distinct = {(each.text or "").lower(): each for each in reversed(names.all("string"))}
         comparator = [
@@ -49,6 +55,6 @@ CLASSES = [
         },
         symbol="list",
         role="view",
-        migrate=_sort_job_names,
+        migrate=_migrate_list,
     ),
 ]

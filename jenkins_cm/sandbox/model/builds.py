@@ -6,6 +6,7 @@ import re
 import time
 from typing import TYPE_CHECKING, Any
 
+from jenkins_cm.sandbox.model.approval import unsandboxed_script
 from jenkins_cm.sandbox.model.items import PIPELINE, Item
 from jenkins_cm.sandbox.xstream.markup import Node
 
@@ -25,7 +26,7 @@ def _last_line(script: str) -> str:
 
 def outcome(config: Node) -> str:
     if (script := config.value("definition/script")) is not None:
-        if config.value("definition/sandbox") != "true" and script:
+        if unsandboxed_script(config):
             return "FAILURE"  # It waits for approval, which nobody gives here.
         last = re.search(r"(?:^|[{;]\s*)(error|unstable)\b", _last_line(script))
         return {"error": "FAILURE", "unstable": "UNSTABLE"}[last[1]] if last else "SUCCESS"

@@ -71,6 +71,7 @@ RELEASES = [
     Release("pipeline-groovy-lib", "1.0", f"{_ORG}.workflow.libs.", "workflow-cps"),
     Release("role-strategy", "1.0", "com.michelin.cio.hudson.plugins.rolestrategy."),
     Release("ssh-slaves", "1.0", "hudson.plugins.sshslaves.", "ssh-credentials"),
+    Release("sshd", "1.0", "org.jenkinsci.main.modules.cli.auth.ssh."),
     Release("ansicolor", "1.0", "hudson.plugins.ansicolor.", "workflow-api", installed=False),
     Release("ant", "1.0", "hudson.tasks.Ant", "structs", installed=False),
     Release("build-timeout", "1.0", "hudson.plugins.build_timeout.", "token-macro", False),

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from jenkins_cm.sandbox.model.approval import queue_for_approval
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
 from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
@@ -61,7 +62,7 @@ class Item:
         self.parent: Item | None = None
         self.children: dict[str, Item] = {}
         """By name in lower case."""
-        self._reloaded: str | None = None
+        self._in_memory: str | None = None
 
     @property
     def name(self) -> str:
@@ -92,6 +93,12 @@ class Item:
     def disabled(self) -> bool:
         return "\n  <disabled>true</disabled>" in self.xml
 
+    @property
+    def description(self) -> str | None:
+        """Found without parsing the whole, since a listing asks every item."""
+        found = re.search(r"\n  (<description>.*?</description>)", self.xml, re.S)
+        return parse(DECLARATION + found[1]).text if found else None
+
     def sorted_children(self) -> list[Item]:
         return [self.children[key] for key in sorted(self.children)]
 
@@ -103,11 +110,11 @@ class Item:
     @property
     def xml(self) -> str:
         """As written from memory, by the plugins that run now."""
-        if self.record.plugins == self._jenkins.plugins.fingerprint:
-            return self.record.xml
-        if self._reloaded is None:
-            self._reloaded = document(self._jenkins.load(parse(self.record.xml)))
-        return self._reloaded
+        if self._in_memory is None:
+            unchanged = self.record.plugins == self._jenkins.plugins.fingerprint
+            stored = self.record.xml
+            self._in_memory = stored if unchanged else document(self._jenkins.load(parse(stored)))
+        return self._in_memory
 
     @property
     def served_xml(self) -> str:
@@ -121,7 +128,9 @@ class Item:
         return parse(self.xml)
 
     def save(self, config: Node, posted: str | None = None) -> None:
-        self.record.xml = document(self._jenkins.load(config, "item"))
+        loaded = self._jenkins.load(config, "item")
+        queue_for_approval(self._jenkins, loaded)
+        self.record.xml = self._in_memory = document(loaded)
         self.record.plugins = self._jenkins.plugins.fingerprint
         self.record.posted = None
         if posted is not None and not self._jenkins.serves_from_memory:

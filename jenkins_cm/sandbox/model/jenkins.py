@@ -5,6 +5,7 @@ from __future__ import annotations
 import secrets
 import time
 from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from jenkins_cm.sandbox.home import Home
 from jenkins_cm.sandbox.model.builds import Queue
@@ -17,8 +18,9 @@ from jenkins_cm.sandbox.model.users import Users
 from jenkins_cm.sandbox.xstream.loading import Loader
 from jenkins_cm.sandbox.xstream.markup import Node
 
-ScriptAnswer = str | Callable[[Mapping[str, str]], str]
-"""What a script prints, or a function from the request's form fields to that."""
+ScriptOutcome = str | Mapping[str, Any]
+"""What a script prints, or any of its `output`, `result`, `error` and `timed_out`."""
+ScriptAnswer = ScriptOutcome | Callable[[Any], ScriptOutcome]
 
 
 class Jenkins:
@@ -40,7 +42,7 @@ class Jenkins:
             home.write("key", secrets.token_hex(32))
         self.cipher = Cipher(bytes.fromhex(home.read("key")))
         self.sessions = Sessions()
-        self.plugins = Plugins(home, plugins)
+        self.plugins = Plugins(home, version, plugins)
         self.users = Users(home)
         self.settings = Shelf(self, "settings")
         """The controller's own configuration and each descriptor's, by root element."""
@@ -55,11 +57,8 @@ class Jenkins:
         key = version_key(self.version)
         return key >= (2, 568) or (key[:2] == (2, 555) and key >= (2, 555, 3))
 
-    def loader(self) -> Loader:
-        return Loader(self.plugins.provider, self.cipher)
-
-    def load(self, node: Node, role: str | None = None) -> Node:
-        return self.loader().load(node, role)
+    def load(self, node: Node, role: str | None = None, *, attached: bool = True) -> Node:
+        return Loader(self.plugins.provider, self.cipher, attached).load(node, role)
 
     def setting(self, tag: str) -> Node:
         """A global configuration, with its defaults if it was never saved. Not to be edited."""

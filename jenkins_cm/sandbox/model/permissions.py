@@ -29,6 +29,16 @@ IDS = {
     for group, (owner, names) in _GROUPS.items()
     for name in names.split()
 }
+# Off unless a system property or a plugin switches them on. Here a grant of one always counts.
+OPTIONAL = (
+    "Overall/SystemRead",
+    "Job/ExtendedRead",
+    "Job/WipeOut",
+    "Run/Artifacts",
+    "Agent/ExtendedRead",
+    "Credentials/UseItem",
+    "Credentials/UseOwn",
+)
 # Every other permission is implied by Overall/Administer alone.
 _IMPLIED_BY = {
     "Job/ExtendedRead": "Job/Configure",

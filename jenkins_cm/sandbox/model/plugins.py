@@ -31,6 +31,11 @@ class Plugin:
     packages: list[str] = field(default_factory=list)
     enabled: bool = True
     sha256: str = ""
+    required_core: str | None = None
+    loadable: bool = True
+    """Whether it can start without a restart."""
+    missing_class: str | None = None
+    """A main class that the manifest names and the archive lacks."""
 
     def dependencies(self) -> list[dict[str, str | bool]]:
         return [
@@ -51,7 +56,7 @@ def from_archive(archive: bytes) -> Plugin:
         with zipfile.ZipFile(io.BytesIO(archive)) as hpi:
             unfolded = re.sub(r"\r?\n ", "", hpi.read("META-INF/MANIFEST.MF").decode())
             manifest = dict(re.findall(r"^([\w-]+): (.*?)\r?$", unfolded, re.M))
-            plugin = Plugin(manifest["Short-Name"], manifest["Plugin-Version"])
+            plugin = Plugin(manifest["Short-Name"], manifest["Plugin-Version"].partition(" ")[0])
             files = [name.removeprefix("WEB-INF/classes/") for name in hpi.namelist()]
             if (jar := f"WEB-INF/lib/{plugin.name}.jar") in files:
                 files += zipfile.ZipFile(io.BytesIO(hpi.read(jar))).namelist()
@@ -59,6 +64,11 @@ def from_archive(archive: bytes) -> Plugin:
         raise JavaException("java.io.IOException", "The file is not a plugin") from None
     classes = (re.fullmatch(r"([\w/]+)\.class", file) for file in files)
     plugin.packages = sorted(found[1].replace("/", ".") for found in classes if found)
+    plugin.sha256 = hashlib.sha256(archive).hexdigest()
+    plugin.required_core = manifest.get("Jenkins-Version")
+    plugin.loadable = manifest.get("Support-Dynamic-Loading") != "false"
+    if manifest.get("Plugin-Class") not in (None, *plugin.packages):
+        plugin.missing_class = manifest["Plugin-Class"]
     for each in filter(None, manifest.get("Plugin-Dependencies", "").split(",")):
         name, _, version = each.partition(";")[0].partition(":")
         (plugin.may_use if "optional" in each.partition(";")[2] else plugin.needs)[name] = version
@@ -66,49 +76,76 @@ def from_archive(archive: bytes) -> Plugin:
 
 
 class Plugins:
-    def __init__(self, home: Home, initial: Iterable[str] | None) -> None:
+    def __init__(self, home: Home, core: str, initial: Iterable[str] | None) -> None:
         self._home = home
+        self._core = core
         stored = home.read("plugins")
         self.on_disk = {each["name"]: Plugin(**each) for each in stored or []}
         if stored is None:
             self._install_first(initial)
-        self.loaded = {name: replace(plugin) for name, plugin in self.on_disk.items()}
+        self._tried = {name: replace(plugin) for name, plugin in self.on_disk.items()}
         self.active: set[str] = set()
+        while ready := {
+            name
+            for name, plugin in self.on_disk.items()
+            if plugin.enabled and name not in self.active and not self._obstacle(plugin)
+        }:
+            self.active |= ready
+        self.failed = {
+            name: obstacle
+            for name, plugin in self.on_disk.items()
+            if plugin.enabled and (obstacle := self._obstacle(plugin))
+        }
+        self.loaded = {name: each for name, each in self._tried.items() if name not in self.failed}
+        """What the running controller lists, disabled plugins included."""
         self.restart_required = False
         self.jobs: list[tuple[str, str]] = []
         """The update centre's installations since the start: plugin and status."""
-        self._activate()
+        self._index_classes()
 
     def _install_first(self, names: Iterable[str] | None) -> None:
         wanted = [each.name for each in RELEASES if each.installed] if names is None else [*names]
         for name in wanted:
             if name not in CATALOGUE:
-                raise SandboxError(
-                    f"the sandbox has no plugin '{name}'{suggestion(name, CATALOGUE)}"
-                )
+                hint = suggestion(name, CATALOGUE)
+                raise SandboxError(f"the sandbox has no plugin '{name}'{hint}")
             self.on_disk[name] = from_catalogue(name, latest=False)
             wanted += [each for each in self.on_disk[name].needs if each not in wanted]
         self._save()
 
-    def _activate(self) -> None:
-        while ready := {
-            name
-            for name, plugin in self.loaded.items()
-            if plugin.enabled and name not in self.active and self._can_start(plugin)
-        }:
-            self.active |= ready
+    def _obstacle(self, plugin: Plugin) -> str | None:
+        """Why the plugin cannot start beside those that are running."""
+        faults = []
+        if version_key(plugin.required_core or "") > version_key(self._core):
+            faults.append(f"Jenkins ({plugin.required_core}) or higher required")
+        for name, least in (plugin.needs | plugin.may_use).items():
+            if name in self.active:
+                if version_key(version := self._tried[name].version) < version_key(least):
+                    faults.append(
+                        f"Update required: {name} ({name} {version}) to be updated to {least} or "
+                        "higher"
+                    )
+            elif name in plugin.needs:
+                present = self._tried.get(name)
+                state = (
+                    "Failed to load"
+                    if present and present.enabled
+                    else "Required plugin is disabled"
+                )
+                faults.append(f"{state if present else 'Plugin is missing'}: {name} ({least})")
+        if faults:
+            return "\n - ".join(
+                [f"Failed to load: {plugin.name} ({plugin.name} {plugin.version})", *faults]
+            )
+        return plugin.missing_class and f"Unable to load {plugin.missing_class} from {plugin.name}"
+
+    def _index_classes(self) -> None:
         running = sorted(f"{name}@{self.loaded[name].version}" for name in self.active)
         self.fingerprint = hashlib.sha256(" ".join(running).encode()).hexdigest()[:16]
         self._owners = dict.fromkeys(CORE_PACKAGES, "")
         self._owners |= {each: one.name for one in RELEASES for each in one.packages.split()}
         self._owners |= {each: one.name for one in self.loaded.values() for each in one.packages}
         self._providers: dict[str, str | None] = {}
-
-    def _can_start(self, plugin: Plugin) -> bool:
-        return all(
-            name in self.active and version_key(self.loaded[name].version) >= version_key(least)
-            for name, least in plugin.needs.items()
-        )
 
     def provider(self, java_class: str) -> str | None:
         """`plugin@version`, the empty string for Jenkins' own classes, None for a missing one."""
@@ -120,25 +157,46 @@ class Plugins:
             self._providers[java_class] = name
         return self._providers[java_class]
 
-    def install(self, plugin: Plugin, *, dynamic: bool = False) -> None:
-        """What it needs comes from the update centre. Only a new plugin can load with no restart."""
-        present = self.on_disk.get(plugin.name)
-        self.on_disk[plugin.name] = replace(plugin, enabled=present is None or present.enabled)
-        for name, least in plugin.needs.items():
-            have = self.on_disk.get(name)
-            if have and version_key(have.version) >= version_key(least):
-                if not have.enabled:
-                    self.set_enabled(name, True)
-            elif name in CATALOGUE:
-                self.install(from_catalogue(name), dynamic=dynamic)
+    def status(self, name: str) -> dict[str, object]:
+        """`enabled` is read from the disk, so it changes before `active` does."""
+        enabled = name not in self.on_disk or self.on_disk[name].enabled
+        return {
+            "name": name,
+            "version": self.loaded[name].version,
+            "active": name in self.active,
+            "enabled": enabled,
+        }
+
+    def has_archive(self, name: str, least: str) -> bool:
+        return name in self.on_disk and version_key(self.on_disk[name].version) >= version_key(
+            least
+        )
+
+    def was_tried(self, archive: Plugin) -> bool:
+        tried = self._tried.get(archive.name)
+        return tried is not None and (tried.version, tried.sha256) == (
+            archive.version,
+            archive.sha256,
+        )
+
+    def put_archive(self, plugin: Plugin) -> None:
+        enabled = plugin.name not in self.on_disk or self.on_disk[plugin.name].enabled
+        self.on_disk[plugin.name] = replace(plugin, enabled=enabled)
         self._save()
-        if dynamic and plugin.name not in self.loaded and self._can_start(plugin):
-            self.loaded[plugin.name] = replace(plugin)
-            self._activate()
-            self.jobs.append((plugin.name, "Success"))
-        else:
-            self.restart_required = True
-            self.jobs.append((plugin.name, "SuccessButRequiresRestart"))
+
+    def can_load_now(self, name: str) -> bool:
+        return name not in self.loaded and name in self.on_disk and self.on_disk[name].loadable
+
+    def load_now(self, name: str) -> None:
+        plugin = self._tried[name] = replace(self.on_disk[name])
+        if obstacle := self._obstacle(plugin):
+            self.failed[name] = obstacle
+            raise JavaException("java.io.IOException", obstacle.partition("\n")[0])
+        self.failed.pop(name, None)
+        self.loaded[name] = plugin
+        if plugin.enabled:
+            self.active.add(name)
+        self._index_classes()
 
     def set_enabled(self, name: str, enabled: bool) -> None:
         if name in self.on_disk:

@@ -31,6 +31,6 @@ def log_in(jenkins: Jenkins, name: str, secret: str) -> Login | None:
     user, realm = jenkins.users.get(name), realm_class(jenkins)
     if user is None or realm == _PAM or (realm == LOCAL and user.password_hash is None):
         return None
-    if user.has_token(secret):
+    if user.tokens_with(secret):
         return Login(user.id, by_token=True)
     return Login(user.id) if realm == LOCAL and user.has_password(secret) else None

@@ -26,6 +26,9 @@ class Shelf:
     def get(self, key: str) -> Node | None:
         return self._loaded.get(key)
 
+    def is_saved(self, key: str) -> bool:
+        return key in self._stored
+
     def items(self) -> list[tuple[str, Node]]:
         return sorted(self._loaded.items())
 

@@ -13,6 +13,7 @@ import bcrypt
 from jenkins_cm.sandbox.home import Home
 from jenkins_cm.sandbox.model.failures import JavaException
 
+MAIL = "hudson.tasks.Mailer$UserProperty"
 HASH_PREFIX = "#jbcrypt:"
 _BCRYPT = re.compile(r"\$2a\$(0[4-9]|1[0-8])\$[./A-Za-z0-9]{53}")
 _MAX_PASSWORD = 72
@@ -29,10 +30,10 @@ class User:
     id: str
     full_name: str
     description: str | None = None
-    email: str | None = None
     password_hash: str | None = None
     """None for a record that is no account, such as a commit author's."""
-    public_keys: str | None = None
+    properties: dict[str, str] = field(default_factory=dict)
+    """XML, by class."""
     tokens: list[dict[str, str]] = field(default_factory=list)
     """Each has `uuid`, `name` and `hash`. Names need not differ."""
 
@@ -77,9 +78,9 @@ class User:
         self.tokens.append({"uuid": str(uuid.uuid4()), "name": name, "hash": _digest(value)})
         return value
 
-    def has_token(self, value: str) -> bool:
-        digest = _digest(value)
-        return value.startswith("11") and any(each["hash"] == digest for each in self.tokens)
+    def tokens_with(self, value: str) -> list[dict[str, str]]:
+        digest = _digest(value) if value.startswith("11") else None
+        return [each for each in self.tokens if each["hash"] == digest]
 
 
 class Users:

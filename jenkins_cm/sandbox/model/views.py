@@ -71,10 +71,7 @@ class Views:
         if view.tag != "hudson.model.ListView":
             return children
         named = {(each.text or "").lower() for each in view.all("jobNames/string")}
-        try:
-            pattern = re.compile(view.value("includeRegex") or "")
-        except re.error:
-            pattern = re.compile("")
+        pattern = re.compile(view.value("includeRegex") or "")
         return [c for c in children if c.name.lower() in named or pattern.fullmatch(c.name)]
 
     def _put(self, name: str, view: Node) -> None:

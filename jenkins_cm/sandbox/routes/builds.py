@@ -36,7 +36,8 @@ def _result(build: dict[str, Any]) -> str | None:
 
 
 def _find_build(item: Item, key: str) -> dict[str, Any] | None:
-    for build in reversed(item.record.builds):
+    builds: list[dict[str, Any]] = item.record.builds
+    for build in reversed(builds):
         if key == str(build["number"]) or _result(build) in _PERMALINKS.get(key, ()):
             return build
     return None

@@ -51,7 +51,7 @@ def _saved(store: Store) -> Response:
 
 def _deleted(call: Call, store: Store) -> Response:
     store.save()
-    return call.redirect(call.request.path.rstrip("/").removesuffix("doDelete") + "../..")
+    return call.redirect(call.request.path.rstrip("/").rpartition("/")[0] + "/../..")
 
 
 def _credential_bean(credential: Node, java_class: str | None = None) -> Bean:
@@ -158,6 +158,21 @@ def update(call: Call) -> Response:
         call.posted(), "credentials"
     )
     return _saved(store)
+
+
+@route("POST", f"{_CREDENTIAL}/doMove")
+def move(call: Call) -> Response:
+    """Within one store, which is all that is asked of the sandbox."""
+    store, domain, credential = _credential(call, "Delete")
+    call.require("Credentials/Create")
+    place, _, name = call.request.parameters.get("destination", "").rpartition("/")
+    here = f"{call.item.full_name}/{call.names['store']}"
+    if place.lstrip("/") != here.lstrip("/") or (target := store.domain(name)) is None:
+        return Response(400)
+    if target.get(call.names["id"]) is None:
+        domain.credentials.remove(credential)
+        target.credentials.append(credential)
+    return _deleted(call, store)
 
 
 @route("POST", f"{_CREDENTIAL}/doDelete")

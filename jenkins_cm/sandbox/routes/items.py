@@ -17,7 +17,7 @@ from jenkins_cm.sandbox.xstream.schema import class_name
 
 def item_bean(call: Call, item: Item) -> Bean:
     properties: dict[str, Any] = {
-        "description": lambda: item.config().value("description"),
+        "description": lambda: item.description,
         "displayName": lambda: item.config().value("displayName") or item.name,
         "fullName": item.full_name,
         "name": item.name,

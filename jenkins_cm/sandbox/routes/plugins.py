@@ -5,6 +5,7 @@ from __future__ import annotations
 from jenkins_cm.sandbox.model.catalogue import CATALOGUE
 from jenkins_cm.sandbox.model.permissions import ADMINISTER
 from jenkins_cm.sandbox.model.plugins import Plugin, from_archive, from_catalogue, version_key
+from jenkins_cm.sandbox.model.update_centre import deploy, download, offers, set_site
 from jenkins_cm.sandbox.web.messages import Refusal, Response
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, route
@@ -54,20 +55,26 @@ def summary(call: Call) -> Bean:
 def upload(call: Call) -> Response:
     call.require(ADMINISTER)
     archive = next(iter(call.request.parts.values()), b"")
-    call.jenkins.plugins.install(from_archive(archive), dynamic=True)
+    deploy(call.jenkins, from_archive(archive))
     return call.redirect("/pluginManager/updates/")
 
 
 @route("POST", "/pluginManager/installNecessaryPlugins")
 def install(call: Call) -> Response:
     call.require(ADMINISTER)
-    plugins = call.jenkins.plugins
+    offered = offers(call.jenkins)
     for node in call.posted().walk():
         name, _, least = node.attributes.get("plugin", "").partition("@")
-        have = plugins.on_disk.get(name)
-        if name in CATALOGUE and (have is None or version_key(have.version) < version_key(least)):
-            plugins.install(from_catalogue(name), dynamic=True)
+        if name in offered and not call.jenkins.plugins.has_archive(name, least):
+            deploy(call.jenkins, from_archive(download(offered[name]["url"])))
     return call.redirect("/updateCenter")
+
+
+@route("POST", "/pluginManager/siteConfigure")
+def configure_site(call: Call) -> Response:
+    call.require(ADMINISTER)
+    set_site(call.jenkins, call.request.parameters.get("site"))
+    return call.redirect("/pluginManager/advanced")
 
 
 @route("POST", "/pluginManager/plugin/{name}/{action}")

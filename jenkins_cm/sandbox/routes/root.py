@@ -7,7 +7,7 @@ from jenkins_cm.sandbox.model.permissions import ADMINISTER
 from jenkins_cm.sandbox.model.realms import has_realm
 from jenkins_cm.sandbox.routes.items import contents
 from jenkins_cm.sandbox.web.dispatch import CRUMB_FIELD
-from jenkins_cm.sandbox.web.messages import Response
+from jenkins_cm.sandbox.web.messages import Refusal, Response
 from jenkins_cm.sandbox.web.pages import page
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, route
@@ -40,6 +40,12 @@ def crumb(call: Call) -> Bean:
 @route("GET", "/login", public=True)
 def login_page(call: Call) -> Response:
     return page(200, "Sign in", "The sandbox has no sign-in form. Send a login with each request.")
+
+
+@route("POST", "/j_spring_security_check", public=True, writes=lambda _: False)
+def sign_in(call: Call) -> Response:
+    """A session would spare Jenkins a slow password check. Here that check is quick."""
+    raise Refusal(404)
 
 
 @route("GET", "{parent}")

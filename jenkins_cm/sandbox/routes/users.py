@@ -7,18 +7,18 @@ import json
 from jenkins_cm.sandbox.model.authorization import ANONYMOUS
 from jenkins_cm.sandbox.model.failures import Failure
 from jenkins_cm.sandbox.model.permissions import ADMINISTER
-from jenkins_cm.sandbox.model.users import User
+from jenkins_cm.sandbox.model.users import MAIL, User
 from jenkins_cm.sandbox.web.messages import Refusal, Response
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, Denied, route, step
+from jenkins_cm.sandbox.xstream.markup import parse
 
-_MAIL = "hudson.tasks.Mailer$UserProperty"
 _PROPERTIES = (
     "jenkins.security.ApiTokenProperty",
     "jenkins.console.ConsoleUrlProviderUserProperty",
     "com.cloudbees.plugins.credentials.UserCredentialsProvider$UserCredentialsProperty",
     "jenkins.views.ViewsTabBarUserProperty",
-    _MAIL,
+    MAIL,
     "hudson.model.MyViewsProperty",
     "org.jenkinsci.plugins.displayurlapi.user.PreferredProviderUserProperty",
     "hudson.model.PaneStatusProperties",
@@ -48,9 +48,8 @@ def _editable(call: Call) -> User:
 @route("GET", "/user/{user}/api/json")
 def summary(call: Call) -> Bean:
     user = _user(call)
-    properties = [
-        Bean(name, {"address": user.email} if name == _MAIL else {}) for name in _PROPERTIES
-    ]
+    address = parse(user.properties.get(MAIL, "<none/>")).value("emailAddress")
+    properties = [Bean(name, {"address": address} if name == MAIL else {}) for name in _PROPERTIES]
     if user.password_hash:
         properties.append(Bean("hudson.security.HudsonPrivateSecurityRealm$Details", {}))
     return Bean(

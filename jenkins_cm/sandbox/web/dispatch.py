@@ -84,7 +84,7 @@ def _authenticate(jenkins: Jenkins, request: Request) -> Login:
 
 
 def _check_crumb(jenkins: Jenkins, request: Request, login: Login, session: str) -> None:
-    if request.method != "POST" or login.by_token:
+    if request.method != "POST" or login.by_token or request.path == "/j_spring_security_check":
         return
     crumb = request.headers.get(CRUMB_FIELD.lower()) or request.parameters.get(CRUMB_FIELD)
     if crumb != jenkins.sessions.crumb(session, login.name):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from jenkins_cm.sandbox.model.cipher import Cipher
 from jenkins_cm.sandbox.model.failures import JavaException
@@ -19,8 +19,8 @@ Provider = Callable[[str], str | None]
 class Loader:
     provider: Provider
     cipher: Cipher
-    missing: list[str] = field(default_factory=list)
-    """The classes that were dropped."""
+    attached: bool = True
+    """False for the serialiser alone, with none of what an item does when it joins the tree."""
     _root: str = ""
 
     def load(self, node: Node, role: str | None = None) -> Node:
@@ -40,9 +40,9 @@ class Loader:
         known = known_classes().get(name)
         plugin = self.provider(known.name if known else name)
         if plugin is None:
-            self.missing.append(name)
             return None
-        loaded = Node(node.tag, attributes=_without_plugin(node))
+        tag = known.tag if known and class_name(node.tag) == known.name else node.tag
+        loaded = Node(tag, attributes=_without_plugin(node))
         if "reference" in node.attributes:
             return loaded
         if plugin and (known is None or known.stamped):

@@ -95,6 +95,8 @@ class JavaClass:
     """The parameters of its other public constructors."""
     transient: dict[str, Field] = field(default_factory=dict)
     """Parameters that are not saved as they come."""
+    write_only: str = ""
+    """Parameters that have neither getter nor field."""
     construct: Callable[[Node], None] | None = None
     """What the constructor does beyond assigning: rewrites an element made of the arguments."""
     getters: Callable[[Node], None] | None = None
@@ -102,7 +104,11 @@ class JavaClass:
 
     @property
     def tag(self) -> str:
-        return self.alias or self.name.replace("_", "__").replace("$", "_-")
+        return self.alias or tag_of(self.name)
+
+
+def tag_of(java_class: str) -> str:
+    return java_class.replace("_", "__").replace("$", "_-")
 
 
 def class_name(tag: str) -> str:

@@ -1,0 +1,65 @@
+"""From objects to an answer's JSON."""
+
+from __future__ import annotations
+
+from jenkins_cm.sandbox.bridge.binding import Parameter, parameters
+from jenkins_cm.sandbox.bridge.protocol import Context, Json
+from jenkins_cm.sandbox.xstream.markup import Node, write
+from jenkins_cm.sandbox.xstream.schema import JavaClass, class_name, class_of, known_classes, tag_of
+
+
+def named(node: Node) -> Json:
+    known = class_of(node)
+    name = known.name if known else node.attributes.get("class") or class_name(node.tag)
+    return {"class": name, "symbol": known.symbol if known else None}
+
+
+def alone(context: Context, node: Node) -> Node:
+    """A field's value as the root of a document of its own."""
+    name = named(node)["class"]
+    known = known_classes().get(name)
+    return context.jenkins.load(Node(known.tag if known else tag_of(name), children=node.children))
+
+
+def xml_of(context: Context, node: Node) -> str:
+    return context.mask(write(alone(context, node)))
+
+
+def as_read(known: JavaClass, node: Node) -> Node:
+    """The object as its getters show it."""
+    if known.getters:
+        node = node.copy()
+        known.getters(node)
+    return node
+
+
+def describe(context: Context, node: Node) -> Json:
+    known, names = class_of(node), named(node)
+    described = {"$class": names["class"]} | (
+        {"$symbol": names["symbol"]} if names["symbol"] else {}
+    )
+    if known is None or not known.data_bound:
+        return described | {"$xml": xml_of(context, node)}
+    node = as_read(known, node)
+    readable = (each for each in parameters(known) if each.name not in known.write_only.split())
+    return described | {each.name: value_of(context, node, each) for each in readable}
+
+
+def value_of(context: Context, owner: Node, parameter: Parameter) -> object:
+    node, field = owner.find(parameter.tag), parameter.field
+    if node is None:
+        return None
+    match field.kind:
+        case "flag":
+            return node.text == "true"
+        case "number":
+            return int(node.text or 0)
+        case "list":
+            return [
+                each.text if each.tag == "string" else describe(context, each)
+                for each in node.children
+            ]
+        case "object" | "free":
+            java_class = node.attributes.get("class") or field.type or "java.lang.Object"
+            return describe(context, Node(node.tag, None, {"class": java_class}, node.children))
+    return context.mask(node.text or "")

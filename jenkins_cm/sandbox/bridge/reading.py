@@ -1,0 +1,157 @@
+"""The verbs that read objects, or load them without keeping them."""
+
+from __future__ import annotations
+
+import re
+
+from jenkins_cm.sandbox.bridge import building
+from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters, role_of
+from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
+from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
+from jenkins_cm.sandbox.bridge.targets import look_up
+from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
+from jenkins_cm.sandbox.model.items import FOLDER, Item
+from jenkins_cm.sandbox.model.permissions import IDS, OPTIONAL
+from jenkins_cm.sandbox.model.views import Views
+from jenkins_cm.sandbox.xstream.markup import write
+
+_LOCATION = "jenkins.model.JenkinsLocationConfiguration"
+
+
+@verb("hello")
+def hello(context: Context, call: Json) -> Json:
+    jenkins, config = context.jenkins, context.jenkins.config
+    return {
+        "version": jenkins.version,
+        "user": context.login.name,
+        "session": jenkins.boot_id,
+        "url": jenkins.setting(_LOCATION).value("jenkinsUrl"),
+        "quieting_down": jenkins.quieting_down,
+        "num_executors": int(config.value("numExecutors") or 0),
+        "agent_port": int(config.value("slaveAgentPort") or 0),
+        "agent_port_enforced": False,
+        "realm": named(config.child("securityRealm")),
+        "authorization": named(config.child("authorizationStrategy")),
+        "plugins": [jenkins.plugins.status(name) for name in sorted(jenkins.plugins.loaded)],
+    }
+
+
+@verb("read")
+def read(context: Context, call: Json) -> Json | None:
+    if (node := look_up(context, call["target"])) is None:
+        return None
+    arguments = {"arguments": describe(context, node)} if call.get("describe") else {}
+    return named(node) | {"xml": xml_of(context, node)} | arguments
+
+
+def _entry(context: Context, item: Item, call: Json, asked: str) -> Json:
+    detail = call.get("detail") or "xml"
+    entry: Json = {
+        "name": item.full_name,
+        "class": item.java_class,
+        "folder": item.java_class == FOLDER,
+        "disabled": item.disabled if item.has_field("disabled") else None,
+        "description": item.description,
+    }
+    xml = context.mask(item.xml.partition("\n")[2])
+    if call.get("marker"):
+        found = re.search(call["marker"], xml)
+        entry["marker"] = found[min(1, found.re.groups)] if found else None
+    if detail != "none":
+        entry["digest"] = context.hmac(xml.encode())
+        if detail == "xml" and entry["digest"] != (call.get("known") or {}).get(asked):
+            entry["xml"] = xml
+    return entry
+
+
+@verb("items")
+def items(context: Context, call: Json) -> Json:
+    tree, wanted = context.jenkins.items, call.get("names")
+    if wanted is None:
+        every = (item.full_name for item in tree.root.descendants())
+        wanted = sorted(name for name in every if name > (call.get("after") or ""))
+    page: list[Json | None] = []
+    size = 0
+    for name in wanted:
+        if len(page) == call.get("limit") or size >= (call.get("max_chars") or size + 1):
+            break
+        item = tree.get(name)
+        entry = _entry(context, item, call, name) if item and item.parent else None
+        size += len(entry.get("xml", "")) if entry else 0
+        page.append(entry)
+    return {"items": page, "more": len(page) < len(wanted)}
+
+
+@verb("list")
+def list_(context: Context, call: Json) -> list[Json]:
+    jenkins = context.jenkins
+    match call["kind"]:
+        case "users":
+            return [{"name": user.id, "class": "hudson.model.User"} for user in jenkins.users.all()]
+        case "nodes":
+            return [
+                {"name": name, "class": named(node)["class"]}
+                for name, node in jenkins.nodes.items()
+            ]
+        case "views":
+            root = jenkins.items.root
+            return [
+                {
+                    "name": f"{group.full_name}/{view.value('name')}".lstrip("/"),
+                    "class": named(view)["class"],
+                }
+                for group in (
+                    root,
+                    *(each for each in root.descendants() if each.java_class == FOLDER),
+                )
+                for view in Views(jenkins, group).all()
+            ]
+        case "settings":
+            return [
+                {
+                    "name": each.name,
+                    "symbol": each.symbol,
+                    "saved": jenkins.settings.is_saved(each.tag),
+                }
+                for each in available(context, "descriptor")
+            ]
+        case "permissions":
+            return [
+                {"id": id, "name": name, "enabled": name not in OPTIONAL}
+                for name, id in IDS.items()
+            ]
+    raise BridgeError("failed", f"unknown kind of list '{call['kind']}'")
+
+
+@verb("round_trip")
+def round_trip(context: Context, call: Json) -> Json:
+    loaded = building.load(context, call["xml"], attached=False)
+    if APPROVAL not in context.preserved:
+        queue_for_approval(context.jenkins, loaded)
+    return {"class": named(loaded)["class"], "xml": context.mask(write(loaded))}
+
+
+@verb("build")
+def build(context: Context, call: Json) -> Json:
+    built = building.build(context, call["object"], role_of(context, call.get("base")))
+    sealed = {"sealed_xml": write(built)} if call.get("sealed") else {}
+    return (
+        named(built)
+        | {"xml": xml_of(context, built), "arguments": describe(context, built)}
+        | sealed
+    )
+
+
+@verb("describe")
+def describe_class(context: Context, call: Json) -> Json:
+    known = find_class(context, call["class"], role_of(context, call.get("base")))
+    listed = [
+        {
+            "name": each.name,
+            "type": each.type_name,
+            "required": each.required,
+            "secret": each.field.kind in ("secret", "bytes"),
+        }
+        for each in parameters(known)
+    ]
+    return {"class": known.name, "symbol": known.symbol, "parameters": listed}

@@ -1,0 +1,125 @@
+"""The verbs for users, the realm and the authorization strategy."""
+
+from __future__ import annotations
+
+import copy
+
+from jenkins_cm.sandbox.bridge.building import as_field, build
+from jenkins_cm.sandbox.bridge.describing import describe, named
+from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
+from jenkins_cm.sandbox.model.authorization import ANONYMOUS, Login, is_allowed
+from jenkins_cm.sandbox.model.failures import JavaException
+from jenkins_cm.sandbox.model.jenkins import Jenkins
+from jenkins_cm.sandbox.model.permissions import ADMINISTER
+from jenkins_cm.sandbox.model.realms import has_realm, log_in
+from jenkins_cm.sandbox.model.users import MAIL, User
+from jenkins_cm.sandbox.xstream.markup import Node, parse, write
+from jenkins_cm.sandbox.xstream.schema import tag_of
+
+_RESERVED = ("", "anonymous", "system", "unknown")
+_SWITCHES = {"realm": "securityRealm", "authorization": "authorizationStrategy"}
+
+
+def _property(context: Context, user: User, java_class: str) -> Json | None:
+    if context.jenkins.plugins.provider(java_class) is None:
+        return None
+    if xml := user.properties.get(java_class):
+        return describe(context, parse(xml))
+    # Every user is given an empty mail property, and no other that a call can ask for.
+    return describe(context, Node(tag_of(MAIL))) if java_class == MAIL else None
+
+
+@verb("user")
+def read_user(context: Context, call: Json) -> Json | None:
+    if (user := context.jenkins.users.get(call["id"])) is None:
+        return None
+    checked = User(user.id, "", password_hash=call.get("hash") or user.password_hash)
+    return {
+        "id": user.id,
+        "full_name": user.full_name,
+        "description": user.description,
+        "password_digest": user.password_hash and context.digest(user.password_hash.encode()),
+        "token_names": sorted(token["name"] for token in user.tokens),
+        "properties": {
+            name: _property(context, user, name) for name in call.get("properties") or []
+        },
+        "passwords": [checked.has_password(each) for each in call.get("passwords") or []],
+        "tokens": [
+            sorted(token["name"] for token in user.tokens_with(each))
+            for each in call.get("tokens") or []
+        ],
+    }
+
+
+def _set_secrets(user: User, call: Json) -> None:
+    complaint = "Jenkins does not accept that kind of password hash"
+    try:
+        if call.get("password_hash"):
+            user.set_password_hash(call["password_hash"])
+        elif call.get("password"):
+            complaint = "a password may have 72 bytes at most"
+            user.set_password(call["password"])
+        complaint = "an API token is 11 and 32 hex digits"
+        for name, value in (call.get("tokens") or {}).items():
+            kept = [each for each in user.tokens_with(value or "") if each["name"] == name][:1]
+            user.tokens = [each for each in user.tokens if each["name"] != name] + kept
+            if value is not None and not kept:
+                user.add_token(name, value)
+    except JavaException:
+        raise BridgeError("bad_value", complaint) from None
+
+
+@verb("set_user", writes=True)
+def set_user(context: Context, call: Json) -> None:
+    id, full_name = call["id"], call.get("full_name")
+    if id.strip().lower() in _RESERVED:
+        raise BridgeError("bad_value", f"Jenkins reserves the id '{id}'")
+    if full_name and full_name.strip().lower() in _RESERVED:
+        raise BridgeError("bad_value", "Jenkins reserves that full name")
+    user = copy.deepcopy(context.jenkins.users.get(id)) or User(id, id)
+    _set_secrets(user, call)
+    for value in call.get("properties") or []:
+        built = build(context, value, "user_property", "properties")
+        user.properties[named(built)["class"]] = write(built)
+    if full_name is not None:
+        user.full_name = full_name or user.id
+    if call.get("description") is not None:
+        user.description = call["description"]
+    context.jenkins.users.save(user)
+
+
+@verb("delete_user", writes=True)
+def delete_user(context: Context, call: Json) -> None:
+    if user := context.jenkins.users.get(call["id"]):
+        context.jenkins.users.delete(user)
+
+
+def _next_login(jenkins: Jenkins, given: Json | None) -> Login:
+    login = ANONYMOUS
+    if given and has_realm(jenkins):
+        if (found := log_in(jenkins, given["username"], given["secret"])) is None:
+            raise BridgeError(
+                "locked_out", f"'{given['username']}' could not log in", reason="login"
+            )
+        login = found
+    if not is_allowed(jenkins, login, ADMINISTER, jenkins.items.root):
+        raise BridgeError(
+            "locked_out", f"'{login.name}' would lack {ADMINISTER}", reason="permission"
+        )
+    return login
+
+
+@verb("secure", writes=True)
+def secure(context: Context, call: Json) -> Json:
+    jenkins, old = context.jenkins, context.jenkins.config
+    new = old.copy()
+    for role, tag in _SWITCHES.items():
+        if call.get(role):
+            new.put(as_field(build(context, call[role], role), tag))
+    try:
+        jenkins.settings.assume("hudson", new)
+        login = _next_login(jenkins, call.get("login"))
+    finally:
+        jenkins.settings.assume("hudson", old)
+    jenkins.settings.put("hudson", new)
+    return {"user": login.name}

@@ -1,0 +1,71 @@
+"""The objects that a call can name."""
+
+from __future__ import annotations
+
+from jenkins_cm.sandbox.bridge.binding import available
+from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
+from jenkins_cm.sandbox.model.users import User
+from jenkins_cm.sandbox.model.views import Views
+from jenkins_cm.sandbox.xstream.markup import Node, parse
+from jenkins_cm.sandbox.xstream.schema import JavaClass
+
+
+def extension(context: Context, name: str) -> JavaClass:
+    settings = available(context, "descriptor")
+    for known in settings + available(context, "extension"):
+        if name in (known.name, known.name.removesuffix("$DescriptorImpl"), known.symbol):
+            return known
+    raise unknown_class(name, [each.symbol or each.name for each in settings])
+
+
+def look_up(context: Context, target: str) -> Node | None:
+    jenkins = context.jenkins
+    kind, _, name = target.partition(":")
+    match kind:
+        case "jenkins":
+            return jenkins.config
+        case "realm":
+            return jenkins.config.child("securityRealm")
+        case "authorization":
+            return jenkins.config.child("authorizationStrategy")
+        case "item":
+            item = jenkins.items.get(name)
+            return item.config() if item and item.parent else None
+        case "node":
+            return jenkins.nodes.get(name)
+        case "user":
+            user = jenkins.users.get(name)
+            return None if user is None else _user_record(context, user)
+        case "extension":
+            return jenkins.setting(extension(context, name).tag)
+        case "view":
+            folder, _, leaf = name.rpartition("/")
+            owner = jenkins.items.get(folder)
+            return Views(jenkins, owner).get(leaf) if owner and owner.is_group else None
+    raise BridgeError("failed", f"unknown kind of target '{kind}'")
+
+
+def _user_record(context: Context, user: User) -> Node:
+    def texts(**values: str | None) -> list[Node]:
+        return [Node(tag, text) for tag, text in values.items() if text is not None]
+
+    record = Node(
+        "user", children=texts(id=user.id, fullName=user.full_name, description=user.description)
+    )
+    properties = record.child("properties")
+    tokens = (
+        properties.child("jenkins.security.ApiTokenProperty").child("tokenStore").child("tokenList")
+    )
+    for token in user.tokens:
+        value = Node(
+            "value", children=texts(version="11", hash=context.digest(token["hash"].encode()))
+        )
+        fields = [*texts(uuid=token["uuid"], name=token["name"]), value]
+        tokens.children.append(
+            Node("jenkins.security.apitoken.ApiTokenStore_-HashedToken", children=fields)
+        )
+    properties.children += [parse(xml) for xml in user.properties.values()]
+    if user.password_hash:
+        details = properties.child("hudson.security.HudsonPrivateSecurityRealm_-Details")
+        details.put(Node("passwordHash", context.digest(user.password_hash.encode())))
+    return record
