@@ -100,6 +100,14 @@ def toggle_offline(call: Call) -> Response:
     return call.redirect(f"/computer/{step(call.names['node'])}/")
 
 
+@route("POST", "/computer/{node}/changeOfflineCause")
+def change_offline_cause(call: Call) -> Response:
+    node = _node(call, "Agent/Disconnect")
+    node.put(_offline_cause(call.login.name, call.request.parameters.get("offlineMessage")))
+    call.jenkins.nodes.put(call.names["node"], node)
+    return call.redirect(f"/computer/{step(call.names['node'])}/")
+
+
 def _offline_cause(user: str, message: str | None) -> Node:
     arguments = [Node("string", user), Node("string", f" : {message}" if message else "")]
     description = [
