@@ -1,0 +1,213 @@
+"""The `plugin` type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm.change import UNKNOWN, Action, Change
+from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.declared import Declared, absolute
+from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.plugins.installer import Installer
+from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step
+from jenkins_cm.resources.plugins.release import Release
+from jenkins_cm.resources.plugins.resolver import LATEST, Wish
+from jenkins_cm.resources.plugins.versions import bare
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+
+
+class Plugin(Resource):
+    """A plugin, with all that it depends on.
+
+    A new plugin starts at once where Jenkins allows that. An upgrade, a downgrade, disabling and
+    removal wait for a restart: one for all plugins, and only with `allow_restart` on the
+    controller. A plugin that another still needs is neither removed nor disabled.
+    """
+
+    concurrency = "alone"
+    example = """\
+- plugin: git
+- plugin: mailer
+  version: latest
+- plugin: in-house
+  source: plugins/in-house.hpi
+- plugin: cvs
+  ensure: absent
+"""
+
+    name: str = Field(description="The short name, as in plugins.jenkins.io/NAME.")
+    version: str | None = Field(
+        None, description="An exact version, or `latest`. Left out, any installed version will do."
+    )
+    source: InputFile | None = Field(
+        None,
+        description="An `.hpi` file to upload, or a URL for the controller to download."
+        " Default: the controller's update centre.",
+    )
+    checksum: str | None = Field(
+        None, description="The SHA-256 of `source`, in hex. Another archive is refused."
+    )
+    enable: bool | None = Field(None, description="False keeps it installed but not running.")
+
+    @field_validator("name")
+    @classmethod
+    def _short_name(cls, name: str) -> str:
+        if ":" in name:
+            raise ValueError("give the short name alone, and the version as 'version'")
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+            raise ValueError("expected a plugin's short name, such as workflow-job")
+        return name
+
+    @field_validator("version")
+    @classmethod
+    def _one_version(cls, version: str | None) -> str | None:
+        if version is not None and not re.fullmatch(r"[0-9A-Za-z][\w.+-]*", bare(version)):
+            raise ValueError("expected one exact version, or latest")
+        return version and bare(version)
+
+    @field_validator("checksum")
+    @classmethod
+    def _sha256(cls, checksum: str | None) -> str | None:
+        digits = checksum and checksum.strip().lower().removeprefix("sha256:")
+        if digits is not None and not re.fullmatch(r"[0-9a-f]{64}", digits):
+            raise ValueError("expected a SHA-256 as 64 hex digits, as sha256sum prints it")
+        return digits
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.checksum and not self.source:
+            raise ValueError("'checksum' needs 'source'; the update centre gives its own")
+        if self.source and self.version == LATEST:
+            raise ValueError("'version: latest' asks the update centre, so leave 'source' out")
+        if self.source and "://" in self.source and not _URL.match(self.source):
+            raise ValueError("'source' is a file's path, or an http or https URL")
+        return self
+
+    @classmethod
+    def whole(cls, declared: Declared) -> str:
+        return "restart"
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        source.jenkins.require_administer("exporting plugins")
+        inventory = Inventory.answered(source.jenkins.bridge.call("plugins"))
+        for name, archive in sorted(inventory.archives.items()):
+            if reason := inventory.failure(name):
+                source.warn(f"the plugin {name} is left out, as it failed to load: {reason}")
+                continue
+            entry = {"plugin": name, "version": bare(archive.release.version or "")}
+            yield entry if archive.enabled else {**entry, "enable": False}
+
+    def check(self, files: Files) -> None:
+        self.wish(files)
+
+    def wish(self, files: Files, declared: Declared | None = None, selected: bool = True) -> Wish:
+        """`declared` is this plugin's entry, when `files` belongs to another's turn."""
+        if self.ensure == "absent":
+            return Wish(self.name, absent=True, selected=selected)
+        source = None
+        if self.source and _URL.match(self.source):
+            source = Release(self.name, self.version, sha256=self.checksum, url=self.source)
+        elif self.source:
+            path = absolute(declared.base, self.source) if declared else self.source
+            source = self._checked(Release.from_archive(files.read_bytes(path), self.source))
+        return Wish(self.name, False, self.version, self.enable, source, selected)
+
+    def _checked(self, found: Release) -> Release:
+        for what, declared, actual in (
+            ("is the plugin", self.name, found.name),
+            ("holds version", self.version, bare(found.version or "")),
+            ("has the checksum", self.checksum, found.sha256),
+        ):
+            if declared not in (None, actual):
+                raise ResourceError(f"{self.source} {what} {actual}, not {declared}")
+        return found
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        installer, wish = installer_of(turn), self.wish(turn)
+        steps = installer.steps(wish)
+        before = installer.first.archives.get(self.name)
+        planned = installer.now.after(steps)
+        if not steps:
+            self._loaded(planned)
+        # From the run's start: an earlier plugin that needs this one may have brought it already.
+        changes = list(_own_changes(before, planned.archives.get(self.name), wish))
+        changes += [_other_change(step) for step in steps if step.name != self.name]
+        if not changes and planned.to_load(self.name):
+            changes.append(Change("running", False, True))
+        if not changes:
+            return None
+        action: Action = "delete" if wish.absent else "update" if before else "create"
+        return Drift(action, changes, wish)
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        installer, wish = installer_of(turn), drift.live
+        if wish.source and not wish.source.sha256:
+            turn.warn("with no 'checksum', whatever the URL serves is trusted, and only once")
+        installer.converge(wish)
+        if left := installer.steps(wish):
+            names = ", ".join(step.name for step in left)
+            raise ResourceError(
+                f"the write was accepted, but on reading back these differ: {names}"
+            )
+        self._loaded(installer.now)
+        return Outcome()
+
+    def _loaded(self, inventory: Inventory) -> None:
+        if reason := inventory.failure(self.name):
+            raise ResourceError(
+                f"it is installed, but Jenkins failed to load it: {reason.rstrip('.')}. Declare"
+                " another version, or mend the cause and restart Jenkins"
+            )
+
+
+def installer_of(turn: Turn) -> Installer:
+    def make() -> Installer:
+        entries = {declared.name: declared for declared in turn.declared("plugin")}
+        selected = {declared.name for declared in turn.waiting("plugin")}
+
+        @cache
+        def wish_for(name: str) -> Wish:
+            if name not in entries:
+                return Wish(name)
+            try:
+                if isinstance(plugin := turn.peek(entries[name]), Plugin):
+                    return plugin.wish(turn, entries[name], name in selected)
+            except JenkinsCmError:
+                pass  # Its own turn says what is wrong with it.
+            absent = entries[name].absent
+            return Wish(name, absent, selected=name in selected, late=not absent)
+
+        sourced = [name for name, declared in entries.items() if "source" in declared.values]
+        return Installer(turn.jenkins, wish_for, sourced)
+
+    return turn.shared(Installer, make)
+
+
+def _own_changes(old: Archive | None, new: Archive | None, wish: Wish) -> Iterator[Change]:
+    was, will_be = (one and (one.release.version or UNKNOWN) for one in (old, new))
+    if was != will_be:
+        yield Change("version", was, will_be)
+    if new is None:
+        return
+    if old and wish.source and new.release.sha256 not in (None, old.release.sha256):
+        yield Change("checksum", old.release.sha256, new.release.sha256)
+    if new.enabled != (old is None or old.enabled):
+        yield Change("enable", old.enabled if old else None, new.enabled)
+
+
+def _other_change(step: Step) -> Change:
+    def state(archive: Archive | None) -> str | None:
+        if archive is None:
+            return None
+        return (archive.release.version or UNKNOWN) + ("" if archive.enabled else " (disabled)")
+
+    return Change(f"with/{step.name}", state(step.old), state(step.new))

@@ -1,0 +1,186 @@
+"""The one restart that all plugin changes share."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from jenkins_cm.change import UNKNOWN, Change
+from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.plugin import Plugin, installer_of
+from jenkins_cm.resources.plugins.inventory import Inventory
+from jenkins_cm.resources.plugins.resolver import LATEST, Wish
+from jenkins_cm.resources.plugins.versions import bare
+from jenkins_cm.resources.turn import Turn
+from jenkins_cm.state.directory import FORMAT_VERSION, file_name
+
+
+class Restart(Resource):
+    """A safe restart, when a declared plugin is right on disk and Jenkins runs something else.
+
+    That is read from the controller, so a run that was killed leaves the restart to the next, and
+    a restart that is pending for any other reason is left alone.
+    """
+
+    implicit = True
+    singleton = True
+    opaque = True
+    concurrency = "alone"
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        wishes = _wishes(turn)
+        if not wishes:
+            return None
+        installer = installer_of(turn)
+        inventory = installer.now
+        for wish in _wishes(turn, changed=True):
+            # In an apply no steps are left. In a plan they are all still to be taken.
+            with suppress(ResourceError):
+                inventory = inventory.after(installer.steps(wish, inventory))
+                inventory = inventory.loading(inventory.to_load(wish.name))
+        pending = _pending(wishes, inventory)
+        attempt = _Attempt(turn)
+        if not pending:
+            if attempt.goal and attempt.goal.keys() <= {wish.name for wish in wishes}:
+                attempt.settle({})
+            return None
+        names = ", ".join(pending)
+        if not turn.allow_restart:
+            turn.warn(
+                f"a restart is pending for {names}; restart Jenkins, or set allow_restart on the"
+                " controller"
+            )
+            return None
+        if not inventory.can_restart:
+            raise ResourceError(f"this Jenkins cannot restart itself; restart it for {names}")
+        attempt.refuse_repeat(pending)
+        changes = [Change(name, inventory.running.get(name), new) for name, new in pending.items()]
+        return Drift("run", changes, message="a safe restart, once running builds have finished")
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        installer, wishes, attempt = installer_of(turn), _wishes(turn), _Attempt(turn)
+        before = installer.now
+        if not (pending := _pending(wishes, before)):
+            return Outcome(changed=False)
+        attempt.begin(pending)
+        turn.jenkins.rest.safe_restart()
+        installer.forget()
+        after = installer.now
+        failures = {name: reason for name in after.failed if (reason := after.failure(name))}
+        missed = {
+            name: goal
+            for name, goal in pending.items()
+            if after.running.get(name) != goal and name not in failures
+        }
+        missed |= _pending(wishes, after)
+        attempt.settle(missed)
+        faults = [
+            f"{name} failed to load: {failures[name]}" for name in pending if name in failures
+        ]
+        if missed:
+            faults.append(_undone(missed))
+        for name in failures.keys() - pending.keys():
+            if name in before.running:
+                turn.warn(f"since the restart, {name} fails to load: {failures[name]}")
+        if faults:
+            raise ResourceError(f"Jenkins restarted, but {'; '.join(faults)}")
+        return Outcome(message="Jenkins restarted")
+
+
+def _wishes(turn: Turn, *, changed: bool = False) -> list[Wish]:
+    entries = {declared.name: declared for declared in turn.declared("plugin")}
+    wishes = []
+    for part in turn.parts():
+        if isinstance(plugin := part.resource, Plugin) and (part.changed or not changed):
+            try:
+                wishes.append(plugin.wish(turn, entries[plugin.name]))
+            except JenkinsCmError:
+                continue  # Its own turn has failed for the same reason.
+    return wishes
+
+
+def _pending(wishes: Iterable[Wish], inventory: Inventory) -> dict[str, str | None]:
+    """The version that each plugin will run after a restart that it needs; None: it stops."""
+    pending: dict[str, str | None] = {}
+    for wish in wishes:
+        archive = inventory.archives.get(wish.name)
+        if archive is None or not archive.enabled:
+            if (wish.absent or wish.enable is False) and wish.name in inventory.running:
+                pending[wish.name] = None
+        elif not wish.absent and wish.enable is not False and _waits(wish, inventory):
+            pending[wish.name] = archive.release.version or UNKNOWN
+    return pending
+
+
+def _waits(wish: Wish, inventory: Inventory) -> bool:
+    name = wish.name
+    archive, running = inventory.archives[name], inventory.running.get(name)
+    version, sha256 = archive.release.version, archive.release.sha256
+    if wish.pin and wish.pin != bare(version or wish.pin):
+        return False
+    if wish.source and wish.source.sha256 not in (None, sha256):
+        return False
+    if running is not None:
+        if wish.source:
+            return running != version or not archive.tried
+        return running != version and bool(wish.pin or wish.version == LATEST)
+    if name in inventory.known and archive.tried and wish.enable is None:
+        return False  # Someone else enabled it.
+    return not (inventory.failure(name) or inventory.to_load(name) or inventory.lacks(name))
+
+
+def _undone(names: Iterable[str]) -> str:
+    return (
+        f"the change to {', '.join(names)} did not take effect. Does its image or package put"
+        " plugins back at each start?"
+    )
+
+
+class _Attempt:
+    """The last restart that was asked for and is not known to have worked.
+
+    An image that copies its own plugins in at each start undoes a change without a trace on the
+    controller. Only this record keeps every run from restarting it again.
+    """
+
+    def __init__(self, turn: Turn) -> None:
+        self._turn = turn
+        self._name = f"restarts/{file_name(turn.controller_name, turn.jenkins.connection.url)}.json"
+        self.goal: dict[str, str | None] = {}
+        self._session: object = None
+        try:
+            stored = json.loads(turn.state.read(self._name) or b"")
+            self.goal, self._session = dict(stored["goal"]), stored["session"]
+        except (ValueError, KeyError, TypeError):
+            pass
+
+    def refuse_repeat(self, pending: Mapping[str, str | None]) -> None:
+        if pending.items() <= self.goal.items() and self._session != self._hello()["session"]:
+            raise ResourceError(
+                f"Jenkins is not restarted again: after the last restart {_undone(pending)} To try"
+                f" once more, delete {self._turn.state.root / self._name}"
+            )
+
+    def begin(self, pending: Mapping[str, str | None]) -> None:
+        hello = self._hello()
+        if hello["quieting_down"] and hello["session"] != self._session:
+            raise ResourceError(
+                "Jenkins is preparing to shut down, which a restart would cancel; run again once"
+                " that is over"
+            )
+        self._session = hello["session"]
+        self.settle(pending)
+
+    def settle(self, goal: Mapping[str, str | None]) -> None:
+        self.goal = dict(goal)
+        if goal:
+            document = {"version": FORMAT_VERSION, "session": self._session, "goal": self.goal}
+            self._turn.state.write(self._name, json.dumps(document).encode())
+        else:
+            self._turn.state.remove(self._name)
+
+    def _hello(self) -> Mapping[str, object]:
+        hello: Mapping[str, object] = self._turn.jenkins.bridge.call("hello")
+        return hello

@@ -1,0 +1,91 @@
+"""Little plugins with no code in them, and an update site on loopback that offers them."""
+
+import base64
+import hashlib
+import io
+import json
+import threading
+import zipfile
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from jenkins_cm.resources.plugins.release import Release
+from tests.support import FIXTURES
+
+
+def ranked_versions():
+    lines = (FIXTURES / "plugins/versions.txt").read_text().splitlines()[1:]
+    return [(rank, version) for rank, line in enumerate(lines) for version in line.split(" | ")]
+
+
+def archive(name, version, needs=(), **headers):
+    """`needs` holds `name:version`, with a closing `?` if optional. `Plugin_Class` is a header."""
+    fields = {
+        "Manifest-Version": "1.0",
+        "Short-Name": name,
+        "Long-Name": name,
+        "Plugin-Version": version,
+        "Jenkins-Version": "2.500",
+        "Plugin-Dependencies": ",".join(needs).replace("?", ";resolution:=optional"),
+    } | {key.replace("_", "-"): value for key, value in headers.items()}
+    lines = (f"{key}: {value}" for key, value in fields.items() if value)
+    folded = ("\r\n ".join(line[at : at + 70] for at in range(0, len(line), 70)) for line in lines)
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w") as zipped:
+        zipped.writestr(zipfile.ZipInfo("META-INF/MANIFEST.MF"), "\r\n".join(folded) + "\r\n\r\n")
+    return data.getvalue()
+
+
+class PluginSite:
+    """Laid out like updates.jenkins.io. The version published last is the one that it lists."""
+
+    def __init__(self):
+        self.files = {}
+        self.listed = {}
+        self.downloads = []
+        site = self
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                body = site._body(self.path.partition("?")[0])
+                self.send_response(404 if body is None else 200)
+                self.send_header("Content-Length", str(len(body or b"")))
+                self.end_headers()
+                self.wfile.write(body or b"")
+
+            def log_message(self, *_):
+                pass
+
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def close(self):
+        self._server.shutdown()
+        self._server.server_close()
+
+    def publish(self, name, version, needs=(), **headers):
+        """Returns the archive's URL and its checksum."""
+        path = f"/download/plugins/{name}/{version}/{name}.hpi"
+        self.files[path] = archive(name, version, needs, **headers)
+        release = Release.from_archive(self.files[path], path)
+        self.listed[name] = {
+            "name": name,
+            "version": version,
+            "url": self.url + path,
+            "sha256": base64.b64encode(hashlib.sha256(self.files[path]).digest()).decode(),
+            "requiredCore": release.required_core,
+            "dependencies": [
+                {"name": one.name, "version": one.version, "optional": one.optional}
+                for one in release.dependencies
+            ],
+        }
+        return self.url + path, release.sha256
+
+    def _body(self, path):
+        if path == "/update-center.json":
+            core = {"name": "core", "version": "2.500", "url": f"{self.url}/jenkins.war"}
+            data = {"updateCenterVersion": "1", "id": "default", "core": core}
+            return f"updateCenter.post(\n{json.dumps(data | {'plugins': self.listed})}\n);".encode()
+        if path.endswith(".hpi"):
+            self.downloads.append(path)
+        return self.files.get(path)
