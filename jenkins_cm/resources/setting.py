@@ -1,0 +1,219 @@
+"""The `setting` type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.controller import BridgeError, Call, UnknownClass, is_digest
+from jenkins_cm.errors import NotReady, ResourceError, suggestion
+from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.fields import Sensitive
+from jenkins_cm.resources.settings import core
+from jenkins_cm.resources.settings.changes import changes, named_secrets, sounds_secret
+from jenkins_cm.resources.settings.overlay import overlay
+from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.scalars import leaves
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class _Live:
+    class_name: str
+    values: dict[str, Any]
+    declared: dict[str, Any]
+    """The declared values as Jenkins would hold them, described like the live ones."""
+    to_set: dict[str, Any]
+
+
+class Setting(Managed[_Live]):
+    """Fields of a global configuration: Jenkins' own, or any plugin's.
+
+    Field names are the bean properties that Configuration as Code uses too. Only declared fields
+    are managed, at any depth; a list is managed whole. An empty text clears a field.
+    """
+
+    concurrency = "alone"
+    example = """\
+- setting: jenkins
+  values:
+    systemMessage: Managed by jenkins-cm
+    quietPeriod: 10
+    labels: [linux, built-in]
+    environment: {LANG: C.UTF-8}
+- setting: location
+  values: {url: "https://ci.example.org/", adminAddress: ci@example.org}
+- setting: mailer
+  values:
+    smtpHost: smtp.example.org
+    authentication: {username: ci, password: !env SMTP_PASSWORD}
+"""
+
+    name: str = Field(description="`jenkins`, `location`, or a descriptor's class or symbol.")
+    ensure: Literal["present"] = Field("present", description="A setting cannot be removed.")
+    values: dict[str, Sensitive] = Field(
+        description="Field names and their values. `jenkins` also takes `labels` (a list) and"
+        " `environment` (a mapping of the global variables)."
+    )
+
+    @model_validator(mode="after")
+    def _fields_of_jenkins(self) -> Self:
+        if self.name != core.JENKINS:
+            return self
+        for field, type_name in core.OWN_TYPE.items():
+            if field in self.values:
+                raise ValueError(f"'{field}' is managed by the type '{type_name}'; declare that")
+        if {"labels", "labelString"} <= self.values.keys():
+            raise ValueError("give 'labels' or 'labelString', not both")
+        labels, variables = self.values.get("labels"), self.values.get(core.ENVIRONMENT) or {}
+        if isinstance(labels, dict) or (isinstance(labels, list) and not _all_text(labels)):
+            raise ValueError("'labels' is a list of labels")
+        if not isinstance(variables, dict) or not _all_text(filter(None, variables.values())):
+            raise ValueError("'environment' maps the name of each variable to its text")
+        if len({key.lower() for key in variables}) < len(variables):
+            raise ValueError("two variables differ only in letter case, which Jenkins ignores")
+        return self
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        return "location" if name == core.LOCATION else name
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        from jenkins_cm.resources.settings.exporting import exported
+
+        return exported(source)
+
+    @property
+    def _target(self) -> str:
+        return core.target(self.name)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        return {name: value for name, value in self.values.items() if value is not None}
+
+    def _field(self, name: str) -> str:
+        return core.FIELD_OF.get(name, name) if self.name == core.JENKINS else name
+
+    def _reading(self) -> Call:
+        return Call("get", target=self._target, fields=sorted(set(map(self._field, self._given))))
+
+    def _converting(self, answer: Any) -> tuple[Call, dict[str, Any]]:
+        live, values = answer["values"], {}
+        for name, value in self._given.items():
+            field = self._field(name)
+            if field not in answer["fields"]:
+                raise self._unknown(name, answer["fields"])
+            if field == name:
+                values[field] = overlay(core.as_stored(answer["class"], field, value), live[field])
+            elif name == "labels":
+                values[field] = " ".join(value) if isinstance(value, list) else value
+        if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
+            values[core.NODE_PROPERTIES] = core.with_environment(
+                live[core.NODE_PROPERTIES],
+                self._given[core.ENVIRONMENT] or {},
+                values.get(core.NODE_PROPERTIES),
+            )
+        call = Call("get", target=self._target, values=values, secrets_from=self._secrets(values))
+        return call, values
+
+    def _secrets(self, values: dict[str, Any]) -> str | None:
+        return self._target if any("{hmac:" in str(leaf) for leaf in leaves(values)) else None
+
+    def read(self, turn: Turn) -> _Live:
+        for secret in named_secrets(self.values):
+            turn.conceal(secret)
+        turn.jenkins.require_administer("managing settings")
+        turn.shared(Setting, lambda: _read_ahead(turn))
+        bridge = turn.jenkins.bridge
+        try:
+            first = bridge.ask(self._reading())
+        except UnknownClass:
+            raise self._missing(turn) from None
+        except BridgeError as error:
+            if error.kind != "unknown_field":
+                raise
+            raise self._unknown(error.details["name"], error.details["known"]) from None
+        call, values = self._converting(first)
+        answer = bridge.ask(call)
+        digests = set(filter(is_digest, leaves(answer["declared"])))
+        for text in leaves(self.values) if digests else ():
+            if isinstance(text, str) and bridge.digest(text) in digests:
+                turn.conceal(text)
+        return _Live(answer["class"], answer["values"], answer["declared"], values)
+
+    def compare(self, turn: Turn, live: _Live | None) -> Sequence[Change]:
+        assert live is not None
+        empty = turn.jenkins.bridge.digest("")
+        return [change for name in self._given for change in self._changes(name, live, empty)]
+
+    def _changes(self, name: str, live: _Live, empty: str) -> Iterator[Change]:
+        field = self._field(name)
+        old, new = core.as_read(live.class_name, field, live.values[field]), live.declared[field]
+        if field == "labelString" and self.name == core.JENKINS:
+            old, new = (sorted(set((one or "").split())) for one in (old, new))
+        elif field != name:
+            yield from _variable_changes(core.environment_of(old), core.environment_of(new))
+            return
+        elif field == core.NODE_PROPERTIES and core.ENVIRONMENT in self._given:
+            old, new = core.other_properties(old), core.other_properties(new)
+        yield from changes(name, old, new, empty)
+
+    def update(self, turn: Turn, live: _Live, changes: Sequence[Change]) -> None:
+        fields = {self._field(change.path.partition("/")[0]) for change in changes}
+        values = {field: value for field, value in live.to_set.items() if field in fields}
+        turn.jenkins.bridge.call(
+            "set", target=self._target, values=values, secrets_from=self._secrets(values)
+        )
+
+    def _unknown(self, name: str, fields: Iterable[str]) -> ResourceError:
+        known = set(fields)
+        if self.name == core.JENKINS:
+            known = (known - core.OWN_TYPE.keys()) | core.FIELD_OF.keys()
+        listed = ", ".join(sorted(known, key=str.lower)) or "none"
+        return ResourceError(
+            f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
+        )
+
+    def _missing(self, turn: Turn) -> NotReady:
+        from jenkins_cm.resources.settings.known import plugin_of
+
+        if plugin := plugin_of(self.name):
+            turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
+        listed = turn.jenkins.bridge.call("list", kind="settings")
+        known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
+        return NotReady(
+            f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
+            f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}"
+        )
+
+
+def _read_ahead(turn: Turn) -> None:
+    """Two requests then serve all settings, until something is written."""
+    bridge = turn.jenkins.bridge
+    waiting = [one for one in map(turn.peek, turn.waiting("setting")) if isinstance(one, Setting)]
+    readings = [setting._reading() for setting in waiting]
+    bridge.expect(*readings)
+    conversions = []
+    for setting, answer in zip(waiting, bridge.batch(readings), strict=True):
+        with suppress(ResourceError):  # Its own turn reports it.
+            conversions.append(setting._converting(answer.value())[0])
+    bridge.expect(*conversions)
+
+
+def _variable_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
+    """An empty variable is a setting, and spaces count: neither holds for other fields."""
+    for key in {**new, **old}:
+        if old.get(key) != new.get(key):
+            change = Change(f"{core.ENVIRONMENT}/{key}", old.get(key), new.get(key))
+            yield change.hidden() if sounds_secret(key) else change
+
+
+def _all_text(values: Iterable[Any]) -> bool:
+    return all(isinstance(value, str) for value in values)

@@ -1,0 +1,1 @@
+"""What the `setting` type is made of."""

@@ -1,0 +1,93 @@
+"""The differences between two described values, by path and without their secrets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from jenkins_cm.change import Change, Value
+from jenkins_cm.controller import is_digest
+from jenkins_cm.resources.settings.overlay import label
+
+_SECRET_NAME = re.compile(
+    r"(pass(word|wd|phrase)|secret|token|(api|access|private|secret)_?key)$", re.IGNORECASE
+)
+
+
+def sounds_secret(name: str) -> bool:
+    """Some plugins, and the global environment, keep secrets as plain text."""
+    return _SECRET_NAME.search(name) is not None
+
+
+def named_secrets(value: Any, name: str = "") -> Iterator[str]:
+    """The declared texts that are secret by their names."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from named_secrets(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from named_secrets(item, name)
+    elif isinstance(value, str) and sounds_secret(name) and value.lower() not in ("true", "false"):
+        yield value
+
+
+def blank(value: Any, empty_secret: str) -> bool:
+    """Jenkins makes no steady difference between null and an empty text, list or secret."""
+    return value in (None, "", [], {}, empty_secret)
+
+
+def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[Change]:
+    live, declared = (None if blank(one, empty_secret) else one for one in (live, declared))
+    # Many setters trim their text.
+    if live == declared or (isinstance(declared, str) and live == (declared.strip() or None)):
+        return
+    if not (_nested(live) or _nested(declared)):
+        change = Change(path, _shown(live), _shown(declared))
+        named = isinstance(live or declared, str) and sounds_secret(path)
+        yield change.hidden() if named or is_digest(live) or is_digest(declared) else change
+        return
+    old, new = _children(live, declared), _children(declared, live)
+    if (live is None or declared is None) or old.get("$class") != new.get("$class"):
+        yield Change(path, _summary(live), _summary(declared))
+        # Nothing of the old object is left, so only what the new one holds is worth showing.
+        old = {}
+        new = {name: value for name, value in new.items() if value is not False}
+    elif isinstance(live, list):
+        order = [[name for name in one if name in old and name in new] for one in (old, new)]
+        if order[0] != order[1]:
+            yield Change(path, list(old), list(new))
+    for name in {**new, **old}:
+        if name not in ("$class", "$symbol"):
+            yield from changes(f"{path}/{name}", old.get(name), new.get(name), empty_secret)
+
+
+def _nested(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, dict | list) or is_digest(item) for item in value)
+    return isinstance(value, dict)
+
+
+def _children(value: Any, other: Any) -> dict[str, Any]:
+    if not isinstance(value, list):
+        return value if isinstance(value, dict) else {}
+    if _labels(value) is None or (isinstance(other, list) and _labels(other) is None):
+        return {str(number): item for number, item in enumerate(value, 1)}
+    return dict(zip(_labels(value) or (), value, strict=True))
+
+
+def _labels(items: list[Any]) -> list[str] | None:
+    found = [name for item in items if (name := label(item))]
+    return found if len(set(found)) == len(items) else None
+
+
+def _summary(value: Any) -> Value:
+    if isinstance(value, dict) and "$class" in value:
+        return str(value.get("$symbol") or value["$class"])
+    return None if value is None else list(_children(value, None))
+
+
+def _shown(value: Any) -> Value:
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return value if isinstance(value, str | int | None) else str(value)

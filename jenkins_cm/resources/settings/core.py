@@ -1,0 +1,67 @@
+"""Where `setting: jenkins` and `setting: location` differ from Jenkins' own bean properties."""
+
+from __future__ import annotations
+
+from typing import Any
+
+JENKINS = "jenkins"
+LOCATION = "jenkins.model.JenkinsLocationConfiguration"
+NODE_PROPERTIES = "globalNodeProperties"
+ENVIRONMENT = "environment"
+FIELD_OF = {"labels": "labelString", ENVIRONMENT: NODE_PROPERTIES}
+"""The names of `jenkins` that are ours, and the field behind each."""
+OWN_TYPE = {
+    "nodes": "node",
+    "views": "view",
+    "numExecutors": "num_executors",
+    "slaveAgentPort": "agent_port",
+    "securityRealm": "security_realm",
+    "authorizationStrategy": "authorization_strategy",
+}
+"""Fields of `jenkins` that a type manages. Setting the first two would delete all the others."""
+
+_VARIABLES = "hudson.slaves.EnvironmentVariablesNodeProperty"
+
+
+def target(name: str) -> str:
+    return name if name == JENKINS else f"extension:{name}"
+
+
+def environment_of(properties: list[Any] | None) -> dict[str, str]:
+    return {
+        entry["key"]: entry["value"] or ""
+        for found in properties or ()
+        if found["$class"] == _VARIABLES
+        for entry in found.get("env") or ()
+    }
+
+
+def other_properties(properties: list[Any] | None) -> list[Any]:
+    return [found for found in properties or () if found["$class"] != _VARIABLES]
+
+
+def with_environment(
+    properties: list[Any] | None, variables: dict[str, Any], others: list[Any] | None
+) -> list[Any]:
+    """The global node properties with these variables. Undeclared others stay as they are."""
+    live = environment_of(properties)
+    merged = {key: live.get(key) if value is None else value for key, value in variables.items()}
+    entries = [{"key": key, "value": value} for key, value in merged.items() if value is not None]
+    if others is None:
+        listed = enumerate(properties or ())
+        others = [{"$live": at} for at, found in listed if found["$class"] != _VARIABLES]
+    return [*others, {"$class": _VARIABLES, "env": entries}] if entries else others
+
+
+def as_stored(class_name: str, field: str, value: Any) -> Any:
+    """What a setter of Jenkins' own makes of a value, where that is more than trimming it."""
+    if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
+        return value.strip().removesuffix("/") + "/"
+    return value
+
+
+def as_read(class_name: str, field: str, value: Any) -> Any:
+    """With no address set, the getter gives a translated sentence that ends in this one."""
+    if class_name == LOCATION and field == "adminAddress" and "<nobody@nowhere>" in (value or ""):
+        return None
+    return value

@@ -1,0 +1,32 @@
+"""What is known of common settings. Managing one needs none of this; it only improves words."""
+
+from __future__ import annotations
+
+import json
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+
+@cache
+def _table() -> dict[str, Any]:
+    table: dict[str, Any] = json.loads(Path(__file__).with_name("known.json").read_bytes())
+    return table
+
+
+def plugin_of(name: str) -> str | None:
+    """The plugin that brings the setting with this symbol or class."""
+    for plugin, names in _table()["plugins"].items():
+        if any(name == one or (one.endswith(".") and name.startswith(one)) for one in names):
+            return str(plugin)
+    return None
+
+
+def defaults_of(class_name: str) -> dict[str, Any]:
+    """The values that a new controller has, as the bridge describes them, less the empty ones."""
+    return dict(_table()["defaults"].get(class_name, {}))
+
+
+def not_settings(class_name: str) -> list[str]:
+    """Fields that have a setter, but hold state or stand for another setting."""
+    return list(_table()["not_settings"].get(class_name, ()))
