@@ -1,0 +1,148 @@
+"""Asks each type for its live resources, and writes what they give."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jenkins_cm.controller import Controller, Forbidden
+from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
+from jenkins_cm.export.destination import refuse_clashes, write_all
+from jenkins_cm.export.names import Paths, Variable, Variables
+from jenkins_cm.export.selection import Selection
+from jenkins_cm.export.text import Entry, manifest_text, template_text
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources import Export, Resource
+from jenkins_cm.resources.registry import family_of, resource_type, type_names
+from jenkins_cm.scalars import leaves
+
+MANIFEST = "jenkins.yaml"
+TEMPLATE = "secrets.env.example"
+_SEALED = re.compile(r"\{AQAAAB[A-Za-z0-9+/=]{20,}\}|\{hmac:[0-9a-f]{64}\}|#jbcrypt:\$2")
+
+
+@dataclass(slots=True)
+class Exported:
+    """What an export wrote."""
+
+    manifest: Path
+    counts: dict[str, int] = field(default_factory=dict)
+    """The number of resources of each type that has any."""
+    files: list[str] = field(default_factory=list)
+    """All that was written, relative to the manifest's folder."""
+    variables: list[str] = field(default_factory=list)
+    """The environment variables that stand for secrets."""
+    warnings: list[str] = field(default_factory=list)
+    failures: dict[str, str] = field(default_factory=dict)
+    """Each type that is missing for another reason than the login's permissions, and why."""
+
+
+def export_controller(
+    jenkins: Controller, directory: Path | str, *, only: Iterable[str] = (), force: bool = False
+) -> Exported:
+    """Write a controller as `jenkins.yaml` and its XML files. Nothing on it is changed.
+
+    `only` holds types, paths and `type:name` references. With `force`, files are overwritten.
+    """
+    directory = Path(directory)
+    refuse_clashes(directory, [MANIFEST], force=force)
+    result = Exported(directory / MANIFEST)
+    source = _Source(jenkins, Selection([only] if isinstance(only, str) else only), result)
+    sections = source.read()
+    entries = [entry for section in sections.values() for entry in section]
+    uses: dict[str, list[Variable]] = {}
+    for entry in entries:
+        if found := [leaf for leaf in leaves(entry) if isinstance(leaf, Variable)]:
+            uses.setdefault(_ref(entry), []).extend(found)
+    files = {name: source.files[name] for entry in entries for name in source.files_of(entry)}
+    if uses:
+        files[TEMPLATE] = template_text(uses)
+    files[MANIFEST] = manifest_text(sections)
+    write_all(directory, files, force=force)
+    result.counts = {name: len(section) for name, section in sections.items() if section}
+    result.files = list(files)
+    result.variables = [variable.name for found in uses.values() for variable in found]
+    return result
+
+
+class _Source(Export):
+    def __init__(self, jenkins: Controller, selection: Selection, result: Exported) -> None:
+        self.jenkins = jenkins
+        self.files: dict[str, str] = {}
+        self._selection = selection
+        self._result = result
+        self._family = ""
+        self._variables = Variables()
+        self._paths = Paths([MANIFEST, TEMPLATE])
+        self._redactor = Redactor()
+        self._redactor.add(jenkins.connection.token or "")
+
+    def wanted(self, path: str) -> bool:
+        return self._selection.wanted(self._family, path)
+
+    def secret(self, *hint: str) -> Variable:
+        return self._variables.new(hint)
+
+    def file(self, path: str, text: str) -> str:
+        name = self._paths.new(path)
+        self.files[name] = text
+        return name
+
+    def warn(self, message: str) -> None:
+        if (message := self._redactor.scrub(message)) not in self._result.warnings:
+            self._result.warnings.append(message)
+
+    def files_of(self, entry: Entry) -> list[str]:
+        return [leaf for leaf in leaves(entry) if isinstance(leaf, str) and leaf in self.files]
+
+    def read(self) -> dict[str, list[Entry]]:
+        sections: dict[str, list[Entry]] = {}
+        denied = []
+        for name in filter(_exports, type_names()):
+            self._family = family_of(name)
+            if not self._selection.covers(self._family):
+                continue
+            try:
+                sections[name] = list(filter(self._keeps, resource_type(name).export(self)))
+            except (ResourceError, Forbidden) as error:
+                if self.jenkins.administer:
+                    self._result.failures[name] = self._redactor.scrub(str(error))
+                else:
+                    denied.append(name)
+        if denied:
+            self.warn(f"left out, as this login lacks Overall/Administer: {', '.join(denied)}")
+        for selector in self._selection.unmatched:
+            reasons = [*self._result.failures.values(), *self._result.warnings]
+            hint = "" if selector.family else suggestion(selector.text, type_names())
+            raise JenkinsCmError(
+                "\n".join([f"--only {selector.text} matches nothing to export{hint}", *reasons])
+            )
+        return sections
+
+    def _keeps(self, entry: dict[str, Any]) -> bool:
+        name = str(next(iter(entry.values())))
+        place = entry.get("store", "") if self._family == "credentials" else name
+        if not self._selection.admits(self._family, name, place):
+            return False
+        texts = [leaf for leaf in leaves(entry) if isinstance(leaf, str)]
+        texts += [self.files[name] for name in self.files_of(entry)]
+        # The last guard: a type of another package may hand over whatever it read.
+        if any(map(_SEALED.search, texts)):
+            self.warn(f"{_ref(entry)} is left out, as it holds a secret that cannot be referred to")
+            return False
+        return True
+
+
+def _exports(type_name: str) -> bool:
+    """Whether a type has an `export` of its own, and not one that a built-in type has answered."""
+    kind = resource_type(type_name)
+    owner = next(base for base in kind.__mro__ if "export" in vars(base))
+    return owner is not Resource and (owner is kind or family_of(type_name) == type_name)
+
+
+def _ref(entry: Entry) -> str:
+    type_name, name = next(iter(entry.items()))
+    return type_name if resource_type(type_name).singleton else f"{type_name}:{name}"

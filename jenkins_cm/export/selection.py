@@ -1,0 +1,73 @@
+"""What `--only` lets through."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from jenkins_cm.resources.registry import family_of, type_names
+
+IN_FOLDERS = ("job", "credentials", "view")
+"""The types whose resources have a place among the folders."""
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    """`TYPE`, `PATH` or `TYPE:NAME`. A path takes in all below it, and may hold `*` and `?`."""
+
+    text: str
+    family: str | None
+    pattern: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> Selector:
+        head, _, rest = text.partition(":")
+        if head in type_names():
+            return cls(text, family_of(head), rest.strip("/") or None)
+        return cls(text, None, text.strip("/"))
+
+    def covers(self, family: str) -> bool:
+        return family == self.family if self.family else family in IN_FOLDERS
+
+    def fits(self, path: str) -> bool:
+        if self.pattern is None:
+            return True
+        # Jenkins finds an item whatever the letter case.
+        wanted, parts = self.pattern.lower().split("/"), path.lower().split("/")
+        return bool(path) and len(parts) >= len(wanted) and all(map(fnmatchcase, parts, wanted))
+
+
+class Selection:
+    """The union of its selectors; everything if there are none."""
+
+    def __init__(self, only: Iterable[str]) -> None:
+        self._selectors = [Selector.parse(text) for text in only]
+        self._matched: set[Selector] = set()
+
+    def covers(self, family: str) -> bool:
+        return not self._selectors or any(one.covers(family) for one in self._selectors)
+
+    def wanted(self, family: str, path: str) -> bool:
+        return not self._selectors or any(
+            one.covers(family) and (one.fits(path) or _by_name(one)) for one in self._selectors
+        )
+
+    def admits(self, family: str, name: str, place: str) -> bool:
+        """Whether to keep an entry. `place` is its path among the folders, if it has one."""
+        fitting = {
+            one
+            for one in self._selectors
+            if one.covers(family) and one.fits(name if one.family else place)
+        }
+        self._matched |= fitting
+        return bool(fitting) or not self._selectors
+
+    @property
+    def unmatched(self) -> Sequence[Selector]:
+        return [one for one in self._selectors if one not in self._matched]
+
+
+def _by_name(selector: Selector) -> bool:
+    """Credentials are named by their id, which says nothing of the folder that holds them."""
+    return selector.family not in (None, "job")
