@@ -103,7 +103,7 @@ class Bridge {
         if (found && base.isAssignableFrom(found)) return found
         def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
         found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-            fitting.find { name.equalsIgnoreCase(it.clazz.simpleName) }?.clazz
+            fitting.find { name.toLowerCase() in [it.clazz.simpleName, it.clazz.simpleName - base.simpleName]*.toLowerCase() }?.clazz
         if (found) return found
         def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.name }
         throw new Refusal('unknown_class', complaint, [name: name, known: known])
@@ -180,8 +180,9 @@ class Bridge {
         }
     }
 
-    def secretFor(String digest) {
-        if (seen.containsKey(digest)) return seen[digest]
+    def secretFor(String text) {
+        if (seen.containsKey(text)) return seen[text]
+        if (text == digest('')) return type(SECRET).fromString('')
         throw new Refusal('bad_value', 'a digest stands for a secret that is no longer there')
     }
 
@@ -399,14 +400,16 @@ class Bridge {
     def valueOf(object, String name) {
         def held = field(object.getClass(), name)
         // A getter may give a secret's plain text.
-        if (held?.type?.name in [SECRET, SECRET_BYTES]) return held.get(object)
+        if (held?.type?.name in [SECRET, SECRET_BYTES] && held.get(object) != null) return held.get(object)
         def method = getter(object.getClass(), name)
         if (method == null) return held?.get(object)
         method.accessible = true
         method.invoke(object)
     }
 
-    boolean readable(Class owner, String name) { getter(owner, name) || field(owner, name) }
+    boolean readable(Class owner, String name) {
+        getter(owner, name) || (field(owner, name) && !Modifier.isTransient(field(owner, name).modifiers))
+    }
 
     def describe(value, String name = '', int depth = 0) {
         if (value == null || value instanceof Boolean) return value
@@ -569,7 +572,7 @@ class Bridge {
     }
 
     def verb_describe(call) {
-        Class owner = classFor(call['class'], baseOf(call))
+        Class owner = classFor(call.get('class'), baseOf(call))
         def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
         def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
         ['class': owner.name, symbol: symbolOf(owner), parameters: all.collect {
@@ -588,7 +591,7 @@ class Bridge {
         leavingNoTrace {
             def declared = converted(object, call.values ?: [:], fields)
             named(object) + [
-                fields: fields.collectEntries { name, it -> [name, typeName(it.type)] },
+                fields: fields.collectEntries { name, one -> [name, typeName(one.type)] },
                 values: (asked ?: fields.keySet()).collectEntries { [it, describe(valueOf(object, it), it)] },
                 declared: declared.collectEntries { name, value ->
                     boolean sealed = value instanceof String && isA(valueOf(object, name), SECRET)
@@ -608,11 +611,12 @@ class Bridge {
         if (user == null) return null
         def details = user.getProperty(type(PASSWORD))
         def tokens = tokensOf(user)
+        def checked = call.hash ? type(PASSWORD).fromHashedPassword(call.hash) : details
         [id: user.id, full_name: user.fullName, description: user.description,
          password_digest: details?.password ? digest(details.password) : null,
          token_names: tokens*.name.sort(),
-         properties: (call['properties'] ?: []).collectEntries { [it, type(it) ? describe(user.getProperty(type(it))) : null] },
-         passwords: (call.passwords ?: []).collect { it.getBytes('UTF-8').length <= 72 && details != null && details.isPasswordCorrect(it) },
+         properties: (call.get('properties') ?: []).collectEntries { [it, type(it) ? describe(user.getProperty(type(it))) : null] },
+         passwords: (call.passwords ?: []).collect { it.getBytes('UTF-8').length <= 72 && checked != null && checked.isPasswordCorrect(it) },
          tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }]
     }
 
@@ -781,7 +785,7 @@ class Bridge {
         }
         Map tokens = call.tokens ?: [:]
         if (!tokens.values().every { it == null || it ==~ /11[0-9a-f]{32}/ }) refuse('an API token is 11 and 32 hex digits')
-        def added = (call['properties'] ?: []).collect { convert(it, generic().forClass(type('hudson.model.UserProperty')), 'properties') }
+        def added = (call.get('properties') ?: []).collect { convert(it, generic().forClass(type('hudson.model.UserProperty')), 'properties') }
         def details = call.password_hash ? type(PASSWORD).fromHashedPassword(call.password_hash) :
             call.password ? type(PASSWORD).fromPlainPassword(call.password) : null
         def user = users.getById(call.id, true)

@@ -1,0 +1,145 @@
+import subprocess
+import sys
+
+import pytest
+import requests
+
+from jenkins_cm.controller import diagnose
+from jenkins_cm.errors import ControllerUnusable
+from tests.controller.scripted import (
+    CONFIG,
+    CRUMB,
+    JENKINS,
+    LOGIN_PAGE,
+    SCRIPT,
+    STARTING,
+    TOKEN,
+    URL,
+    controller,
+    crumb,
+    sent,
+)
+
+REFUSED = requests.ConnectionError(ConnectionRefusedError())
+NO_READ = "<p>admin is missing the Overall/Read permission</p>"
+UNUSABLE = {
+    "refused": ({"body": REFUSED}, "cannot be reached (the connection was refused)"),
+    "wrong token": ({"status": 401}, "refuses the API token of 'admin'"),
+    "no read": (
+        {"status": 403, "headers": JENKINS, "body": NO_READ},
+        "the Overall/Read permission",
+    ),
+    "sign-on page": ({"body": LOGIN_PAGE}, "answers with a web page"),
+    "another API": ({"json": {"status": "ok"}}, "is not the root of a Jenkins"),
+    "a firewall": ({"status": 403}, "is not the root of a Jenkins (it answers 403)"),
+    "wrong path": ({"status": 404}, "any context path"),
+    "dead gateway": ({"status": 502}, "cannot be reached (it answers 502)"),
+    "moved": (
+        {"status": 301, "headers": {"Location": "https://new.example.org/crumbIssuer/api/json"}},
+        "redirects to https://new.example.org/; use that",
+    ),
+    "sign-on": (
+        {"status": 302, "headers": {"Location": "https://sso.example.org/in?state=hush"}},
+        "redirects to https://sso.example.org/in, which is not followed",
+    ),
+}
+
+
+@pytest.mark.parametrize(("reply", "expected"), UNUSABLE.values(), ids=UNUSABLE)
+def test_an_unusable_server_gets_one_sentence_quickly_and_is_not_asked_again(
+    bare, pauses, reply, expected
+):
+    bare.get(CRUMB, **reply)
+    bare.get(URL + "whoAmI/api/json", status=404)
+    jenkins = controller()
+    with pytest.raises(ControllerUnusable) as first:
+        jenkins.rest.item_xml("app")
+    message, asked = str(first.value), len(bare.calls)
+    assert expected in message
+    assert message.endswith(".")
+    assert ". " not in message
+    assert TOKEN not in message
+    assert sum(pauses) < 2
+    with pytest.raises(ControllerUnusable) as second:
+        jenkins.bridge.call("hello")
+    assert (str(second.value), len(bare.calls)) == (message, asked)
+
+
+def test_the_setup_wizard_is_named(bare):
+    bare.get(CRUMB, status=403, headers=JENKINS)
+    bare.get(URL + "login", body="<code>/var/jenkins_home/secrets/initialAdminPassword</code>")
+    with pytest.raises(ControllerUnusable, match="locked by its setup wizard"):
+        _ = controller(username=None, token=None).version
+
+
+def test_a_start_up_is_waited_out(bare):
+    for _ in range(30):
+        bare.get(CRUMB, status=503, body=STARTING)
+    crumb(bare)
+    assert controller().version == "2.555.3"
+
+
+def test_a_start_up_that_never_ends_is_given_up(bare, pauses):
+    bare.get(CRUMB, status=503, body=STARTING)
+    with pytest.raises(ControllerUnusable, match=r"after 20 s \(it is still starting\)"):
+        _ = controller(startup_timeout=20).version
+    assert sum(pauses) == pytest.approx(20)
+
+
+def test_a_closed_port_is_waited_for_on_request(bare):
+    for _ in range(10):
+        bare.get(CRUMB, body=REFUSED)
+    crumb(bare)
+    assert controller(wait=60).version == "2.555.3"
+
+
+def test_a_controller_with_crumbs_switched_off_is_written_to_without_one(bare):
+    bare.get(CRUMB, status=404, headers=JENKINS)
+    bare.get(URL + "whoAmI/api/json", json={"authenticated": True}, headers=JENKINS)
+    bare.post(CONFIG)
+    controller().rest.update_item("app", "<project/>")
+    assert "Jenkins-Crumb" not in sent(bare, CONFIG)[0].headers
+
+
+@pytest.mark.parametrize("url", [URL, URL[:-1], f" {URL}/ ", URL.replace("ci.", "CI.")])
+def test_a_url_works_as_people_type_it(server, url):
+    assert controller(url).version == "2.555.3"
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["", "ci.example.org", "ftp://ci", "http://", "http://ci:hush", "http://a:hush@ci", "http://["],
+)
+def test_a_bad_url_is_refused_without_being_quoted(bare, url):
+    with pytest.raises(ControllerUnusable, match="url") as error:
+        _ = controller(url).version
+    assert "hush" not in str(error.value)
+    assert not bare.calls
+
+
+def test_a_token_without_a_username_is_not_silently_anonymous(bare):
+    with pytest.raises(ControllerUnusable, match="no username"):
+        _ = controller(username=None).version
+
+
+def test_a_hidden_console_means_no_administer(server):
+    server.post(SCRIPT, status=403)
+    assert controller().administer is False
+
+
+def test_doctor_reports_an_unusable_controller_as_a_finding(bare):
+    bare.get(CRUMB, status=401)
+    (finding,) = diagnose(controller())
+    assert (finding.level, finding.advice) == ("error", "check the controller's username and token")
+
+
+def test_the_connection_does_not_show_its_token():
+    assert TOKEN not in repr(controller().connection)
+
+
+def test_a_controller_can_be_made_without_loading_the_http_libraries():
+    code = (
+        "import sys; from jenkins_cm.controller import *; Controller(Connection('http://ci'));"
+        "print(sorted({'requests', 'urllib3', 'jenkins'} & set(sys.modules)))"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "[]"

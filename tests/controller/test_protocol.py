@@ -1,0 +1,140 @@
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+from urllib.parse import parse_qs
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jenkins_cm.controller import Answer, BridgeError, Call, bridge
+from jenkins_cm.controller.protocol import READING_VERBS, Garbled, parse_answers
+from jenkins_cm.errors import JenkinsCmError, NotReady
+from tests.controller.scripted import CONFIG, SCRIPT, answers, controller, sent
+
+GROOVY = Path(bridge.__file__).with_name("bridge.groovy")
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.text() | st.just("\njenkins-cm>>>\n"),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(
+            st.sampled_from(["answers", "ok", "error", "kind", "known", "name"]), inner, max_size=3
+        )
+    ),
+    max_leaves=8,
+)
+seeded = settings(derandomize=True, max_examples=150, deadline=None, database=None)
+
+
+def calls_in(request):
+    return json.loads(parse_qs(request.body.decode())["payload"][0])["calls"]
+
+
+def echo(server, limit=10**9):
+    def answer(request):
+        if len(request.body) > limit:
+            return 413, {}, ""
+        return 200, {}, answers(*calls_in(request))
+
+    server.add_callback("POST", SCRIPT, answer)
+
+
+@seeded
+@given(st.lists(JSON, max_size=3))
+def test_any_answer_survives_its_markers(values):
+    parsed = parse_answers(f"noise\n{answers(*values)}Result: null\n", len(values))
+    assert [answer.value() for answer in parsed] == values
+
+
+@seeded
+@given(JSON, st.integers(0, 200), st.integers(0, 20), st.text(max_size=5))
+def test_a_damaged_reply_is_parsed_or_refused_and_never_a_traceback(value, at, cut, inserted):
+    for body in (value, {"answers": [value]}, {"answers": [{"error": value}]}):
+        text = f"<<<jenkins-cm\n{json.dumps(body)}\njenkins-cm>>>"
+        try:
+            (answer,) = parse_answers(text[:at] + inserted + text[at + cut :], 1)
+            answer.value()
+        except JenkinsCmError as error:
+            assert isinstance(error, Garbled | BridgeError)
+
+
+def test_every_cut_of_a_reply_is_refused():
+    text = answers({"xml": "<a>jenkins-cm>>></a>"}).rstrip()
+    for length in range(len(text)):
+        with pytest.raises(Garbled):
+            parse_answers(text[:length], 1)
+
+
+@pytest.mark.parametrize("body", ["[" * 200_000, '{"answers": []}', "1" * 10_000])
+def test_a_hostile_or_miscounted_reply_is_refused(body):
+    with pytest.raises(Garbled):
+        parse_answers(f"<<<jenkins-cm\n{body}\njenkins-cm>>>", 1)
+
+
+def test_an_unknown_class_may_yet_come_and_suggests_a_known_one():
+    error = {"kind": "unknown_class", "message": "no such", "name": "lcoal", "known": ["local"]}
+    with pytest.raises(NotReady, match=r"\(known: local\); did you mean 'local'\?"):
+        Answer(error=error).value()
+
+
+def test_ciphertext_in_an_error_is_hidden():
+    with pytest.raises(BridgeError, match=r"^bad \(hidden\)$"):
+        Answer(error={"kind": "failed", "message": "bad {AQAAABAAAAAQ8m1r0d2Yx/9+aa==}"}).value()
+
+
+def test_values_travel_only_as_data(server):
+    echo(server)
+    text = "'\"${System.exit(0)}\\ a+b=c&d;%41 é\U0001f600\r\n\x1b"
+    assert controller().bridge.call("user", id=text)["id"] == text
+    form = parse_qs(sent(server, SCRIPT)[0].body.decode())
+    assert (form["script"], form["source"]) == ([bridge.LOADER], [GROOVY.read_text()])
+
+
+def test_a_batch_is_split_to_fit_a_form_limit(server):
+    echo(server, limit=200_000)
+    calls = [Call("round_trip", xml=str(number) * 5000) for number in range(60)]
+    got = [answer.value()["xml"] for answer in controller().bridge.batch(calls)]
+    assert got == [str(number) * 5000 for number in range(60)]
+
+
+def test_announced_reads_share_a_request_until_something_is_written(server):
+    echo(server)
+    server.post(CONFIG)
+    jenkins, calls = controller(), [Call("user", id=name) for name in "abc"]
+    jenkins.bridge.expect(*calls)
+    assert [jenkins.bridge.ask(call)["id"] for call in calls] == ["a", "b", "c"]
+    assert len(sent(server, SCRIPT)) == 1
+    jenkins.rest.update_item("app", "<project/>")
+    jenkins.bridge.ask(calls[0])
+    assert len(sent(server, SCRIPT)) == 2
+
+
+@pytest.mark.parametrize("page", [None, {"items": [], "more": True}, {"items": [7], "more": False}])
+def test_a_malformed_page_of_items_is_an_error_and_no_endless_loop(server, page):
+    server.post(SCRIPT, body=answers(page))
+    with pytest.raises(Garbled):
+        list(controller().bridge.items(["a"]))
+    with pytest.raises(Garbled):
+        list(controller().bridge.all_items())
+
+
+def test_only_the_verbs_that_the_groovy_counts_as_reading_are_retried():
+    reading = GROOVY.read_text().split("---- Verbs that read")[1].split("---- Verbs that write")[0]
+    verbs = {part.partition("(")[0] for part in reading.split("def verb_")[1:]}
+    assert verbs == READING_VERBS
+
+
+@pytest.mark.skipif(not shutil.which("groovyc"), reason="needs Groovy 2.4: apt install groovy")
+def test_the_bridge_compiles_without_jenkins(tmp_path):
+    # Debian's launcher looks only for the default JDK, which need not be the installed one.
+    java_home = Path(shutil.which("java")).resolve().parents[1]
+    done = subprocess.run(
+        ["groovyc", "-d", tmp_path, GROOVY],
+        env={"JAVA_HOME": str(java_home)} | os.environ,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert (tmp_path / "Bridge.class").exists()
