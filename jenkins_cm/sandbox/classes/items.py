@@ -34,7 +34,7 @@ _CHILD = "jenkins.branch.OrganizationChild"
 _BACK = owner("../..")
 
 _ITEM = {"actions": MAYBE_LIST, "description": TEXT, "displayName": TEXT}
-_JOB = _ITEM | {"logRotator": one("hudson.tasks.LogRotator"), "keepDependencies": FLAG}
+_JOB = _ITEM | {"logRotator": OBJECT, "keepDependencies": FLAG}
 _JOB |= {"properties": LIST}
 _PROJECT = _JOB | {
     "scm": one(default="hudson.scm.NullSCM"),
@@ -72,23 +72,16 @@ def _computed_folder(views: str) -> dict[str, Field]:
     }
 
 
-def _migrate_job(job: Node) -> None:
-    if rotator := job.remove("logRotator"):
-        strategy = Node("strategy", None, {"class": "hudson.tasks.LogRotator"}, rotator.children)
-        job.child("properties").put(Node("jenkins.model.BuildDiscarderProperty")).put(strategy)
-
-
 def _migrate_project(job: Node) -> None:
-    _migrate_job(job)
     for name in ("triggers", "builders", "publishers", "buildWrappers"):
         if found := job.find(name):
             found.attributes.clear()
 
 
 def _migrate_pipeline(job: Node) -> None:
-    _migrate_job(job)
-    properties, triggers = job.child("properties"), job.remove("triggers")
+    properties, triggers = job.child("properties"), job.find("triggers")
     if triggers and triggers.children:
+        job.remove("triggers")
         properties.child(f"{_PROPERTIES}.PipelineTriggersJobProperty").put(triggers)
     if job.value("concurrentBuild") == "false":
         properties.child(f"{_PROPERTIES}.DisableConcurrentBuildsJobProperty")
@@ -114,13 +107,27 @@ def _own_views(holder: Node) -> None:
         view.put(Node("owner", None, {"class": f"{_FOLDERS}.Folder", "reference": "../../../.."}))
 
 
-def _migrate_organization(folder: Node) -> None:
+def _new_organization(folder: Node) -> None:
     properties = folder.child("properties")
     properties.child(f"{_CHILD}TriggersProperty")
     properties.child(f"{_CHILD}OrphanedItemsProperty")
 
 
+def _new_matrix(job: Node) -> None:
+    """A new matrix project loses the strategy that it was posted with. An update keeps it."""
+    job.remove("executionStrategy")
+
+
+def _keep_for_ever(strategy: Node) -> None:
+    for limit in ("daysToKeep", "numToKeep"):
+        if strategy.value(limit) == "0":
+            strategy.remove(limit)
+
+
 CLASSES = [
+    JavaClass(
+        f"{_MULTIBRANCH}.WorkflowMultiBranchProjectFactory", {"scriptPath": text("Jenkinsfile")}
+    ),
     JavaClass(
         "hudson.model.FreeStyleProject",
         _PROJECT | _STEPS,
@@ -138,6 +145,7 @@ CLASSES = [
             "childCustomWorkspace": TEXT,
         },
         alias="matrix-project",
+        on_create=_new_matrix,
         role="item",
         migrate=_migrate_project,
     ),
@@ -193,14 +201,14 @@ CLASSES = [
         _JOB
         | {
             "definition": OBJECT,
-            "triggers": LIST,
+            "triggers": MAYBE_LIST,
             "quietPeriod": MAYBE_INT,
             "authToken": SECRET,
             "disabled": FLAG,
         },
         alias="flow-definition",
         role="item",
-        migrate=_migrate_pipeline,
+        on_load=_migrate_pipeline,
     ),
     JavaClass(
         "org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition", {"script": TEXT, "sandbox": FLAG}
@@ -236,6 +244,7 @@ CLASSES = [
             "numToKeep": number(-1),
             "abortBuilds": FLAG,
         },
+        migrate=_keep_for_ever,
     ),
     JavaClass(
         f"{_MULTIBRANCH}.WorkflowMultiBranchProject",
@@ -268,7 +277,7 @@ CLASSES = [
             "strategy": OBJECT,
         },
         role="item",
-        migrate=_migrate_organization,
+        on_create=_new_organization,
     ),
     JavaClass(f"{_ORGANIZATION}ViewHolder", {"owner": Field("owner", "../..", _ORGANIZATION)}),
     JavaClass(

@@ -74,6 +74,8 @@ RELEASES = [
     Release("sshd", "1.0", "org.jenkinsci.main.modules.cli.auth.ssh."),
     Release("ansicolor", "1.0", "hudson.plugins.ansicolor.", "workflow-api", installed=False),
     Release("ant", "1.0", "hudson.tasks.Ant", "structs", installed=False),
+    Release("basic-branch-build-strategies", "1.0", "jenkins.branch.buildstrategies.",
+            "branch-api", False),
     Release("build-timeout", "1.0", "hudson.plugins.build_timeout.", "token-macro", False),
     Release("command-launcher", "1.0", "hudson.slaves.CommandLauncher", "script-security", False),
     Release("javadoc", "1.0", "hudson.tasks.JavadocArchiver", installed=False),

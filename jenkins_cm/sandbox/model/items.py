@@ -168,6 +168,8 @@ class Items:
         if name.lower() in parent.children:
             raise Failure(f"A job already exists with the name ‘{name}’")
         config = parse(posted)
+        if (known := class_of(config)) and known.on_create:
+            known.on_create(config)
         item = Item(self._jenkins, uuid.uuid4().hex, Record(parent.id, name, _class_of(config)))
         item.save(config, posted)
         self.by_id[item.id] = item

@@ -81,7 +81,7 @@ def create(call: Call) -> Response:
     if "name" not in call.request.query:
         raise Failure("Query parameter 'name' is required")
     require_xml(call)
-    call.jenkins.items.create(call.item, call.request.query["name"], call.request.text)
+    call.jenkins.items.create(call.item, call.request.query["name"], call.request.declared_text)
     return Response()
 
 

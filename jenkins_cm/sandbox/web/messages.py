@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -36,6 +37,20 @@ class Request:
             return self.body.decode(named[1] if named else "latin-1", "replace")
         except LookupError:
             raise Refusal(500, "Unsupported encoding") from None
+
+    @property
+    def declared_text(self) -> str:
+        """The body as an XML parser reads bytes: by its byte order mark or its declaration."""
+        if self.body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            encoding = "utf-16"
+        elif declared := re.match(rb"<\?xml[^>]*encoding\s*=\s*.([\w.-]+)", self.body):
+            encoding = declared[1].decode()
+        else:
+            encoding = "utf-8-sig"
+        try:
+            return self.body.decode(encoding)
+        except (LookupError, UnicodeError):
+            raise Refusal(500, "Invalid byte sequence") from None
 
     @cached_property
     def parts(self) -> dict[str, bytes]:

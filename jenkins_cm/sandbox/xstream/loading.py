@@ -11,6 +11,18 @@ from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import Field, JavaClass, class_name, class_of, known_classes
 
+_ALIASES = (
+    "string",
+    "int",
+    "long",
+    "boolean",
+    "null",
+    "entry",
+    "list",
+    "a",
+    "pendingScript",
+    "jdk",
+)
 Provider = Callable[[str], str | None]
 """For a class: `plugin@version`, the empty string for Jenkins' own, None when it is missing."""
 
@@ -59,9 +71,9 @@ class Loader:
         return loaded
 
     def _fields(self, node: Node, known: JavaClass, loaded: Node, enclosing: str) -> None:
-        if known.migrate:
+        for hook in filter(None, (known.migrate, known.on_load if self.attached else None)):
             node = node.copy()
-            known.migrate(node)
+            hook(node)
         given = {child.tag: child for child in node.children}
         for name, kind in known.fields.items():
             if kind.repeated:
@@ -91,7 +103,7 @@ class Loader:
             case "owner":
                 return None
             case "list":
-                items = (self._free(child, enclosing) for child in node.children)
+                items = (self._free(each, enclosing) for each in node.children if _is_class(each))
                 return Node(node.tag, None, _without_plugin(node), list(filter(None, items)))
             case "object":
                 # Without a class, XStream can only make the declared type, if that is concrete.
@@ -128,6 +140,16 @@ class Loader:
             # With no table to say, a plural or a class is taken for a container.
             container = node.tag.endswith("s") or "." in node.tag or bool(node.attributes)
             loaded.text = None if container and not (node.text or "").strip() else node.text
+
+
+def _is_class(item: Node) -> bool:
+    """A list's item is named for its class. A short name is an alias, which may be missing."""
+    return (
+        "." in item.tag
+        or item.tag in _ALIASES
+        or item.tag in known_classes()
+        or "class" in item.attributes
+    )
 
 
 def _without_plugin(node: Node) -> dict[str, str]:

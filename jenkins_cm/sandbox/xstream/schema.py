@@ -80,7 +80,11 @@ class JavaClass:
     """What it can stand for: `item`, `view`, `node`, `credentials`, `realm`, `descriptor`, …"""
     title: str | None = None
     migrate: Callable[[Node], None] | None = None
-    """Rewrites the element before it is loaded, as `readResolve` and `onLoad` do."""
+    """Rewrites the element before it is loaded, as `readResolve` does."""
+    on_load: Callable[[Node], None] | None = None
+    """The same, but only for an item that joins the tree."""
+    on_create: Callable[[Node], None] | None = None
+    """The same, but only for a new item: `onCreatedFromScratch`."""
     vital: str | None = None
     """A field without which the object itself is dropped."""
     stamped: bool = True
