@@ -196,6 +196,13 @@ CLASSES = [
         symbol="installSource",
         role="tool_property",
     ),
+    JavaClass(
+        "hudson.tools.ToolLocationNodeProperty",
+        {"locations": many("hudson.tools.ToolLocationNodeProperty$ToolLocation", "")},
+        symbol="toolLocation",
+        role="node_property",
+    ),
+    JavaClass("hudson.tools.ToolLocationNodeProperty$ToolLocation", {"key": TEXT, "home": TEXT}),
     JavaClass("hudson.tasks.Maven$MavenInstaller", {"id": TEXT}, symbol="maven", role="installer"),
     JavaClass(
         "hudson.tools.ZipExtractionInstaller",
