@@ -16,7 +16,7 @@ def system = load('com.cloudbees.plugins.credentials.SystemCredentialsProvider')
 // The mark also holds the settings as they were when the controller was first seen.
 def mark = new File(j.rootDir, 'jenkins-cm-disposable')
 def descriptors = j.getExtensionList(Descriptor).findAll {
-    it.class.name ==~ /.*(Location|Mailer\$Desc|Shell\$Desc|GitSCM\$Desc|GitTool|Maven\$Desc|Libraries).*/
+    it.class.name ==~ /.*(Location|Mailer.Desc|Shell.Desc|GitSCM.Desc|GitTool|Maven.Desc|Libraries).*/
 }
 if (!mark.exists()) {
     def others = User.all*.id - [call.user, 'SYSTEM']
@@ -51,7 +51,7 @@ if (call.action == 'reset') {
     if (mail) admin.addProperty(mail.getConstructor(String).newInstance([null] as Object[]))
     def tokens = admin.getProperty(ApiTokenProperty)
     tokens.tokenStore.revokeAllTokens()
-    tokens.tokenStore.addFixedNewToken('sandbox', call.token)
+    tokens.addFixedNewToken('sandbox', call.token)
     admin.save()
     // A request made while the controller was open stays anonymous, so go on as the system.
     def context = ACL.as2(ACL.SYSTEM2)
@@ -108,7 +108,7 @@ if (call.action == 'reset') {
         strategy.add(permission, entry.user(call.id))
     }
     def user = account(call.id, call.secret)
-    def token = user.getProperty(ApiTokenProperty).tokenStore.generateNewToken('sandbox')
+    def token = user.getProperty(ApiTokenProperty).generateNewToken('sandbox')
     user.save()
     j.authorizationStrategy = strategy
     j.save()

@@ -203,7 +203,7 @@ class RealTarget(Target):
                 f"{self.url} is {response.text.strip()}. These tests delete all that a controller "
                 "holds: give them a new, empty one"
             )
-        assert response.text.startswith("done"), response.text
+        assert response.text.startswith("done"), response.text[:600]
         return response.text.removeprefix("done").strip()
 
     def reset(self):
