@@ -78,3 +78,14 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.6)
     return f"; did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+def describe_bug(error: BaseException, *, with_text: bool = False) -> str:
+    """An exception's own text is left out unless the caller will scrub it of secrets."""
+    import traceback
+
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((f for f in reversed(frames) if "jenkins_cm" in f.filename), frames[-1])
+    where = f"{frame.filename.rpartition('jenkins_cm/')[2]}:{frame.lineno}"
+    text = f" ({error})" if with_text else ""
+    return f"{type(error).__name__}{text} at {where}; this is a bug in jenkins-cm, please report it"

@@ -22,20 +22,23 @@ _ALWAYS = (
 # A shorter secret is replaced only where it stands alone, or it would shred ordinary words.
 _SHORT = 6
 _SHORTEST_LINE = 12
+_LONGEST_DERIVED = 512
 
 
 class Redactor:
     """Knows the secrets of one run, in the spellings that tools commonly give them."""
 
     def __init__(self) -> None:
-        self._secrets: set[str] = set()
+        self._secrets: dict[str, bool] = {}
         self._pattern: re.Pattern[str] | None = None
         self._lock = threading.Lock()
 
-    def add(self, secret: str) -> None:
-        if secret.strip() and secret not in self._secrets:
+    def add(self, secret: str, *, derived: bool = False) -> None:
+        """A `derived` text is secret as a whole, though most of its lines are not."""
+        known = self._secrets.get(secret)
+        if secret.strip() and (known is None or (known and not derived)):
             with self._lock:
-                self._secrets.add(str(secret))
+                self._secrets[str(secret)] = derived
                 self._pattern = None
 
     def scrub(self, text: str) -> str:
@@ -47,7 +50,7 @@ class Redactor:
     def _compiled(self) -> re.Pattern[str]:
         with self._lock:
             if self._pattern is None:
-                forms = {form for secret in self._secrets for form in _spellings(secret)}
+                forms = {form for each in self._secrets.items() for form in _spellings(*each)}
                 choices = [
                     re.escape(form) if len(form) >= _SHORT else rf"(?<!\w){re.escape(form)}(?!\w)"
                     for form in sorted(forms, key=len, reverse=True)
@@ -56,8 +59,12 @@ class Redactor:
             return self._pattern
 
 
-def _spellings(secret: str) -> Iterator[str]:
+def _spellings(secret: str, derived: bool) -> Iterator[str]:
     text = secret.strip()
+    if derived:
+        # A long one is a document, which is hidden as a change and is too costly to search for.
+        yield from [text] if len(text) <= _LONGEST_DERIVED else []
+        return
     raw = text.encode("utf-8", "replace")
     yield from (text, quote(raw, safe=""), quote_plus(raw), json.dumps(text)[1:-1])
     yield from (repr(text)[1:-1], html.escape(text, quote=False))

@@ -9,6 +9,8 @@ from typing import Any
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,17}")
 _DECIMAL = re.compile(r"-?(0|[1-9][0-9]{0,8})\.[0-9]{1,6}")
+_UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
+_LONGEST = 365 * 86400
 
 
 class Unquoted(str):
@@ -34,9 +36,24 @@ class TruthWord(str):
     __hash__ = str.__hash__
 
 
+class NoOutput:
+    """Stands for the output of a command that had no cause to run."""
+
+    def __init__(self, fact: str) -> None:
+        self.fact = fact
+
+
 def truth(text: str) -> bool | None:
     """What a word such as `true` or `no` means; None for any other text."""
     return _TRUTH.get(text.strip().lower())
+
+
+def seconds(value: object) -> float:
+    """A duration such as `90`, `0.5`, `30s`, `5m` or `2h`, in seconds."""
+    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)", str(value).strip())
+    if not match:
+        raise ValueError("expected seconds, or a duration such as 30s, 5m or 2h")
+    return min(float(match[1]) * _UNITS[match[2]], _LONGEST)
 
 
 def typed(value: Any) -> Any:

@@ -2,12 +2,77 @@
 
 from __future__ import annotations
 
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any, NoReturn
+
 import click
 
 from jenkins_cm import __version__
+from jenkins_cm.cli.options import place_options
+from jenkins_cm.cli.terminal import show
+
+# Each command and its module, in the order in which the help lists them.
+_COMMANDS = {
+    "apply": "converge",
+    "plan": "converge",
+    "validate": "offline",
+    "graph": "offline",
+    "export": "export",
+    "diff": "offline",
+    "doctor": "doctor",
+    "types": "offline",
+    "schema": "offline",
+    "sandbox": "sandbox",
+}
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+class _Program(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            if ctx.resilient_parsing:
+                return None
+            from jenkins_cm.errors import suggestion
+
+            ctx.fail(f"no command is named '{cmd_name}'{suggestion(cmd_name, _COMMANDS)}")
+        module = import_module(f"jenkins_cm.cli.{_COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, cmd_name)
+        return command
+
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **extra: Any) -> NoReturn:  # type: ignore[override]
+        # Click exits with 2 on a wrong call, which here would mean "there are differences".
+        extra["standalone_mode"] = False
+        try:
+            sys.exit(super().main(args, *rest, **extra) or 0)
+        except click.ClickException as error:
+            error.show()
+        except click.Abort:
+            show("Stopped.", err=True)
+        except Exception as error:
+            show(_explained(error), err=True)
+        sys.exit(1)
+
+
+def _explained(error: Exception) -> str:
+    from jenkins_cm.errors import JenkinsCmError, describe_bug
+    from jenkins_cm.report.text import printable
+
+    if os.environ.get("JENKINS_CM_TRACEBACK") and not isinstance(error, JenkinsCmError):
+        raise error
+    text = str(error) if isinstance(error, JenkinsCmError | OSError) else describe_bug(error)
+    return "\n".join(map(printable, text.split("\n")))
+
+
+@click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="jenkins-cm")
-def main() -> None:
-    """Make a running Jenkins controller match a manifest, and keep it so."""
+@place_options
+def main(sandbox: bool, state_dir: str | None) -> None:
+    """Make a running Jenkins controller match a manifest, and keep it so.
+
+    Exit status: 0 converged, 1 failed, 2 there are differences.
+    """

@@ -34,6 +34,8 @@ class Drift:
     message: str | None = None
     files: Mapping[Path, bytes | None] = field(default_factory=dict)
     """Local files that would be written (None: removed), for the rest of a plan to read."""
+    harmless: bool = False
+    """It will be corrected, but is known beforehand not to count as a change."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -122,6 +124,11 @@ class Resource(Attributes):
     @classmethod
     def sets(cls, declared: Declared) -> str | None:
         """The fact that it publishes; `*` if the names are not known before its turn."""
+        return None
+
+    @classmethod
+    def idle_fact(cls, name: str) -> Any:
+        """What its fact is when `when` skips it; None leaves the fact unset."""
         return None
 
     @classmethod

@@ -3,32 +3,19 @@
 from __future__ import annotations
 
 import enum
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BaseModel, BeforeValidator, WithJsonSchema
 
-from jenkins_cm.scalars import typed
+from jenkins_cm.scalars import seconds, typed
 
 
 class Mark(enum.Enum):
     SECRET = enum.auto()
     SENSITIVE = enum.auto()
     INPUT_FILE = enum.auto()
-
-
-_UNITS = {"ms": 0.001, "s": 1, "": 1, "m": 60, "h": 3600, "d": 86400}
-_LONGEST = 365 * 86400
-
-
-def seconds(value: object) -> float:
-    """A duration such as `90`, `0.5`, `30s`, `5m` or `2h`, in seconds."""
-    match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)", str(value).strip())
-    if not match:
-        raise ValueError("expected seconds, or a duration such as 30s, 5m or 2h")
-    return min(float(match[1]) * _UNITS[match[2]], _LONGEST)
 
 
 Secret: TypeAlias = Annotated[str, Mark.SECRET]

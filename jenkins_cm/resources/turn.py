@@ -23,7 +23,7 @@ class Files(ABC):
     """
 
     @abstractmethod
-    def path(self, path: str) -> Path:
+    def path(self, path: str | Path) -> Path:
         """Where a path points, starting at the file that declares the resource."""
 
     @abstractmethod
@@ -32,6 +32,11 @@ class Files(ABC):
     @abstractmethod
     def read_text(self, path: str | Path) -> str:
         """UTF-8, or UTF-16 with a byte order mark. Line ends stay as they are."""
+
+    def listing(self, path: str | Path) -> list[str] | None:
+        """The names in a folder, sorted; None if it is not a folder."""
+        folder = self.path(path)
+        return sorted(each.name for each in folder.iterdir()) if folder.is_dir() else None
 
     @abstractmethod
     def note(self, path: str | Path) -> None:
@@ -55,11 +60,24 @@ class Turn(Files):
     controller_name: str
     owner: str | None
     """The manifest's `owner`."""
-    allow_restart: bool
-    """The controller block's `allow_restart`."""
     refresh_due: bool
     """Something that this resource subscribes to has changed, in this run or an earlier one."""
     state: StateDirectory
+
+    @property
+    @abstractmethod
+    def secret(self) -> bool:
+        """A secret went into one of the resource's values, or into one of its parts."""
+
+    @property
+    @abstractmethod
+    def allow_restart(self) -> bool:
+        """The controller block's `allow_restart`."""
+
+    @property
+    @abstractmethod
+    def controller_key(self) -> str:
+        """What tells this controller from others in the state directory."""
 
     @property
     @abstractmethod
@@ -87,6 +105,10 @@ class Turn(Files):
         """The selected resources of a family whose turn is not over: what is worth reading now."""
 
     @abstractmethod
+    def sure(self, declared: Declared) -> bool:
+        """Whether this run corrects that resource: selected, not `noop`, and with no open `when`."""
+
+    @abstractmethod
     def peek(self, declared: Declared) -> Resource | None:
         """Another resource ahead of its turn; None if its values depend on the run."""
 
@@ -98,12 +120,20 @@ class Turn(Files):
     def warn(self, message: str) -> None: ...
 
     @abstractmethod
+    def pause(self, seconds: float) -> None:
+        """Sleep. Raises if the run is asked to stop meanwhile."""
+
+    @abstractmethod
     def conceal(self, secret: str) -> None:
         """Keep a text out of all output. `Secret` attributes need no call."""
 
     @abstractmethod
-    def holds(self, condition: str, **names: Any) -> bool:
-        """Whether a Jinja condition is true, over the resource's variables and `names`."""
+    def is_secret(self, attribute: str) -> bool:
+        """Whether a secret went into this attribute."""
+
+    @abstractmethod
+    def holds(self, condition: Any, /, **names: Any) -> bool:
+        """Whether a Jinja condition, or each of a list, is true over the resource's variables and `names`."""
 
     @abstractmethod
     def publish(self, name: str, value: Any) -> None:

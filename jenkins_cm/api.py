@@ -1,0 +1,83 @@
+"""jenkins-cm from Python. Keyword options are the fields of `Options`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+from jenkins_cm.change import Change
+from jenkins_cm.report.result import Result
+from jenkins_cm.run.options import Options
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from jenkins_cm.controller import Finding
+
+
+def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result:
+    """Make the controllers match a manifest.
+
+    Bad input raises `InputError` before any write. A resource that fails is in the result.
+    """
+    from jenkins_cm.run.converge import converge
+    from jenkins_cm.run.load import load
+    from jenkins_cm.state import StateDirectory
+
+    settings = Options(**options)
+    loaded = load(manifest, settings)
+    with StateDirectory(settings.state_dir).locked(settings.lock_timeout) as state:
+        return converge(loaded, settings, state, planning=noop)
+
+
+def plan(manifest: Path | str, **options: Any) -> Result:
+    """What `apply` would do. Nothing is changed."""
+    return apply(manifest, noop=True, **options)
+
+
+def validate(manifest: Path | str, **options: Any) -> list[str]:
+    """Check a manifest and its files with no controller, and give its resources' references."""
+    from jenkins_cm.run.load import load
+
+    loaded = load(manifest, Options(**options))
+    steps = (step for step in loaded.graph.steps if step in loaded.chosen)
+    return list(dict.fromkeys(step.ref for step in steps if not step.kind.implicit))
+
+
+def draw(
+    manifest: Path | str, format: Literal["dot", "mermaid", "json"] = "dot", **options: Any
+) -> str:
+    """The resource graph."""
+    from jenkins_cm.graph.drawing import as_dot, as_json, as_mermaid
+    from jenkins_cm.run.load import load
+
+    loaded = load(manifest, Options(**options))
+    drawers = {"dot": as_dot, "mermaid": as_mermaid, "json": as_json}
+    return drawers[format](loaded.graph, loaded.catalog.selected)
+
+
+def diff(declared: Path | str, live: Path | str, *, ignore: Sequence[str] = ()) -> list[Change]:
+    """Compare two XML configs with no controller, by the rules alone."""
+    from jenkins_cm.config_xml import compare, parse
+    from jenkins_cm.errors import InputError, JenkinsCmError
+    from jenkins_cm.manifest.files import Disk
+
+    roots, problems = [], []
+    for path in (declared, live):
+        try:
+            roots.append(parse(Disk().read(Path(path).absolute()), str(path)))
+        except InputError as error:
+            problems += error.problems
+    if problems:
+        raise InputError(problems)
+    try:
+        return list(compare(roots[0], roots[1], ignore=ignore))
+    except ValueError as error:
+        raise JenkinsCmError(f"ignore: {error}") from None
+
+
+def doctor(manifest: Path | str | None = None, **options: Any) -> dict[str, list[Finding]]:
+    """For each controller: what this login can do there, and what to fix."""
+    from jenkins_cm.run.doctor import examine
+
+    return examine(manifest, Options(**options))

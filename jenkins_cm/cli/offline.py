@@ -1,0 +1,114 @@
+"""The commands that need no controller: `validate`, `graph`, `diff`, `types` and `schema`."""
+
+from __future__ import annotations
+
+from typing import Any, Literal
+
+import click
+
+from jenkins_cm.cli.options import format_option, manifest_options, offline
+from jenkins_cm.cli.terminal import show, show_json
+
+
+@click.command()
+@click.argument("files", metavar="[FILE]...", nargs=-1, type=click.Path())
+@format_option("text", "json")
+@manifest_options
+@offline
+def validate(files: tuple[str, ...], format: str, **options: Any) -> int:
+    """Check a manifest and its XML, with no controller."""
+    from jenkins_cm import api
+    from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
+    from jenkins_cm.report.result import JSON_VERSION
+
+    problems: list[Problem] = []
+    for file in files or ["jenkins.yaml"]:
+        try:
+            count = len(api.validate(file, **options))
+        except InputError as error:
+            problems += error.problems
+        except JenkinsCmError as error:
+            problems.append(Problem(Location(file), str(error)))
+        else:
+            if format == "text":
+                show(f"{file} is valid: {count:,} resource{'s' * (count != 1)}.")
+    if format == "json":
+        errors = [
+            {
+                "file": each.location.file,
+                "line": each.location.line or None,
+                "message": each.message,
+            }
+            for each in problems
+        ]
+        show_json({"version": JSON_VERSION, "valid": not problems, "errors": errors})
+    if problems:
+        raise InputError(problems)
+    return 0
+
+
+@click.command()
+@click.argument("file", type=click.Path(), default="jenkins.yaml")
+@format_option("dot", "mermaid", "json")
+@manifest_options
+@offline
+def graph(file: str, format: Literal["dot", "mermaid", "json"], **options: Any) -> None:
+    """Print the order of a manifest's resources, as DOT or Mermaid."""
+    from jenkins_cm import api
+
+    show(api.draw(file, format, **options))
+
+
+@click.command()
+@click.argument("declared", type=click.Path())
+@click.argument("live", type=click.Path())
+@click.option("--ignore", multiple=True, metavar="XPATH", help="Leave this part out; repeatable.")
+@format_option("text", "json")
+@offline
+def diff(declared: str, live: str, ignore: tuple[str, ...], format: str) -> int:
+    """Compare two XML configs, with no controller.
+
+    Exits with 2 if they differ in anything but noise.
+    """
+    from jenkins_cm import api
+    from jenkins_cm.report.result import JSON_VERSION, changes_as_json
+    from jenkins_cm.report.text import change_lines
+
+    changes = api.diff(declared, live, ignore=ignore)
+    if format == "json":
+        show_json({"version": JSON_VERSION, "changes": changes_as_json(changes)})
+    else:
+        show("\n".join(change_lines(changes)) or "No differences.")
+    return 2 if changes else 0
+
+
+@click.command()
+@click.argument("name", metavar="[TYPE]", required=False)
+@format_option("text", "json", "markdown")
+@offline
+def types(name: str | None, format: str) -> None:
+    """List the resource types, or describe one."""
+    from jenkins_cm.manifest import reference
+
+    pages = reference.pages(name)
+    if format == "json":
+        show_json(reference.as_json(pages))
+    elif format == "markdown":
+        show(reference.as_markdown(pages))
+    else:
+        show(reference.as_text(pages[0]) if name else reference.as_list(pages))
+
+
+@click.command()
+@click.argument("name", metavar="[TYPE]", required=False)
+@click.option("--editor-tags", is_flag=True, help="Print the editor setting for the custom tags.")
+@click.option("--format", type=click.Choice(["json"]), expose_value=False, hidden=True)
+@offline
+def schema(name: str | None, editor_tags: bool) -> None:
+    """Print the JSON Schema of a manifest, or of one type's entries."""
+    from jenkins_cm.manifest import json_schema
+
+    if editor_tags:
+        show_json(json_schema.editor_tags())
+    else:
+        show_json(json_schema.type_schema(name) if name else json_schema.manifest_schema())

@@ -1,0 +1,1 @@
+"""Order, selection and refresh events among steps. Knows nothing of Jenkins."""

@@ -1,0 +1,62 @@
+"""Finds the steps that a reference such as `job:Team/app` stands for."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.manifest.catalog import Catalog
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.registry import BUILT_IN, family_of, resource_type
+
+
+class References:
+    def __init__(self, catalog: Catalog) -> None:
+        self._stepless = catalog.stepless
+        self._named: dict[str, list[Step]] = defaultdict(list)
+        self._identified: dict[tuple[str, str | None], list[Step]] = defaultdict(list)
+        self._types: dict[str, str] = {}
+        for step in catalog.generators:
+            self._named.setdefault(step.ref, [])
+        for step in catalog.steps:
+            self.add(step)
+
+    def add(self, step: Step) -> None:
+        names = {step.ref, f"{step.family}:{step.declared.name}"}
+        self._types.setdefault(step.family, step.declared.type_name)
+        self._identified[step.family, step.identity].append(step)
+        self._identified[step.family, None].append(step)
+        if generator := step.generator:
+            names.add(generator.ref)
+            self._types.setdefault(generator.family, generator.declared.type_name)
+            self._identified[generator.family, generator.identity].append(step)
+        for name in names:
+            self._named[name].append(step)
+
+    def identified(self, family: str, identity: str | None) -> Sequence[Step]:
+        """On every controller. With no identity: the whole family."""
+        return self._identified.get((family, identity), ())
+
+    def find(self, ref: str, holder: Declared) -> Sequence[Step]:
+        """On every controller. `holder` is the entry in which the reference stands."""
+        type_name, _, name = (part.strip() for part in ref.partition(":"))
+        family = family_of(type_name) if type_name in BUILT_IN else type_name
+        spelt = f"{family}:{name}" if name else family
+        steps: Sequence[Step] = self._named.get(spelt, ())
+        # The same relative path means another file in another folder, so identity comes first.
+        if family in self._types and name and (not steps or steps[0].path is not None):
+            try:
+                bare = Declared(type_name, name, {}, holder.base, holder.location)
+                identity = resource_type(self._types[family]).identity(name, bare)
+                steps = self.identified(family, identity) or steps
+            except ValueError:
+                pass
+        if steps or spelt in self._named or spelt in self._stepless:
+            return steps
+        close = [known for known in self._named if known.partition(":")[2] == (name or ref)]
+        advice = suggestion(close[0], close) if close else suggestion(ref, self._named)
+        if not advice and not name:
+            advice = "; a reference is written type:name"
+        raise JenkinsCmError(f"no resource is declared as '{ref}'{advice}")

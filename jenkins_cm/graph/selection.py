@@ -1,0 +1,82 @@
+"""Which steps a run's filters let through. The rest stay in the graph, so order holds."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from pathlib import Path
+
+from jenkins_cm.errors import JenkinsCmError, Location, suggestion
+from jenkins_cm.graph.order import ResourceGraph
+from jenkins_cm.graph.references import References
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.declared import Declared
+
+
+@dataclass(frozen=True, slots=True)
+class Filters:
+    tags: Collection[str] = ()
+    skip_tags: Collection[str] = ()
+    targets: Collection[str] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.tags or self.skip_tags or self.targets)
+
+
+def select(
+    graph: ResourceGraph,
+    references: References,
+    filters: Filters,
+    controllers: Collection[str],
+    base: Path,
+) -> set[Step]:
+    steps = [step for step in graph.steps if step.controller in controllers]
+    if not filters:
+        return set(steps)
+    _check_tags(filters, steps)
+    chosen = {step for step in steps if not filters.tags or step.tags.intersection(filters.tags)}
+    if filters.targets:
+        chosen &= {
+            s for ref in filters.targets for s in _target(ref, references, controllers, base)
+        }
+    skipped = {step for step in steps if step.tags.intersection(filters.skip_tags)}
+    chosen -= skipped
+    if not chosen:
+        raise JenkinsCmError("together, these filters match no resource")
+    for whole, parts in graph.parts.items():
+        if whole not in skipped and not chosen.isdisjoint(parts):
+            chosen.add(whole)
+    pending = list(chosen)
+    while pending:
+        step = pending.pop()
+        for source in graph.uses.get(step, ()):
+            # A whole is never made from only some of its parts.
+            wanted = source not in skipped or source in graph.parts.get(step, ())
+            if source.kind.pure and wanted and source not in chosen:
+                chosen.add(source)
+                pending.append(source)
+    return {step for step in chosen if step.controller in controllers}
+
+
+def _check_tags(filters: Filters, steps: list[Step]) -> None:
+    known = {tag for step in steps for tag in step.tags}
+    faults = [
+        f"{flag}: no resource has the tag '{tag}'{suggestion(tag, known)}"
+        for flag, tags in (("--tags", filters.tags), ("--skip-tags", filters.skip_tags))
+        for tag in tags
+        if tag not in known
+    ]
+    if faults:
+        raise JenkinsCmError("\n".join(faults))
+
+
+def _target(
+    ref: str, references: References, controllers: Collection[str], base: Path
+) -> list[Step]:
+    try:
+        found = references.find(ref, Declared("", "", {}, base, Location("--target")))
+    except JenkinsCmError as error:
+        raise JenkinsCmError(f"--target: {error}") from None
+    if steps := [step for step in found if step.controller in controllers]:
+        return steps
+    raise JenkinsCmError(f"--target: '{ref}' matches no resource on the selected controllers")

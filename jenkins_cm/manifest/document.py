@@ -1,0 +1,223 @@
+"""A manifest file and those that it includes, read into one document."""
+
+from __future__ import annotations
+
+import glob
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
+from jenkins_cm.manifest.checking import checked
+from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.files import Disk, shown
+from jenkins_cm.manifest.resolver import Resolver
+from jenkins_cm.manifest.scope import Scope
+from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
+from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.declared import absolute
+
+DEFAULT_CONTROLLER = "default"
+MAX_INCLUDE_DEPTH = 16
+
+_JCASC_KEYS = {"jenkins", "unclassified", "tool", "security", "appearance", "configuration-as-code"}
+_JOB_BUILDER_KEYS = {"job", "job-template", "job-group", "project", "defaults", "builder", "view"}
+_RESERVED_VARIABLES = ("item", "controller", "controllers", "facts", "vars")
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    """Some manifest data, and where it stands."""
+
+    data: Any
+    base: Path
+    location: Location
+
+
+@dataclass(slots=True)
+class Document:
+    path: Path
+    controllers: dict[str, Written] = field(default_factory=dict)
+    variables: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each controller: the manifest's, then its own, then those of the command line."""
+    entries: list[Written] = field(default_factory=list)
+    owner: str | None = None
+    prune: Prune = field(default_factory=lambda: Prune.model_construct(enable=False))
+
+
+def read_document(
+    path: Path, disk: Disk, redactor: Redactor, overrides: Mapping[str, Any], found: list[Problem]
+) -> Document:
+    reader = _Reader(Document(path), disk, redactor, overrides, found)
+    try:
+        reader.file(path, ())
+    except ResourceError as error:
+        raise JenkinsCmError(str(error)) from None
+    except InputError as error:
+        raise InputError([*found, *error.problems]) from None
+    return reader.finish()
+
+
+def bare_document(base: Path) -> Document:
+    """For commands that work without a manifest: one controller, from the environment."""
+    nowhere = Written({}, base, Location("the environment"))
+    return Document(base, {DEFAULT_CONTROLLER: nowhere}, {DEFAULT_CONTROLLER: {}})
+
+
+class _Reader:
+    def __init__(
+        self,
+        document: Document,
+        disk: Disk,
+        redactor: Redactor,
+        overrides: Mapping[str, Any],
+        problems: list[Problem],
+    ) -> None:
+        self._document, self._disk, self._redactor = document, disk, redactor
+        self._overrides, self._problems = overrides, problems
+        self._variables: dict[str, Any] = {}
+        self._read: set[str] = set()
+        self._given: dict[str, Location] = {}
+
+    def file(self, path: Path, including: tuple[str, ...]) -> None:
+        real = os.path.realpath(path)
+        self._read.add(real)
+        data = read_yaml(self._disk, path, self._problems)
+        if data is None and including:
+            return
+        data = _manifest_data(data, Location(shown(path), 1))
+        # A file's own variables beat those of the files that it includes, and an includer's beat both.
+        own = self._own_variables(data)
+        inherited = self._variables
+        self._variables = {**own, **inherited}
+        top = self._top_level(data)
+        for number, pattern in enumerate(top.include):
+            where = locate(data, ("include", number), data.location)
+            self._include(pattern, path.parent, where, (*including, real))
+        self._settings(top, data, path.parent)
+        resources = data.get("resources")
+        for number, entry in enumerate(resources if isinstance(resources, list) else ()):
+            where = locate(resources, (number,), data.location)
+            self._document.entries.append(Written(entry, path.parent, where))
+
+    def finish(self) -> Document:
+        document = self._document
+        if not document.controllers:
+            where = Location(shown(document.path), 1)
+            document.controllers[DEFAULT_CONTROLLER] = Written({}, document.path.parent, where)
+        for name, block in document.controllers.items():
+            own = self._own_variables(block.data)
+            document.variables[name] = {**self._variables, **own, **self._overrides}
+        if document.prune.enable and not document.owner:
+            self._report(
+                self._given["prune"], "prune needs an `owner`, to know whose jobs they are"
+            )
+        return document
+
+    def _own_variables(self, data: Mapping[str, Any]) -> dict[str, Any]:
+        own = data.get("vars")
+        if not isinstance(own, Map):
+            return {}
+        for name in (name for name in _RESERVED_VARIABLES if name in own):
+            self._report(locate(own, (name,), own.location), f"'{name}' is reserved; rename it")
+        return own
+
+    def _top_level(self, data: Map) -> TopLevel:
+        values = dict(data)
+        scope = Scope({DEFAULT_CONTROLLER: {**self._variables, **self._overrides}})
+        resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
+        for key in ("include", "owner", "prune"):
+            try:
+                values[key] = resolver.resolve(data.get(key))
+            except InputError as error:
+                self._problems += error.problems
+                del values[key]
+            except NotYet as error:
+                self._report(locate(data, (key,), data.location), f"{key} is needed first: {error}")
+                del values[key]
+        sound = {}
+        for key, value in values.items():
+            try:
+                checked(TopLevel, {key: value}, data, data.location, subject="manifest")
+                sound[key] = value
+            except InputError as error:
+                where = locate(data, (key,), data.location)
+                self._problems += error.problems or [
+                    Problem(where, f"{key} cannot be a tagged value")
+                ]
+        return checked(TopLevel, sound, data, data.location, subject="manifest")
+
+    def _include(
+        self, pattern: str, base: Path, where: Location, including: tuple[str, ...]
+    ) -> None:
+        if len(including) > MAX_INCLUDE_DEPTH:
+            self._report(where, f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
+            return
+        paths = [absolute(base, pattern)]
+        is_glob = glob.has_magic(pattern) and not os.path.exists(paths[0])
+        if is_glob:
+            matches = glob.glob(os.path.expanduser(pattern), root_dir=base, recursive=True)
+            folder = next(p for p in paths[0].parents if p == base or not glob.has_magic(p.name))
+            self._disk.seen.setdefault(folder, None)
+            paths = [p for p in sorted(absolute(base, m) for m in matches) if not p.is_dir()]
+            if not paths:
+                # With `prune`, a mistyped glob would otherwise remove every job that it brought.
+                self._report(where, f"include: '{pattern}' matches no file")
+        for path in paths:
+            try:
+                real = os.path.realpath(path)
+                if real in including and not is_glob:
+                    self._report(where, f"include: {shown(path)} includes itself, by way of this")
+                elif real not in self._read:
+                    self.file(path, including)
+            except (ResourceError, ValueError) as error:
+                self._report(where, f"include: {error}")
+
+    def _settings(self, top: TopLevel, data: Map, base: Path) -> None:
+        document = self._document
+        given = top.model_fields_set
+        for key in sorted(given & {"controller", "controllers", "owner", "prune"}):
+            where = locate(data, (key,), data.location)
+            if earlier := self._given.get(key.removesuffix("s")):
+                self._report(where, f"{key} is already settled at {earlier}; keep one of the two")
+            self._given[key.removesuffix("s")] = where
+        document.owner = top.owner or document.owner
+        if "prune" in given:
+            document.prune = top.prune if isinstance(top.prune, Prune) else Prune(enable=top.prune)
+        blocks = {DEFAULT_CONTROLLER: data["controller"]} if "controller" in given else {}
+        for name, block in (data["controllers"] if "controllers" in given else blocks).items():
+            where = getattr(block, "location", self._given["controller"])
+            document.controllers[name] = Written(block or {}, base, where)
+            try:
+                checked(ControllerBlock, block or {}, block, where, subject=f"controller {name}")
+            except InputError as error:
+                self._problems += error.problems
+
+    def _report(self, where: Location, message: str) -> None:
+        self._problems.append(Problem(where, message))
+
+
+def _manifest_data(data: Any, start: Location) -> Map:
+    """The top-level mapping, unless the file is plainly something else."""
+    if data is None:
+        raise InputError.at(start, "the manifest is empty; it needs a list under `resources:`")
+    if isinstance(data, list) and any(
+        isinstance(entry, dict) and isinstance(entry.get(key), dict)
+        for entry in data
+        for key in _JOB_BUILDER_KEYS
+    ):
+        advice = "name it in a manifest, as `- job_builder: PATH` under `resources:`"
+        raise InputError.at(start, f"this is a Job Builder file; {advice}")
+    if not isinstance(data, Map):
+        raise InputError.at(start, "a manifest is a mapping, with its list under `resources:`")
+    jcasc = _JCASC_KEYS.intersection(data) or data.keys() <= {"credentials", "jobs"}
+    if data and jcasc and "resources" not in data:
+        raise InputError.at(
+            start,
+            "this is a Configuration as Code (JCasC) file, not a jenkins-cm manifest;"
+            " `jenkins-cm export DIR` writes a manifest from the controller that it configures",
+        )
+    return without(data, [key for key in data if key.startswith(("x-", ".", "$schema"))])

@@ -1,0 +1,91 @@
+"""One entry of `resources`: which type it names, and whether its expressions are sound."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.manifest import templates
+from jenkins_cm.manifest.checking import attribute_names
+from jenkins_cm.manifest.deferred import Deferred, deferred_in
+from jenkins_cm.manifest.document import Written
+from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.yaml_reader import locate
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.registry import BUILT_IN, resource_type, type_names
+from jenkins_cm.scalars import leaves, truth
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    written: Written
+    type_name: str
+    kind: type[Resource]
+    name: Any
+    relations: dict[str, Any]
+    values: dict[str, Any]
+
+
+def read_entry(written: Written) -> Entry:
+    data, where = written.data, written.location
+    if not isinstance(data, Mapping) or not data:
+        raise InputError.at(where, "an entry is a mapping that starts with its type: `- job: NAME`")
+    named = [key for key in data if key in BUILT_IN and key != "restart"]
+    named = named or [key for key in data if key in type_names()]
+    if not named:
+        first, known = next(iter(data)), type_names()
+        advice = suggestion(first, known) or f"; the types are {', '.join(known)}"
+        raise InputError.at(where, f"unknown type '{first}'{advice}")
+    if len(named) > 1:
+        raise InputError.at(
+            locate(data, (named[1],), where),
+            f"one entry names both '{named[0]}' and '{named[1]}'; start the second with '- '",
+        )
+    type_name = named[0]
+    try:
+        kind = resource_type(type_name)
+    except JenkinsCmError as error:
+        raise InputError.at(where, str(error)) from None
+    name = data[type_name]
+    if not isinstance(name, str | Deferred) or name == "":
+        raise InputError.at(
+            where, f"'{type_name}' takes a name; its attributes go beside it, not under it"
+        )
+    if "name" in data:
+        raise InputError.at(
+            locate(data, ("name",), where), f"unknown key 'name'; the name follows '{type_name}:'"
+        )
+    general = attribute_names(Relations)
+    relations = {key: value for key, value in data.items() if key in general and value is not None}
+    values = {key: value for key, value in data.items() if key not in general and key != type_name}
+    return Entry(written, type_name, kind, name, relations, values)
+
+
+def expression_problems(entry: Entry) -> Iterator[Problem]:
+    """Syntax errors in the entry's templates and conditions."""
+    data, where = entry.written.data, entry.written.location
+    yield from template_problems(data)
+    for key in (key for key in ("when", *entry.kind.conditions) if data.get(key) is not None):
+        try:
+            if isinstance(data[key], dict) or None in leaves(data[key]):
+                raise templates.TemplateFault("expected an expression; quote one that holds { or :")
+            list(conditions_in(data[key]))
+        except templates.TemplateFault as error:
+            yield Problem(locate(data, (key,), where), f"{key}: {error}")
+
+
+def template_problems(data: Any) -> Iterator[Problem]:
+    for value in deferred_in(data):
+        if value.tag == "template" and isinstance(value.argument, str):
+            try:
+                templates.template(value.argument)
+            except templates.TemplateFault as error:
+                yield Problem(value.location, f"!template: {error}")
+
+
+def conditions_in(value: Any) -> Iterator[templates.Compiled]:
+    for leaf in leaves(value):
+        if isinstance(leaf, str) and truth(leaf) is None:
+            yield templates.expression(leaf)

@@ -1,0 +1,136 @@
+"""Reading local input: bounded, remembered, and in a plan as the run would leave it."""
+
+from __future__ import annotations
+
+import codecs
+import hashlib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from jenkins_cm.errors import InputError, Location, ResourceError, suggestion
+from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.resources.declared import absolute
+from jenkins_cm.resources.turn import Files
+
+MAX_FILE_BYTES = 512 * 1024 * 1024
+_CACHED_BYTES = 256 * 1024
+
+
+class MissingFile(ResourceError):
+    """A file does not exist. An earlier resource may yet make it."""
+
+
+def shown(path: Path) -> str:
+    """A path as a message gives it: from the working folder if it lies below it."""
+    try:
+        return str(path.relative_to(os.getcwd()))
+    except (ValueError, OSError):
+        return str(path)
+
+
+def decode(data: bytes, source: str) -> str:
+    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        return data.decode("utf-16" if utf16 else "utf-8-sig")
+    except UnicodeDecodeError as error:
+        where = Location(source, data.count(b"\n", 0, error.start) + 1)
+        raise InputError.at(where, "this is not UTF-8 text; save the file as UTF-8") from None
+
+
+class Disk:
+    """All the local reading of one run."""
+
+    def __init__(self) -> None:
+        self.seen: dict[Path, bytes | None] = {}
+        """Each path that was asked for, with the digest of what it held when first read."""
+        self.secret: set[Path] = set()
+        """Files that this run makes from secrets."""
+        self.unknown: set[Path] = set()
+        """Files and folders whose content at the time of reading cannot be known."""
+        self._planned: dict[Path, bytes | None] = {}
+        self._cache: dict[Path, bytes] = {}
+
+    def plan(self, files: Mapping[Path, bytes | None]) -> None:
+        self._planned.update(files)
+
+    def is_secret(self, path: Path) -> bool:
+        return bool(self.secret) and not self.secret.isdisjoint((path, *path.parents))
+
+    def changed(self) -> None:
+        """Something may have written to the disk."""
+        self._cache = {}
+
+    def listing(self, folder: Path) -> list[str] | None:
+        self._require_known(folder)
+        inside = {p: c for p, c in list(self._planned.items()) if folder in p.parents}
+        names = {p.relative_to(folder).parts[0] for p, c in inside.items() if c is not None}
+        if not folder.is_dir():
+            return sorted(names) or None
+        if any(os.path.samefile(folder, above) for above in folder.parents if folder.is_symlink()):
+            raise ResourceError(f"{shown(folder)} is a symbolic link to a folder that holds it")
+        self.seen.setdefault(folder, None)
+        try:
+            found = os.listdir(folder)
+        except OSError as error:
+            raise ResourceError(f"{shown(folder)} cannot be read: {error.strerror}") from None
+        return sorted(names.union(name for name in found if folder / name not in inside))
+
+    def _require_known(self, path: Path) -> None:
+        if self.unknown and not self.unknown.isdisjoint((path, *path.parents)):
+            raise NotYet(f"{shown(path)} has yet to be written")
+
+    def read(self, path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
+        self._require_known(path)
+        if path in self._planned:
+            if (planned := self._planned[path]) is None:
+                raise ResourceError(f"{shown(path)} is removed earlier in this run")
+            return planned
+        cache = self._cache
+        if (content := cache.get(path)) is None:
+            self.seen.setdefault(path, None)
+            content = _read(path, limit)
+            self.seen[path] = self.seen[path] or hashlib.sha256(content).digest()
+            if len(content) <= _CACHED_BYTES:
+                cache[path] = content
+        return content
+
+
+def _read(path: Path, limit: int) -> bytes:
+    try:
+        with open(path, "rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            # A pipe or device reports no size, and must still be read within the limit.
+            content = b"" if size > limit else file.read() if size else file.read(limit + 1)
+    except FileNotFoundError:
+        near = os.listdir(path.parent) if os.access(f"{path.parent}/", os.R_OK) else []
+        raise MissingFile(f"{shown(path)} does not exist{suggestion(path.name, near)}") from None
+    except (OSError, ValueError) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None
+    if max(size, len(content)) > limit:
+        raise ResourceError(f"{shown(path)} is larger than the limit of {limit >> 20} MiB")
+    return content
+
+
+class LocalFiles(Files):
+    """The disk as seen from one manifest file."""
+
+    def __init__(self, disk: Disk, base: Path) -> None:
+        self.disk = disk
+        self.base = base
+
+    def path(self, path: str | Path) -> Path:
+        return absolute(self.base, str(path))
+
+    def read_bytes(self, path: str | Path) -> bytes:
+        return self.disk.read(self.path(path))
+
+    def read_text(self, path: str | Path) -> str:
+        return decode(self.read_bytes(path), shown(self.path(path)))
+
+    def listing(self, path: str | Path) -> list[str] | None:
+        return self.disk.listing(self.path(path))
+
+    def note(self, path: str | Path) -> None:
+        self.disk.seen.setdefault(self.path(path), None)

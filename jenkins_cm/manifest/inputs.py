@@ -1,0 +1,90 @@
+"""Which facts and files a step reads and who gets its facts, as far as is known before the run."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.manifest import templates
+from jenkins_cm.manifest.catalog import Catalog
+from jenkins_cm.manifest.deferred import Deferred, deferred_in
+from jenkins_cm.manifest.entries import conditions_in
+from jenkins_cm.manifest.resolver import Resolver
+from jenkins_cm.manifest.scope import ANY_FACT
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.declared import absolute
+from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.scalars import leaves
+
+OTHER_CONTROLLERS = "controllers"
+
+
+def fact_receivers(step: Step, selected: Sequence[str]) -> Sequence[str]:
+    relations = step.relations
+    loads_variables = step.declared.type_name == "include_vars"
+    if relations.delegate_to and (relations.delegate_facts or loads_variables):
+        return [relations.delegate_to]
+    return selected if relations.run_once else [step.controller]
+
+
+def facts_read(step: Step, catalog: Catalog) -> set[str]:
+    """Names; `ANY_FACT` for any of its own controller's, `OTHER_CONTROLLERS` for any at all."""
+    names, values = _reach(step, catalog)
+    for value in values:
+        if value.tag == "fact" and isinstance(value.argument, str):
+            names |= {value.argument, value.argument.partition(".")[0]}
+        elif value.tag in ("fact", "template") and not isinstance(value.argument, str):
+            names |= {ANY_FACT, OTHER_CONTROLLERS}
+    if names & {"facts", "vars", "controller"}:
+        names.add(ANY_FACT)
+    return names - {"item", "facts", "vars", "controller"}
+
+
+def files_read(step: Step, catalog: Catalog) -> Iterator[Path]:
+    declared = step.declared
+    named = [
+        (declared.base, declared.values.get(key)) for key in marked(step.kind, Mark.INPUT_FILE)
+    ]
+    if declared.type_name == "include_vars":
+        named.append((declared.base, declared.name))
+    if step.resource is None or step.when is not None:
+        tagged = [value for value in _reach(step, catalog)[1] if value.tag == "file"]
+        named += [(v.base, Deferred("join", v.argument, v.location, v.base)) for v in tagged]
+    resolver = Resolver(catalog.settled, catalog.redactor, step.controller, step.item)
+    for base, value in named:
+        try:
+            paths = leaves(resolver.resolve(value))
+        except JenkinsCmError:
+            continue
+        yield from (absolute(base, path) for path in paths if isinstance(path, str))
+
+
+def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
+    """The names that its expressions read and its deferred values, followed through variables."""
+    variables = catalog.document.variables[step.controller]
+    values = step.declared.values
+    names: set[str] = set()
+    found: list[Deferred] = []
+    pending: list[Any] = [] if step.resource is not None else [dict(values)]
+
+    def read(compiled: templates.Compiled, own: Sequence[str | None] = ()) -> None:
+        for name in compiled.names.difference(names, own):
+            names.add(name)
+            pending.append(step.item if name == "item" else variables.get(name))
+
+    try:
+        for compiled in conditions_in(step.when):
+            read(compiled)
+        for compiled in conditions_in([values.get(key) for key in step.kind.conditions]):
+            read(compiled, ("result", step.kind.sets(step.declared)))
+        pending.append(step.when)
+        while pending:
+            for value in deferred_in(pending.pop()):
+                found.append(value)
+                if value.tag == "template" and isinstance(value.argument, str):
+                    read(templates.template(value.argument))
+    except templates.TemplateFault:
+        pass  # It has been reported with its line.
+    return names, found

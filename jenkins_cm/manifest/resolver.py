@@ -1,0 +1,280 @@
+"""Works out deferred values, and keeps track of which were made from secrets."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import os
+import re
+from collections.abc import Callable, Collection, Iterator, Mapping
+from typing import Any
+
+from jenkins_cm.errors import InputError, ResourceError, suggestion
+from jenkins_cm.manifest import templates
+from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
+from jenkins_cm.manifest.files import MissingFile
+from jenkins_cm.manifest.scope import Fact, Scope
+from jenkins_cm.manifest.templates import as_text, plain
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.declared import absolute
+from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
+
+BUILT_IN_FACTS = ("version", "url", "plugins")
+NO_ITEM: Any = object()
+
+_SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
+_MAX_NESTING = 24
+
+
+class Lazy(Mapping[str, Any]):
+    """A mapping for templates whose values are worked out only if they are read."""
+
+    def __init__(
+        self, keys: Callable[[], Collection[str]], get: Callable[[str], Any], source: Any = None
+    ) -> None:
+        self._keys, self._get, self._source = keys, get, source
+
+    def __getitem__(self, key: str) -> Any:
+        return self._get(key)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._keys())
+
+    def __len__(self) -> int:
+        return len(self._keys())
+
+    def __repr__(self) -> str:
+        return as_text(self)
+
+
+class Resolver:
+    """For one resource on one controller."""
+
+    def __init__(
+        self, scope: Scope, redactor: Redactor, controller: str, item: Any = NO_ITEM
+    ) -> None:
+        self._scope, self._redactor, self._controller, self._item = (
+            scope,
+            redactor,
+            controller,
+            item,
+        )
+        self._open: list[Deferred] = []
+        self.secrets_used = 0
+        """Goes up whenever a secret goes into a value."""
+
+    def resolve(self, value: Any, *, secret: bool = False, text: bool = False) -> Any:
+        """Manifest data with nothing deferred in it.
+
+        `secret`: it stands where a secret may. `text`: a template's list or mapping is wanted as text.
+        """
+        if isinstance(value, Deferred):
+            return self._deferred(value, secret, text)
+        if isinstance(value, dict):
+            return {key: self.resolve(item, secret=secret) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.resolve(item, secret=secret) for item in value]
+        return value
+
+    def holds(self, condition: Any, names: Mapping[str, Any] | None = None) -> bool:
+        """Whether a condition, or each of a list of them, is true."""
+        if isinstance(condition, list):
+            return all(self.holds(each, names) for each in condition)
+        if isinstance(condition, Deferred):
+            # A value that came from outside is never run as an expression.
+            value = typed(self.resolve(condition))
+        elif (value := truth(condition)) is None:
+            value = self._evaluate(templates.expression(condition), names or {})
+        word = truth(value) if isinstance(value, str) else None
+        return bool(plain(value)) if word is None else word
+
+    def loop(self, value: Any) -> Any:
+        """The list or mapping of a `for_each`. What is deferred inside it stays so."""
+        if not isinstance(value, Deferred):
+            return value
+        if value.tag != "template" or not isinstance(value.argument, str):
+            return self.resolve(value)
+        return _unread(self._evaluate(templates.template(value.argument), {}))
+
+    def conceal(self, value: Any, *, derived: bool = False) -> None:
+        self.secrets_used += 1
+        for leaf in leaves(value):
+            if isinstance(leaf, str):
+                self._redactor.add(leaf, derived=derived)
+
+    def _deferred(self, value: Deferred, secret: bool, text: bool) -> Any:
+        if value in self._open or len(self._open) > _MAX_NESTING:
+            raise InputError.at(value.location, "this value refers to itself, or nests too deeply")
+        before = self.secrets_used
+        self._open.append(value)
+        try:
+            result = self._work_out(value, secret, text)
+        except MissingFile:
+            raise
+        except ResourceError as error:
+            raise InputError.at(value.location, f"!{value.tag}: {error}") from None
+        finally:
+            self._open.pop()
+        if self.secrets_used > before:
+            self.conceal(result, derived=True)
+        return result
+
+    def _work_out(self, value: Deferred, secret: bool, text: bool) -> Any:
+        argument = value.argument
+        if value.tag == "secret":
+            # YAML allows one tag for each value, so another tag stands in a list of one.
+            if isinstance(argument, list) and len(argument) == 1 and not is_literal(argument):
+                argument = argument[0]
+            result = self.resolve(argument, secret=True, text=text)
+            result = self._text(result) if text else result
+            self.conceal(result)
+            return result
+        if value.tag == "env":
+            return self._env(argument if isinstance(argument, list) else [argument], secret)
+        if value.tag == "command":
+            argv = [self._text(part) for part in argument]
+            return Unquoted(_less_newline(self._scope.command(value, argv)))
+        joined = self._text(argument, secret)
+        if value.tag == "file":
+            content, from_secret = self._scope.file(absolute(value.base, joined))
+            self.secrets_used += from_secret
+            return _less_newline(content) if secret else content
+        if value.tag in ("template", "fact"):
+            is_fact = value.tag == "fact"
+            found = (
+                self._fact(joined) if is_fact else self._evaluate(templates.template(joined), {})
+            )
+            return as_text(found) if text and found is not None else untyped(plain(found))
+        if value.tag == "join":
+            return joined
+        raw = joined.encode("utf-8", "surrogateescape")
+        if value.tag == "base64":
+            return base64.b64encode(raw).decode()
+        return hashlib.new(value.tag, raw, usedforsecurity=False).hexdigest()
+
+    def _text(self, value: Any, secret: bool = False) -> str:
+        value = self.resolve(value, secret=secret)
+        if isinstance(value, list):
+            return "".join(self._text(part) for part in value)
+        return as_text(value)
+
+    def _env(self, argument: list[Any], secret: bool) -> Any:
+        name = self._text(argument[0])
+        if (found := os.environ.get(name)) is not None:
+            if _SECRET_VARIABLE.search(name):
+                self.conceal(found)
+            return Unquoted(found)
+        if len(argument) == 1:
+            raise ResourceError(f"the environment variable {name} is not set")
+        return self.resolve(argument[1], secret=secret)
+
+    def _fact(self, path: str) -> Any:
+        value = self._facts(self._controller)
+        for number, key in enumerate([path] if path in value else path.split(".")):
+            if not isinstance(value, Mapping) or key not in value:
+                what = "no fact is named" if number == 0 else "the fact has no part"
+                known = value if isinstance(value, Mapping) else ()
+                raise ResourceError(f"{what} '{key}' here{suggestion(key, known)}")
+            value = value[key]
+        return value
+
+    def _evaluate(self, compiled: templates.Compiled, given: Mapping[str, Any]) -> Any:
+        values = dict(given)
+        for name in compiled.names.difference(given):
+            if name == "item" and self._item is not NO_ITEM:
+                values[name] = self._lazy(self._item)
+            elif name == "controller":
+                values[name] = self._view(self._controller)
+            elif name == "controllers":
+                values[name] = Lazy(self._scope.variables.keys, self._view)
+            elif name in ("facts", "vars"):
+                values[name] = self._view(self._controller)[name]
+            elif (found := self._lookup(self._controller, name)) is not None:
+                values[name] = self._read(found)
+        try:
+            return compiled(values, secret=lambda: self.secrets_used > 0)
+        except templates.TemplateFault as error:
+            missing = re.fullmatch(r"'(\w+)' is undefined", str(error))
+            known = self._scope.variables.get(self._controller, ())
+            hint = suggestion(missing[1], known) if missing else ""
+            raise templates.TemplateFault(f"{error}{hint}") from None
+
+    def _lookup(self, controller: str, name: str) -> Fact | None:
+        variables = self._scope.variables.get(controller, {})
+        found = self._scope.fact(controller, name)
+        return Fact(variables[name]) if found is None and name in variables else found
+
+    def _read(self, fact: Fact) -> Any:
+        self.secrets_used += fact.secret
+        return self._lazy(fact.value)
+
+    def _lazy(self, value: Any) -> Any:
+        if isinstance(value, Deferred):
+            return typed(self.resolve(value))
+        if isinstance(value, NoOutput):
+            raise NotRun(f"it reads '{value.fact}', whose command had no cause to run")
+        if isinstance(value, list):
+            return [self._lazy(item) for item in value]
+        if isinstance(value, dict) and not is_literal(value):
+            return Lazy(value.keys, lambda key: self._lazy(value[key]), value)
+        return typed(value)
+
+    def _view(self, name: str) -> Mapping[str, Any]:
+        """What `controller` and `controllers[name]` are."""
+        if not self._scope.has_controller(name):
+            raise KeyError(name)
+        other = self
+        if name != self._controller:
+            # Its variables may be templates over its other variables.
+            other = Resolver(self._scope, self._redactor, name)
+            other._open = self._open
+
+        def through(mapping: Mapping[str, Any]) -> Lazy:
+            def get(key: str) -> Any:
+                before = other.secrets_used
+                value = mapping[key] if other is self else plain(mapping[key])
+                self.secrets_used += other.secrets_used - before
+                return value
+
+            return Lazy(mapping.keys, get)
+
+        parts = {"name": name, "facts": through(other._facts(name)), "vars": through(other._vars())}
+        return Lazy(
+            parts.keys,
+            lambda key: self._scope.built_in(name, key) if key in BUILT_IN_FACTS else parts[key],
+        )
+
+    def _facts(self, controller: str) -> Mapping[str, Any]:
+        def get(name: str) -> Any:
+            if (found := self._scope.fact(controller, name)) is not None:
+                return self._read(found)
+            if name in BUILT_IN_FACTS:
+                return self._scope.built_in(controller, name)
+            self._scope.fact_names(controller)  # Before the run, it may yet be set.
+            raise KeyError(name)
+
+        # Built-in facts are not listed, so that a loop over facts contacts no controller.
+        return Lazy(lambda: self._scope.fact_names(controller), get)
+
+    def _vars(self) -> Mapping[str, Any]:
+        def get(name: str) -> Any:
+            if (found := self._lookup(self._controller, name)) is None:
+                raise KeyError(name)
+            return self._read(found)
+
+        return Lazy(self._scope.variables.get(self._controller, {}).keys, get)
+
+
+def _less_newline(text: str) -> str:
+    return text.removesuffix("\r\n") if text.endswith("\r\n") else text.removesuffix("\n")
+
+
+def _unread(value: Any) -> Any:
+    """A template's value as manifest data again, without working out what it did not read."""
+    if isinstance(value, Lazy) and value._source is not None:
+        return value._source
+    if isinstance(value, Mapping):
+        return {as_text(key): _unread(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | Iterator):
+        return [_unread(item) for item in value]
+    return untyped(plain(value))

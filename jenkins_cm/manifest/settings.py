@@ -1,0 +1,79 @@
+"""The keys of a manifest that belong to no one type."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, TypeAlias
+
+from pydantic import BeforeValidator, Field, WithJsonSchema
+
+from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.fields import Duration, Secret
+
+OneOrMore: TypeAlias = Annotated[
+    list[str],
+    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
+    WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
+]
+
+
+class ControllerBlock(Attributes):
+    """How to reach a controller."""
+
+    url: str | None = Field(None, description="Its address. Default: `$JENKINS_URL`.")
+    username: str | None = Field(None, description="The login. Default: `$JENKINS_USER_ID`.")
+    token: Secret | None = Field(
+        None, description="An API token or a password. Default: `$JENKINS_API_TOKEN`."
+    )
+    ca_file: str | None = Field(None, description="Certificates to trust in place of the usual.")
+    client_cert: str | None = Field(None, description="A client certificate, in PEM.")
+    client_key: str | None = Field(None, description="Its key, if that is a separate file.")
+    verify: bool | None = Field(None, description="`false` switches TLS checks off.")
+    timeout: Duration | None = Field(None, gt=0, description="The longest wait for one request.")
+    startup_timeout: Duration | None = Field(
+        None, description="The longest wait for a controller that is starting."
+    )
+    wait: Duration | None = Field(
+        None, description="The longest wait for a server that does not answer at all yet."
+    )
+    allow_restart: bool = Field(False, description="Whether plugin changes may restart it.")
+    vars: dict[str, Any] = Field({}, description="Variables for this controller alone.")
+
+
+class Prune(Attributes):
+    """Remove the jobs of this `owner` that are no longer declared."""
+
+    enable: bool = Field(True, description="`false` prunes only under `--prune`.")
+    limit: int | None = Field(None, ge=0, description="Removing more than this needs `--force`.")
+
+
+class TopLevel(Attributes):
+    """The keys of a manifest file. Other keys that start with `x-` or `.` may hold anchors."""
+
+    controller: dict[str, Any] | None = Field(None, description="The one controller.")
+    controllers: dict[str, dict[str, Any] | None] | None = Field(
+        None, min_length=1, description="Several controllers, by name."
+    )
+    vars: dict[str, Any] = Field({}, description="Variables for templates and conditions.")
+    include: OneOrMore = Field([], description="Further manifest files: paths or globs.")
+    owner: str | None = Field(
+        None, min_length=1, description="Marks the jobs that this manifest makes."
+    )
+    prune: bool | Prune = Field(False, description="Remove this owner's undeclared jobs.")
+    resources: list[Any] = Field([], description="What should be on the controller.")
+
+
+class Relations(Attributes):
+    """The attributes that every resource takes."""
+
+    require: OneOrMore = Field([], description="These go first, and their failure skips this one.")
+    before: OneOrMore = Field([], description="The reverse of `require`.")
+    subscribe: OneOrMore = Field([], description="`require`, and a refresh when one changes.")
+    notify: OneOrMore = Field([], description="The reverse of `subscribe`.")
+    tags: OneOrMore = Field([], description="For `--tags` and `--skip-tags`.")
+    noop: bool = Field(False, description="Report its drift and never correct it.")
+    when: Any = Field(None, description="A Jinja condition, or a list of them; false skips it.")
+    for_each: Any = Field(None, description="A list or mapping; one resource for each `item`.")
+    only_on: OneOrMore | None = Field(None, description="The controllers that it applies to.")
+    run_once: bool = Field(False, description="Run for the first controller; facts go to all.")
+    delegate_to: str | None = Field(None, description="Run against this controller instead.")
+    delegate_facts: bool = Field(False, description="Facts go to the delegate alone.")

@@ -1,0 +1,121 @@
+"""Jinja, sandboxed and strict, for `!template` and for conditions."""
+
+from __future__ import annotations
+
+import json
+import re
+import shlex
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
+
+from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.scalars import truth, typed, untyped
+
+if TYPE_CHECKING:
+    from jinja2 import Environment, nodes
+
+_ONE_EXPRESSION = re.compile(r"\{\{-?(.*?)-?\}\}", re.DOTALL)
+
+
+class TemplateFault(ResourceError):
+    """A template or condition is wrong. The text never holds a value."""
+
+
+@dataclass(frozen=True, slots=True)
+class Compiled:
+    names: frozenset[str]
+    """The variables that it reads."""
+    function: Callable[[Mapping[str, Any]], Any]
+
+    def __call__(self, values: Mapping[str, Any], *, secret: Callable[[], bool]) -> Any:
+        from jinja2 import Undefined, UndefinedError
+
+        try:
+            value = self.function(values)
+            if isinstance(value, Undefined):
+                value._fail_with_undefined_error()
+            return value
+        except JenkinsCmError:
+            raise
+        except UndefinedError as error:
+            raise TemplateFault(re.sub(r"^'[\w.]+ object'", "the value", str(error))) from None
+        except Exception as error:
+            detail = "" if secret() else f": {error}"
+            raise TemplateFault(f"the expression failed ({type(error).__name__}{detail})") from None
+
+
+def as_text(value: Any) -> str:
+    """Truth values as XML and JSON spell them, and lists and mappings as JSON."""
+    if isinstance(value, str):
+        return str(value)
+    if value is None:
+        return ""
+    return json.dumps(plain(value), ensure_ascii=False)
+
+
+def plain(value: Any) -> Any:
+    """A value with nothing lazy or undefined left in it."""
+    try:
+        return typed(untyped(value))
+    except TypeError as error:
+        raise TemplateFault(f"the result cannot be used: {error}") from None
+
+
+@cache
+def _environment() -> Environment:
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    environment = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined, keep_trailing_newline=True, finalize=as_text
+    )
+    environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": plain}
+    environment.filters["quote"] = lambda value: shlex.quote(as_text(value))
+    environment.filters["from_json"] = lambda value: json.loads(as_text(value))
+    environment.filters["bool"] = lambda value: as_text(value) == "1" or bool(truth(as_text(value)))
+    environment.tests["search"] = lambda value, pattern: bool(re.search(pattern, as_text(value)))
+    return environment
+
+
+def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
+    from jinja2 import TemplateSyntaxError, meta
+
+    try:
+        tree = _environment().parse(text)
+        return tree, frozenset(meta.find_undeclared_variables(tree))
+    except TemplateSyntaxError as error:
+        raise TemplateFault(f"not valid Jinja: {error.message}") from None
+    except (RecursionError, SyntaxError, ValueError):
+        raise TemplateFault("not valid Jinja: it is nested too deeply, or too large") from None
+
+
+@lru_cache(maxsize=4096)
+def template(text: str) -> Compiled:
+    """A template that is one `{{ … }}` and nothing else gives its value, not its text."""
+    tree, names = _parsed(text)
+    whole = _ONE_EXPRESSION.fullmatch(text)
+    if whole and len(tree.body) == 1 and len(list(tree.body[0].iter_child_nodes())) == 1:
+        return expression(whole[1])
+    return Compiled(names, _compile(lambda: _environment().from_string(text).render))
+
+
+@lru_cache(maxsize=4096)
+def expression(text: str) -> Compiled:
+    if whole := _ONE_EXPRESSION.fullmatch(text.strip()):
+        text = whole[1]
+    _, names = _parsed(f"{{{{ {text} }}}}")
+    environment = _environment()
+    return Compiled(names, _compile(lambda: environment.compile_expression(text, False)))
+
+
+def _compile(make: Callable[[], Callable[..., Any]]) -> Callable[..., Any]:
+    from jinja2 import TemplateSyntaxError
+
+    try:
+        return make()
+    except (TemplateSyntaxError, RecursionError, SyntaxError, ValueError) as error:
+        raise TemplateFault(
+            f"not valid Jinja: {getattr(error, 'message', 'too complex')}"
+        ) from None

@@ -1,0 +1,230 @@
+"""YAML to lists and mappings that know their lines, with every scalar as the text typed.
+
+This walks the parser's events. The library's own composer recurses in C without a bound, and its
+constructors lose both the text of `0755` and a key that is given twice.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from jenkins_cm.errors import InputError, Location, Problem, suggestion
+from jenkins_cm.manifest.deferred import TAGS, Deferred
+from jenkins_cm.manifest.files import Disk, decode, shown
+from jenkins_cm.scalars import Unquoted
+
+MAX_MANIFEST_BYTES = 64 * 1024 * 1024
+MAX_DEPTH = 64
+MAX_ALIASED_VALUES = 2_000_000
+
+_NULLS = frozenset({"", "~", "null", "Null", "NULL"})
+_STANDARD = "tag:yaml.org,2002:"
+_HARMLESS = {_STANDARD + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
+_SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+
+
+class Map(dict[str, Any]):
+    __slots__ = ("lines", "location")
+    lines: dict[Any, int]
+    location: Location
+
+
+class Seq(list[Any]):
+    __slots__ = ("lines", "location")
+    lines: dict[Any, int]
+    location: Location
+
+
+def locate(value: Any, path: tuple[Any, ...], otherwise: Location) -> Location:
+    """The line of the deepest part of a path that the data has."""
+    for key in path:
+        if isinstance(value, Map | Seq) and key in value.lines:
+            otherwise = Location(value.location.file, value.lines[key])
+            value = value[key]
+    return otherwise
+
+
+def without(mapping: Map, keys: Any) -> Map:
+    """A copy that lacks some keys and all null values, and still knows its lines."""
+    rest = Map((k, v) for k, v in mapping.items() if k not in keys and v is not None)
+    rest.location = mapping.location
+    rest.lines = {key: line for key, line in mapping.lines.items() if key in rest}
+    return rest
+
+
+def read_yaml(disk: Disk, path: Path, problems: list[Problem]) -> Any:
+    """The data of a file. Faults that leave the rest readable go to `problems`; others raise."""
+    source = shown(path)
+    text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
+    if text.lstrip().startswith("{"):
+        text = _SURROGATE_PAIR.sub(_whole_character, text)
+    try:
+        return _Reader(text, source, path.parent, problems).document()
+    except yaml.YAMLError as error:
+        raise InputError([_syntax_problem(error, text, source)]) from None
+
+
+def _whole_character(match: re.Match[str]) -> str:
+    # JSON spells a character beyond U+FFFF as two escapes, which YAML refuses.
+    return match[0] if len(match[0]) == 2 else str(json.loads(f'"{match[0]}"'))
+
+
+def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
+    """Never quotes the line, which may hold a secret."""
+    if not isinstance(error, yaml.MarkedYAMLError) or error.problem_mark is None:
+        before = text.encode()[: getattr(error, "position", 0)]
+        cause = "a control character; write it as an escape inside double quotes"
+        if "\0" in text:
+            cause = "NUL bytes, so it is not UTF-8 text; save the file as UTF-8"
+        return Problem(Location(source, before.count(b"\n") + 1), f"the file holds {cause}")
+    number = error.problem_mark.line
+    line = next(iter(text.splitlines()[number : number + 1]), "")
+    indent = line[: len(line) - len(line.lstrip())]
+    message = f"not valid YAML: {error.problem}"
+    if error.context and error.context_mark and error.context_mark.line != number:
+        message += f" ({error.context} from line {error.context_mark.line + 1})"
+    if "\t" in indent:
+        message = "this line is indented with a tab; YAML allows only spaces"
+    elif "\xa0" in indent:
+        message = "this line is indented with a no-break space; use ordinary spaces"
+    elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
+        message = "this is the marker of a merge conflict; resolve it"
+    elif re.search(r"![a-z0-9]+ +!", line):
+        message += "; a tag inside another goes in brackets, as in: !secret [!env NAME]"
+    elif "mapping values" in message or "{{" in line:
+        message += "; check the indentation, and quote text that holds ': ' or starts with '{{'"
+    return Problem(Location(source, number + 1), message)
+
+
+class _Reader:
+    def __init__(self, text: str, source: str, base: Path, problems: list[Problem]) -> None:
+        self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self._source = source
+        self._base = base
+        self._problems = problems
+        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._values = 0
+        self._aliased = 0
+        self._deepest = 0
+
+    def document(self) -> Any:
+        found = None
+        for event in self._events:
+            if isinstance(event, yaml.DocumentStartEvent):
+                value = self._value(next(self._events), 0)
+                if value is not None and found is not None:
+                    raise self._fatal(event, "a second YAML document starts here; use `include`")
+                found = found if value is None else value
+        return found
+
+    def _value(self, event: Any, depth: int) -> Any:
+        if type(event) is yaml.AliasEvent:
+            return self._alias(event, depth)
+        self._descend(event, depth)
+        values_before, deepest_before = self._values, self._deepest
+        self._values += 1
+        self._deepest = depth
+        value: Any
+        if type(event) is yaml.ScalarEvent:
+            value = self._scalar(event)
+        elif type(event) is yaml.SequenceStartEvent:
+            value = self._sequence(event, depth + 1)
+        else:
+            value = self._mapping(event, depth + 1)
+        if event.tag is not None and event.tag != "!" and event.tag not in _HARMLESS:
+            value = self._tagged(event, value)
+        if event.anchor:
+            size, height = self._values - values_before, self._deepest - depth
+            self._anchors[event.anchor] = value, size, height
+        self._deepest = max(self._deepest, deepest_before)
+        return value
+
+    def _descend(self, event: Any, depth: int) -> None:
+        if depth > MAX_DEPTH:
+            raise self._fatal(event, f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+
+    @staticmethod
+    def _scalar(event: Any) -> str | None:
+        text: str = event.value
+        if event.tag is None:
+            return text if event.style else None if text in _NULLS else Unquoted(text)
+        if event.tag in _HARMLESS and event.tag != _STANDARD + "str":
+            return None if event.tag == _STANDARD + "null" else Unquoted(text)
+        return text
+
+    def _alias(self, event: Any, depth: int) -> Any:
+        if event.anchor not in self._anchors:
+            self._report(event, "this alias has no anchor before it; quote text that starts with *")
+            return None
+        value, size, height = self._anchors[event.anchor]
+        self._descend(event, depth + height)
+        self._deepest = max(self._deepest, depth + height)
+        self._values += size
+        self._aliased += size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise self._fatal(event, f"aliases exceed the limit of {MAX_ALIASED_VALUES:,} values")
+        return value
+
+    def _sequence(self, start: Any, depth: int) -> Seq:
+        items = Seq()
+        items.location, items.lines = self._at(start), {}
+        while type(event := next(self._events)) is not yaml.SequenceEndEvent:
+            items.lines[len(items)] = event.start_mark.line + 1
+            items.append(self._value(event, depth))
+        return items
+
+    def _mapping(self, start: Any, depth: int) -> Map:
+        mapping = Map()
+        mapping.location, mapping.lines = self._at(start), {}
+        merged: list[Any] = []
+        while type(event := next(self._events)) is not yaml.MappingEndEvent:
+            key = self._value(event, depth)
+            if key is None and type(event) is yaml.ScalarEvent:
+                key = event.value
+            value = self._value(next(self._events), depth)
+            if not isinstance(key, str):
+                self._report(event, "a key must be plain text; quote a value that starts with '{{'")
+            elif key == "<<" and isinstance(key, Unquoted):
+                sources = value if isinstance(value, Seq) else [value]
+                if not all(isinstance(source, Map) for source in sources):
+                    self._report(event, "<< takes a mapping, or a list of mappings")
+                merged += (source for source in sources if isinstance(source, Map))
+            elif key in mapping:
+                first = mapping.lines[key]
+                self._report(event, f"duplicate key '{key}'; it is first given on line {first}")
+            else:
+                mapping[str(key)], mapping.lines[key] = value, event.start_mark.line + 1
+        for source in merged:
+            for key in (key for key in source if key not in mapping):
+                mapping[key], mapping.lines[key] = source[key], source.lines[key]
+        return mapping
+
+    def _tagged(self, event: Any, argument: Any) -> Deferred:
+        tag = event.tag.removeprefix("!")
+        value = Deferred(tag, argument, self._at(event), self._base)
+        if tag not in TAGS:
+            # Not quoted back: a password that starts with ! is read as a tag.
+            names = [f"!{name}" for name in TAGS]
+            advice = suggestion(event.tag, names) or f"; the tags are {', '.join(names)}"
+            self._report(event, f"unknown tag (quote text that starts with !){advice}")
+        elif fault := value.fault():
+            self._report(event, fault)
+        else:
+            return value
+        return Deferred("fact", "?", value.location, value.base)
+
+    def _at(self, event: Any) -> Location:
+        return Location(self._source, event.start_mark.line + 1)
+
+    def _report(self, event: Any, message: str) -> None:
+        self._problems.append(Problem(self._at(event), message))
+
+    def _fatal(self, event: Any, message: str) -> InputError:
+        return InputError.at(self._at(event), message)

@@ -1,0 +1,1 @@
+"""One result, shown in several formats."""

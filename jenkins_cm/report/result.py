@@ -1,0 +1,102 @@
+"""What a run did, or in a plan would do. Plain data, with no secret in it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeAlias
+
+from jenkins_cm.change import Action, Change
+from jenkins_cm.errors import Location
+
+JSON_VERSION = 1
+
+Status: TypeAlias = Literal["changed", "unchanged", "failed", "skipped"]
+
+
+@dataclass(slots=True)
+class ResourceResult:
+    ref: str
+    controller: str
+    status: Status = "unchanged"
+    """In a plan, `changed` means that it would change."""
+    action: Action | None = None
+    refreshed: bool = False
+    message: str | None = None
+    changes: Sequence[Change] = ()
+    warnings: Sequence[str] = ()
+    noop: bool = False
+    """It has drifted, and its `noop` keeps it from being corrected."""
+    pending: bool = False
+    """A refresh is owed to it: in a plan, from an earlier run; after an apply, still."""
+    selected: bool = True
+    """False if a filter left it out."""
+    location: Location | None = None
+    seconds: float = 0.0
+
+    @property
+    def differs(self) -> bool:
+        return self.status == "changed" or self.noop
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ref": self.ref,
+            "controller": self.controller,
+            "status": self.status,
+            "action": self.action,
+            "refreshed": self.refreshed,
+            "message": self.message,
+            "changes": changes_as_json(self.changes),
+            "warnings": list(self.warnings),
+            "noop": self.noop,
+            "pending": self.pending,
+        }
+
+
+@dataclass(slots=True)
+class Result:
+    resources: list[ResourceResult] = field(default_factory=list)
+    """In the manifest's order, controller by controller."""
+    planned: bool = False
+    errors: list[str] = field(default_factory=list)
+    """Failures that belong to no one resource."""
+    warnings: list[str] = field(default_factory=list)
+    started: float = 0.0
+    """Seconds since the epoch."""
+    seconds: float = 0.0
+    inputs: Mapping[Path, bytes | None] = field(default_factory=dict, repr=False)
+    """The files and folders that were read, with the SHA-256 of each file. Never shown."""
+
+    @property
+    def summary(self) -> dict[str, int]:
+        counts = dict.fromkeys(("changed", "unchanged", "failed", "skipped", "refreshed"), 0)
+        for resource in self.resources:
+            counts[resource.status] += 1
+            counts["refreshed"] += resource.refreshed
+        return counts
+
+    @property
+    def failed(self) -> bool:
+        return bool(self.errors) or any(each.status == "failed" for each in self.resources)
+
+    @property
+    def differs(self) -> bool:
+        return any(resource.differs for resource in self.resources)
+
+    def exit_status(self, *, detailed: bool = True) -> int:
+        return 1 if self.failed else 2 if detailed and self.differs else 0
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "version": JSON_VERSION,
+            "plan": self.planned,
+            "summary": self.summary,
+            "resources": [resource.to_json() for resource in self.resources],
+            "errors": self.errors,
+            "warnings": self.warnings,
+        }
+
+
+def changes_as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:
+    return [{"path": change.path, "from": change.old, "to": change.new} for change in changes]

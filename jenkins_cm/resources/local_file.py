@@ -1,0 +1,177 @@
+"""What `file` and `concat` share: making some local paths hold what is wanted."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import shutil
+import stat
+from abc import abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import Field, field_validator
+
+from jenkins_cm.atomic import write_atomically
+from jenkins_cm.change import Action, Change
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.declared import Declared, Link, absolute
+from jenkins_cm.resources.turn import Turn
+
+_LONGEST_SHOWN = 256 * 1024
+
+
+@dataclass(frozen=True, slots=True)
+class Wanted:
+    """How one path should be. A file with no content only has to exist."""
+
+    path: Path
+    kind: str
+    """`file`, `directory` or `absent`."""
+    content: bytes | None = None
+    mode: int | None = None
+    new_mode: int | None = None
+    """The mode that it gets if it is created and `mode` is None."""
+
+
+class LocalFile(Resource):
+    needs_controller = False
+    concurrency = "ordered"
+    permissions = "none"
+
+    mode: str | None = Field(
+        None,
+        description="Octal, such as `0644`. Folders also get x wherever it has r. A new file that"
+        " is made from a secret defaults to `0600`.",
+    )
+    show_diff: bool | None = Field(
+        None, description="Show changed content. Default: unless only the owner may read the file."
+    )
+
+    @field_validator("mode")
+    @classmethod
+    def _octal(cls, mode: str) -> str:
+        if not re.fullmatch(r"(0o?)?[0-7]{3,4}", mode):
+            raise ValueError("expected an octal mode, such as 0644")
+        return mode
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        if "\0" in name:
+            raise ValueError("a path cannot hold a NUL")
+        return str(absolute(declared.base, name))
+
+    @classmethod
+    def local_path(cls, declared: Declared) -> Path:
+        return absolute(declared.base, declared.name)
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterator[Link]:
+        for folder in cls.local_path(declared).parents:
+            yield Link("inside", "file", str(folder))
+
+    @property
+    def permission_bits(self) -> int | None:
+        return None if self.mode is None else int(self.mode, 8)
+
+    @abstractmethod
+    def wanted(self, turn: Turn) -> list[Wanted]:
+        """Folders before what they hold."""
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        root = turn.path(self.name)
+        try:
+            found = [(w, list(self._changes(w, root, turn))) for w in self.wanted(turn)]
+        except OSError as error:
+            raise ResourceError(f"{error.filename}: {error.strerror}") from None
+        pending = [wanted for wanted, changes in found if changes]
+        if not pending:
+            return None
+        action: Action = "update" if os.path.lexists(root) else "create"
+        files = {w.path: w.content for w in pending if w.content is not None or w.kind == "absent"}
+        changes = [change for _, each in found for change in each]
+        return Drift("delete" if self.ensure == "absent" else action, changes, pending, files=files)
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        for wanted in drift.live:
+            try:
+                _make(wanted, turn.secret)
+            except OSError as error:
+                raise ResourceError(f"{wanted.path} cannot be written: {error.strerror}") from None
+        return Outcome()
+
+    def _changes(self, wanted: Wanted, root: Path, turn: Turn) -> Iterator[Change]:
+        inner = None if wanted.path == root else str(wanted.path.relative_to(root))
+        live = _status(wanted)
+        kind = None if live is None else "directory" if stat.S_ISDIR(live.st_mode) else "file"
+        if wanted.kind == "absent":
+            yield from [Change(inner or "ensure", kind, None)] if kind else []
+            return
+        if live is not None and (kind != wanted.kind or not _ordinary(live)):
+            found = f"a {kind}" if _ordinary(live) else "a special file"
+            raise ResourceError(
+                f"{wanted.path} is {found}, not a {wanted.kind}; move it away first"
+            )
+        live_mode = None if live is None else stat.S_IMODE(live.st_mode)
+        if wanted.content is not None:
+            old = None if live is None else wanted.path.read_bytes()
+            if old != wanted.content:
+                change = Change(inner or "content", _shown(old), _shown(wanted.content))
+                modes = [m for m in (live_mode, wanted.mode, wanted.new_mode) if m is not None]
+                private = any(not mode & 0o044 for mode in modes)
+                hide = turn.secret or (private if self.show_diff is None else not self.show_diff)
+                yield change.hidden() if hide else change
+        elif live is None:
+            yield Change(inner or "ensure", None, wanted.kind)
+        if wanted.mode not in (None, live_mode) and not (live is None and inner):
+            old_mode = None if live_mode is None else f"{live_mode:04o}"
+            yield Change(f"{inner} (mode)" if inner else "mode", old_mode, f"{wanted.mode:04o}")
+
+
+def _ordinary(live: os.stat_result) -> bool:
+    return stat.S_ISREG(live.st_mode) or stat.S_ISDIR(live.st_mode)
+
+
+def _status(wanted: Wanted) -> os.stat_result | None:
+    """A symbolic link is followed, except that removing one removes the link."""
+    try:
+        return os.stat(wanted.path, follow_symlinks=wanted.kind != "absent")
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def _make(wanted: Wanted, secret: bool) -> None:
+    path, live = wanted.path, _status(wanted)
+    if wanted.kind == "absent":
+        if live is not None:
+            (shutil.rmtree if stat.S_ISDIR(live.st_mode) else os.unlink)(path)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if wanted.kind == "directory":
+        path.mkdir(mode=0o777 if wanted.mode is None else 0o700, exist_ok=True)
+    elif live is None or (wanted.content is not None and wanted.content != path.read_bytes()):
+        mode = wanted.mode
+        if mode is None and live is None:
+            mode = 0o600 if secret else wanted.new_mode
+        write_atomically(Path(os.path.realpath(path)), wanted.content or b"", mode)
+    if wanted.mode is not None:
+        path.chmod(wanted.mode)
+
+
+def _shown(content: bytes | None) -> str | None:
+    if content is None:
+        return None
+    if len(content) <= _LONGEST_SHOWN and b"\0" not in content:
+        try:
+            return content.decode()
+        except UnicodeDecodeError:
+            pass
+    return f"({len(content):,} bytes, sha256 {hashlib.sha256(content).hexdigest()[:12]})"
+
+
+def encoded(text: str) -> bytes:
+    """Bytes from the environment that are not UTF-8 go back out as they came."""
+    return text.encode("utf-8", "surrogateescape")

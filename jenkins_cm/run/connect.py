@@ -1,0 +1,49 @@
+"""One controller, for the commands that do not converge: doctor, export and restore."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem
+from jenkins_cm.manifest.document import bare_document
+from jenkins_cm.manifest.files import Disk
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.load import load_document, selected_controllers
+from jenkins_cm.run.options import Options
+from jenkins_cm.run.site import Site
+from jenkins_cm.state import StateDirectory
+
+
+@contextmanager
+def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[Site]]:
+    """The selected controllers of a manifest, or with none, the one that the environment names."""
+    redactor = Redactor()
+    problems: list[Problem] = []
+    document = bare_document(Path.cwd())
+    if manifest is not None:
+        document = load_document(manifest, options, Disk(), redactor, problems)
+    if problems:
+        raise InputError(problems)
+    names = selected_controllers(document, options)
+    with (
+        StateDirectory(options.state_dir).locked(options.lock_timeout) as state,
+        open_fleet(document, options, state, redactor) as fleet,
+    ):
+        try:
+            yield [fleet.sites[name] for name in names]
+        except JenkinsCmError as error:
+            error.args = (redactor.scrub(str(error)),)
+            raise
+
+
+@contextmanager
+def connect(manifest: Path | str | None, options: Options) -> Iterator[Site]:
+    """Its `jenkins` is the controller, and its `key` names it in its `state`."""
+    with connect_all(manifest, options) as sites:
+        if len(sites) > 1:
+            names = ", ".join(site.name for site in sites)
+            raise JenkinsCmError(f"choose one controller with --limit: {names}")
+        yield sites[0]

@@ -1,0 +1,214 @@
+"""The `Turn` that a resource is given."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from jenkins_cm.controller import Controller
+from jenkins_cm.errors import InputError, Location, Problem, ResourceError
+from jenkins_cm.manifest.deferred import Deferred, NotRun, NotYet
+from jenkins_cm.manifest.entries import template_problems
+from jenkins_cm.manifest.files import LocalFiles, MissingFile, shown
+from jenkins_cm.manifest.inputs import fact_receivers
+from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.scope import Fact
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.manifest.yaml_reader import read_yaml
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.turn import Part, Turn
+from jenkins_cm.run.fleet import RunScope
+from jenkins_cm.run.ledger import Ledger, Pending
+from jenkins_cm.run.site import Site
+from jenkins_cm.state import Receipts
+
+T = TypeVar("T")
+
+SKIPPED_BY_WHEN = "its `when` is false"
+
+
+class StepTurn(LocalFiles, Turn):
+    def __init__(self, step: Step, ledger: Ledger, behind: Pending) -> None:
+        fleet = ledger.fleet
+        super().__init__(fleet.disk, step.declared.base)
+        self._step, self._ledger, self._fleet = step, ledger, fleet
+        self._place = ledger.place.get(step.index, len(ledger.place))
+        self._behind = behind
+        self.controller_name, self.owner, self.state = (
+            step.target,
+            fleet.document.owner,
+            fleet.state,
+        )
+        self.refresh_due = ledger.refresh_due(step)
+        self.resolver = Resolver(
+            _StepScope(self, ledger, step, self._place), fleet.redactor, step.controller, step.item
+        )
+        self.secret_attributes: set[str] = set()
+        self.read_secret = not ledger.secret.isdisjoint(ledger.graph.parts.get(step, ()))
+        """It read a file, or has a part, that was made from a secret."""
+        self.doubtful = False
+        """In a plan: it read a file that a command before it may rewrite."""
+        self.warnings: list[str] = []
+
+    @property
+    def secret(self) -> bool:
+        return self.read_secret or bool(self.secret_attributes)
+
+    @property
+    def allow_restart(self) -> bool:
+        return self._site.allow_restart
+
+    @property
+    def controller_key(self) -> str:
+        return self._site.key
+
+    @property
+    def jenkins(self) -> Controller:
+        return self._site.jenkins
+
+    @property
+    def receipts(self) -> Receipts:
+        return self._site.receipts
+
+    @property
+    def _site(self) -> Site:
+        return self._fleet.sites[self._step.target]
+
+    def comes_after(self, kinds: Pending, *, declared: bool = True) -> bool:
+        """`declared`: by an edge, and not merely by its place in the manifest."""
+        earlier = Pending.NOTHING if declared else self._ledger.pending_on[self._step.controller]
+        return bool((self._behind | earlier) & kinds)
+
+    def read_bytes(self, path: str | Path) -> bytes:
+        whole = self.path(path)
+        try:
+            content = self.disk.read(whole)
+        except MissingFile:
+            if self.comes_after(Pending.COMMAND, declared=False):
+                raise NotYet(f"{shown(whole)} does not exist yet") from None
+            raise
+        self.doubtful |= self.comes_after(Pending.COMMAND)
+        self.read_secret |= self.disk.is_secret(whole)
+        return content
+
+    def shared(self, key: Hashable, make: Callable[[], T]) -> T:
+        return self._site.shared.get(key, make)
+
+    def declared(self, family: str) -> Sequence[Declared]:
+        return [step.declared for step in self._ledger.family(self._step.target, family)]
+
+    def waiting(self, family: str) -> Sequence[Declared]:
+        ledger = self._ledger
+        return [
+            step.declared
+            for step in ledger.family(self._step.target, family)
+            if step in ledger.manifest.chosen and step not in ledger.results and not step.ruled_out
+        ]
+
+    def sure(self, declared: Declared) -> bool:
+        step = self._ledger.step_of(declared)
+        if step is None or step not in self._ledger.manifest.chosen:
+            return False
+        return not (step.ruled_out or step.when is not None or step.relations.noop)
+
+    def peek(self, declared: Declared) -> Resource | None:
+        step = self._ledger.step_of(declared)
+        return self._ledger.manifest.catalog.peek(step) if step else None
+
+    def parts(self) -> Sequence[Part]:
+        ledger = self._ledger
+        steps = ledger.graph.parts.get(self._step, ())
+        for step in (step for step in steps if step.kind.pure and step not in ledger.parts):
+            result = ledger.results[step]
+            if result.status != "skipped":
+                raise NotYet(f"the content of {step.ref} is not known")
+            if result.message != SKIPPED_BY_WHEN:
+                raise NotRun(f"{step.ref} has no content in this run")
+        return [ledger.parts[step] for step in steps if step in ledger.parts]
+
+    def warn(self, message: str) -> None:
+        if message not in self.warnings:
+            self.warnings.append(message)
+
+    def pause(self, seconds: float) -> None:
+        if self._fleet.options.stop.wait(seconds):
+            raise ResourceError("the run was stopped while this was waiting")
+
+    def conceal(self, secret: str) -> None:
+        self._fleet.redactor.add(secret)
+
+    def is_secret(self, attribute: str) -> bool:
+        return attribute in self.secret_attributes
+
+    def holds(self, condition: Any, /, **names: Any) -> bool:
+        return self.resolver.holds(condition, names)
+
+    def publish(self, name: str, value: Any) -> None:
+        step = self._step
+        for controller in fact_receivers(step, self._ledger.manifest.catalog.selected):
+            fact: Fact | None = Fact(value, self.secret)
+            if step.item is not NO_ITEM and step.declared.text("register") == name:
+                fact = self._with_results(controller, name, {**value, "item": step.item})
+            self._fleet.facts.set(controller, name, fact, step, self._place)
+
+    def publish_unknown(self) -> None:
+        step = self._step
+        if name := step.kind.sets(step.declared):
+            for controller in fact_receivers(step, self._ledger.manifest.catalog.selected):
+                self._fleet.facts.set(controller, name, None, step, self._place)
+
+    def _with_results(self, controller: str, name: str, result: dict[str, Any]) -> Fact | None:
+        """What a loop registers: its latest result, with all of them under `results`."""
+        earlier = self._fleet.facts.of_loop(controller, name, self._step)
+        known = [fact for fact in earlier if fact is not None]
+        if len(known) < len(earlier):
+            return None
+        results = [*(fact.value["results"][-1] for fact in known), result]
+        overall = {key: any(each[key] for each in results) for key in ("changed", "failed")}
+        secret = self.secret or any(fact.secret for fact in known)
+        return Fact({**result, **overall, "results": results}, secret)
+
+    def load_vars(self, path: str) -> None:
+        self.read_bytes(path)
+        if self.doubtful:
+            raise NotYet(f"a command before it may rewrite {path}")
+        problems: list[Problem] = []
+        data = read_yaml(self.disk, self.path(path), problems) or {}
+        if not isinstance(data, dict):
+            where = Location(shown(self.path(path)), 1)
+            problems.append(Problem(where, "expected a mapping of names to values"))
+        if problems := [*problems, *template_problems(data)]:
+            raise InputError(problems)
+        for name, value in data.items():
+            if name not in self._fleet.options.vars:
+                self.publish(name, value)
+
+    def environment(self, *, login: bool) -> dict[str, str]:
+        declared = self._step.target in self._fleet.sites
+        return self._site.environment(login=login) if declared else {}
+
+
+class _StepScope(RunScope):
+    """In a plan, what an earlier resource would make cannot be read."""
+
+    def __init__(self, turn: StepTurn, ledger: Ledger, step: Step, place: int) -> None:
+        super().__init__(ledger.fleet, step, place)
+        self._turn = turn
+
+    def file(self, path: Path) -> tuple[str, bool]:
+        if self._turn.comes_after(Pending.COMMAND, declared=path.exists()):
+            raise NotYet(f"a command before it may write {shown(path)}")
+        return super().file(path)
+
+    def command(self, origin: Deferred, argv: list[str]) -> str:
+        local = Pending.COMMAND | Pending.FILE
+        if self._turn.comes_after(local):
+            raise NotYet(f"{argv[0]} may read what an earlier resource makes")
+        try:
+            return super().command(origin, argv)
+        except ResourceError as error:
+            if self._turn.comes_after(local, declared=False):
+                raise NotYet(f"for now, {error}") from None
+            raise

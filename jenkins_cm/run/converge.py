@@ -1,0 +1,189 @@
+"""Runs a checked manifest from the first turn to the result."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+
+from jenkins_cm import process
+from jenkins_cm.change import Change
+from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.graph.applier import walk
+from jenkins_cm.graph.order import Edge
+from jenkins_cm.manifest.files import shown
+from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.registry import resource_type
+from jenkins_cm.run.context import StepTurn
+from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.ledger import Ledger, Pending
+from jenkins_cm.run.load import Manifest
+from jenkins_cm.run.options import Options
+from jenkins_cm.run.step import Reviewer, Taking
+from jenkins_cm.scalars import leaves
+from jenkins_cm.state import StateDirectory
+
+
+def converge(
+    manifest: Manifest,
+    options: Options,
+    state: StateDirectory,
+    *,
+    planning: bool,
+    review: Reviewer | None = None,
+) -> Result:
+    """The caller holds the state directory's lock."""
+    catalog = manifest.catalog
+    result = Result(planned=planning, started=time.time())
+    with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
+        run = _Run(Ledger(manifest, fleet, planning=planning), result, review)
+        try:
+            walk(manifest.graph, run.visit, options.parallel)
+        except KeyboardInterrupt:
+            options.stop.set()
+            process.end_all()
+            raise
+        run.finish()
+    result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
+    result.seconds = time.time() - result.started
+    _redact(result, catalog.redactor)
+    return result
+
+
+class _Run:
+    def __init__(self, ledger: Ledger, result: Result, review: Reviewer | None) -> None:
+        self._ledger, self._result, self._review = ledger, result, review
+        self._manifest, self._options = ledger.manifest, ledger.fleet.options
+        self._pruned: dict[str, list[ResourceResult]] = {}
+        self._stopped = False
+
+    def visit(self, node: int) -> None:
+        ledger = self._ledger
+        behind = Pending.NOTHING
+        for other, edge in ledger.graph.edges.pred[node].items():
+            needed = edge["kind"] & Edge.NEEDED
+            if other in ledger.pending:
+                behind |= ledger.pending[other] if needed else Pending.ANYTHING
+            if needed and other in ledger.blocked:
+                ledger.blocked.setdefault(node, ledger.blocked[other])
+        if node >= 0:
+            behind |= self._step(ledger.graph.steps[node], behind)
+        if behind:
+            ledger.pending[node] = behind
+
+    def _step(self, step: Step, behind: Pending) -> Pending:
+        ledger = self._ledger
+        skipped = ResourceResult(step.ref, step.controller, "skipped")
+        if step not in self._manifest.chosen:
+            skipped.selected, skipped.message = False, "left out by the filter"
+        elif step.index in ledger.blocked:
+            skipped.message = f"it depends on {ledger.blocked[step.index]}"
+        elif self._options.stop.is_set():
+            self._stopped, skipped.message = True, "the run was stopped"
+        else:
+            if self._options.progress:
+                self._options.progress(len(ledger.results), len(ledger.graph.steps), step.ref)
+            taking = Taking(step, ledger, behind, self._review)
+            taking.take()
+            ledger.results[step] = taking.result
+            if taking.blocks:
+                how = "was skipped" if taking.result.status == "skipped" else "failed"
+                ledger.blocked[step.index] = f"{step.ref}, which {how}"
+            return self._left_pending(step, taking)
+        ledger.results[step] = skipped
+        return Pending.NOTHING
+
+    def _left_pending(self, step: Step, taking: Taking) -> Pending:
+        ledger, pending = self._ledger, taking.leaves_pending
+        if step in ledger.followers and ledger.planning:
+            leader = ledger.shared[step.thing].leader
+            if leader and ledger.results[leader].status == "changed":
+                pending = Pending.ANYTHING | (Pending.FILE if step.path else Pending.NOTHING)
+        if pending:
+            for controller in {step.controller, step.target}:
+                ledger.pending_on[controller] |= pending
+        return pending
+
+    def finish(self) -> None:
+        ledger, catalog = self._ledger, self._manifest.catalog
+        if self._stopped:
+            self._result.errors.append("The run was stopped before its end; run again to finish.")
+        elif self._options.prune or catalog.document.prune.enable:
+            with ThreadPoolExecutor() as pool:
+                list(pool.map(self._prune, catalog.selected))
+        by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}
+        for step in ledger.graph.steps:
+            if step.controller in by_controller and (result := self._reported(step)):
+                result.controller, result.pending = step.controller, ledger.owed_before(step)
+                by_controller[step.controller].append(result)
+        for name, results in by_controller.items():
+            self._result.resources += [*results, *self._pruned.get(name, ())]
+
+    def _reported(self, step: Step) -> ResourceResult | None:
+        ledger = self._ledger
+        result = ledger.results[step]
+        shared = None if step.kind.labelled else ledger.shared.get(step.thing)
+        if shared and shared.leader and (step is shared.leader or step in ledger.followers):
+            # It is reported for the first controller, whichever of them got there first.
+            first = next(s for s in shared.steps if s is shared.leader or s in ledger.followers)
+            return ledger.results[shared.leader] if step is first else None
+        silent = result.status in ("unchanged", "skipped") and not result.warnings
+        return None if step.kind.implicit and silent else result
+
+    def _prune(self, controller: str) -> None:
+        from jenkins_cm.resources.items.prune import orphans
+
+        ledger, document = self._ledger, self._manifest.catalog.document
+        on = f" on {controller}" if len(document.controllers) > 1 else ""
+        failed = [s for s in ledger.graph.steps if s.index in ledger.blocked]
+        if self._manifest.filtered or any(controller in (s.controller, s.target) for s in failed):
+            why = "a filter is in force" if self._manifest.filtered else "a resource failed"
+            self._result.warnings.append(f"nothing was pruned{on}, since {why}")
+            return
+        turn = StepTurn(self._pruning_step(controller, None), ledger, Pending.NOTHING)
+        results = self._pruned[controller] = []
+        try:
+            doomed: Iterable[Resource] = orphans(
+                turn, limit=document.prune.limit, force=self._options.force
+            )
+        except JenkinsCmError as error:
+            self._result.errors.append(f"nothing was pruned{on}: {error}")
+            return
+        self._result.warnings += turn.warnings
+        for resource in doomed:
+            taking = Taking(
+                self._pruning_step(controller, resource), ledger, Pending.NOTHING, self._review
+            )
+            taking.take()
+            taking.result.message = taking.result.message or "pruned: it is no longer declared"
+            results.append(taking.result)
+            if taking.blocks or self._options.stop.is_set():
+                break
+
+    def _pruning_step(self, controller: str, resource: Resource | None) -> Step:
+        path, kind = self._manifest.catalog.document.path, resource_type("job")
+        name = resource.name if resource else ""
+        declared = Declared("job", name, {"ensure": "absent"}, path.parent, Location(shown(path)))
+        relations = Relations.model_construct()
+        step = Step(declared, kind, "job", name, f"job:{name}", controller, relations, {}, -1)
+        step.resource, step.index = resource, len(self._ledger.graph.steps)
+        return step
+
+
+def _redact(result: Result, redactor: Redactor) -> None:
+    def safe(change: Change) -> Change:
+        texts = (leaf for leaf in leaves([change.old, change.new]) if isinstance(leaf, str))
+        # The other side may hold the secret that this one replaces, so both are hidden.
+        return change.hidden() if any(map(redactor.finds, texts)) else change
+
+    result.errors = [redactor.scrub(text) for text in result.errors]
+    result.warnings = [redactor.scrub(text) for text in result.warnings]
+    for resource in result.resources:
+        resource.message = resource.message and redactor.scrub(resource.message)
+        resource.warnings = [redactor.scrub(text) for text in resource.warnings]
+        resource.changes = [safe(change) for change in resource.changes]

@@ -1,0 +1,62 @@
+"""`doctor`: each controller's own findings, and what a manifest asks that it cannot give."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from jenkins_cm.controller import Finding, diagnose
+from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.manifest.deferred import deferred_in
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.run.connect import connect_all
+from jenkins_cm.run.load import load
+from jenkins_cm.run.options import Options
+from jenkins_cm.run.site import Site
+
+
+def examine(manifest: Path | str | None, options: Options) -> dict[str, list[Finding]]:
+    steps = [] if manifest is None else load(manifest, options).graph.steps
+    report = {}
+    with connect_all(manifest, options) as sites:
+        for site in sites:
+            own = [step for step in steps if step.target == site.name and not step.ruled_out]
+            scrub = site.redactor.scrub
+            report[site.name] = [
+                replace(each, text=scrub(each.text), advice=each.advice and scrub(each.advice))
+                for each in [*_controller(site, own), *_environment(own)]
+            ]
+    return report
+
+
+def _controller(site: Site, steps: list[Step]) -> Iterator[Finding]:
+    if steps and not any(step.kind.needs_controller for step in steps):
+        yield Finding("ok", "The manifest needs no controller")
+        return
+    try:
+        findings = diagnose(site.jenkins)
+    except JenkinsCmError as error:
+        findings = [Finding("error", str(error))]
+    yield from findings
+    if any(finding.level == "error" for finding in findings) or site.jenkins.administer:
+        return
+    types = {s.declared.type_name for s in steps if s.kind.permissions == Resource.permissions}
+    if types:
+        text = f"The manifest declares {', '.join(sorted(types))}, which this login cannot manage"
+        yield Finding("error", text, "grant it Overall/Administer, or use --skip-tags")
+
+
+def _environment(steps: list[Step]) -> Iterator[Finding]:
+    unset = {
+        value.argument: value.location
+        for step in reversed(steps)
+        for value in deferred_in(dict(step.declared.values))
+        if value.tag == "env"
+        and isinstance(value.argument, str)
+        and value.argument not in os.environ
+    }
+    for name, location in sorted(unset.items()):
+        yield Finding("error", f"{location} reads ${name}, which is not set", "export it")

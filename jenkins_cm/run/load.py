@@ -1,0 +1,112 @@
+"""Reads and checks a manifest. Every fault that can be known offline is found here, at once."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.graph.links import link
+from jenkins_cm.graph.order import ResourceGraph
+from jenkins_cm.graph.selection import Filters, select
+from jenkins_cm.manifest.catalog import Catalog, build_catalog
+from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.document import Document, read_document
+from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.run.options import Options
+from jenkins_cm.scalars import untyped
+
+
+@dataclass(frozen=True, slots=True)
+class Manifest:
+    """A checked manifest. It can be run any number of times."""
+
+    catalog: Catalog
+    graph: ResourceGraph
+    chosen: set[Step]
+    filtered: bool
+
+
+def load(path: Path | str, options: Options, disk: Disk | None = None) -> Manifest:
+    """`disk` remembers what was read, even if loading fails."""
+    disk, redactor = disk or Disk(), Redactor()
+    problems: list[Problem] = []
+    document = load_document(path, options, disk, redactor, problems)
+    selected = selected_controllers(document, options)
+    catalog = build_catalog(document, disk, redactor, selected, problems)
+    graph, references = link(catalog, problems)
+    problems += _check_files(catalog, graph)
+    if problems:
+        raise InputError(replace(each, message=redactor.scrub(each.message)) for each in problems)
+    if options.prune and not document.owner:
+        raise JenkinsCmError(
+            "--prune needs an `owner` in the manifest, to know whose jobs they are"
+        )
+    filters = Filters(options.tags, options.skip_tags, options.targets)
+    chosen = select(graph, references, filters, selected, document.path.parent)
+    return Manifest(catalog, graph, chosen, bool(filters))
+
+
+def load_document(
+    path: Path | str, options: Options, disk: Disk, redactor: Redactor, problems: list[Problem]
+) -> Document:
+    overrides = untyped(options.vars)
+    return read_document(Path(os.path.abspath(path)), disk, redactor, overrides, problems)
+
+
+def selected_controllers(document: Document, options: Options) -> list[str]:
+    known = document.controllers
+    for name in options.limit:
+        if name not in known:
+            advice = suggestion(name, known) or f"; there are {', '.join(known)}"
+            raise JenkinsCmError(f"--limit: no controller is named '{name}'{advice}")
+    return [name for name in known if not options.limit or name in options.limit]
+
+
+def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
+    """Check the files that resources name, but for those that the run may yet write."""
+    disk = catalog.disk
+    behind_command: set[int] = set()
+    any_command = False
+    problems: list[Problem] = []
+    seen: set[int] = set()
+    disk.unknown = {
+        step.path
+        for step in catalog.steps
+        if step.path and any(step.declared.values.get(key) for key in ("content", "source"))
+    } | {step.path for step in graph.parts if step.path}
+    for node in graph.order or range(len(catalog.steps)):
+        if not behind_command.isdisjoint(graph.needed_by(node)):
+            behind_command.add(node)
+        step = catalog.steps[node] if node >= 0 else None
+        if step is None or step.ruled_out or step.controller not in catalog.selected:
+            continue
+        if step.resource is None or id(step.resource) not in seen:
+            seen.add(id(step.resource))
+            problems += _check(step, catalog, any_command, node in behind_command)
+        if step.kind.opaque and not step.kind.needs_controller:
+            any_command = True
+            behind_command.add(node)
+    disk.unknown = set()
+    return problems
+
+
+def _check(step: Step, catalog: Catalog, may_appear: bool, may_change: bool) -> list[Problem]:
+    resource = catalog.peek(step, leniently=True)
+    if resource is None:
+        return []
+    given = [key for key in step.declared.values if key in marked(step.kind, Mark.INPUT_FILE)]
+    try:
+        resource.check(LocalFiles(catalog.disk, step.declared.base))
+    except NotYet:
+        return []
+    except InputError as error:
+        return [] if may_change and given else error.problems
+    except JenkinsCmError as error:
+        excused = isinstance(error, MissingFile) and (may_appear or step.when is not None)
+        return [] if excused else [Problem(step.at(*given[:1]), f"{step.ref}: {error}")]
+    return []

@@ -1,0 +1,38 @@
+"""How a run is asked to behave. Each option is a flag of the command line too."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from jenkins_cm.errors import JenkinsCmError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    tags: Sequence[str] = ()
+    skip_tags: Sequence[str] = ()
+    targets: Sequence[str] = ()
+    limit: Sequence[str] = ()
+    """The controllers to converge; default: all."""
+    vars: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    parallel: int | None = None
+    prune: bool = False
+    force: bool = False
+    sandbox: bool = False
+    state_dir: Path | str | None = None
+    lock_timeout: float = 60.0
+    progress: Callable[[int, int, str], None] | None = None
+    """Told, from any thread: how many turns are over, how many there are, and which has begun."""
+    stop: threading.Event = field(default_factory=threading.Event)
+    """Once set, the turns in hand finish and no other begins."""
+
+    def __post_init__(self) -> None:
+        for name in ("tags", "skip_tags", "targets", "limit"):
+            if isinstance(value := getattr(self, name), str):
+                object.__setattr__(self, name, (value,))
+        if self.parallel is not None and self.parallel < 1:
+            raise JenkinsCmError("parallel must be at least 1")

@@ -1,0 +1,300 @@
+"""One resource's turn: work out its values, read, compare, write, read back, and notify.
+
+A plan takes the same path and stops before the write.
+"""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from jenkins_cm.change import UNKNOWN, Action, Change
+from jenkins_cm.errors import (
+    ControllerUnusable,
+    InputError,
+    JenkinsCmError,
+    NotReady,
+    ResourceError,
+    describe_bug,
+)
+from jenkins_cm.manifest.checking import attribute_names
+from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.report.result import ResourceResult
+from jenkins_cm.resources.base import Drift, Managed, Resource
+from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.turn import Part
+from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
+from jenkins_cm.run.ledger import Ledger, Pending, Shared
+from jenkins_cm.scalars import NoOutput, truth
+
+Reviewer = Callable[[ResourceResult, Resource, Drift], None]
+"""Sees each drift, with nothing hidden, before it is corrected or planned. Raises to refuse it."""
+
+
+class Taking:
+    """The taking of one turn. Afterwards `result` says what came of it."""
+
+    def __init__(
+        self, step: Step, ledger: Ledger, behind: Pending, review: Reviewer | None
+    ) -> None:
+        self._step, self._ledger, self._review = step, ledger, review
+        self._turn = StepTurn(step, ledger, behind)
+        self._values: dict[str, Any] = {}
+        self._unknown: list[str] = []
+        self.result = ResourceResult(step.ref, step.controller, location=step.declared.location)
+        self.leaves_pending = Pending.NOTHING
+        self.blocks = False
+
+    def take(self) -> None:
+        started = time.monotonic()
+        shared = None if self._step.kind.labelled else self._ledger.shared.get(self._step.thing)
+        try:
+            if not self._wanted():
+                return
+            if shared is None:
+                self._converge(self._resolve())
+                return
+            with shared.lock:
+                try:
+                    self._converge_once(shared)
+                except Exception as error:
+                    self._explain(error)
+                self._ledger.results[self._step] = self.result
+        except Exception as error:
+            self._explain(error)
+        finally:
+            self.result.seconds = time.monotonic() - started
+            self.result.warnings = self._turn.warnings
+            self._hide()
+
+    def _wanted(self) -> bool:
+        step = self._step
+        if not step.ruled_out and (step.when is None or self._turn.holds(step.when)):
+            return True
+        self.result.status, self.result.message = "skipped", SKIPPED_BY_WHEN
+        self._publish_idle()
+        return False
+
+    def _publish_idle(self, otherwise: Any = None) -> None:
+        kind = self._step.kind
+        if (fact := kind.sets(self._step.declared)) and (idle := kind.idle_fact(fact) or otherwise):
+            self._turn.publish(fact, idle)
+
+    def _resolve(self) -> Resource:
+        step, turn = self._step, self._turn
+        secret = marked(step.kind, Mark.SECRET)
+        if step.resource is not None and secret.isdisjoint(step.declared.values):
+            return step.resource
+        reason = None
+        for attribute in step.declared.values:
+            before = turn.resolver.secrets_used
+            try:
+                self._values[attribute] = step.resolve(turn.resolver, attribute)
+            except NotYet as error:
+                reason = reason or error
+                self._unknown.append(attribute)
+            if turn.resolver.secrets_used > before:
+                turn.secret_attributes.add(attribute)
+        if reason is not None:
+            raise reason
+        return step.resource or step.build(self._values)
+
+    def _converge_once(self, shared: Shared) -> None:
+        leader, step = shared.leader, self._step
+        if leader is None or not _alike_as_written(leader, step):
+            resource = self._resolve()
+            wanted = resource, [part.content for part in self._turn.parts()]
+            if leader is None:
+                shared.leader, shared.wanted = step, wanted
+                self._converge(resource)
+                return
+            if wanted != shared.wanted:
+                place = f"for {leader.controller} at {leader.declared.location}"
+                raise ResourceError(
+                    f"it is declared differently {place}; make the two alike, or give each its own name"
+                )
+        self._ledger.followers.add(step)
+        self.blocks = self._ledger.results[leader].status == "failed"
+
+    def _converge(self, resource: Resource) -> None:
+        step, turn, ledger, result = self._step, self._turn, self._ledger, self.result
+        content = resource.contribute(turn)
+        drift = resource.inspect(turn)
+        if turn.secret:
+            ledger.secret.add(step)
+            ledger.fleet.disk.secret.update([step.path] if step.path else [])
+        if turn.doubtful and (drift is None or step.path):
+            raise NotYet("a command before it may rewrite a file that it reads")
+        if drift is None:
+            if turn.refresh_due and not ledger.planning and not step.relations.noop:
+                ledger.settle(step)
+        else:
+            result.action, result.changes, result.message = (
+                drift.action,
+                drift.changes,
+                drift.message,
+            )
+            if self._review and not step.relations.noop:
+                self._review(result, resource, drift)
+            if ledger.planning or step.relations.noop:
+                self._leave(drift)
+            else:
+                self._correct(resource, drift)
+        if step.kind.whole(step.declared):
+            changed = result.status == "changed" and not result.noop
+            ledger.parts[step] = Part(resource, changed, content)
+
+    def _leave(self, drift: Drift) -> None:
+        """Report a drift without correcting it."""
+        step, ledger, result = self._step, self._ledger, self.result
+        self._turn.publish_unknown()
+        if step.relations.noop:
+            result.status, result.noop = "changed" if ledger.planning else "skipped", True
+            return
+        result.refreshed = self._turn.refresh_due
+        if drift.harmless:
+            result.message = "it would run, and never counts as a change"
+            ledger.pending_on[step.controller] |= Pending.ANYTHING | Pending.COMMAND
+            return
+        result.status = "changed"
+        ledger.would_notify(step)
+        ledger.fleet.disk.plan(drift.files)
+        self.leaves_pending = Pending.ANYTHING
+        if step.path is not None:
+            self.leaves_pending |= Pending.FILE
+        elif step.kind.opaque and not step.kind.needs_controller:
+            self.leaves_pending |= Pending.COMMAND
+
+    def _correct(self, resource: Resource, drift: Drift) -> None:
+        step, ledger, result = self._step, self._ledger, self.result
+        with ledger.notifying(step) as promise:
+            try:
+                outcome = resource.correct(self._turn, drift)
+            except JenkinsCmError:
+                promise.kept = drift.action != "run" and not self._untouched(resource, drift)
+                raise
+            finally:
+                self._forget_reads()
+            promise.kept = outcome.changed
+        result.status = "changed" if outcome.changed else "unchanged"
+        result.message = outcome.message or drift.message
+        if self._turn.refresh_due:
+            result.refreshed = True
+            ledger.settle(step)
+
+    def _untouched(self, resource: Resource, before: Drift) -> bool:
+        """After a failed write: whether it is certain that nothing changed."""
+        with suppress(JenkinsCmError):
+            if isinstance(resource, Managed):
+                after = resource.drift(self._turn, resource.reread(self._turn))
+            else:
+                after = resource.inspect(self._turn)
+            if after is not None:
+                return (after.action, list(after.changes)) == (before.action, list(before.changes))
+        return False
+
+    def _forget_reads(self) -> None:
+        step, fleet = self._step, self._ledger.fleet
+        if not step.kind.needs_controller:
+            fleet.disk_changed()
+        if step.kind.opaque and step.target in fleet.sites:
+            fleet.sites[step.target].forget()
+
+    def _explain(self, error: Exception) -> None:
+        result, turn = self.result, self._turn
+        early = isinstance(error, NotReady) and turn.comes_after(Pending.ANYTHING, declared=False)
+        if isinstance(error, NotYet) or early:
+            self._cannot_know(str(error))
+            return
+        if isinstance(error, NotRun):
+            result.status, result.message = "skipped", str(error)
+            self._publish_idle(NoOutput(self._step.declared.name))
+            return
+        result.status, result.refreshed, self.blocks = "failed", False, True
+        if isinstance(error, InputError) and error.problems:
+            result.location = error.problems[0].location
+            first = error.problems[0].message.removeprefix(f"{result.ref}: ")
+            result.message = "\n".join([first, *map(str, error.problems[1:])])
+        elif isinstance(error, JenkinsCmError):
+            result.message = str(error)
+            result.location = None if isinstance(error, ControllerUnusable) else result.location
+        else:
+            result.message = describe_bug(error, with_text=not turn.secret)
+        chosen = self._ledger.manifest.chosen
+        if omitted := [
+            s.ref for s in self._ledger.graph.uses.get(self._step, ()) if s not in chosen
+        ]:
+            result.message += f" (it reads from {min(omitted)}, which the filter leaves out)"
+
+    def _cannot_know(self, reason: str) -> None:
+        """Something that it needs has not happened, so it is taken to change."""
+        step, result, turn = self._step, self.result, self._turn
+        idle = truth(step.declared.text("refreshonly") or "") and not turn.refresh_due
+        if idle:
+            self._publish_idle()
+            return
+        if not self._ledger.planning:
+            result.status, result.message, self.blocks = "skipped", reason, True
+        elif step.kind.pure:
+            result.message = f"{UNKNOWN} {reason}"
+            turn.publish_unknown()
+        else:
+            files = [
+                key for key in step.declared.values if key in marked(step.kind, Mark.INPUT_FILE)
+            ]
+            unknown = self._unknown or files or (["content"] if step.path else [])
+            result.action, result.message = self._likely_action(), reason
+            result.changes = [Change(attribute, None, UNKNOWN) for attribute in unknown]
+            self._leave(Drift(result.action))
+            if step.path and not step.relations.noop:
+                self._ledger.fleet.disk.unknown.add(step.path)
+
+    def _likely_action(self) -> Action:
+        step = self._step
+        if step.declared.absent:
+            return "delete"
+        if step.kind.labelled or step.kind.refreshable:
+            return "run"
+        if step.path is not None:
+            return "update" if step.path.exists() else "create"
+        with suppress(InputError):
+            resource = step.resource or step.build(self._values)
+            try:
+                if isinstance(resource, Managed) and resource.read(self._turn) is None:
+                    return "create"
+            except NotReady:
+                return "update" if step.kind.singleton else "create"
+            except JenkinsCmError:
+                pass
+        return "update"
+
+    def _hide(self) -> None:
+        """Hide each change that a secret went into. The redactor then catches the rest."""
+        turn, kind = self._turn, self._step.kind
+        if not turn.secret or not self.result.changes:
+            return
+        attributes = attribute_names(kind)
+        anywhere = turn.read_secret or bool(turn.secret_attributes - marked(kind, Mark.SECRET))
+
+        def hidden(change: Change) -> bool:
+            root = change.path.partition("/")[0].partition(".")[0].partition("[")[0]
+            named = root in attributes and root in self._step.declared.values
+            return root in turn.secret_attributes if named else anywhere
+
+        self.result.changes = [c.hidden() if hidden(c) else c for c in self.result.changes]
+
+
+def _alike_as_written(first: Step, second: Step) -> bool:
+    """Whether two steps must come to the same, so that a `!command` need not run for each."""
+    values = dict(first.declared.values)
+    personal = any(value.tag in ("template", "fact") for value in deferred_in(values))
+    assembled = first.family == "concat"
+    return (
+        first.entry == second.entry
+        and values == second.declared.values
+        and not personal
+        and not assembled
+    )
