@@ -61,8 +61,10 @@ if (call.action == 'reset') {
         j.authorizationStrategy = strategy
         j.items.toList()*.delete()
         j.nodes.toList().each { j.removeNode(it) }
-        j.primaryView = j.views.find { it instanceof AllView }
-        j.views.findAll { it != j.primaryView }.each { j.deleteView(it) }
+        def all = new AllView('all', j)
+        j.addView(all)
+        j.views.findAll { !it.is(all) }.each { j.deleteView(it) }
+        j.primaryView = all
         User.all.findAll { it != admin }*.delete()
         system?.setDomainCredentialsMap([:])
         system?.save()
