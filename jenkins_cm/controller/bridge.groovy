@@ -1,5 +1,6 @@
 // The controller's side of docs/bridge.md. One instance answers one request.
 // Groovy 2.4. Jenkins' classes are looked up by name, so that this compiles without them.
+// A class is asked through its getters: Groovy reads `User.name` as `User.get('name')`, a new user.
 
 import groovy.json.JsonOutput
 import groovy.json.JsonSlurper
@@ -41,13 +42,13 @@ class Bridge {
                 mac.init(new SecretKeySpec((call.key ?: request.key).decodeHex(), 'HmacSHA256'))
                 seen = [:]
                 if (call.secrets_from) xmlOf(existing(call.secrets_from))
-                if (!respondsTo('verb_' + call.verb)) throw new Refusal('failed', 'unknown verb')
-                [ok: invokeMethod('verb_' + call.verb, [call] as Object[])]
+                if (!this.respondsTo('verb_' + call.verb)) throw new Refusal('failed', 'unknown verb')
+                JsonOutput.toJson([ok: this.invokeMethod('verb_' + call.verb, [call] as Object[])])
             } catch (Throwable error) {
-                [error: failure(error)]
+                JsonOutput.toJson([error: failure(error)])
             }
         }
-        '<<<jenkins-cm\n' + JsonOutput.toJson([answers: answers]) + '\njenkins-cm>>>\n'
+        '<<<jenkins-cm\n{"answers":[' + answers.join(',') + ']}\njenkins-cm>>>\n'
     }
 
     Map failure(Throwable error) {
@@ -56,11 +57,11 @@ class Bridge {
         }
         if (error instanceof Refusal) return error.details
         def line = (error.message ?: '').readLines().find { it.trim() } ?: ''
-        if (error.getClass().simpleName == 'CannotResolveClassException') {
+        if (error.getClass().getSimpleName() == 'CannotResolveClassException') {
             return [kind: 'unknown_class', name: line, known: [], message: noSuchClass(line)]
         }
         // Groovy quotes the arguments of a call that it could not make.
-        [kind: 'failed', message: error.getClass().simpleName + ': ' + line.split(' values: ')[0].take(300)]
+        [kind: 'failed', message: error.getClass().getSimpleName() + ': ' + line.split(' values: ')[0].take(300)]
     }
 
     // ---- Classes and targets
@@ -79,7 +80,7 @@ class Bridge {
     boolean isA(object, String name) { type(name)?.isInstance(object) }
 
     def annotation(element, String name) {
-        element.annotations.find { it.annotationType().simpleName == name }
+        element.getAnnotations().find { it.annotationType().simpleName == name }
     }
 
     List descriptors() { jenkins.getExtensionList(type('hudson.model.Descriptor')).toList() }
@@ -94,7 +95,7 @@ class Bridge {
         symbols(descriptor?.getClass() ?: owner, owner)[0]
     }
 
-    Map named(object) { ['class': object.getClass().name, symbol: symbolOf(object.getClass())] }
+    Map named(object) { ['class': object.getClass().getName(), symbol: symbolOf(object.getClass())] }
 
     String noSuchClass(name) { "Jenkins knows no class or symbol '$name': is its plugin installed?" }
 
@@ -103,9 +104,9 @@ class Bridge {
         if (found && base.isAssignableFrom(found)) return found
         def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
         found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-            fitting.find { name.toLowerCase() in [it.clazz.simpleName, it.clazz.simpleName - base.simpleName]*.toLowerCase() }?.clazz
+            fitting.find { name.toLowerCase() in [it.clazz.getSimpleName(), it.clazz.getSimpleName() - base.getSimpleName()]*.toLowerCase() }?.clazz
         if (found) return found
-        def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.name }
+        def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.getName() }
         throw new Refusal('unknown_class', complaint, [name: name, known: known])
     }
 
@@ -118,16 +119,21 @@ class Bridge {
         }
     }
 
+    // Where there is no symbol, as for the mailer, Configuration as Code uses the class's name.
+    String settingName(descriptor) {
+        symbols(descriptor.getClass())[0] ?: descriptor.clazz.getSimpleName().replaceFirst(/^./) { it.toLowerCase() }
+    }
+
     def extension(String name) {
         def owner = name.contains('.') ? type(name) : null
         def found = owner == null ? null :
-            descriptors().find { it.getClass() == owner } ?: descriptors().find { it.clazz == owner } ?:
-            jenkins.getExtensionList(owner).find()
+            descriptors().find { it.getClass() == owner } ?: jenkins.getExtensionList(owner).find { it.getClass() == owner } ?:
+            descriptors().find { it.clazz == owner }
         if (found != null) return found
-        def matches = { name in symbols(it.getClass()) }
-        found = settings().find(matches) ?: descriptors().find(matches)
+        found = settings().find { name in symbols(it.getClass()) } ?: settings().find { name == settingName(it) } ?:
+            descriptors().find { name in symbols(it.getClass()) }
         if (found != null) return found
-        def known = settings().collect { symbols(it.getClass())[0] ?: it.getClass().name }
+        def known = settings().collect { settingName(it) }
         throw new Refusal('unknown_class', noSuchClass(name), [name: name, known: known.unique()])
     }
 
@@ -219,7 +225,7 @@ class Bridge {
         def keeper = type(names[0]) ? jenkins.getExtensionList(type(names[0])).find() : null
         if (keeper == null) return leavingNoTrace(work, names.tail())
         synchronized (keeper) {
-            def fields = keeper.getClass().declaredFields.findAll { !Modifier.isStatic(it.modifiers) }
+            def fields = keeper.getClass().getDeclaredFields().findAll { !Modifier.isStatic(it.modifiers) }
             def held = fields.collect { it.accessible = true; it.get(keeper) }
                 .collect { it instanceof Map ? it.keySet() : it }.findAll { it instanceof Collection }
             def before = held.collect { new ArrayList(it) }
@@ -239,7 +245,7 @@ class Bridge {
 
     def generic() { type('org.springframework.core.ResolvableType') }
 
-    def boundConstructor(Class owner) { owner.constructors.find { annotation(it, 'DataBoundConstructor') } }
+    def boundConstructor(Class owner) { owner.getConstructors().find { annotation(it, 'DataBoundConstructor') } }
 
     List parameters(constructor) {
         def names = type('org.kohsuke.stapler.ClassDescriptor').loadParameterNames(constructor)
@@ -249,10 +255,10 @@ class Bridge {
         }
     }
 
-    List lineage(Class owner) { owner == null ? [] : [owner] + lineage(owner.superclass) }
+    List lineage(Class owner) { owner == null ? [] : [owner] + lineage(owner.getSuperclass()) }
 
     def field(Class owner, String name) {
-        def found = lineage(owner).findResult { it.declaredFields.find { it.name == name } }
+        def found = lineage(owner).findResult { it.getDeclaredFields().find { it.name == name } }
         if (found == null || Modifier.isStatic(found.modifiers)) return null
         found.accessible = true
         found
@@ -260,7 +266,7 @@ class Bridge {
 
     def getter(Class owner, String name) {
         def wanted = ['get', 'is'].collect { (it + name).toLowerCase() }
-        owner.methods.find { !it.parameterTypes && !it.bridge && it.name.toLowerCase() in wanted }
+        owner.getMethods().find { !it.parameterTypes && !it.bridge && it.name.toLowerCase() in wanted }
     }
 
     String propertyName(method) { java.beans.Introspector.decapitalize(method.name.drop(3)) }
@@ -277,10 +283,10 @@ class Bridge {
 
     List boundSetters(Class owner) {
         def bound = { annotation(it, 'DataBoundSetter') }
-        def methods = owner.methods.findAll { bound(it) && !it.bridge && it.name.startsWith('set') }
+        def methods = owner.getMethods().findAll { bound(it) && !it.bridge && it.name.startsWith('set') }
         def all = methods.sort { annotation(it, 'Deprecated') ? 1 : 0 }.collect {
             setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null]
-        } + lineage(owner).collectMany { it.declaredFields.findAll(bound) }.collect { setterOfField(it, owner) }
+        } + lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect { setterOfField(it, owner) }
         all.unique { it.name }.sort { it.name }
     }
 
@@ -288,28 +294,28 @@ class Bridge {
         Class raw = wanted.resolve(Object)
         def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what") }
         if (value instanceof Map && value.containsKey('$held')) return value['$held']
-        if (value == null) return raw.primitive ? Array.get(Array.newInstance(raw, 1), 0) : null
+        if (value == null) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
         if (value instanceof String && value ==~ DIGEST) {
             def secret = secretFor(value)
             if (raw.isInstance(secret)) return secret
             value = isA(secret, SECRET) ? secret.plainText : ['$base64': secret.plainData.encodeBase64().toString()]
         }
         boolean scalar = !(value instanceof Map || value instanceof List)
-        if (raw == byte[] || raw.name == SECRET_BYTES) {
+        if (raw == byte[] || raw.getName() == SECRET_BYTES) {
             def encoded = value instanceof Map ? value['$base64'] : null
             if (!scalar && encoded == null) refuse('text')
             byte[] bytes = scalar ? value.toString().getBytes('UTF-8') : encoded.decodeBase64()
             return raw == byte[] ? bytes : raw.fromString(bytes.encodeBase64().toString())
         }
-        if (raw.array || Collection.isAssignableFrom(raw) || raw == Iterable) {
-            def element = raw.array ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
+        if (raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable) {
+            def element = raw.isArray() ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
             def items = (value instanceof List ? value : [value]).collect { convert(it, element, where) }
-            if (raw.array) return items.asType(raw)
+            if (raw.isArray()) return items.asType(raw)
             return Set.isAssignableFrom(raw) ? (SortedSet.isAssignableFrom(raw) ? new TreeSet(items) : new LinkedHashSet(items)) : items
         }
         if (Map.isAssignableFrom(raw)) {
             if (!(value instanceof Map)) refuse('a mapping')
-            def map = raw.interface ? (SortedMap.isAssignableFrom(raw) ? new TreeMap() : [:]) : raw.newInstance()
+            def map = raw.isInterface() ? (SortedMap.isAssignableFrom(raw) ? new TreeMap() : [:]) : raw.newInstance()
             value.each { key, item ->
                 map.put(convert(key, wanted.asMap().getGeneric(0), where), convert(item, wanted.asMap().getGeneric(1), where))
             }
@@ -317,7 +323,7 @@ class Bridge {
         }
         if (raw == Object && !(value instanceof Map && (value['$class'] || value['$xml']))) return value
         def text = scalar ? value.toString() : null
-        Class boxed = raw.primitive ? Array.get(Array.newInstance(raw, 1), 0).getClass() : raw
+        Class boxed = raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0).getClass() : raw
         if (boxed == Boolean) {
             def word = text?.toLowerCase()
             return word in ['true', 'yes', 'on'] ? true : word in ['false', 'no', 'off'] ? false : refuse('true or false')
@@ -325,27 +331,27 @@ class Bridge {
         if (Number.isAssignableFrom(boxed)) {
             try { return boxed.getConstructor(String).newInstance(text.trim()) } catch (ignored) { refuse('a number') }
         }
-        if (raw.enum) {
-            def found = raw.enumConstants.find { it.name().equalsIgnoreCase(text) }
-            return found != null ? found : refuse('one of ' + raw.enumConstants*.name().join(', '))
+        if (raw.isEnum()) {
+            def found = raw.getEnumConstants().find { it.name().equalsIgnoreCase(text) }
+            return found != null ? found : refuse('one of ' + raw.getEnumConstants()*.name().join(', '))
         }
-        if (raw in [String, CharSequence] || raw.name == SECRET) {
+        if (raw in [String, CharSequence] || raw.getName() == SECRET) {
             if (!scalar) refuse('text')
-            return raw.name == SECRET ? raw.fromString(text) : text
+            return raw.getName() == SECRET ? raw.fromString(text) : text
         }
         if (value instanceof List) refuse('one value, not a list')
-        if (scalar && !Modifier.isAbstract(raw.modifiers) && !boundConstructor(raw)) {
+        if (scalar && !Modifier.isAbstract(raw.getModifiers()) && !boundConstructor(raw)) {
             if (raw.metaClass.getStaticMetaMethod('fromString', [String] as Object[])) return raw.fromString(text)
-            if (raw.constructors.any { it.parameterTypes == [String] }) return raw.getConstructor(String).newInstance(text)
+            if (raw.getConstructors().any { it.parameterTypes == [String] }) return raw.getConstructor(String).newInstance(text)
         }
         // A scalar is not quoted: it may be a password in the wrong position.
         if (scalar) return construct(classFor(text, raw, "'$where' names no class or symbol that fits"), [:])
         if (value['$xml'] != null) {
             def loaded = load(value['$xml'])
-            return raw.isInstance(loaded) ? loaded : refuse("XML of a ${raw.simpleName}, not of ${loaded.getClass().name}")
+            return raw.isInstance(loaded) ? loaded : refuse("XML of a ${raw.getSimpleName()}, not of ${loaded.getClass().getName()}")
         }
         if (value['$class']) return construct(classFor(value['$class'], raw), value)
-        if (!Modifier.isAbstract(raw.modifiers)) return construct(raw, value)
+        if (!Modifier.isAbstract(raw.getModifiers())) return construct(raw, value)
         if (value.size() != 1) refuse('a mapping with $class, or with one key that names a symbol')
         def (name, inner) = value.collect { key, item -> [key, item] }[0]
         construct(classFor(name, raw), inner instanceof Map ? inner : inner == null ? [:] : ['$args': inner instanceof List ? inner : [inner]])
@@ -360,11 +366,11 @@ class Bridge {
         }
         if (spec['$args']) {
             List values = spec['$args']
-            def fitting = owner.constructors.findAll { it.parameterTypes.length == values.size() }
+            def fitting = owner.getConstructors().findAll { it.parameterTypes.length == values.size() }
                 .sort { it == bound ? '' : it.toString() }
             if (!fitting) {
-                def counts = owner.constructors.collect { it.parameterTypes.length }.unique().sort().join(', ')
-                throw new Refusal('bad_value', "${owner.simpleName} takes ${counts ?: 0} arguments by position, not ${values.size()}")
+                def counts = owner.getConstructors().collect { it.parameterTypes.length }.unique().sort().join(', ')
+                throw new Refusal('bad_value', "${owner.getSimpleName()} takes ${counts ?: 0} arguments by position, not ${values.size()}")
             }
             def refusals = []
             for (constructor in fitting) {
@@ -375,18 +381,18 @@ class Bridge {
         def required = bound ? parameters(bound)*.name : []
         def setters = boundSetters(owner).findAll { !(it.name in required) }
         refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
-        def plain = bound ?: owner.constructors.find { !it.parameterTypes }
+        def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
         // With no constructor to call, the serialiser finds a singleton such as the realm "none".
-        def object = plain ? create(plain, required.collect { spec[it] }) : load("<o class='${owner.name}'/>")
+        def object = plain ? create(plain, required.collect { spec[it] }) : load("<o class='${owner.getName()}'/>")
         setters.findAll { spec[it.name] != null }.each { it.write(object, convert(spec[it.name], it.type, it.name)) }
-        owner.methods.findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
+        owner.getMethods().findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
         object
     }
 
     void refuseUnknown(Collection names, Collection known, Class owner) {
         def stray = names.find { !(it in known) }
         if (stray == null) return
-        def title = owner.name.tokenize('.').last()
+        def title = owner.getName().tokenize('.').last()
         throw new Refusal('unknown_field', "$title has no field '$stray'", [name: stray, known: known as List])
     }
 
@@ -400,7 +406,7 @@ class Bridge {
     def valueOf(object, String name) {
         def held = field(object.getClass(), name)
         // A getter may give a secret's plain text.
-        if (held?.type?.name in [SECRET, SECRET_BYTES] && held.get(object) != null) return held.get(object)
+        if (held?.type?.getName() in [SECRET, SECRET_BYTES] && held.get(object) != null) return held.get(object)
         def method = getter(object.getClass(), name)
         if (method == null) return held?.get(object)
         method.accessible = true
@@ -424,10 +430,10 @@ class Bridge {
         if (value instanceof byte[]) return ['$base64': value.encodeBase64().toString()]
         if (depth > 30) throw new Refusal('failed', "'$name' is nested too deeply to describe")
         if (value instanceof Map) return value.collectEntries { key, item -> [key.toString(), describe(item, name, depth + 1)] }
-        if (value instanceof Collection || value.getClass().array) return value.collect { describe(it, name, depth + 1) }
+        if (value instanceof Collection || value.getClass().isArray()) return value.collect { describe(it, name, depth + 1) }
         Class owner = value.getClass()
-        if (owner.name.startsWith('java.') || isA(value, 'hudson.model.Result')) return value.toString()
-        def described = ['$class': owner.name]
+        if (owner.getName().startsWith('java.') || isA(value, 'hudson.model.Result')) return value.toString()
+        def described = ['$class': owner.getName()]
         if (symbolOf(owner)) described['$symbol'] = symbolOf(owner)
         def bound = boundConstructor(owner)
         if (!bound) return described + ['$xml': xmlOf(value)]
@@ -446,7 +452,7 @@ class Bridge {
 
     Map settable(object) {
         Class owner = object.getClass()
-        def current = owner.methods.findAll {
+        def current = owner.getMethods().findAll {
             !it.bridge && !Modifier.isStatic(it.modifiers) && !annotation(it, 'Deprecated')
         }.sort { it.toString() }
         def found = new TreeMap()
@@ -518,7 +524,7 @@ class Bridge {
             def item = jenkins.getItemByFullName(name)
             if (item == null) { page << null; continue }
             boolean switchable = item.respondsTo('isDisabled') && (!item.respondsTo('supportsMakeDisabled') || item.supportsMakeDisabled())
-            def entry = [name: item.fullName, 'class': item.getClass().name, folder: isFolder(item),
+            def entry = [name: item.fullName, 'class': item.getClass().getName(), folder: isFolder(item),
                          disabled: switchable ? item.isDisabled() : null, description: item.description]
             page << entry
             if (detail == 'none' && !marker) continue
@@ -538,7 +544,7 @@ class Bridge {
     }
 
     def verb_list(call) {
-        def entry = { String name, object -> [name: name, 'class': object.getClass().name] }
+        def entry = { String name, object -> [name: name, 'class': object.getClass().getName()] }
         switch (call.kind) {
             case 'users': return type('hudson.model.User').all.collect { entry(it.id, it) }
             case 'nodes': return jenkins.nodes.collect { entry(it.nodeName, it) }
@@ -548,7 +554,7 @@ class Bridge {
                     group.views.collect { entry((group.is(jenkins) ? '' : group.fullName + '/') + it.viewName, it) }
                 }
             case 'settings':
-                return settings().collect { [name: it.getClass().name, symbol: symbols(it.getClass())[0], saved: it.getConfigFile().exists()] }
+                return settings().collect { [name: it.getClass().getName(), symbol: settingName(it), saved: it.getConfigFile().exists()] }
             case 'permissions':
                 return type('hudson.security.Permission').all.findAll { it.group.owner != type('hudson.security.Permission') }
                     .collect { [id: it.id, name: it.group.id + '/' + it.name, enabled: it.enabled] }
@@ -559,7 +565,7 @@ class Bridge {
     def verb_round_trip(call) {
         leavingNoTrace {
             def object = load(call.xml, call.kind)
-            ['class': object.getClass().name, xml: xmlOf(object)]
+            ['class': object.getClass().getName(), xml: xmlOf(object)]
         }
     }
 
@@ -575,10 +581,10 @@ class Bridge {
         Class owner = classFor(call.get('class'), baseOf(call))
         def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
         def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
-        ['class': owner.name, symbol: symbolOf(owner), parameters: all.collect {
+        ['class': owner.getName(), symbol: symbolOf(owner), parameters: all.collect {
             def kinds = [it.type.resolve(Object), field(owner, it.name)?.type, getter(owner, it.name)?.returnType]
             [name: it.name, type: typeName(it.type), required: it.name in required*.name,
-             secret: kinds.any { it?.name in [SECRET, SECRET_BYTES] }]
+             secret: kinds.any { it?.getName() in [SECRET, SECRET_BYTES] }]
         }]
     }
 
