@@ -21,6 +21,7 @@ _PLAIN = "org.jenkinsci.plugins.plaincredentials.impl"
 _SSH_KEY = "com.cloudbees.jenkins.plugins.sshcredentials.impl.BasicSSHUserPrivateKey"
 _CERTIFICATE = f"{_OWN}.impl.CertificateCredentialsImpl"
 DOMAIN = f"{_OWN}.domains.Domain"
+_DOMAIN_CREDENTIALS = f"{DOMAIN}Credentials"
 SYSTEM_STORE = f"{_OWN}.SystemCredentialsProvider"
 FOLDER_STORE = (
     "com.cloudbees.hudson.plugins.folder.properties."
@@ -33,14 +34,17 @@ def _with_global_domain(store: Node) -> None:
     domains = store.child("domainCredentialsMap")
     domains.attributes = {"class": "hudson.util.CopyOnWriteMap$Hash"}
     if all(entry.value(f"{DOMAIN}/name") for entry in domains.children):
-        parts = [Node(DOMAIN), Node("java.util.concurrent.CopyOnWriteArrayList")]
+        parts = [
+            Node(DOMAIN, children=[Node("specifications")]),
+            Node("java.util.concurrent.CopyOnWriteArrayList"),
+        ]
         domains.children.insert(0, Node("entry", children=parts))
 
 
 def _construct(credential: Node) -> None:
     credential.child("description").text = credential.value("description") or ""
-    # A secret that is built from null is the empty secret.
-    for name in ("password", "secret"):
+    # Built from null, these are empty.
+    for name in ("username", "password", "secret"):
         credential.child(name).text = credential.value(name) or ""
     if credential.find("usernameSecret") is None:
         credential.put(Node("usernameSecret", "false"))
@@ -48,12 +52,27 @@ def _construct(credential: Node) -> None:
         credential.remove("passphrase")
 
 
+def _list_domains(store: Node) -> None:
+    listed = store.child("domainCredentials").children
+    for domain, credentials in (
+        entry.children for entry in store.all("domainCredentialsMap/entry")
+    ):
+        fields = [
+            Node("domain", children=domain.children),
+            Node("credentials", children=credentials.children),
+        ]
+        listed.append(Node(_DOMAIN_CREDENTIALS, children=fields))
+
+
 CLASSES = [
+    JavaClass(_DOMAIN_CREDENTIALS, {"domain": one(DOMAIN), "credentials": many("credentials")}),
     JavaClass(
         SYSTEM_STORE,
         {"domainCredentialsMap": FREE},
         role="extension",
         data_bound=False,
+        getters=_list_domains,
+        transient={"domainCredentials": many(_DOMAIN_CREDENTIALS)},
         migrate=_with_global_domain,
     ),
     JavaClass(
@@ -61,19 +80,18 @@ CLASSES = [
     ),
     JavaClass(
         DOMAIN,
-        {"name": TEXT, "description": TEXT, "specifications": many("specification", "")},
+        {"name": TEXT, "description": TEXT, "specifications": many("specification")},
         role="domain",
     ),
     JavaClass(
         f"{_OWN}.domains.HostnameSpecification",
         {"includes": TEXT, "excludes": TEXT},
-        symbol="hostnameSpecification",
         role="specification",
     ),
     JavaClass(
         f"{_OWN}.impl.UsernamePasswordCredentialsImpl",
         _BASE | {"username": TEXT, "password": SECRET, "usernameSecret": MAYBE_FLAG},
-        symbol="usernamePassword",
+        symbols="usernamePassword",
         role="credentials",
         title="Username with password",
         arguments="scope id description username password | usernameSecret",
@@ -82,7 +100,6 @@ CLASSES = [
     JavaClass(
         f"{_PLAIN}.StringCredentialsImpl",
         _BASE | {"secret": SECRET},
-        symbol="string",
         role="credentials",
         title="Secret text",
         construct=_construct,
@@ -90,7 +107,6 @@ CLASSES = [
     JavaClass(
         f"{_PLAIN}.FileCredentialsImpl",
         _BASE | {"fileName": TEXT, "secretBytes": SECRET_BYTES},
-        symbol="file",
         role="credentials",
         title="Secret file",
         construct=_construct,
@@ -107,7 +123,6 @@ CLASSES = [
             "passphrase": SECRET,
             "privateKeySource": one("key_source"),
         },
-        symbol="basicSSHUserPrivateKey",
         role="credentials",
         title="SSH Username with private key",
         arguments="scope id username privateKeySource passphrase description | usernameSecret",
@@ -116,13 +131,12 @@ CLASSES = [
     JavaClass(
         f"{_SSH_KEY}$DirectEntryPrivateKeySource",
         {"privateKey": SECRET},
-        symbol="directEntry",
         role="key_source",
     ),
     JavaClass(
         _CERTIFICATE,
         _BASE | {"keyStoreSource": one("key_store"), "password": SECRET},
-        symbol="certificate",
+        symbols="certificate",
         role="credentials",
         title="Certificate",
         arguments="scope id description password keyStoreSource",
@@ -131,7 +145,6 @@ CLASSES = [
     JavaClass(
         f"{_CERTIFICATE}$UploadedKeyStoreSource",
         {"uploadedKeystoreBytes": SECRET_BYTES},
-        symbol="uploaded",
         role="key_store",
         transient={"uploadedCertFile": TEXT},
         write_only="uploadedCertFile",
@@ -140,7 +153,6 @@ CLASSES = [
     JavaClass(
         f"{_CERTIFICATE}$PEMEntryKeyStoreSource",
         {"certChain": SECRET, "privateKey": SECRET},
-        symbol="pemEntry",
         role="key_store",
     ),
     JavaClass(
@@ -154,7 +166,7 @@ CLASSES = [
             "iamMfaSerialNumber": TEXT,
             "stsTokenDuration": MAYBE_INT,
         },
-        symbol="aws",
+        symbols="aws",
         role="credentials",
         title="AWS Credentials",
         construct=_construct,
@@ -164,7 +176,7 @@ CLASSES = [
     JavaClass(
         "com.dabsquared.gitlabjenkins.connection.GitLabApiTokenImpl",
         _BASE | {"apiToken": SECRET},
-        symbol="gitLabApiTokenImpl",
+        symbols="gitLabApiTokenImpl",
         role="credentials",
         title="GitLab API token",
         construct=_construct,
@@ -172,7 +184,7 @@ CLASSES = [
     JavaClass(
         "org.jenkinsci.plugins.github_branch_source.GitHubAppCredentials",
         _BASE | {"appID": TEXT, "privateKey": SECRET, "apiUri": TEXT, "owner": TEXT},
-        symbol="gitHubApp",
+        symbols="gitHubApp",
         role="credentials",
         title="GitHub App",
         construct=_construct,

@@ -69,11 +69,11 @@ CLASSES = [
             "mode": enum("NORMAL EXCLUSIVE"),
             "retentionStrategy": one("retention"),
             "launcher": one("launcher"),
-            "label": TEXT,
+            "label": text(""),
             "nodeProperties": many("node_property", ""),
         },
         alias="slave",
-        symbol="permanent",
+        symbols="permanent",
         role="node",
         arguments="name remoteFS launcher | labelString:label mode nodeDescription:description "
         "nodeProperties numExecutors retentionStrategy",
@@ -81,7 +81,7 @@ CLASSES = [
     JavaClass(
         "hudson.slaves.JNLPLauncher",
         {"tunnel": TEXT, "workDirSettings": one(_WORK_DIR, _WORK_DIR), "webSocket": FLAG},
-        symbol="inbound",
+        symbols="inbound jnlp",
         role="launcher",
         arguments="| tunnel webSocket workDirSettings",
         construct=_new_inbound_launcher,
@@ -112,7 +112,7 @@ CLASSES = [
             "tcpNoDelay": MAYBE_FLAG,
             "workDir": TEXT,
         },
-        symbol="ssh",
+        symbols="ssh",
         role="launcher",
         arguments="host port credentialsId | javaPath jvmOptions launchTimeoutSeconds "
         "maxNumRetries "
@@ -126,17 +126,17 @@ CLASSES = [
         {"requireInitialManualTrust": FLAG},
         role="host_key_check",
     ),
-    JavaClass("hudson.slaves.RetentionStrategy$Always", symbol="always", role="retention"),
+    JavaClass("hudson.slaves.RetentionStrategy$Always", symbols="always", role="retention"),
     JavaClass(
         "hudson.slaves.RetentionStrategy$Demand",
         {"inDemandDelay": INT, "idleDelay": INT},
-        symbol="demand",
+        symbols="demand",
         role="retention",
     ),
     JavaClass(
         _ENVIRONMENT,
         {"envVars": FREE},
-        symbol="envVars",
+        symbols="envVars",
         role="node_property",
         migrate=lambda each: _store_variables(each, _variables(each)),
         arguments="env",

@@ -8,8 +8,7 @@ from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.items import FOLDER, Item, good_name
 from jenkins_cm.sandbox.model.jenkins import Jenkins
 from jenkins_cm.sandbox.xstream.markup import Node
-
-_COLUMNS = ("Status", "Weather", "Job", "LastSuccess", "LastFailure", "LastDuration", "BuildButton")
+from jenkins_cm.sandbox.xstream.schema import class_of
 
 
 class Views:
@@ -38,13 +37,8 @@ class Views:
         name = good_name(name)
         if self.get(name):
             raise Failure(f'A view already exists with the name "{name}"')
-        if view.tag == "hudson.model.ListView":
-            # Only a new view fills these in; a posted update does not.
-            if view.find("jobNames") is None:
-                view.child("jobNames").child("comparator")
-            if view.find("columns") is None:
-                view.child("columns").children = [Node(f"hudson.views.{c}Column") for c in _COLUMNS]
-            view.child("jobFilters")
+        if (known := class_of(view)) and known.on_create:
+            known.on_create(view)
         self._put(name, view)
 
     def update(self, name: str, view: Node) -> None:
@@ -53,8 +47,8 @@ class Views:
         self._put(name, view)
 
     def delete(self, name: str) -> None:
-        if self.is_primary(name):
-            raise JavaException("java.lang.IllegalStateException", "Cannot delete the primary view")
+        if len(self._views.children) == 1:
+            raise JavaException("java.lang.IllegalStateException", "Cannot delete last view")
         self._save(name)
 
     def follow(self, old: str, new: str | None) -> None:

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import uuid
 
-from jenkins_cm.sandbox.classes.credentials import DOMAIN
+from jenkins_cm.sandbox.classes.credentials import DOMAIN, FOLDER_STORE, SYSTEM_STORE
 from jenkins_cm.sandbox.model.credentials import GLOBAL, Domain, Store
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
-from jenkins_cm.sandbox.web.routing import Call, route
+from jenkins_cm.sandbox.web.routing import Call, item_path, route, step
 from jenkins_cm.sandbox.xstream.markup import Node, write
-from jenkins_cm.sandbox.xstream.schema import class_of
+from jenkins_cm.sandbox.xstream.schema import class_name, class_of
 
 _STORE = "{parent}/credentials/store/{store}"
 _DOMAIN = _STORE + "/domain/{domain}"
 _CREDENTIAL = _DOMAIN + "/credential/{id}"
 _ACTION = "com.cloudbees.plugins.credentials.CredentialsStoreAction"
+_STORE_ACTIONS = {
+    "system": f"{SYSTEM_STORE}$UserFacingAction",
+    "folder": f"{class_name(FOLDER_STORE)}$CredentialsStoreActionImpl",
+}
 
 
 def _store(call: Call, permission: str) -> Store:
@@ -47,6 +51,10 @@ def _credential(call: Call, permission: str) -> tuple[Store, Domain, Node]:
 def _saved(store: Store) -> Response:
     store.save()
     return Response()
+
+
+def _store_path(call: Call) -> str:
+    return f"{item_path(call.item)}/credentials/store/{call.names['store']}"
 
 
 def _deleted(call: Call, store: Store) -> Response:
@@ -83,7 +91,7 @@ def _domain_bean(domain: Domain) -> Bean:
 @route("GET", f"{_STORE}/api/json")
 def store_summary(call: Call) -> Bean:
     domains = {each.name: _domain_bean(each) for each in _store(call, "View").domains()}
-    return Bean(_ACTION, {"domains": Bean(None, domains)})
+    return Bean(_STORE_ACTIONS[call.names["store"]], {"domains": domains})
 
 
 @route("POST", f"{_STORE}/createDomain")
@@ -172,7 +180,10 @@ def move(call: Call) -> Response:
     if target.get(call.names["id"]) is None:
         domain.credentials.remove(credential)
         target.credentials.append(credential)
-    return _deleted(call, store)
+    store.save()
+    return call.redirect(
+        f"{_store_path(call)}/domain/{step(name)}/credential/{step(call.names['id'])}"
+    )
 
 
 @route("POST", f"{_CREDENTIAL}/doDelete")

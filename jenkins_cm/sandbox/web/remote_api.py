@@ -49,6 +49,9 @@ def _render(value: Any, tree: _Tree | None, depth: int) -> Any:
         value = value()
     if isinstance(value, list):
         return [_render(each, tree, depth) for each in (value[tree.range] if tree else value)]
+    if isinstance(value, dict):
+        # A map's keys are not properties: the tree passes through to its values.
+        return {key: _render(each, tree, depth) for key, each in value.items()}
     if not isinstance(value, Bean):
         return value
     shown = {"_class": value.java_class} if value.java_class else {}
