@@ -66,7 +66,7 @@ if (call.action == 'reset') {
         j.views.findAll { !it.is(all) }.each { j.deleteView(it) }
         j.primaryView = all
         User.all.findAll { it != admin }*.delete()
-        system?.setDomainCredentialsMap([:])
+        system?.setDomainCredentialsMap([(load('com.cloudbees.plugins.credentials.domains.Domain').global()): []])
         system?.save()
         def approval = load('org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval')?.get()
         approval?.pendingScripts?.toList()?.each { approval.denyScript(it.hash) }

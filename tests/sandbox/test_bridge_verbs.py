@@ -42,7 +42,7 @@ def test_active_directory_needs_start_tls(target):
 
 def test_under_an_unreachable_directory_only_a_token_logs_in(target):
     domain = {"name": "example.org", "bindPassword": "bind-secret"}
-    realm = {"$class": "activeDirectory", "domains": [domain], "startTls": True}
+    realm = {"$class": AD, "domains": [domain], "startTls": True}
     error = refused(
         target.ui, "secure", realm=realm, login={"username": "admin", "secret": target.password}
     )
@@ -57,10 +57,10 @@ def test_under_an_unreachable_directory_only_a_token_logs_in(target):
 
 def test_a_digest_stands_only_for_a_secret_of_the_named_target(target):
     mailer = {"authentication": {"username": "u", "password": "smtp-secret"}}
-    ok(target.ui, "set", target="extension:mailer", values=mailer)
-    value = {"$class": "string", "id": "x", "secret": digest("smtp-secret")}
+    ok(target.ui, "set", target="extension:hudson.tasks.Mailer", values=mailer)
+    value = {"$class": "StringCredentialsImpl", "id": "x", "secret": digest("smtp-secret")}
     assert refused(target.ui, "build", object=value)["kind"] == "bad_value"
-    built = ok(target.ui, "build", object=value, secrets_from="extension:mailer")
+    built = ok(target.ui, "build", object=value, secrets_from="extension:hudson.tasks.Mailer")
     assert built["arguments"]["secret"] == digest("smtp-secret")
 
 
@@ -103,7 +103,7 @@ def test_get_shows_what_a_setter_made_of_a_value(target):
 
 
 def test_an_unknown_field_is_answered_with_the_known_ones(target):
-    error = refused(target.ui, "get", target="extension:mailer", values={"smtp": "x"})
+    error = refused(target.ui, "get", target="extension:hudson.tasks.Mailer", values={"smtp": "x"})
     assert (error["kind"], "smtpHost" in error["known"]) == ("unknown_field", True)
 
 

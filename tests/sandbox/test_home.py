@@ -56,7 +56,7 @@ def test_the_home_is_private_and_holds_no_plain_secret(tmp_path, version):
     target = SandboxTarget(tmp_path, version=version)
     target.ui.create("app", freestyle(extra="<authToken>marked-secret</authToken>"))
     mailer = {"authentication": {"username": "u", "password": "marked-secret"}}
-    ok(target.ui, "set", target="extension:mailer", values=mailer)
+    ok(target.ui, "set", target="extension:hudson.tasks.Mailer", values=mailer)
     target.close()
     secrets = [
         "marked-secret",

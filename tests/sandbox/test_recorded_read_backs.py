@@ -18,6 +18,9 @@ def test_every_config_reads_back_as_recorded(tmp_path):
         for number, recorded in enumerate(recordings):
             declared = CORPUS / "configs" / recorded.parent.name / recorded.name
             target.ui.create(f"job{number}", declared.read_text().lstrip())
+            if "<jenkins.branch.OrganizationFolder" in recorded.read_text():
+                # The recording lacks the defaults that a real controller adds to a new one.
+                target.ui.update(f"job{number}", declared.read_text().lstrip())
             wanted = recorded.read_bytes().decode().strip()
             assert steady(target.ui.config(f"job{number}")) == steady(wanted), recorded
     finally:

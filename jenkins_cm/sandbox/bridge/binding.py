@@ -16,6 +16,10 @@ _BASES = {
     "com.cloudbees.plugins.credentials.common.IdCredentials": "credentials",
     "com.cloudbees.plugins.credentials.common.StandardCredentials": "credentials",
     "com.cloudbees.plugins.credentials.domains.DomainSpecification": "specification",
+    "com.cloudbees.plugins.credentials.impl.CertificateCredentialsImpl$KeyStoreSource": "key_store",
+    "com.cloudbees.jenkins.plugins.sshcredentials.impl.BasicSSHUserPrivateKey$PrivateKeySource": (
+        "key_source"
+    ),
     "hudson.model.Node": "node",
     "hudson.model.UserProperty": "user_property",
     "hudson.model.View": "view",
@@ -89,8 +93,15 @@ def find_class(
     context: Context, name: str, wanted: str | None, complaint: str | None = None
 ) -> JavaClass:
     fitting = available(context, wanted)
-    exact = (each for each in fitting if name in (each.name, each.symbol))
-    simple = (each for each in fitting if name.lower() == simple_name(each.name).lower())
+    exact = (each for each in fitting if name in (each.name, *each.symbols.split()))
+    # `ldap` stands for LDAPSecurityRealm: the simple name, with or without that of the base class.
+    base = next((simple_name(each) for each, role in _BASES.items() if role == wanted), "")
+    simple = (
+        each
+        for each in fitting
+        if name.lower()
+        in (simple_name(each.name).lower(), simple_name(each.name).replace(base, "", 1).lower())
+    )
     if found := next(exact, None) or next(simple, None):
         return found
     known = [each.symbol or each.name for each in fitting] if wanted else []

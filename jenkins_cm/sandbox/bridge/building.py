@@ -27,10 +27,13 @@ def _must_be(where: str, what: str) -> BridgeError:
     return BridgeError("bad_value", f"'{where}' must be {what}")
 
 
-def load(context: Context, xml: str, *, attached: bool = True) -> Node:
+def load(context: Context, xml: str) -> Node:
     encrypt = context.jenkins.cipher.encrypt
     sealed = _DIGEST.sub(lambda found: encrypt(context.secret_for(found[0])), xml)
-    return context.jenkins.load(parse(sealed.lstrip("\ufeff \t\r\n")), attached=attached)
+    node = parse(sealed.lstrip("\ufeff \t\r\n"))
+    if (known := class_of(node)) and known.role == "view" and known.on_create:
+        known.on_create(node)
+    return context.jenkins.load(node, attached=False)
 
 
 def build(context: Context, value: Any, wanted: str | None, where: str = "object") -> Node:

@@ -57,7 +57,7 @@ def value_of(context: Context, owner: Node, parameter: Parameter) -> object:
         case "list":
             return [
                 each.text if each.tag == "string" else describe(context, each)
-                for each in node.children
+                for each in (node.find("a") or node).children
             ]
         case "object" | "free":
             java_class = node.attributes.get("class") or field.type or "java.lang.Object"

@@ -59,6 +59,7 @@ class Context:
         return CIPHERTEXT.sub(lambda found: masked(found[0]), text)
 
     def secret_for(self, digest: str) -> bytes:
+        self.digest(b"")  # The empty secret needs no source.
         if digest not in self.seen:
             raise BridgeError("bad_value", "a digest stands for a secret that is no longer there")
         return self.seen[digest]

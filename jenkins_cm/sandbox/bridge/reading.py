@@ -8,7 +8,7 @@ from jenkins_cm.sandbox.bridge import building
 from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters, role_of
 from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
-from jenkins_cm.sandbox.bridge.targets import look_up
+from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
 from jenkins_cm.sandbox.model.items import FOLDER, Item
 from jenkins_cm.sandbox.model.permissions import IDS, OPTIONAL
@@ -110,7 +110,7 @@ def list_(context: Context, call: Json) -> list[Json]:
             return [
                 {
                     "name": each.name,
-                    "symbol": each.symbol,
+                    "symbol": setting_name(each),
                     "saved": jenkins.settings.is_saved(each.tag),
                 }
                 for each in available(context, "descriptor")
@@ -125,7 +125,7 @@ def list_(context: Context, call: Json) -> list[Json]:
 
 @verb("round_trip")
 def round_trip(context: Context, call: Json) -> Json:
-    loaded = building.load(context, call["xml"], attached=False)
+    loaded = building.load(context, call["xml"])
     if APPROVAL not in context.preserved:
         queue_for_approval(context.jenkins, loaded)
     return {"class": named(loaded)["class"], "xml": context.mask(write(loaded))}

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from contextlib import suppress
 
 from jenkins_cm.sandbox.bridge.building import as_field, build
 from jenkins_cm.sandbox.bridge.describing import describe, named
@@ -97,7 +98,10 @@ def delete_user(context: Context, call: Json) -> None:
 def _next_login(jenkins: Jenkins, given: Json | None) -> Login:
     login = ANONYMOUS
     if given and has_realm(jenkins):
-        if (found := log_in(jenkins, given["username"], given["secret"])) is None:
+        found = None
+        with suppress(JavaException):
+            found = log_in(jenkins, given["username"], given["secret"])
+        if found is None:
             raise BridgeError(
                 "locked_out", f"'{given['username']}' could not log in", reason="login"
             )

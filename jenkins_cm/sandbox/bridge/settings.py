@@ -56,7 +56,8 @@ def get(context: Context, call: Json) -> Json:
     values = call.get("values") or {}
     asked = [*(call.get("fields") or []), *values]
     getters = {
-        name: Parameter(name, name, kind, False) for name, kind in known.fields.items()
+        name: Parameter(name, name, kind, False)
+        for name, kind in (known.fields | known.transient).items()
     } | fields
     refuse_unknown((name for name in asked if name not in getters), fields, known)
     xml_of(context, node)  # Notes its secrets, for which the values may hold digests.

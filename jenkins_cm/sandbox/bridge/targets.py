@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jenkins_cm.sandbox.bridge.binding import available
+from jenkins_cm.sandbox.bridge.binding import available, simple_name
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
 from jenkins_cm.sandbox.model.users import User
 from jenkins_cm.sandbox.model.views import Views
@@ -10,12 +10,17 @@ from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import JavaClass
 
 
+def setting_name(known: JavaClass) -> str:
+    described = simple_name(known.name.removesuffix("$DescriptorImpl"))
+    return known.symbol or described[0].lower() + described[1:]
+
+
 def extension(context: Context, name: str) -> JavaClass:
     settings = available(context, "descriptor")
     for known in settings + available(context, "extension"):
-        if name in (known.name, known.name.removesuffix("$DescriptorImpl"), known.symbol):
+        if name in (known.name, known.name.removesuffix("$DescriptorImpl"), setting_name(known)):
             return known
-    raise unknown_class(name, [each.symbol or each.name for each in settings])
+    raise unknown_class(name, [setting_name(each) for each in settings])
 
 
 def look_up(context: Context, target: str) -> Node | None:

@@ -52,15 +52,17 @@ def _allow_anonymous(strategy: Node) -> None:
 CLASSES = [
     JavaClass(
         "hudson.security.AuthorizationStrategy$Unsecured",
-        symbol="unsecured",
+        symbols="unsecured",
         role="authorization",
         data_bound=False,
     ),
-    JavaClass("hudson.security.LegacyAuthorizationStrategy", symbol="legacy", role="authorization"),
+    JavaClass(
+        "hudson.security.LegacyAuthorizationStrategy", symbols="legacy", role="authorization"
+    ),
     JavaClass(
         "hudson.security.FullControlOnceLoggedInAuthorizationStrategy",
         {"denyAnonymousReadAccess": FLAG},
-        symbol="loggedInUsersCanDoAnything",
+        symbols="loggedInUsersCanDoAnything",
         role="authorization",
         arguments="| allowAnonymousRead",
         transient={"allowAnonymousRead": TRUE},
@@ -71,7 +73,6 @@ CLASSES = [
         JavaClass(
             f"hudson.security.{scope.title()}MatrixAuthorizationStrategy",
             _MATRIX,
-            symbol=f"{scope}Matrix",
             role="authorization",
             migrate=_order_grants,
             stamped=False,
@@ -92,7 +93,7 @@ CLASSES = [
     JavaClass(
         "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy",
         {"roleMap": Field("free", repeated=True)},
-        symbol="roleBased",
+        symbols="roleBased",
         role="authorization",
         migrate=_order_roles,
         stamped=False,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import (
+    FLAG,
     FREE,
     MAYBE_FLAG,
     MAYBE_INT,
@@ -88,6 +89,17 @@ CLASSES = [
         {"includes": TEXT, "excludes": TEXT},
         role="specification",
     ),
+    JavaClass(
+        f"{_OWN}.domains.HostnamePortSpecification",
+        {"includes": TEXT, "excludes": TEXT},
+        role="specification",
+    ),
+    JavaClass(
+        f"{_OWN}.domains.PathSpecification",
+        {"includes": TEXT, "excludes": TEXT, "caseSensitive": FLAG},
+        role="specification",
+    ),
+    JavaClass(f"{_OWN}.domains.SchemeSpecification", {"schemes": FREE}, role="specification"),
     JavaClass(
         f"{_OWN}.impl.UsernamePasswordCredentialsImpl",
         _BASE | {"username": TEXT, "password": SECRET, "usernameSecret": MAYBE_FLAG},

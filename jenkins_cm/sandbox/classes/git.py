@@ -43,7 +43,7 @@ CLASSES = [
     JavaClass(
         f"{_GIT}.GitSCM",
         {
-            "configVersion": number(2),
+            "configVersion": number(0),
             "userRemoteConfigs": many(f"{_GIT}.UserRemoteConfig"),
             "branches": many(f"{_GIT}.BranchSpec"),
             "doGenerateSubmoduleConfigurations": FLAG,
@@ -52,7 +52,7 @@ CLASSES = [
             "submoduleCfg": MAYBE_LIST,
             "extensions": LIST,
         },
-        symbol="scmGit",
+        symbols="scmGit gitSCM",
         role="scm",
         migrate=_migrate_scm,
         arguments="userRemoteConfigs branches browser gitTool extensions",
@@ -116,10 +116,10 @@ CLASSES = [
     JavaClass(
         "jenkins.plugins.git.GitSCMSource",
         {"id": TEXT, "remote": TEXT, "credentialsId": TEXT, "traits": many("trait", "")},
-        symbol="git",
+        symbols="gitSource git",
         role="scm_source",
         arguments="remote | credentialsId id traits",
     ),
-    JavaClass(f"{_TRAITS}.BranchDiscoveryTrait", symbol="gitBranchDiscovery", role="trait"),
-    JavaClass(f"{_TRAITS}.TagDiscoveryTrait", symbol="gitTagDiscovery", role="trait"),
+    JavaClass(f"{_TRAITS}.BranchDiscoveryTrait", symbols="gitBranchDiscovery", role="trait"),
+    JavaClass(f"{_TRAITS}.TagDiscoveryTrait", symbols="gitTagDiscovery", role="trait"),
 ]

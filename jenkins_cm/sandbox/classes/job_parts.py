@@ -51,6 +51,11 @@ def _unix_line_ends(shell: Node) -> None:
         command.text = (command.text or "").replace("\r\n", "\n")
 
 
+def _windows_line_ends(batch: Node) -> None:
+    if command := batch.find("command"):
+        command.text = (command.text or "").replace("\r\n", "\n").replace("\n", "\r\n")
+
+
 CLASSES = [
     JavaClass("hudson.scm.NullSCM"),
     JavaClass(
@@ -59,7 +64,23 @@ CLASSES = [
         migrate=_resolve_result,
     ),
     JavaClass("hudson.tasks.Shell", _COMMAND, migrate=_unix_line_ends),
-    JavaClass("hudson.tasks.BatchFile", _COMMAND),
+    JavaClass("hudson.tasks.BatchFile", _COMMAND, migrate=_windows_line_ends),
+    JavaClass(
+        "hudson.tasks.junit.JUnitResultArchiver",
+        {
+            "testResults": TEXT,
+            "stdioRetention": TEXT,
+            "keepProperties": FLAG,
+            "keepTestNames": FLAG,
+            "testDataPublishers": MAYBE_LIST,
+            "healthScaleFactor": TEXT,
+            "allowEmptyResults": FLAG,
+            "skipPublishingChecks": FLAG,
+            "checksName": TEXT,
+            "skipMarkingBuildUnstable": FLAG,
+            "skipOldReports": FLAG,
+        },
+    ),
     JavaClass(
         "hudson.tasks.Maven",
         {

@@ -10,7 +10,6 @@ from jenkins_cm.sandbox.xstream.schema import (
     MAYBE_FLAG,
     MAYBE_INT,
     TEXT,
-    TRUE,
     JavaClass,
     enum,
     many,
@@ -52,9 +51,10 @@ def _to_entries(environment: Node) -> None:
     ]
 
 
-def _new_inbound_launcher(launcher: Node) -> None:
+def _default_work_dir(launcher: Node, *, disabled: bool) -> None:
     if launcher.find("workDirSettings") is None:
-        launcher.child("workDirSettings").put(Node("disabled", "false"))
+        settings = [Node("disabled", str(disabled)), Node("internalDir", "remoting")]
+        launcher.put(Node("workDirSettings", children=settings))
 
 
 CLASSES = [
@@ -80,18 +80,19 @@ CLASSES = [
     ),
     JavaClass(
         "hudson.slaves.JNLPLauncher",
-        {"tunnel": TEXT, "workDirSettings": one(_WORK_DIR, _WORK_DIR), "webSocket": FLAG},
+        {"tunnel": TEXT, "workDirSettings": one(_WORK_DIR), "webSocket": FLAG},
         symbols="inbound jnlp",
         role="launcher",
         arguments="| tunnel webSocket workDirSettings",
-        construct=_new_inbound_launcher,
+        construct=lambda launcher: _default_work_dir(launcher, disabled=False),
+        migrate=lambda launcher: _default_work_dir(launcher, disabled=True),
     ),
     JavaClass(
         _WORK_DIR,
         {
-            "disabled": TRUE,
+            "disabled": FLAG,
             "workDirPath": TEXT,
-            "internalDir": text("remoting"),
+            "internalDir": TEXT,
             "failIfWorkDirIsMissing": FLAG,
         },
     ),
@@ -126,6 +127,11 @@ CLASSES = [
         {"requireInitialManualTrust": FLAG},
         role="host_key_check",
     ),
+    JavaClass(
+        f"{_SSH}.verifiers.ManuallyProvidedKeyVerificationStrategy",
+        {"key": FREE},
+        role="host_key_check",
+    ),
     JavaClass("hudson.slaves.RetentionStrategy$Always", symbols="always", role="retention"),
     JavaClass(
         "hudson.slaves.RetentionStrategy$Demand",
@@ -138,7 +144,6 @@ CLASSES = [
         {"envVars": FREE},
         symbols="envVars",
         role="node_property",
-        migrate=lambda each: _store_variables(each, _variables(each)),
         arguments="env",
         transient={"env": many(f"{_ENVIRONMENT}$Entry")},
         construct=_from_entries,

@@ -27,6 +27,10 @@ _CACHE = {"size": INT, "ttl": INT}
 _NAME_AND_VALUE = {"name": TEXT, "value": TEXT}
 
 
+def _fill(node: Node, **defaults: str) -> None:
+    node.children += [Node(tag, text) for tag, text in defaults.items() if node.find(tag) is None]
+
+
 def _negated(realm: Node, source: str, target: str) -> None:
     realm.put(Node(target, str(realm.value(source) != "true").lower()))
 
@@ -38,7 +42,8 @@ def _construct_active_directory(realm: Node) -> None:
         domain = Node(_AD_DOMAIN, children=copied)
         _construct_domain(domain)
         domain.put(Node("tlsConfiguration", "TRUST_ALL_CERTIFICATES"))
-        realm.child("domains").children = [domain]
+        array = Node("a", None, {"class": f"{_AD_DOMAIN}-array"}, [domain])
+        realm.put(Node("domains", None, {"class": "java.util.Arrays$ArrayList"}, [array]))
         realm.children += [Node("startTls", "true"), Node("requireTLS", "true")]
         realm.child("groupLookupStrategy").text = realm.value("groupLookupStrategy") or "AUTO"
     elif realm.find("startTls") is None:
@@ -48,6 +53,11 @@ def _construct_active_directory(realm: Node) -> None:
         )
     elif realm.value("customDomain") == "false":
         realm.remove("domains")
+
+
+def _read_active_directory(realm: Node) -> None:
+    realm.put(Node("customDomain", str(realm.find("domains") is not None).lower()))
+    _fill(realm, groupLookupStrategy="TOKENGROUPS")
 
 
 def _construct_domain(domain: Node) -> None:
@@ -67,17 +77,30 @@ def _construct_ldap(realm: Node) -> None:
         )
 
 
+def _read_ldap(realm: Node) -> None:
+    for tag in ("userIdStrategy", "groupIdStrategy"):
+        realm.child(tag).attributes.setdefault("class", "jenkins.model.IdStrategy$CaseInsensitive")
+
+
+def _construct_server(server: Node) -> None:
+    _fill(server, userSearchBase="", userSearch="uid={0}", groupSearchBase="")
+    _fill(server, displayNameAttributeName="displayname", mailAddressAttributeName="mail")
+    if server.find("groupMembershipStrategy") is None:
+        search = {"class": f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy"}
+        server.put(Node("groupMembershipStrategy", None, search, [Node("filter", "")]))
+
+
 def _construct_pam(realm: Node) -> None:
     realm.put(Node("serviceName", (realm.value("serviceName") or "").strip() or "sshd"))
 
 
 CLASSES = [
-    JavaClass("hudson.security.SecurityRealm$None", symbol="none", role="realm", data_bound=False),
-    JavaClass("hudson.security.LegacySecurityRealm", symbol="legacy", role="realm"),
+    JavaClass("hudson.security.SecurityRealm$None", symbols="none", role="realm", data_bound=False),
+    JavaClass("hudson.security.LegacySecurityRealm", symbols="legacy", role="realm"),
     JavaClass(
         "hudson.security.HudsonPrivateSecurityRealm",
         {"disableSignup": FLAG, "enableCaptcha": FLAG},
-        symbol="local",
+        symbols="local",
         role="realm",
         arguments="allowsSignup enableCaptcha captchaSupport",
         constructors=("allowsSignup",),
@@ -88,7 +111,6 @@ CLASSES = [
     JavaClass(
         "hudson.security.PAMSecurityRealm",
         {"serviceName": TEXT},
-        symbol="pam",
         role="realm",
         construct=_construct_pam,
     ),
@@ -106,7 +128,6 @@ CLASSES = [
             ),
             "internalUsersDatabase": one(f"{_AD}.ActiveDirectoryInternalUsersDatabase"),
         },
-        symbol="activeDirectory",
         role="realm",
         arguments="domain domains site bindName bindPassword server groupLookupStrategy "
         "removeIrrelevantGroups customDomain cache startTls internalUsersDatabase requireTLS "
@@ -118,7 +139,8 @@ CLASSES = [
         ),
         transient=dict.fromkeys(_FIVE.split(), TEXT)
         | {"bindPassword": SECRET, "customDomain": MAYBE_FLAG, "requireTLS": FLAG},
-        write_only="customDomain",
+        write_only=_FIVE,
+        getters=_read_active_directory,
         construct=_construct_active_directory,
     ),
     JavaClass(
@@ -147,9 +169,9 @@ CLASSES = [
             "groupIdStrategy": one("id_strategy"),
             "disableRolePrefixing": FLAG,
         },
-        symbol="ldap",
         role="realm",
         construct=_construct_ldap,
+        getters=_read_ldap,
         arguments="configurations disableMailAddressResolver cache userIdStrategy groupIdStrategy "
         "| disableRolePrefixing",
     ),
@@ -170,26 +192,30 @@ CLASSES = [
             "mailAddressAttributeName": TEXT,
             "ignoreIfUnavailable": FLAG,
         },
+        construct=_construct_server,
+        getters=lambda server: _fill(server, environmentProperties=""),
+        transient={"environmentProperties": many(f"{_LDAP}$EnvironmentProperty")},
         arguments="server rootDN inhibitInferRootDN managerDN managerPasswordSecret | "
         "displayNameAttributeName "
         "groupMembershipStrategy groupSearchBase groupSearchFilter ignoreIfUnavailable "
-        "mailAddressAttributeName userSearch userSearchBase",
+        "environmentProperties mailAddressAttributeName userSearch userSearchBase",
     ),
     JavaClass(f"{_LDAP}$CacheConfiguration", _CACHE),
+    JavaClass(f"{_LDAP}$EnvironmentProperty", _NAME_AND_VALUE),
     JavaClass(
         f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy",
         {"filter": TEXT},
-        symbol="fromGroupSearch",
         role="membership",
     ),
     JavaClass(
         f"{_LDAP_PARTS}.FromUserRecordLDAPGroupMembershipStrategy",
         {"attributeName": text("memberOf")},
-        symbol="fromUserRecord",
         role="membership",
     ),
     JavaClass(
-        "jenkins.model.IdStrategy$CaseInsensitive", symbol="caseInsensitive", role="id_strategy"
+        "jenkins.model.IdStrategy$CaseInsensitive", symbols="caseInsensitive", role="id_strategy"
     ),
-    JavaClass("jenkins.model.IdStrategy$CaseSensitive", symbol="caseSensitive", role="id_strategy"),
+    JavaClass(
+        "jenkins.model.IdStrategy$CaseSensitive", symbols="caseSensitive", role="id_strategy"
+    ),
 ]

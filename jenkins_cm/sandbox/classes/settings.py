@@ -46,12 +46,19 @@ def _unconfigured_address(location: Node) -> None:
 
 
 def _check_controller(config: Node) -> None:
+    config.put(Node("label", (config.value("label") or "").strip()))
     if int(config.value("numExecutors") or 0) < 0:
         raise JavaException(
             "java.lang.IllegalArgumentException", 'Incorrect field "# of executors"'
         )
     if not -1 <= int(config.value("slaveAgentPort") or 0) <= 65535:
         raise JavaException("java.lang.IllegalArgumentException", "Port value out of range")
+
+
+def _tidy_mailer(mailer: Node) -> None:
+    for name in ("smtpHost", "smtpPort", "charset", "replyToAddress"):
+        if not (mailer.value(name) or "").strip():
+            mailer.remove(name)
 
 
 CLASSES = [
@@ -90,18 +97,18 @@ CLASSES = [
         "nodeProperties numExecutors quietPeriod scmCheckoutRetryCount slaveAgentPort "
         "systemMessage",
     ),
-    JavaClass("hudson.markup.EscapedMarkupFormatter", symbol="plainText", role="markup"),
+    JavaClass("hudson.markup.EscapedMarkupFormatter", symbols="plainText", role="markup"),
     JavaClass(
         "jenkins.model.JenkinsLocationConfiguration",
         {"adminAddress": TEXT, "jenkinsUrl": TEXT},
-        symbol="location",
+        symbols="location",
         role="descriptor",
         arguments="| adminAddress url:jenkinsUrl",
         construct=_close_url,
         getters=_unconfigured_address,
     ),
     JavaClass(
-        "hudson.tasks.Shell$DescriptorImpl", {"shell": TEXT}, symbol="shell", role="descriptor"
+        "hudson.tasks.Shell$DescriptorImpl", {"shell": TEXT}, symbols="shell", role="descriptor"
     ),
     JavaClass(
         "hudson.tasks.Mailer$DescriptorImpl",
@@ -115,7 +122,7 @@ CLASSES = [
             "smtpPort": TEXT,
             "charset": text("UTF-8"),
         },
-        symbol="mailer",
+        construct=_tidy_mailer,
         role="descriptor",
     ),
     JavaClass("hudson.tasks.SMTPAuthentication", {"username": TEXT, "password": SECRET}),
@@ -128,14 +135,17 @@ CLASSES = [
             "useExistingAccountWithSameEmail": FLAG,
             "showEntireCommitSummaryInChanges": FLAG,
             "hideCredentials": FLAG,
+            "allowSecondFetch": FLAG,
+            "disableGitToolChooser": FLAG,
+            "addGitTagAction": FLAG,
         },
-        symbol="scmGit",
+        symbols="scmGit",
         role="descriptor",
     ),
     JavaClass(
         f"{_LIBRARIES}.GlobalLibraries",
         {"libraries": many(f"{_LIBRARIES}.LibraryConfiguration", "")},
-        symbol="globalLibraries",
+        symbols="globalLibraries",
         role="descriptor",
     ),
     JavaClass(
@@ -154,14 +164,14 @@ CLASSES = [
     JavaClass(
         f"{_LIBRARIES}.SCMSourceRetriever",
         {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm_source")},
-        symbol="modernSCM",
+        symbols="modernSCM",
         role="retriever",
         arguments="scm | clone libraryPath",
     ),
     JavaClass(
         f"{_LIBRARIES}.SCMRetriever",
         {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm")},
-        symbol="legacySCM",
+        symbols="legacySCM",
         role="retriever",
         arguments="scm | clone libraryPath",
     ),
@@ -172,42 +182,42 @@ CLASSES = [
                 _GIT_TOOL, f"<{_GIT_TOOL}><name>Default</name><home>git</home></{_GIT_TOOL}>"
             )
         },
-        symbol="git",
+        symbols="git",
         role="descriptor",
     ),
     JavaClass(
         f"{_MAVEN_TOOL}$DescriptorImpl",
         {"installations": many(_MAVEN_TOOL, "")},
-        symbol="maven",
+        symbols="maven",
         role="descriptor",
     ),
     JavaClass(
         "hudson.model.JDK$DescriptorImpl",
         {"installations": many("hudson.model.JDK", "")},
-        symbol="jdk",
+        symbols="jdk",
         role="descriptor",
     ),
-    JavaClass(_GIT_TOOL, _TOOL, symbol="git"),
-    JavaClass(_MAVEN_TOOL, _TOOL, symbol="maven"),
-    JavaClass("hudson.model.JDK", _TOOL, symbol="jdk"),
+    JavaClass(_GIT_TOOL, _TOOL, symbols="git"),
+    JavaClass(_MAVEN_TOOL, _TOOL, symbols="maven"),
+    JavaClass("hudson.model.JDK", _TOOL, symbols="jdk"),
     JavaClass(
         "hudson.tools.InstallSourceProperty",
         {"installers": many("installer", "")},
-        symbol="installSource",
+        symbols="installSource",
         role="tool_property",
     ),
     JavaClass(
         "hudson.tools.ToolLocationNodeProperty",
         {"locations": many("hudson.tools.ToolLocationNodeProperty$ToolLocation", "")},
-        symbol="toolLocation",
+        symbols="toolLocation",
         role="node_property",
     ),
     JavaClass("hudson.tools.ToolLocationNodeProperty$ToolLocation", {"key": TEXT, "home": TEXT}),
-    JavaClass("hudson.tasks.Maven$MavenInstaller", {"id": TEXT}, symbol="maven", role="installer"),
+    JavaClass("hudson.tasks.Maven$MavenInstaller", {"id": TEXT}, symbols="maven", role="installer"),
     JavaClass(
         "hudson.tools.ZipExtractionInstaller",
         {"label": TEXT, "url": TEXT, "subdir": TEXT},
-        symbol="zip",
+        symbols="zip",
         role="installer",
     ),
 ]

@@ -23,14 +23,14 @@ CLASSES = [
     JavaClass(
         "hudson.tasks.Mailer$UserProperty",
         {"emailAddress": TEXT},
-        symbol="mailer",
+        symbols="mailer",
         role="user_property",
         construct=_trim_address,
     ),
     JavaClass(
         "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl",
         {"authorizedKeys": TEXT},
-        symbol="sshPublicKey",
+        symbols="sshPublicKey",
         role="user_property",
     ),
 ]

@@ -23,6 +23,18 @@ _VIEW = {
 }
 
 
+_COLUMNS = ("Status", "Weather", "Job", "LastSuccess", "LastFailure", "LastDuration", "BuildButton")
+
+
+def _new_list(view: Node) -> None:
+    """Only a new view fills these in; a posted update does not."""
+    if view.find("jobNames") is None:
+        view.child("jobNames").child("comparator")
+    if view.find("columns") is None:
+        view.child("columns").children = [Node(f"hudson.views.{name}Column") for name in _COLUMNS]
+    view.child("jobFilters")
+
+
 def _migrate_list(view: Node) -> None:
     try:
         re.compile(view.value("includeRegex") or "")
@@ -38,10 +50,10 @@ def _migrate_list(view: Node) -> None:
 
 
 CLASSES = [
-    JavaClass("hudson.model.AllView", _VIEW, symbol="all", role="view"),
-    JavaClass("hudson.model.MyView", _VIEW, symbol="myView", role="view"),
+    JavaClass("hudson.model.AllView", _VIEW, symbols="all", role="view"),
+    JavaClass("hudson.model.MyView", _VIEW, symbols="myView", role="view"),
     JavaClass(
-        "hudson.model.ProxyView", _VIEW | {"proxiedViewName": TEXT}, symbol="proxy", role="view"
+        "hudson.model.ProxyView", _VIEW | {"proxiedViewName": TEXT}, symbols="proxy", role="view"
     ),
     JavaClass(
         "hudson.model.ListView",
@@ -53,8 +65,9 @@ CLASSES = [
             "includeRegex": TEXT,
             "recurse": FLAG,
         },
-        symbol="list",
+        symbols="list",
         role="view",
         migrate=_migrate_list,
+        on_create=_new_list,
     ),
 ]

@@ -32,6 +32,7 @@ class Store:
         self._jenkins = jenkins
         self._owner = owner
         if owner.parent:
+            owner.list_actions()
             self._config = owner.config()
             properties = self._config.child("properties")
             holder = properties.find(FOLDER_STORE) or properties.put(
@@ -55,7 +56,6 @@ class Store:
 
     def save(self) -> None:
         if self._owner.parent:
-            self._config.child("actions")
             self._owner.save(self._config)
         else:
             self._jenkins.settings.put(SYSTEM_STORE, self._config)

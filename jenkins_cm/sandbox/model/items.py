@@ -61,7 +61,7 @@ class Item:
         self.record = record
         self.parent: Item | None = None
         self.children: dict[str, Item] = {}
-        """By name in lower case."""
+        """By `key`."""
         self._in_memory: str | None = None
 
     @property
@@ -80,6 +80,13 @@ class Item:
     @property
     def full_name(self) -> str:
         return "/".join(each.name for each in self.lineage)
+
+    def key(self, name: str) -> str:
+        """Letter case is ignored at the top level only, not in a folder that was made from XML."""
+        return name if self.id else name.lower()
+
+    def child(self, name: str) -> Item | None:
+        return self.children.get(self.key(name))
 
     def has_field(self, name: str) -> bool:
         known = known_classes().get(self.java_class)
@@ -124,6 +131,11 @@ class Item:
         posted = self.record.posted
         return self._jenkins.cipher.reveal(posted) if posted else self.record.xml
 
+    def list_actions(self) -> None:
+        """The first look at an item's actions makes their list, which is written from then on."""
+        if self.parent and "\n  <actions" not in self.xml:
+            self._in_memory = self.xml.replace(">\n  <", ">\n  <actions/>\n  <", 1)
+
     def config(self) -> Node:
         return parse(self.xml)
 
@@ -160,12 +172,12 @@ class Items:
     def get(self, full_name: str) -> Item | None:
         item: Item | None = self.root
         for name in filter(None, full_name.split("/")):
-            item = item.children.get(name.lower()) if item else None
+            item = item.child(name) if item else None
         return item
 
     def create(self, parent: Item, name: str, posted: str) -> Item:
         name = good_name(name)
-        if name.lower() in parent.children:
+        if parent.child(name):
             raise Failure(f"A job already exists with the name ‘{name}’")
         config = parse(posted)
         if (known := class_of(config)) and known.on_create:
@@ -202,9 +214,9 @@ def _class_of(config: Node) -> str:
 
 def _attach(item: Item, parent: Item) -> None:
     item.parent = parent
-    parent.children[item.name.lower()] = item
+    parent.children[parent.key(item.name)] = item
 
 
 def _detach(item: Item) -> None:
     if item.parent:
-        del item.parent.children[item.name.lower()]
+        del item.parent.children[item.parent.key(item.name)]

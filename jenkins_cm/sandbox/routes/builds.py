@@ -6,12 +6,13 @@ from functools import partial
 from typing import Any
 
 from jenkins_cm.sandbox.model.builds import is_running
-from jenkins_cm.sandbox.model.failures import Failure, JavaException
+from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.items import PIPELINE, Item
 from jenkins_cm.sandbox.web.messages import Refusal, Response, plain
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, item_path, route
 from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.xstream.schema import class_name
 
 _PROPERTY = "hudson.model.ParametersDefinitionProperty"
 _COLOURS = {"SUCCESS": "blue", "UNSTABLE": "yellow", "FAILURE": "red"}
@@ -107,7 +108,10 @@ def _property_beans(item: Item) -> list[Bean]:
         if kind == "ChoiceParameterDefinition":
             shown["choices"] = _choices(definition)
         beans.append(Bean(definition.tag, shown))
-    return [Bean(_PROPERTY, {"parameterDefinitions": beans})] if beans else []
+    return [
+        Bean(class_name(each.tag), {"parameterDefinitions": beans} if each.tag == _PROPERTY else {})
+        for each in item.config().all("properties/*")
+    ]
 
 
 def job_properties(call: Call, item: Item) -> dict[str, Any]:
@@ -159,14 +163,14 @@ def build_with_parameters(call: Call) -> Response:
         raise Refusal(404)
     _require_buildable(call)
     if not (definitions := _definitions(call.item)):
-        raise JavaException("java.lang.IllegalStateException", "This build is not parameterized!")
+        raise Refusal(400, "This build is not parameterized", by_container=True)
     values: dict[str, Any] = {}
     for definition in definitions:
         name, choices = definition.value("name") or "", _choices(definition)
         default = choices[0] if choices else definition.value("defaultValue") or ""
         value = values[name] = call.request.parameters.get(name, default)
         if choices and value not in choices:
-            raise Failure(f"Illegal choice for parameter {name}")
+            raise JavaException("java.lang.IllegalArgumentException", f"Illegal choice for {name}")
         if "Boolean" in definition.tag:
             values[name] = value.lower() == "true"
         elif "Password" in definition.tag:

@@ -15,6 +15,11 @@ from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import class_name
 
 
+def _has_sources(item: Item) -> bool:
+    config = item.config()
+    return bool(config.all("sources/data/*") or config.all("navigators/*"))
+
+
 def item_bean(call: Call, item: Item) -> Bean:
     properties: dict[str, Any] = {
         "description": lambda: item.description,
@@ -28,7 +33,7 @@ def item_bean(call: Call, item: Item) -> Bean:
     else:
         properties |= contents(call, item)
         if item.has_field("disabled"):
-            properties |= {"buildable": not item.disabled, "disabled": item.disabled}
+            properties |= {"buildable": lambda: _has_sources(item) and not item.disabled}
     return Bean(item.java_class, properties, brief=("name", "url", "color"))
 
 
@@ -68,6 +73,8 @@ def require_xml(call: Call) -> None:
 
 @route("GET", "{item}/api/json")
 def summary(call: Call) -> Bean:
+    if "tree" not in call.request.query:
+        call.item.list_actions()
     return item_bean(call, call.item)
 
 
@@ -77,7 +84,7 @@ def create(call: Call) -> Response:
         raise Refusal(404)
     call.require("Job/Create")
     if call.item.java_class not in (ROOT, FOLDER):
-        raise Refusal(403, "Items here are computed, and cannot be created")
+        raise Refusal(500)
     if "name" not in call.request.query:
         raise Failure("Query parameter 'name' is required")
     require_xml(call)
@@ -146,7 +153,7 @@ def rename(call: Call) -> Response:
     name = good_name(call.request.parameters.get("newName", ""))
     if name == old_name:
         raise Failure("The new name is the same as the current name.")
-    if parent.children.get(name.lower(), item) is not item:
+    if parent.child(name):
         raise Failure(f"The name “{name}” is already in use.")
     call.jenkins.items.relocate(item, parent, name)
     Views(call.jenkins, parent).follow(old_name, name)
@@ -157,6 +164,7 @@ def rename(call: Call) -> Response:
 def move(call: Call) -> Response:
     if "cloudbees-folder" not in call.jenkins.plugins.active:
         raise Refusal(404)
+    call.item.list_actions()
     call.require("Job/Move")
     item, wanted = call.item, call.request.parameters.get("destination", "")
     target = call.jenkins.items.get(wanted)
@@ -165,11 +173,11 @@ def move(call: Call) -> Response:
         or wanted != f"/{target.full_name}"
         or target.java_class not in (ROOT, FOLDER)
         or item in target.lineage
-        or item.name.lower() in target.children
+        or target.child(item.name)
         or not call.may("Job/Create", target)
     ):
         # A destination that is not on offer is no error: the form is shown again.
-        return Response(302, headers={"Location": call.request.headers.get("referer", ".")})
+        return call.redirect(f"{item_path(item)}/move/")
     source = _parent(call)
     call.jenkins.items.relocate(item, target, item.name)
     Views(call.jenkins, source).follow(item.name, None)

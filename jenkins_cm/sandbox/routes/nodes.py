@@ -16,8 +16,14 @@ _BUILT_IN = ("(built-in)", "(master)")
 _CAUSE = "temporaryOfflineCause"
 
 
+def _has_computer(node: Node) -> bool:
+    """An agent with no executor gets no computer, and so no URL."""
+    return node.tag == "hudson" or node.value("numExecutors") != "0"
+
+
 def _node(call: Call, permission: str | None = None) -> Node:
-    if (node := call.jenkins.nodes.get(call.names["node"])) is None:
+    node = call.jenkins.nodes.get(call.names["node"])
+    if node is None or not _has_computer(node):
         raise Refusal(404)
     if permission:
         call.require(permission)
@@ -48,7 +54,10 @@ def _computer(node: Node) -> Bean:
 @route("GET", "/computer/api/json")
 def summary(call: Call) -> Bean:
     nodes = [call.jenkins.config, *(node for _, node in call.jenkins.nodes.items())]
-    return Bean("hudson.model.ComputerSet", {"computer": [_computer(node) for node in nodes]})
+    return Bean(
+        "hudson.model.ComputerSet",
+        {"computer": [_computer(node) for node in nodes if _has_computer(node)]},
+    )
 
 
 @route("GET", "/computer/{node}/api/json")

@@ -121,7 +121,7 @@ def find_item(jenkins: Jenkins, login: Login, steps: str) -> Item:
     """An item that the login may not read does not exist for it."""
     item = jenkins.items.root
     for name in steps.split("/")[2::2]:
-        child = item.children.get(unquote(name).lower())
+        child = item.child(unquote(name))
         if child is None:
             raise Refusal(404)
         if not is_allowed(jenkins, login, "Job/Read", child):

@@ -81,7 +81,8 @@ class Loader:
                 loaded.children += filter(None, each)
                 continue
             value = self._field(given[name], kind, enclosing) if name in given else None
-            if value is None and kind.default is not None:
+            late = known.role == "item" and kind.kind in ("list", "object")
+            if value is None and kind.default is not None and (self.attached or not late):
                 value = self._default(name, kind, enclosing)
             if value:
                 loaded.children.append(value)

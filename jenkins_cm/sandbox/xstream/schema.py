@@ -75,7 +75,8 @@ class JavaClass:
     fields: dict[str, Field] = field(default_factory=dict)
     """In the order written. Any other element is dropped on loading."""
     alias: str | None = None
-    symbol: str | None = None
+    symbols: str = ""
+    """The values of its `@Symbol`. Many classes have none."""
     role: str | None = None
     """What it can stand for: `item`, `view`, `node`, `credentials`, `realm`, `descriptor`, …"""
     title: str | None = None
@@ -84,7 +85,7 @@ class JavaClass:
     on_load: Callable[[Node], None] | None = None
     """The same, but only for an item that joins the tree."""
     on_create: Callable[[Node], None] | None = None
-    """The same, but only for a new item: `onCreatedFromScratch`."""
+    """The same, but only for a new item or view."""
     vital: str | None = None
     """A field without which the object itself is dropped."""
     stamped: bool = True
@@ -105,6 +106,10 @@ class JavaClass:
     """What the constructor does beyond assigning: rewrites an element made of the arguments."""
     getters: Callable[[Node], None] | None = None
     """What the getters do beyond reading: rewrites a copy before its arguments are read back."""
+
+    @property
+    def symbol(self) -> str | None:
+        return self.symbols.partition(" ")[0] or None
 
     @property
     def tag(self) -> str:
