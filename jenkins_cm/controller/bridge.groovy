@@ -21,8 +21,8 @@ class Bridge {
     static final SECRET_BYTES = 'com.cloudbees.plugins.credentials.SecretBytes'
     static final PASSWORD = 'hudson.security.HudsonPrivateSecurityRealm$Details'
     static final TOKENS = 'jenkins.security.ApiTokenProperty'
-    static final CIPHERTEXT = ~/(?<=^|[>"])\{[A-Za-z0-9+\/]{20,}={0,2}\}(?=[<"]|$)/
-    static final DIGEST = ~/(?<=^|[>"])\{hmac:[0-9a-f]{64}\}(?=[<"]|$)/
+    static final CIPHERTEXT = ~/\{(?<![^>"]\{)[A-Za-z0-9+\/]{20,}={0,2}\}(?=[<"]|$)/
+    static final DIGEST = ~/\{(?<![^>"]\{)hmac:[0-9a-f]{64}\}(?=[<"]|$)/
     // Setters of Jenkins that have a verb or a REST endpoint of their own, or hold no setting.
     static final NOT_SETTINGS = ['securityRealm', 'authorizationStrategy', 'views', 'primaryView',
         'nodes', 'nodeName', 'log', 'installState', 'temporaryOfflineCause']
@@ -165,7 +165,7 @@ class Bridge {
 
     // ---- Secrets and XML
 
-    String hmac(byte[] data) { mac.doFinal(data).encodeHex().toString() }
+    String hmac(byte[] data) { type('hudson.Util').toHexString(mac.doFinal(data)) }
 
     String digest(String plain) { '{hmac:' + hmac(plain.getBytes('UTF-8')) + '}' }
 
@@ -176,7 +176,8 @@ class Bridge {
     }
 
     String mask(String text) {
-        if (!text.contains('{')) return text
+        // The pattern alone costs more than writing the XML did.
+        if (!(text.contains('>{') || text.contains('"{') || text.startsWith('{'))) return text
         text.replaceAll(CIPHERTEXT) { String sealed ->
             def secret = type(SECRET).decrypt(sealed)
             if (secret == null && type(SECRET_BYTES)?.isSecretBytes(sealed)) {
@@ -517,13 +518,15 @@ class Bridge {
         def detail = call.detail ?: 'xml'
         def marker = call.marker ? ~call.marker : null
         def writer = serialiser('item')
+        def abilities = [:].withDefault { Class owner -> ['isDisabled', 'supportsMakeDisabled'].collect { it in owner.getMethods()*.name } }
         def page = []
         long size = 0
         for (String name : wanted) {
             if (page.size() == call.limit || (call.max_chars && size >= call.max_chars)) break
             def item = jenkins.getItemByFullName(name)
             if (item == null) { page << null; continue }
-            boolean switchable = item.respondsTo('isDisabled') && (!item.respondsTo('supportsMakeDisabled') || item.supportsMakeDisabled())
+            def (hasSwitch, mayLackIt) = abilities[item.getClass()]
+            boolean switchable = hasSwitch && (!mayLackIt || item.supportsMakeDisabled())
             def entry = [name: item.fullName, 'class': item.getClass().getName(), folder: isFolder(item),
                          disabled: switchable ? item.isDisabled() : null, description: item.description]
             page << entry

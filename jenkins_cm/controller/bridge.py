@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import hmac
 import json
 import os
@@ -27,10 +28,12 @@ def stapler = org.kohsuke.stapler.Stapler
 def request = stapler.methods.name.contains('getCurrentRequest2') ?
     stapler.currentRequest2 : stapler.currentRequest
 def context = request.servletContext
-def source = request.getParameter('source')
 def kept = context.getAttribute('jenkins-cm.bridge')
-if (kept == null || kept[0] != source) {
-    kept = [source, new GroovyClassLoader(stapler.classLoader).parseClass(source, 'bridge.groovy')]
+def build = request.getParameter('build')
+if (kept == null || kept[0] != build) {
+    def source = request.getParameter('source')
+    if (source == null) return 'jenkins-cm needs its source'
+    kept = [build, new GroovyClassLoader(stapler.classLoader).parseClass(source, 'bridge.groovy')]
     context.setAttribute('jenkins-cm.bridge', kept)
 }
 out.print(kept[1].newInstance().answer(request.getParameter('payload')))
@@ -74,6 +77,7 @@ class Bridge:
         self._on_write = on_write
         self._key = os.urandom(32)
         self._request_chars = REQUEST_CHARS
+        self._compiled = False
         self._lock = threading.Lock()
         self._fetching = threading.Lock()
         self._expected: dict[str, Call] = {}
@@ -208,33 +212,34 @@ class Bridge:
         return calls
 
     def _send(self, calls: Sequence[Call]) -> list[Answer]:
-        client = self._client()
-        reads = all(call.reads for call in calls)
         payload = (
             f'{{"key":"{self._key.hex()}","preserve":{json.dumps(PRESERVED)},'
             f'"calls":[{",".join(call.json for call in calls)}]}}'
         )
-        body = _fixed_fields() + _form_value(payload)
-        for attempts_left in (1, 0):
-            reply = client.request(
+        try:
+            return parse_answers(self._post(calls, payload), len(calls))
+        except Garbled as error:
+            if not all(call.reads for call in calls):
+                raise OutcomeUnknown(f"a write may or may not have been done: {error}") from None
+        return parse_answers(self._post(calls, payload), len(calls))
+
+    def _post(self, calls: Sequence[Call], payload: str) -> str:
+        client = self._client()
+        for with_source in (not self._compiled, True):
+            text = client.request(
                 "POST",
                 "scriptText",
-                body,
+                _fixed_fields(with_source=with_source) + b"payload=" + _form_value(payload),
                 "application/x-www-form-urlencoded; charset=UTF-8",
-                reads=reads,
+                reads=all(call.reads for call in calls),
                 alone=any(call.verb == "secure" for call in calls),
                 timeout=client.timeout + sum(map(_extra_time, calls)),
-            )
-            try:
-                return parse_answers(reply.text, len(calls))
-            except Garbled as error:
-                if not reads:
-                    raise OutcomeUnknown(
-                        f"a write may or may not have been done: {error}"
-                    ) from None
-                if not attempts_left:
-                    raise
-        raise AssertionError("unreachable")
+            ).text
+            # Jenkins has restarted, or another version has used it. No call has run.
+            if not text.startswith("Result: jenkins-cm needs its source"):
+                break
+        self._compiled = True
+        return text
 
 
 def _extra_time(call: Call) -> float:
@@ -245,9 +250,12 @@ def _extra_time(call: Call) -> float:
 
 
 @cache
-def _fixed_fields() -> bytes:
+def _fixed_fields(*, with_source: bool) -> bytes:
     source = Path(__file__).with_name("bridge.groovy").read_text(encoding="utf-8")
-    return b"script=%s&source=%s&payload=" % (_form_value(LOADER), _form_value(source))
+    fields = {"script": LOADER, "build": hashlib.sha256(source.encode()).hexdigest()}
+    if with_source:
+        fields["source"] = source
+    return b"".join(b"%s=%s&" % (name.encode(), _form_value(text)) for name, text in fields.items())
 
 
 def _form_value(text: str) -> bytes:

@@ -188,7 +188,9 @@ def test_a_safe_restart_is_waited_for_and_other_clients_go_on(jenkins):
     restarting, other = connect(jenkins), connect(jenkins, jenkins.username, jenkins.password)
     other.rest.create_item("before", project())
     session = restarting.session
+    assert restarting.administer
     restarting.rest.safe_restart()
     assert restarting.session != session
+    assert restarting.administer
     other.rest.create_item("after", project())
     assert sorted(restarting.rest.children()) == ["after", "before"]

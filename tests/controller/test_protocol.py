@@ -92,6 +92,15 @@ def test_values_travel_only_as_data(server):
     assert (form["script"], form["source"]) == ([bridge.LOADER], [GROOVY.read_text()])
 
 
+def test_the_source_is_sent_once_and_again_only_when_the_controller_has_lost_it(server):
+    for body in (answers(1), answers(2), "Result: jenkins-cm needs its source\n", answers(3)):
+        server.post(SCRIPT, body=body)
+    jenkins = controller()
+    assert [jenkins.bridge.call("delete_user", id="x") for _ in range(3)] == [1, 2, 3]
+    with_source = ["source" in parse_qs(one.body.decode()) for one in sent(server, SCRIPT)]
+    assert with_source == [True, False, False, True]
+
+
 def test_a_batch_is_split_to_fit_a_form_limit(server):
     echo(server, limit=200_000)
     calls = [Call("round_trip", xml=str(number) * 5000) for number in range(60)]
