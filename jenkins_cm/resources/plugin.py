@@ -172,7 +172,7 @@ class Plugin(Resource):
 def installer_of(turn: Turn) -> Installer:
     def make() -> Installer:
         entries = {declared.name: declared for declared in turn.declared("plugin")}
-        selected = {declared.name for declared in turn.waiting("plugin")}
+        selected = {name for name, declared in entries.items() if turn.sure(declared)}
 
         @cache
         def wish_for(name: str) -> Wish:
@@ -193,7 +193,7 @@ def installer_of(turn: Turn) -> Installer:
 
 
 def _own_changes(old: Archive | None, new: Archive | None, wish: Wish) -> Iterator[Change]:
-    was, will_be = (one and (one.release.version or UNKNOWN) for one in (old, new))
+    was, will_be = ((one.release.version or UNKNOWN) if one else None for one in (old, new))
     if was != will_be:
         yield Change("version", was, will_be)
     if new is None:

@@ -74,7 +74,7 @@ class Setting(Managed[_Live]):
         labels, variables = self.values.get("labels"), self.values.get(core.ENVIRONMENT) or {}
         if isinstance(labels, dict) or (isinstance(labels, list) and not _all_text(labels)):
             raise ValueError("'labels' is a list of labels")
-        if not isinstance(variables, dict) or not _all_text(filter(None, variables.values())):
+        if not isinstance(variables, dict) or not _all_text(variables.values()):
             raise ValueError("'environment' maps the name of each variable to its text")
         if len({key.lower() for key in variables}) < len(variables):
             raise ValueError("two variables differ only in letter case, which Jenkins ignores")
@@ -105,15 +105,14 @@ class Setting(Managed[_Live]):
         return Call("get", target=self._target, fields=sorted(set(map(self._field, self._given))))
 
     def _converting(self, answer: Any) -> tuple[Call, dict[str, Any]]:
+        self._refuse_unknown(answer["fields"])
         live, values = answer["values"], {}
         for name, value in self._given.items():
             field = self._field(name)
-            if field not in answer["fields"]:
-                raise self._unknown(name, answer["fields"])
             if field == name:
                 values[field] = overlay(core.as_stored(answer["class"], field, value), live[field])
             elif name == "labels":
-                values[field] = " ".join(value) if isinstance(value, list) else value
+                values[field] = " ".join(filter(None, value)) if isinstance(value, list) else value
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
             values[core.NODE_PROPERTIES] = core.with_environment(
                 live[core.NODE_PROPERTIES],
@@ -136,10 +135,10 @@ class Setting(Managed[_Live]):
             first = bridge.ask(self._reading())
         except UnknownClass:
             raise self._missing(turn) from None
-        except BridgeError as error:
-            if error.kind != "unknown_field":
-                raise
-            raise self._unknown(error.details["name"], error.details["known"]) from None
+        except BridgeError:
+            # Any getter can be read, and one that is no setting may fail in any way.
+            self._refuse_unknown(bridge.call("get", target=self._target)["fields"])
+            raise
         call, values = self._converting(first)
         answer = bridge.ask(call)
         digests = set(filter(is_digest, leaves(answer["declared"])))
@@ -172,14 +171,16 @@ class Setting(Managed[_Live]):
             "set", target=self._target, values=values, secrets_from=self._secrets(values)
         )
 
-    def _unknown(self, name: str, fields: Iterable[str]) -> ResourceError:
+    def _refuse_unknown(self, fields: Iterable[str]) -> None:
         known = set(fields)
         if self.name == core.JENKINS:
             known = (known - core.OWN_TYPE.keys()) | core.FIELD_OF.keys()
-        listed = ", ".join(sorted(known, key=str.lower)) or "none"
-        return ResourceError(
-            f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
-        )
+        for name in self._given:
+            if name not in known:
+                listed = ", ".join(sorted(known, key=str.lower)) or "none"
+                raise ResourceError(
+                    f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
+                )
 
     def _missing(self, turn: Turn) -> NotReady:
         from jenkins_cm.resources.settings.known import plugin_of
@@ -216,4 +217,4 @@ def _variable_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[Chan
 
 
 def _all_text(values: Iterable[Any]) -> bool:
-    return all(isinstance(value, str) for value in values)
+    return all(isinstance(value, str | None) for value in values)

@@ -71,7 +71,10 @@ def _nested(value: Any) -> bool:
 def _children(value: Any, other: Any) -> dict[str, Any]:
     if not isinstance(value, list):
         return value if isinstance(value, dict) else {}
-    if _labels(value) is None or (isinstance(other, list) and _labels(other) is None):
+    others = other if isinstance(other, list) else []
+    # One item that takes the place of one other reads best as an edit.
+    swapped = len(value) == len(others) == 1 and label(value[0]) != label(others[0])
+    if swapped or _labels(value) is None or _labels(others) is None:
         return {str(number): item for number, item in enumerate(value, 1)}
     return dict(zip(_labels(value) or (), value, strict=True))
 

@@ -120,7 +120,7 @@ class _Exporter:
         }
         if symbols and "$class" in kept and value.get("$symbol") and "$xml" not in kept:
             del kept["$class"]
-            return {value["$symbol"]: kept}
+            return {value["$symbol"]: kept} if kept else value["$symbol"]
         return kept
 
     def _without_secrets(self, value: Any, path: list[str]) -> Any:

@@ -29,4 +29,5 @@ def defaults_of(class_name: str) -> dict[str, Any]:
 
 def not_settings(class_name: str) -> list[str]:
     """Fields that have a setter, but hold state or stand for another setting."""
-    return list(_table()["not_settings"].get(class_name, ()))
+    listed = _table()["not_settings"]
+    return [*listed["*"], *listed.get(class_name, ())]

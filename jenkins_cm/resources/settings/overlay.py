@@ -12,19 +12,18 @@ def overlay(declared: Any, live: Any) -> Any:
     """What to give the bridge for a field. A live secret comes along as its digest."""
     if declared is None:
         return live
-    if isinstance(live, list) and isinstance(declared, dict):
-        declared = [declared]
+    if isinstance(live, list) and not isinstance(declared, list):
+        declared = [] if declared == "" else [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
-        return [overlay(item, _counterpart(item, at, before)) for at, item in enumerate(declared)]
-    if not isinstance(live, dict):
-        return declared
-    if declared == "":
+        pairs = ((item, _counterpart(item, at, before)) for at, item in enumerate(declared))
+        return [item if old is None else overlay(item, old) for item, old in pairs]
+    if declared == "" and isinstance(live, dict | None):
         return None
-    if not isinstance(declared, dict):
+    if not (isinstance(live, dict) and isinstance(declared, dict)):
         return declared
     if "$class" not in live:
-        return {key: overlay(value, live.get(key)) for key, value in declared.items()}
+        return {k: overlay(item, live[k]) if k in live else item for k, item in declared.items()}
     arguments = _arguments_for(declared, live)
     if arguments is None:
         return declared
