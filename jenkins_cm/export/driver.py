@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
@@ -118,11 +117,11 @@ class _Source(Export):
             reasons = [*self._result.failures.values(), *self._result.warnings]
             hint = "" if selector.family else suggestion(selector.text, type_names())
             raise JenkinsCmError(
-                "\n".join([f"--only {selector.text} matches nothing to export{hint}", *reasons])
+                "\n".join([f"--only '{selector.text}' matches nothing to export{hint}", *reasons])
             )
         return sections
 
-    def _keeps(self, entry: dict[str, Any]) -> bool:
+    def _keeps(self, entry: Entry) -> bool:
         name = str(next(iter(entry.values())))
         place = entry.get("store", "") if self._family == "credentials" else name
         if not self._selection.admits(self._family, name, place):

@@ -42,7 +42,7 @@ class Selection:
     """The union of its selectors; everything if there are none."""
 
     def __init__(self, only: Iterable[str]) -> None:
-        self._selectors = [Selector.parse(text) for text in only]
+        self._selectors = [Selector.parse(word) for text in only for word in _words(text)]
         self._matched: set[Selector] = set()
 
     def covers(self, family: str) -> bool:
@@ -71,3 +71,9 @@ class Selection:
 def _by_name(selector: Selector) -> bool:
     """Credentials are named by their id, which says nothing of the folder that holds them."""
     return selector.family not in (None, "job")
+
+
+def _words(text: str) -> list[str]:
+    """A job's name may hold a comma, so only a list of types is split."""
+    words = [word.strip() for word in text.split(",")]
+    return words if set(words) <= set(type_names()) else [text]

@@ -38,7 +38,7 @@ class _Dumper(yaml.SafeDumper):
         super().increase_indent(flow, False)
 
     def analyze_scalar(self, scalar: str) -> ScalarAnalysis:
-        # PyYAML would quote a whole script for one tab or trailing space, though a block holds both.
+        # PyYAML would quote a whole script for one tab or trailing space; a block holds both.
         analysis = super().analyze_scalar(scalar)
         analysis.allow_block = analysis.allow_block or _fits_block(scalar)
         return analysis

@@ -1,0 +1,63 @@
+"""`export`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+from jenkins_cm.cli.options import connection_options, format_option
+from jenkins_cm.cli.terminal import show, show_json
+
+
+@click.command()
+@click.argument("directory", metavar="DIR", type=click.Path())
+@click.option(
+    "--only",
+    multiple=True,
+    metavar="WHAT",
+    help="A type, a path of folders, or TYPE:NAME; repeatable. Names may hold * and ?.",
+)
+@click.option("--force", is_flag=True, help="Overwrite files in DIR.")
+@click.option(
+    "--manifest",
+    type=click.Path(),
+    metavar="FILE",
+    help="Take the controller from this manifest, and not from $JENKINS_URL.",
+)
+@format_option("text", "json")
+@connection_options
+def export(
+    directory: str,
+    only: tuple[str, ...],
+    force: bool,
+    manifest: str | None,
+    format: str,
+    **options: Any,
+) -> int:
+    """Write a live controller as DIR/jenkins.yaml and its XML files.
+
+    Secrets are not written: each becomes a reference to an environment variable.
+    """
+    from dataclasses import asdict
+
+    from jenkins_cm.export.driver import TEMPLATE, export_controller
+    from jenkins_cm.report.result import JSON_VERSION
+    from jenkins_cm.report.text import printable
+    from jenkins_cm.run.connect import connect
+    from jenkins_cm.run.options import Options
+
+    with connect(manifest, Options(**options)) as site:
+        result = export_controller(site.jenkins, directory, only=only, force=force)
+    for warning in result.warnings:
+        show(printable(f"warning: {warning}"), err=True)
+    for type_name, reason in result.failures.items():
+        show(printable(f"error: {type_name} was not exported: {reason}"), err=True)
+    if format == "json":
+        show_json({"version": JSON_VERSION, **asdict(result), "manifest": str(result.manifest)})
+    else:
+        counts = ", ".join(f"{name} {count}" for name, count in result.counts.items())
+        show(printable(f"Wrote {result.manifest}: {counts or 'no resources'}."))
+        if result.variables:
+            show(printable(f"Secrets were left out; see {result.manifest.with_name(TEMPLATE)}."))
+    return int(bool(result.failures))
