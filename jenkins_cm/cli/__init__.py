@@ -44,7 +44,7 @@ class _Program(click.Group):
         command: click.Command = getattr(module, cmd_name)
         return command
 
-    def main(self, args: Sequence[str] | None = None, *rest: Any, **extra: Any) -> NoReturn:  # type: ignore[override]
+    def main(self, args: Sequence[str] | None = None, *rest: Any, **extra: Any) -> NoReturn:
         # Click exits with 2 on a wrong call, which here would mean "there are differences".
         extra["standalone_mode"] = False
         try:

@@ -67,7 +67,8 @@ def _place(**extra: Any) -> Callable[[F], F]:
             "--state-dir",
             type=click.Path(file_okay=False),
             callback=_inherited,
-            help="Where state is kept. Default: $JENKINS_CM_STATE_DIR, or ~/.local/state/jenkins-cm.",
+            help="Where state is kept. Default: $JENKINS_CM_STATE_DIR, or"
+            " ~/.local/state/jenkins-cm.",
             **extra,
         ),
     )
@@ -79,7 +80,7 @@ def place_options(function: F) -> F:
 
 
 def offline(function: F) -> F:
-    """For a command that needs no controller: `--sandbox` and `--state-dir` are accepted, unused."""
+    """With no controller to use, `--sandbox` and `--state-dir` are accepted and ignored."""
     return _place(expose_value=False, hidden=True)(function)
 
 

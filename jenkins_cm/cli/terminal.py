@@ -50,7 +50,7 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
 
 @contextmanager
 def stopping_on_signals(*, end_commands: bool) -> Iterator[threading.Event]:
-    """SIGINT or SIGTERM sets the event, so the writes in hand finish. A second one does not wait."""
+    """SIGINT or SIGTERM sets the event, so the writes in hand finish. A second does not wait."""
     import signal
     import threading
 

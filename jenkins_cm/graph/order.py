@@ -72,8 +72,10 @@ class ResourceGraph:
         return problems or self.sort()
 
     def _untie(self, nodes: set[int]) -> list[Problem]:
-        knot = nx.DiGraph(self.edges.subgraph(nodes))
-        weak = sorted((a, b) for a, b, kind in knot.edges(data="kind") if not kind & Edge.FIRM)
+        knot: nx.DiGraph[int] = nx.DiGraph(self.edges.subgraph(nodes))
+        weak = sorted(
+            (a, b) for a, b, edge in knot.edges(data=True) if not edge["kind"] & Edge.FIRM
+        )
         knot.remove_edges_from(weak)
         if not nx.is_directed_acyclic_graph(knot):
             return [self._cycle([edge[0] for edge in nx.find_cycle(knot, sorted(nodes))])]

@@ -41,7 +41,7 @@ class Catalog:
     """References that are sound though they may name no step, as that of an empty loop."""
 
     def peek(self, step: Step, *, leniently: bool = False) -> Resource | None:
-        """A resource ahead of its turn. `leniently` leaves out the values that depend on the run."""
+        """A resource ahead of its turn. `leniently` leaves out values that depend on the run."""
         if step.resource is not None:
             return step.resource
         resolver = Resolver(self.settled, self.redactor, step.controller, step.item)

@@ -89,7 +89,7 @@ class _Reader:
         if data is None and including:
             return
         data = _manifest_data(data, Location(shown(path), 1))
-        # A file's own variables beat those of the files that it includes, and an includer's beat both.
+        # A file's variables beat those of the files that it includes.
         own = self._own_variables(data)
         inherited = self._variables
         self._variables = {**own, **inherited}

@@ -63,6 +63,8 @@ class Disk:
 
     def listing(self, folder: Path) -> list[str] | None:
         self._require_known(folder)
+        if any(folder in path.parents for path in list(self.unknown)):
+            raise NotYet(f"a file in {shown(folder)} has yet to be written")
         inside = {p: c for p, c in list(self._planned.items()) if folder in p.parents}
         names = {p.relative_to(folder).parts[0] for p, c in inside.items() if c is not None}
         if not folder.is_dir():

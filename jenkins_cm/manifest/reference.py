@@ -80,7 +80,7 @@ def as_markdown(found: list[Page]) -> str:
     lines = [
         "# Resource types",
         "",
-        "This page is the output of `jenkins-cm types --format markdown`. Every type also takes the",
+        "This page is the output of `jenkins-cm types --format markdown`. Every type takes the",
         "[attributes of all resources](manifest.md#on-every-resource).",
         "",
         "| type | the login needs |",

@@ -66,7 +66,7 @@ class Resolver:
     def resolve(self, value: Any, *, secret: bool = False, text: bool = False) -> Any:
         """Manifest data with nothing deferred in it.
 
-        `secret`: it stands where a secret may. `text`: a template's list or mapping is wanted as text.
+        `secret`: it stands where a secret may. `text`: a list or mapping is wanted as text.
         """
         if isinstance(value, Deferred):
             return self._deferred(value, secret, text)

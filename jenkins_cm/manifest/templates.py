@@ -34,13 +34,11 @@ class Compiled:
 
         try:
             value = self.function(values)
-            if isinstance(value, Undefined):
-                value._fail_with_undefined_error()
-            return value
+            return str(value) if isinstance(value, Undefined) else value
         except JenkinsCmError:
             raise
         except UndefinedError as error:
-            raise TemplateFault(re.sub(r"^'[\w.]+ object'", "the value", str(error))) from None
+            raise _undefined(error) from None
         except Exception as error:
             detail = "" if secret() else f": {error}"
             raise TemplateFault(f"the expression failed ({type(error).__name__}{detail})") from None
@@ -52,6 +50,8 @@ def as_text(value: Any) -> str:
         return str(value)
     if value is None:
         return ""
+    if type(value).__name__ == "Undefined":
+        return ""  # What `a if b` gives when b is false. A name that is undefined is strict.
     return json.dumps(plain(value), ensure_ascii=False)
 
 
@@ -61,6 +61,18 @@ def plain(value: Any) -> Any:
         return typed(untyped(value))
     except TypeError as error:
         raise TemplateFault(f"the result cannot be used: {error}") from None
+    except JenkinsCmError:
+        raise
+    except Exception as error:  # From a filter that is lazy, or an undefined name in a list.
+        raise _undefined(error) from None
+
+
+def _undefined(error: Exception) -> TemplateFault:
+    from jinja2 import UndefinedError
+
+    if not isinstance(error, UndefinedError):
+        return TemplateFault(f"the expression failed ({type(error).__name__})")
+    return TemplateFault(re.sub(r"^'[\w.]+ object'", "the value", str(error)))
 
 
 @cache

@@ -23,6 +23,7 @@ MAX_MANIFEST_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 2_000_000
 
+_TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _STANDARD = "tag:yaml.org,2002:"
 _HARMLESS = {_STANDARD + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
@@ -90,7 +91,9 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
     message = f"not valid YAML: {error.problem}"
     if error.context and error.context_mark and error.context_mark.line != number:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    if "\t" in indent:
+    if "nesting depth" in message:
+        message = _TOO_DEEP
+    elif "\t" in indent:
         message = "this line is indented with a tab; YAML allows only spaces"
     elif "\xa0" in indent:
         message = "this line is indented with a no-break space; use ordinary spaces"
@@ -148,7 +151,7 @@ class _Reader:
 
     def _descend(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise self._fatal(event, f"nesting is deeper than the limit of {MAX_DEPTH} levels")
+            raise self._fatal(event, _TOO_DEEP)
 
     @staticmethod
     def _scalar(event: Any) -> str | None:

@@ -106,7 +106,7 @@ class Turn(Files):
 
     @abstractmethod
     def sure(self, declared: Declared) -> bool:
-        """Whether this run corrects that resource: selected, not `noop`, and with no open `when`."""
+        """Whether this run corrects that resource: selected, not `noop`, with no open `when`."""
 
     @abstractmethod
     def peek(self, declared: Declared) -> Resource | None:
@@ -133,7 +133,7 @@ class Turn(Files):
 
     @abstractmethod
     def holds(self, condition: Any, /, **names: Any) -> bool:
-        """Whether a Jinja condition, or each of a list, is true over the resource's variables and `names`."""
+        """Whether a Jinja condition, or each of a list, is true. `names` are added variables."""
 
     @abstractmethod
     def publish(self, name: str, value: Any) -> None:

@@ -40,7 +40,7 @@ class Facts:
         visible = [each for each in versions if _visible(each, reader, place)]
         if not visible:
             return None
-        last = max(reversed(visible), key=lambda version: version.place)
+        last = sorted(visible, key=lambda version: version.place)[-1]
         if last.fact is None:
             raise NotYet(f"it needs a value from {last.setter.ref}, which has not run")
         return last.fact

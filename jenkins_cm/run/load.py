@@ -77,7 +77,8 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
     disk.unknown = {
         step.path
         for step in catalog.steps
-        if step.path and any(step.declared.values.get(key) for key in ("content", "source"))
+        if step.path
+        and (step.declared.values.keys() & {"content", "source"} or not step.path.exists())
     } | {step.path for step in graph.parts if step.path}
     for node in graph.order or range(len(catalog.steps)):
         if not behind_command.isdisjoint(graph.needed_by(node)):

@@ -114,7 +114,7 @@ class Taking:
             if wanted != shared.wanted:
                 place = f"for {leader.controller} at {leader.declared.location}"
                 raise ResourceError(
-                    f"it is declared differently {place}; make the two alike, or give each its own name"
+                    f"it is declared differently {place}; make the two alike, or name them apart"
                 )
         self._ledger.followers.add(step)
         self.blocks = self._ledger.results[leader].status == "failed"

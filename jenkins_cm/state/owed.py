@@ -1,4 +1,4 @@
-"""Refreshes that are owed: recorded before the change that earns them, cleared when they succeed."""
+"""Owed refreshes: recorded before the change that earns them, cleared when they succeed."""
 
 from __future__ import annotations
 
