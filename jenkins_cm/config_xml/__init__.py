@@ -1,0 +1,45 @@
+"""Jenkins' XML, read, compared and merged. Pure functions: none changes its arguments' trees.
+
+- Read and write: `parse`, `serialise`, `get_text`, `set_text`.
+- Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
+- Write an update: `merge`; then check what was read back with `losses`.
+- Export: `tidy`.
+- Secrets: `secret_elements`, `secret_texts`, `mask`.
+- Types: `kind`, `same_kind`, `can_disable`, `needed_plugins`.
+
+What is noise, a default or a secret is data, in `rules/*.toml`.
+"""
+
+from jenkins_cm.config_xml.comparison import compare, undecided_secrets
+from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
+from jenkins_cm.config_xml.ignoring import check_xpath, select
+from jenkins_cm.config_xml.kinds import can_disable, kind, same_kind
+from jenkins_cm.config_xml.merging import merge
+from jenkins_cm.config_xml.readback import Loss, losses, needed_plugins
+from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
+from jenkins_cm.config_xml.tidying import normalise, tidy
+
+__all__ = [
+    "Digest",
+    "Element",
+    "Loss",
+    "can_disable",
+    "check_xpath",
+    "compare",
+    "get_text",
+    "kind",
+    "losses",
+    "mask",
+    "merge",
+    "needed_plugins",
+    "normalise",
+    "parse",
+    "same_kind",
+    "secret_elements",
+    "secret_texts",
+    "select",
+    "serialise",
+    "set_text",
+    "tidy",
+    "undecided_secrets",
+]

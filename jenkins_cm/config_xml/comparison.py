@@ -1,0 +1,159 @@
+"""The differences between a declared config and a live one."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from lxml import etree
+
+from jenkins_cm.change import HIDDEN, Change
+from jenkins_cm.config_xml import secrets
+from jenkins_cm.config_xml.align import pair_children
+from jenkins_cm.config_xml.document import Element, get_text, serialise, set_text
+from jenkins_cm.config_xml.kinds import same_kind
+from jenkins_cm.config_xml.merging import reconcile
+from jenkins_cm.config_xml.normal import Node, normal
+from jenkins_cm.config_xml.secrets import Digest
+
+
+def compare(
+    declared: Element,
+    live: Element,
+    *,
+    ignore: Sequence[str] = (),
+    digest: Digest | None = None,
+    keep: bool = True,
+) -> list[Change]:
+    """Every difference that means something; `old` is live and `new` is declared.
+
+    A path starts below the root, as in `builders/hudson.tasks.Shell[2]/command` or `scm/@class`.
+    A subtree that is added, removed or of another class is one change that holds its XML. Roots
+    of different types give one change, with the path `.`.
+
+    Whatever `merge` would keep, with the same `ignore` and `keep`, is no difference.
+
+    No change holds a secret in any form. Where live secrets are `{hmac:HEX}`, `digest` makes the
+    same from declared plain text. Secrets that cannot be compared count as equal here, and are
+    listed by `undecided_secrets`.
+    """
+    return _Comparison(declared, live, ignore, digest, keep).changes
+
+
+def undecided_secrets(
+    declared: Element,
+    live: Element,
+    *,
+    ignore: Sequence[str] = (),
+    digest: Digest | None = None,
+    keep: bool = True,
+) -> list[str]:
+    """The paths of the secrets that `compare`, given the same arguments, had to take on trust."""
+    return _Comparison(declared, live, ignore, digest, keep).undecided
+
+
+def path_of(element: Element) -> str:
+    """An element's XPath below the root, with a position only where a tag is repeated."""
+    return element.getroottree().getpath(element).partition("/")[2].partition("/")[2] or "."
+
+
+class _Comparison:
+    def __init__(
+        self,
+        declared: Element,
+        live: Element,
+        ignore: Sequence[str],
+        digest: Digest | None,
+        keep: bool,
+    ) -> None:
+        self._digest = digest
+        self._roots = reconcile(declared, live, ignore, keep)
+        self.undecided: list[str] = []
+        self.changes: list[Change] = []
+        if same_kind(declared, live):
+            self.changes += self._between(*map(normal, self._roots))
+        else:
+            old, new = (root.get("class", root.tag) for root in (live, declared))
+            self.changes.append(Change(".", old, new))
+
+    @cached_property
+    def _sealed(self) -> frozenset[secrets.Field]:
+        return secrets.sealed_fields(self._roots)
+
+    def _between(self, new: Node, old: Node) -> Iterator[Change]:
+        if new.key == old.key:
+            return
+        path = path_of(new.element)
+        if secrets.is_secret(new.element) or secrets.is_secret(old.element):
+            if not self._trusted(secrets.secret_text(new.element), old.element, path):
+                yield Change.secret(path)
+            return
+        if new.sort != old.sort:
+            yield Change(path, self._show(old), self._show(new))
+            return
+        for name in sorted(new.attributes | old.attributes):
+            values = old.attributes.get(name), new.attributes.get(name)
+            if values[0] != values[1]:
+                place = f"{path}/@{name}".removeprefix("./")
+                yield Change(place, *(one and secrets.shown_attribute(name, one) for one in values))
+        if new.text != old.text:
+            shown = self._text(old), self._text(new)
+            yield Change(path, *((HIDDEN, HIDDEN) if HIDDEN in shown else shown))
+        for ours, theirs in pair_children(new, old):
+            if ours is not None and theirs is not None:
+                yield from self._between(ours, theirs)
+            elif ours is not None:
+                yield from self._one_sided(ours, old, declared=True)
+            elif theirs is not None:
+                yield from self._one_sided(theirs, new, declared=False)
+
+    def _one_sided(self, node: Node, other: Node, *, declared: bool) -> Iterator[Change]:
+        """A child that `other` lacks, or holds only as a default or an empty list."""
+        is_field = node.element.getparent() is not None and not (
+            other.rules.is_list or any(one.tag == node.tag for one in other.items + other.fields)
+        )
+        written = other.element.find(node.tag) if is_field else None
+        path = path_of(node.element)
+        text = secrets.secret_text(node.element)
+        if secrets.is_sealed(text):
+            # Jenkins encrypts the empty text too.
+            same = secrets.same_secret("", text, self._digest)
+            if same is None and written is not None:
+                self.undecided.append(path)
+            if same or (same is None and written is not None):
+                return
+        if node.items and not node.fields and not node.attributes and node.rules.is_list:
+            for item in node.items:
+                shown = self._show(item)
+                yield Change(path_of(item.element), *((None, shown) if declared else (shown, None)))
+            return
+        default = None
+        if written is not None and not len(written) and not len(node.element) and written.text:
+            default = secrets.shown(written, self._sealed).strip() or None
+        shown = self._show(node)
+        yield Change(path, default, shown) if declared else Change(path, shown, default)
+
+    def _trusted(self, declared: str, live: Element, path: str) -> bool:
+        same = secrets.same_secret(declared, secrets.secret_text(live), self._digest)
+        if same is None:
+            self.undecided.append(path)
+        return same is not False
+
+    def _text(self, node: Node) -> str:
+        return secrets.shown(node.element, self._sealed) if node.text else ""
+
+    def _show(self, node: Node) -> str:
+        if secrets.is_secret(node.element) or (node.text and not len(node.element)):
+            return secrets.shown(node.element, self._sealed)
+        element = self._masked(node)
+        etree.indent(element)
+        return serialise(element, declaration=False)
+
+    def _masked(self, node: Node) -> Element:
+        element = etree.Element(node.tag)
+        for name, value in node.attributes.items():
+            element.set(name, secrets.shown_attribute(name, value))
+        order = {child: place for place, child in enumerate(node.element)}
+        children = sorted(node.fields + node.items, key=lambda child: order[child.element])
+        element.extend(map(self._masked, children))
+        return set_text(element, self._text(node)) if get_text(node.element).strip() else element

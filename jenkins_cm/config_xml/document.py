@@ -1,0 +1,186 @@
+"""From bytes to a tree and back, with every character kept.
+
+Jenkins writes XML 1.1, which may refer to control characters; lxml holds XML 1.0 only. In a tree,
+each such character is replaced by one of the 32 Unicode noncharacters from U+FDD0.
+"""
+
+from __future__ import annotations
+
+import codecs
+import re
+from typing import TypeAlias
+
+from lxml import etree
+
+from jenkins_cm.errors import InputError, Location
+
+Element: TypeAlias = etree._Element
+
+MAX_BYTES = 16 * 1024 * 1024
+MAX_DEPTH = 100
+MAX_ELEMENTS = 250_000
+
+_FIRST_STAND_IN = 0xFDD0
+_LITERALLY = "\U0010ffff"  # marks a noncharacter that the text really holds
+_UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\U0010ffff]")
+_STAND_IN = re.compile("\U0010ffff.|[\ufdd0-\ufdef]", re.DOTALL)
+# An XML 1.1 reader refuses these raw, or turns them into a line feed.
+_NEEDS_REFERENCE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028]")
+_REFERENCE = re.compile(
+    r"<!\[CDATA\[.*?(?:\]\]>|\Z)|<!--.*?(?:-->|\Z)"
+    r"|&#x([dD][89abAB][0-9a-fA-F]{2});&#x([dD][c-fC-F][0-9a-fA-F]{2});"
+    r"|&#x0*([0-9a-fA-F]{1,6});|&#0*([0-9]{1,7});",
+    re.DOTALL,
+)
+_DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]{0,200}\?>)?")
+_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,100}?encoding\s*=\s*[\"']([\w.:-]{1,40})[\"']")
+_PROLOG = re.compile(r"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF8, "utf-8-sig"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# libxml2's own messages quote the input, which may be a secret.
+_AMPERSAND = "a bare '&' or an unknown entity; write '&' as '&amp;'"
+_BRACKET = "a broken tag; in text, write '<' as '&lt;'"
+_FAULTS = {
+    "ERR_TAG_NAME_MISMATCH": "a closing tag does not match the element that is open",
+    "ERR_TAG_NOT_FINISHED": "the text ends before every element is closed",
+    "ERR_DOCUMENT_EMPTY": "it does not start with an element",
+    "ERR_DOCUMENT_END": "there is more after the root element's end",
+    "ERR_UNDECLARED_ENTITY": _AMPERSAND,
+    "ERR_ENTITYREF_SEMICOL_MISSING": _AMPERSAND,
+    "ERR_NAME_REQUIRED": "a bare '&' or '<'; in text, write them as '&amp;' and '&lt;'",
+    "ERR_GT_REQUIRED": _BRACKET,
+    "ERR_ATTRIBUTE_WITHOUT_VALUE": _BRACKET,
+    "ERR_ATTRIBUTE_NOT_STARTED": "an attribute's value needs quotes",
+    "ERR_ATTRIBUTE_REDEFINED": "an attribute is given twice",
+    "ERR_CDATA_NOT_FINISHED": "a CDATA section is not closed",
+    "ERR_COMMENT_NOT_FINISHED": "a comment is not closed",
+    "ERR_HYPHEN_IN_COMMENT": "a comment may not hold '--'",
+    "ERR_INVALID_CHAR": "a character that XML cannot hold",
+    "ERR_RESERVED_XML_NAME": "the '<?xml ...?>' declaration must come first",
+    "ERR_RESOURCE_LIMIT": f"it nests deeper than {MAX_DEPTH} elements, or a name is too long",
+}
+
+
+def parse(data: bytes | str, source: str) -> Element:
+    """The root of a document, without comments. `source` names it in errors.
+
+    Bytes are decoded by their byte order mark, else their declaration, else as UTF-8. Raises
+    `InputError`, with a line and none of the document's text, for XML that is not well formed,
+    has a DOCTYPE or passes `MAX_BYTES`, `MAX_DEPTH` or `MAX_ELEMENTS`.
+    """
+
+    def fault(line: int, message: str) -> InputError:
+        return InputError.at(Location(source, line), message)
+
+    if len(data) > MAX_BYTES:
+        raise fault(0, f"the XML is larger than the limit of {MAX_BYTES >> 20} MiB")
+    text = data if isinstance(data, str) else _decode(data, source)
+    text = text.removeprefix("\ufeff")
+    start = _end(_DECLARATION, text)
+    text = "\n" * text.count("\n", 0, start) + text[start:]
+    if not text or text.isspace():
+        raise fault(0, "the XML is empty; it needs a root element such as <project>")
+    start = _end(_PROLOG, text)
+    if text[start : start + 9].upper() == "<!DOCTYPE":
+        line = text.count("\n", 0, start) + 1
+        raise fault(line, "a DOCTYPE is not allowed; remove it and write its entities out")
+    tags = text.count("<")
+    if tags > MAX_ELEMENTS and tags - text.count("</") > MAX_ELEMENTS:
+        raise fault(0, f"the XML has more than the limit of {MAX_ELEMENTS:,} elements")
+    text = _stored(text)
+    if "&#" in text:
+        text = _REFERENCE.sub(_stored_reference, text)
+    parser = etree.XMLParser(
+        encoding="utf-8",
+        resolve_entities=False,
+        no_network=True,
+        remove_comments=True,
+        remove_pis=True,
+        huge_tree=True,  # the limits above stand in for libxml2's 10 MB for one text
+    )
+    try:
+        root = etree.fromstring(text.encode("utf-8", "surrogatepass"), parser)
+    except etree.XMLSyntaxError as error:
+        names = (name for name in _FAULTS if getattr(etree.ErrorTypes, name, None) == error.code)
+        reason = _FAULTS.get(next(names, ""), "check the markup here")
+        raise fault(error.lineno or 0, f"not well-formed XML: {reason}") from None
+    too_deep = root.xpath("/*" * (MAX_DEPTH + 1)) if tags > MAX_DEPTH else None
+    if isinstance(too_deep, list) and too_deep:
+        line = getattr(too_deep[0], "sourceline", 0)
+        raise fault(line, f"the XML nests deeper than the limit of {MAX_DEPTH} elements")
+    return root
+
+
+def serialise(root: Element, *, declaration: bool = True) -> str:
+    """The document as text, to be sent or saved as UTF-8. It is XML 1.1 only where it must be."""
+    text = _real(etree.tostring(root, encoding="unicode", with_tail=False))
+    text, references = _NEEDS_REFERENCE.subn(lambda found: f"&#x{ord(found[0]):x};", text)
+    if not declaration:
+        return text
+    return f"<?xml version='{'1.1' if references else '1.0'}' encoding='UTF-8'?>\n{text}\n"
+
+
+def get_text(element: Element | None) -> str:
+    """An element's real text, control characters included; empty for no text or no element."""
+    return "" if element is None else _real(element.text or "")
+
+
+def set_text(element: Element, text: str) -> Element:
+    """Give an element any text, which `element.text = ...` refuses for control characters."""
+    element.text = _stored(text)
+    return element
+
+
+def _end(pattern: re.Pattern[str], text: str) -> int:
+    found = pattern.match(text)
+    return found.end() if found else 0
+
+
+def _decode(data: bytes, source: str) -> str:
+    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
+    if encoding is None and b"\0" in data[:2]:
+        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
+    if encoding is None:
+        declared = _ENCODING.match(data)
+        encoding = declared[1].decode() if declared else "utf-8"
+        # Its declaration was just read as ASCII: an editor has converted the file since.
+        if encoding.lower().startswith(("utf-16", "utf-32")):
+            encoding = "utf-8"
+    try:
+        return data.decode(encoding)
+    except UnicodeDecodeError as error:
+        where = Location(source, data.count(b"\n", 0, error.start) + 1)
+        message = f"not valid {encoding}; save it as UTF-8, or declare the encoding that it has"
+    except (LookupError, UnicodeError):
+        where, message = Location(source, 1), f"unknown encoding '{encoding}'; save it as UTF-8"
+    raise InputError.at(where, message)
+
+
+def _stored(text: str) -> str:
+    def stand_in(found: re.Match[str]) -> str:
+        code = ord(found[0])
+        return chr(_FIRST_STAND_IN + code) if code < 0x20 else _LITERALLY + found[0]
+
+    return _UNSTORABLE.sub(stand_in, text)
+
+
+def _real(text: str) -> str:
+    if text.isascii():
+        return text
+    return _STAND_IN.sub(lambda found: found[0][1:] or chr(ord(found[0]) - _FIRST_STAND_IN), text)
+
+
+def _stored_reference(found: re.Match[str]) -> str:
+    high, low, hexadecimal, decimal = found.groups()
+    if high:  # older versions of XStream refer to each half of a surrogate pair
+        return _stored(bytes.fromhex(high + low).decode("utf-16-be"))
+    if hexadecimal or decimal:
+        code = int(hexadecimal, 16) if hexadecimal else int(decimal)
+        if code <= 0x10FFFF and _UNSTORABLE.match(chr(code)):
+            return _stored(chr(code))
+    return found[0]

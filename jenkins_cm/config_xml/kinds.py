@@ -1,0 +1,27 @@
+"""What type of thing a config describes."""
+
+from __future__ import annotations
+
+from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.table import java_name, table
+
+
+def kind(root: Element) -> str:
+    """The type in words, such as "pipeline" or "folder"; the class for an unknown type."""
+    name = _root_class(root)
+    return str(table().kinds.get(name, {}).get("name", name))
+
+
+def same_kind(first: Element, second: Element) -> bool:
+    """Whether one config can be posted over the other. Jenkins throws for another root type."""
+    return kind(first) == kind(second)
+
+
+def can_disable(root: Element) -> bool:
+    """Whether the item can be disabled. An unknown type can if it has a `<disabled>`."""
+    known = table().kinds.get(_root_class(root), {})
+    return bool(known.get("can_disable", root.find("disabled") is not None))
+
+
+def _root_class(root: Element) -> str:
+    return root.get("class") or java_name(root.tag)

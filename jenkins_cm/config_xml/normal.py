@@ -1,0 +1,178 @@
+"""The normal form of a tree: what is left when noise and defaults are taken out."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from operator import attrgetter
+from typing import Any, NamedTuple, TypeAlias
+
+from lxml import etree
+
+from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.table import ClassRules, is_item, rules_at, rules_for, table
+
+# Tag, attributes, text, and the keys of the fields and of the items.
+Key: TypeAlias = tuple[str, tuple[tuple[str, str], ...], str, tuple[Any, ...], tuple[Any, ...]]
+
+_TYPE_ATTRIBUTES = frozenset({"class", "resolves-to", "serialization"})
+_key = attrgetter("key")
+
+
+class Node(NamedTuple):
+    """An element that means something. Two nodes mean the same when their keys are equal."""
+
+    key: Key
+    element: Element
+    rules: ClassRules
+    fields: tuple[Node, ...] = ()  # by name: each name occurs once, and their order is noise
+    items: tuple[Node, ...] = ()  # in order, unless the rules call them a set
+
+    @property
+    def tag(self) -> str:
+        return self.key[0]
+
+    @property
+    def attributes(self) -> dict[str, str]:
+        return dict(self.key[1])
+
+    @property
+    def text(self) -> str:
+        return self.key[2]
+
+    @property
+    def sort(self) -> tuple[str, str]:
+        """Nodes of different sorts are never the same thing, edited."""
+        return self.key[0], self.rules.name
+
+
+class _Child(NamedTuple):
+    """All that the table says of one tag inside one class."""
+
+    rules: ClassRules
+    skipped: bool
+    item: bool
+    may_be_empty: bool
+    spellings: dict[str, str]
+    default_texts: frozenset[str]
+    default_trees: tuple[str, ...]
+
+
+def normal(element: Element) -> Node:
+    """The normal form of an element, which should come from a `migrated` tree."""
+    return _node(element, element.tag, _attributes(element), rules_at(element))
+
+
+def is_noise(element: Element) -> bool:
+    """Whether an element says no more than its absence would."""
+    parent = element.getparent()
+    if parent is None:
+        return False
+    node = normal(parent)
+    return all(child.element is not element for child in node.fields + node.items)
+
+
+def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Node:
+    fields: list[Node] = []
+    items: list[Node] = []
+    text = element.text or ""
+    children = [(child, child.tag) for child in element]
+    repeated = _repeated([name for _, name in children])
+    for child, name in children:
+        own = _attributes(child) if child.keys() else ()
+        plan = _plan(rules, name, child.get("class") if own else None)
+        if plan.skipped or (own and _points_up(child)):
+            continue
+        item = plan.item or name in repeated
+        if len(child):
+            node = _node(child, name, own, plan.rules)
+            key = node.key
+            empty = not (key[2] or key[3] or key[4])
+        else:
+            value = child.text or ""
+            if "\n" in value and value.isspace():
+                value = ""
+            if len(value) < 40:
+                value = plan.spellings.get(value, value)
+            if value in plan.default_texts and not own and not item:
+                continue
+            empty = not value
+            node = Node((name, own, value, (), ()), child, plan.rules)
+        if empty and (plan.rules.inert or not (item or own or plan.may_be_empty)):
+            continue
+        if plan.default_trees and node.key in _default_keys(rules, plan.default_trees):
+            continue
+        (items if item else fields).append(node)
+    fields.sort(key=_key)
+    if rules.unordered:
+        items = sorted({node.key: node for node in items}.values(), key=_key)
+    elif repeated:  # implicit lists, whose items are named like fields: each has its own order
+        items.sort(key=lambda node: "" if _plan(rules, node.tag, None).item else node.tag)
+    if children:
+        # XStream reads no text between elements, but a secret may be redacted to a child.
+        text = "" if text.isspace() else text.strip()
+    elif "\n" in text and text.isspace():
+        text = ""
+    key = (tag, attributes, text, tuple(map(_key, fields)), tuple(map(_key, items)))
+    return Node(key, element, rules, tuple(fields), tuple(items))
+
+
+def _repeated(names: list[str]) -> set[str]:
+    if len(set(names)) == len(names):
+        return set()
+    ordered = sorted(names)
+    return {
+        name for name, following in zip(ordered, ordered[1:], strict=False) if name == following
+    }
+
+
+def _points_up(element: Element) -> bool:
+    """A reference to an enclosing object, such as a view's owner, follows from the nesting."""
+    reference = element.get("reference")
+    return reference is not None and not reference.strip("./")
+
+
+def _attributes(element: Element) -> tuple[tuple[str, str], ...]:
+    return _meaningful(tuple(element.items()))
+
+
+@lru_cache(maxsize=4096)
+def _meaningful(attributes: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str], ...]:
+    collection = table().collections.fullmatch
+    return tuple(
+        (name, value)
+        for name, value in sorted(attributes)
+        if name != "plugin" and not (name in _TYPE_ATTRIBUTES and collection(value))
+    )
+
+
+@lru_cache(maxsize=16384)
+def _plan(parent: ClassRules, tag: str, named: str | None) -> _Child:
+    if not isinstance(tag, str):  # a comment, in a tree that `parse` did not make
+        return _Child(parent, True, False, False, {}, frozenset(), ())
+    item = parent.is_list or is_item(tag)
+    defaults = parent.defaults.get(tag)
+    spellings = dict(parent.same.get(tag, {}))
+    boolean = tag in parent.booleans or not (item or tag in table().text_fields)
+    if boolean:
+        spellings |= {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+    if defaults is None:
+        # XStream runs no constructor, so a primitive field that is left out stays false.
+        defaults = ["false"] if parent.audited and boolean else []
+    trees = [default for default in defaults if default.startswith("<")]
+    return _Child(
+        rules=rules_for(parent, tag, named),
+        skipped=tag in parent.obsolete or tag in parent.derived,
+        item=item,
+        may_be_empty=tag in parent.present,
+        spellings=spellings,
+        default_texts=frozenset(defaults) - frozenset(trees),
+        default_trees=(*trees, *(xml for xml in parent.implied if xml.startswith(f"<{tag}"))),
+    )
+
+
+@lru_cache(maxsize=1024)
+def _default_keys(parent: ClassRules, trees: tuple[str, ...]) -> frozenset[Key]:
+    return frozenset(
+        _node(one, one.tag, _attributes(one), rules_for(parent, one.tag, one.get("class"))).key
+        for one in map(etree.fromstring, trees)
+    )

@@ -1,0 +1,147 @@
+"""The rule table: every `rules/*.toml`, read on first use. `rules/general.toml` gives the format."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import Any
+
+from jenkins_cm.config_xml.document import Element
+
+
+@dataclass(eq=False, slots=True)
+class ClassRules:
+    """What is known of the fields of one class."""
+
+    name: str
+    audited: bool = False
+    inert: bool = False
+    holder: bool = False
+    unordered: bool = False
+    is_list: bool = False
+    defaults: dict[str, list[str]] = field(default_factory=dict)
+    same: dict[str, dict[str, str]] = field(default_factory=dict)
+    implied: list[str] = field(default_factory=list)
+    obsolete: frozenset[str] = frozenset()
+    derived: frozenset[str] = frozenset()
+    present: frozenset[str] = frozenset()
+    secrets: frozenset[str] = frozenset()
+    booleans: frozenset[str] = frozenset()
+    sets: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    classes: dict[str, dict[str, Any]]
+    audited: tuple[str, ...]
+    item_tags: frozenset[str]
+    list_fields: frozenset[str]
+    text_fields: frozenset[str]
+    collections: re.Pattern[str]
+    secret_fields: re.Pattern[str]
+    plugins: dict[str, str]
+    kinds: dict[str, dict[str, Any]]
+    migrations: list[dict[str, Any]]
+
+
+@cache
+def table() -> Table:
+    import tomllib
+    from pathlib import Path
+
+    data: dict[str, Any] = {}
+    for path in sorted(Path(__file__).with_name("rules").glob("*.toml")):
+        _add(data, tomllib.loads(path.read_text(encoding="utf-8")))
+    return Table(
+        classes=data["class"],
+        audited=tuple(data["audited"]),
+        item_tags=frozenset(data["item_tags"]),
+        list_fields=frozenset(data["list_fields"]),
+        text_fields=frozenset(data["text_fields"]),
+        collections=re.compile("|".join(data["collections"])),
+        secret_fields=re.compile("|".join(data["secret_fields"]), re.IGNORECASE),
+        plugins=data["plugins"],
+        kinds=data["kinds"],
+        migrations=data["migration"],
+    )
+
+
+def _add(into: dict[str, Any], more: dict[str, Any]) -> None:
+    for key, value in more.items():
+        if isinstance(value, dict):
+            _add(into.setdefault(key, {}), value)
+        elif isinstance(value, list) and isinstance(into.get(key), list):
+            into[key] = into[key] + value
+        else:
+            into[key] = value
+
+
+def java_name(tag: str) -> str:
+    """XStream writes `_` as `__` and `$` as `_-` in a tag, but not in a `class` attribute."""
+    return re.sub("_[_-]", lambda found: "_" if found[0] == "__" else "$", tag)
+
+
+@lru_cache(maxsize=8192)
+def is_item(tag: str) -> bool:
+    """Whether a tag names a class, as in a list, and not a field."""
+    return "." in tag or (tag[0].isupper() and not tag.isupper()) or tag in table().item_tags
+
+
+def class_of(element: Element) -> str | None:
+    """The class that an element names; None for a field that is of its declared type."""
+    named = element.get("class")
+    if named is not None:
+        return None if table().collections.fullmatch(named) else named
+    return java_name(element.tag) if is_item(element.tag) or element.getparent() is None else None
+
+
+@lru_cache(maxsize=8192)
+def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRules:
+    """The rules for an element, given its parent's rules, its tag and its `class` attribute."""
+    known = table()
+    if named is not None and known.collections.fullmatch(named):
+        named = None
+    entry: dict[str, Any] = {}
+    if named is not None or parent is None or is_item(tag):
+        name = java_name(tag) if named is None else named
+        audited = name.startswith(known.audited)
+        _inherit(entry, f"{name.rpartition('.')[0]}.*")
+    else:
+        name, audited = f"{parent.name}/{tag}", parent.audited
+        entry["list"] = tag in known.list_fields
+        entry["unordered"] = tag in parent.sets
+        _inherit(entry, f"*/{tag}")
+    _inherit(entry, name)
+    defaults = entry.get("defaults", {})
+    return ClassRules(
+        name,
+        audited=entry.get("audited", audited),
+        inert=entry.get("inert", False),
+        holder=entry.get("holder", False) or entry.get("inert", False),
+        unordered=entry.get("unordered", False),
+        is_list=entry.get("list", False),
+        defaults={key: [one] if isinstance(one, str) else one for key, one in defaults.items()},
+        same=entry.get("same", {}),
+        implied=entry.get("implied", []),
+        obsolete=frozenset(entry.get("obsolete", ())),
+        derived=frozenset(entry.get("derived", ())),
+        present=frozenset(entry.get("present", ())),
+        secrets=frozenset(entry.get("secrets", ())),
+        booleans=frozenset(entry.get("booleans", ())),
+        sets=frozenset(entry.get("sets", ())),
+    )
+
+
+def _inherit(entry: dict[str, Any], name: str) -> None:
+    own = table().classes.get(name, {})
+    for base in own.get("like", ()):
+        _inherit(entry, base)
+    _add(entry, own)
+
+
+def rules_at(element: Element) -> ClassRules:
+    """The rules for an element, found from its place in its tree."""
+    parent = element.getparent()
+    above = None if parent is None else rules_at(parent)
+    return rules_for(above, element.tag, element.get("class"))
