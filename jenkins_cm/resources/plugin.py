@@ -103,7 +103,7 @@ class Plugin(Resource):
             if reason := inventory.failure(name):
                 source.warn(f"the plugin {name} is left out, as it failed to load: {reason}")
                 continue
-            entry = {"plugin": name, "version": bare(archive.release.version or "")}
+            entry = {"plugin": name, "version": archive.release.version}
             yield entry if archive.enabled else {**entry, "enable": False}
 
     def check(self, files: Files) -> None:
@@ -124,7 +124,7 @@ class Plugin(Resource):
     def _checked(self, found: Release) -> Release:
         for what, declared, actual in (
             ("is the plugin", self.name, found.name),
-            ("holds version", self.version, bare(found.version or "")),
+            ("holds version", self.version, found.version),
             ("has the checksum", self.checksum, found.sha256),
         ):
             if declared not in (None, actual):
@@ -187,7 +187,8 @@ def installer_of(turn: Turn) -> Installer:
             return Wish(name, absent, selected=name in selected, late=not absent)
 
         sourced = [name for name, declared in entries.items() if "source" in declared.values]
-        return Installer(turn.jenkins, wish_for, sourced)
+        others = [name for name in entries if name not in sourced and not entries[name].absent]
+        return Installer(turn.jenkins, wish_for, sourced, others)
 
     return turn.shared(Installer, make)
 

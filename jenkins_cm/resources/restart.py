@@ -12,7 +12,6 @@ from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.plugin import Plugin, installer_of
 from jenkins_cm.resources.plugins.inventory import Inventory
 from jenkins_cm.resources.plugins.resolver import LATEST, Wish
-from jenkins_cm.resources.plugins.versions import bare
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.state.directory import FORMAT_VERSION, file_name
 
@@ -118,7 +117,7 @@ def _waits(wish: Wish, inventory: Inventory) -> bool:
     name = wish.name
     archive, running = inventory.archives[name], inventory.running.get(name)
     version, sha256 = archive.release.version, archive.release.sha256
-    if wish.pin and wish.pin != bare(version or wish.pin):
+    if wish.pin and version not in (None, wish.pin):
         return False
     if wish.source and wish.source.sha256 not in (None, sha256):
         return False

@@ -225,6 +225,15 @@ def test_a_new_plugin_that_fails_to_load_costs_none(jenkins, workspace, names):
     assert (running(jenkins, app), session(jenkins)) == (["1.1"], before)
 
 
+def test_a_local_build_is_quiet(workspace, names):
+    workspace.write("app.hpi", archive(names[0], "1.1-SNAPSHOT (private-1a2b3c4d-ci)"))
+    workspace.declare(
+        f"- plugin: {names[0]}\n  source: app.hpi\n  version: 1.1-SNAPSHOT", top=ALLOWED
+    )
+    assert workspace.converge().changed == [f"plugin:{names[0]}"]
+    workspace.assert_quiet()
+
+
 def test_what_another_needs_is_neither_removed_nor_disabled(jenkins, workspace, site, names):
     app, lib, _ = names
     site.publish(lib, "1.0")

@@ -11,14 +11,15 @@ from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.plugins.inventory import Inventory, Step
 from jenkins_cm.resources.plugins.release import Release
 from jenkins_cm.resources.plugins.resolver import Wish, resolve
-from jenkins_cm.resources.plugins.versions import bare, older
+from jenkins_cm.resources.plugins.versions import older
 
 
 class UpdateCentre:
     """What the controller's update sites offer. It downloads no archive."""
 
-    def __init__(self, jenkins: Controller) -> None:
+    def __init__(self, jenkins: Controller, declared: Sequence[str]) -> None:
         self._jenkins = jenkins
+        self._declared = declared
         self._offers: dict[str, Release | None] = {}
         self._refreshed = False
 
@@ -46,7 +47,9 @@ class UpdateCentre:
         return release
 
     def _look_up(self, name: str, *, refresh: bool = False) -> None:
-        answer = self._jenkins.bridge.call("update_center", names=[name], refresh=refresh)
+        # The first look-up serves all declared plugins.
+        names = [name] if self._offers else sorted({name, *self._declared})
+        answer = self._jenkins.bridge.call("update_center", names=names, refresh=refresh)
         for one, entry in {name: None, **answer}.items():
             self._offers[one] = entry and Release.answered(one, entry)
 
@@ -61,7 +64,7 @@ class _Downloading:
 
     def examine(self, release: Release) -> Release:
         found = replace(_send(self._jenkins, release, inspect=True), url=release.url)
-        if release.version not in (None, bare(found.version or "")):
+        if release.version not in (None, found.version):
             raise ResourceError(
                 f"the archive of {release.name} holds version {found.version}, not"
                 f" {release.version}; correct 'version' or 'source'"
@@ -71,13 +74,18 @@ class _Downloading:
 
 class Installer:
     def __init__(
-        self, jenkins: Controller, wish_for: Callable[[str], Wish], checksums: Sequence[str]
+        self,
+        jenkins: Controller,
+        wish_for: Callable[[str], Wish],
+        sourced: Sequence[str],
+        others: Sequence[str],
     ) -> None:
+        """The declared plugins are in `sourced` if they name an archive, and else in `others`."""
         jenkins.require_administer("managing plugins")
         self.wish_for = wish_for
         self._jenkins = jenkins
-        self._checksums = list(checksums)
-        self._centre = UpdateCentre(jenkins)
+        self._checksums = list(sourced)
+        self._centre = UpdateCentre(jenkins, others)
         self._now: Inventory | None = None
         self.first = self.now
         """As it was before this run changed anything."""

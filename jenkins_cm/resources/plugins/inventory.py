@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jenkins_cm.resources.plugins.release import Dependency, Release
-from jenkins_cm.resources.plugins.versions import older
+from jenkins_cm.resources.plugins.versions import bare, older
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,8 +63,13 @@ class Inventory:
                     entry["tried"],
                 )
                 for name, entry in answer["archives"].items()
+                if entry["version"]  # A damaged file is as good as none.
             },
-            {entry["name"]: entry["version"] for entry in answer["plugins"] if entry["active"]},
+            {
+                entry["name"]: bare(entry["version"])
+                for entry in answer["plugins"]
+                if entry["active"]
+            },
             frozenset(entry["name"] for entry in answer["plugins"]),
             answer["failed"],
             answer["can_restart"],

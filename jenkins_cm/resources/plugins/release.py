@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.plugins.versions import bare
 
 _LARGEST_MANIFEST = 1 << 20
 
@@ -40,7 +41,7 @@ class Release:
     def answered(cls, name: str, answer: Mapping[str, Any]) -> Release:
         return cls(
             name,
-            answer["version"],
+            bare(answer["version"]),
             tuple(
                 Dependency(entry["name"], entry["version"], entry["optional"])
                 for entry in answer.get("dependencies") or ()
@@ -61,7 +62,7 @@ class Release:
         listed = re.findall(r"([^,:\s]+):([^,;]+)([^,]*)", headers.get("plugin-dependencies", ""))
         return cls(
             headers["short-name"],
-            headers["plugin-version"],
+            bare(headers["plugin-version"]),
             tuple(
                 Dependency(name, version.strip(), "resolution:=optional" in options)
                 for name, version, options in listed

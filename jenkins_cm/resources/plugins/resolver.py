@@ -9,7 +9,7 @@ from typing import Protocol
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step, suits
 from jenkins_cm.resources.plugins.release import Dependency, Release
-from jenkins_cm.resources.plugins.versions import bare, older
+from jenkins_cm.resources.plugins.versions import older
 
 LATEST = "latest"
 
@@ -32,7 +32,7 @@ class Wish:
     def pin(self) -> str | None:
         """The one version that will do, where that is known."""
         if self.source and self.source.version:
-            return bare(self.source.version)
+            return self.source.version
         return None if self.version == LATEST else self.version
 
 
@@ -100,7 +100,7 @@ class _Resolver:
         return Archive(release, enabled)
 
     def _release(self, wish: Wish, had: Release | None, at_least: str | None) -> Release:
-        version = bare(had.version or "") if had else None
+        version = had.version if had else None
         if wish.late:
             raise NotReady(f"what is declared for it is not known yet; require plugin:{wish.name}")
         if source := wish.source:

@@ -48,11 +48,15 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
         yield change.hidden() if named or is_digest(live) or is_digest(declared) else change
         return
     old, new = _children(live, declared), _children(declared, live)
-    if (live is None or declared is None) or old.get("$class") != new.get("$class"):
-        yield Change(path, _summary(live), _summary(declared))
+    if old.get("$class") != new.get("$class"):
+        yield Change(path, _kind(old), _kind(new))
         # Nothing of the old object is left, so only what the new one holds is worth showing.
         old = {}
-        new = {name: value for name, value in new.items() if value is not False}
+        new = {
+            name: value
+            for name, value in new.items()
+            if value is not False and not (name == "name" and path.endswith(f"/{value}"))
+        }
     elif isinstance(live, list):
         order = [[name for name in one if name in old and name in new] for one in (old, new)]
         if order[0] != order[1]:
@@ -84,10 +88,8 @@ def _labels(items: list[Any]) -> list[str] | None:
     return found if len(set(found)) == len(items) else None
 
 
-def _summary(value: Any) -> Value:
-    if isinstance(value, dict) and "$class" in value:
-        return str(value.get("$symbol") or value["$class"])
-    return None if value is None else list(_children(value, None))
+def _kind(described: dict[str, Any]) -> str | None:
+    return described.get("$symbol") or described.get("$class")
 
 
 def _shown(value: Any) -> Value:
