@@ -205,7 +205,9 @@ def test_built_in_facts_are_read_only_when_used(local, tmp_path):
         assert not sandbox.requests
         local.declare("""
             - file: out
-              content: !join [!fact version, " ", !template "{{ facts.url }} {{ 'git' in facts.plugins }}"]
+              content: !join
+                - !fact version
+                - !template " {{ facts.url }} {{ 'git' in facts.plugins }}"
         """)
         local.converge()
         assert local.read("out") == f"2.500 {sandbox.url} true"

@@ -159,7 +159,8 @@ def test_a_command_that_many_resources_read_runs_once(local):
         "- {file: out, content: !secret [!env HUSH]}",
         "- {file: out, content: !template '{{ hush | reverse }}'}",
         "- {file: out, content: !base64 [!secret [!env HUSH]]}",
-        "- {fact: f, value: !template '{{ hush }}'}\n- {file: out, content: !template '{{ f | upper }}'}",
+        "- {fact: f, value: !template '{{ hush }}'}\n"
+        "- {file: out, content: !template '{{ f | upper }}'}",
         "- {concat: out}\n- {fragment: a, target: out, content: !template 'a {{ hush | upper }}'}",
         "- {file: a, content: !template '{{ hush | upper }}'}\n- {file: out, source: a}",
         "- {file: a, content: !template '{{ hush }}'}\n- {file: out, content: !base64 [!file a]}",

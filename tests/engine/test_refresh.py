@@ -147,7 +147,8 @@ def test_guards_hold_for_a_refresh(local):
 def test_the_refresh_command(local, only, expected):
     local.declare(
         CONFIG,
-        f"- {{exec: reload, command: echo main >> log, refresh: echo again >> log, refreshonly: {only}}}",
+        "- exec: reload\n  command: echo main >> log\n  refresh: echo again >> log\n"
+        f"  refreshonly: {only}",
     )
     local.converge()
     local.converge()
