@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import count
+
 from jenkins_cm.sandbox.classes.jobs import ITEM, require
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import (
@@ -59,7 +61,11 @@ def _migrate_folder(folder: Node) -> None:
         holder.children += folder.all("views") + folder.all("primaryView")
 
 
-def _own_views(holder: Node) -> None:
+def view_owner() -> Node:
+    return Node("owner", None, {"class": f"{_FOLDERS}.Folder", "reference": "../../../.."})
+
+
+def _default_view(holder: Node) -> None:
     views = holder.child("views")
     if not views.children:
         views.children.append(
@@ -68,8 +74,7 @@ def _own_views(holder: Node) -> None:
                 '<properties class="hudson.model.View$PropertyList"/></hudson.model.AllView>'
             )
         )
-    for view in views.children:
-        view.put(Node("owner", None, {"class": f"{_FOLDERS}.Folder", "reference": "../../../.."}))
+        views.children[0].put(view_owner())
 
 
 def _load_organization(folder: Node) -> None:
@@ -80,7 +85,13 @@ def _load_organization(folder: Node) -> None:
 
 
 def _load_multibranch(project: Node) -> None:
-    project.child("sources")
+    """A source with no id gets the lowest free number, whatever it had before."""
+    sources = project.child("sources").all("data/*/source")
+    taken = {source.value("id") for source in sources}
+    free = (id for id in map(str, count(1)) if id not in taken)
+    for source in sources:
+        if source.find("id") is None:
+            source.children.insert(0, Node("id", next(free)))
 
 
 def _new_organization(folder: Node) -> None:
@@ -116,7 +127,7 @@ CLASSES = [
             "primaryView": TEXT,
             "tabBar": one(default="hudson.views.DefaultViewsTabBar"),
         },
-        migrate=_own_views,
+        migrate=_default_view,
     ),
     JavaClass(f"{_FOLDERS}.health.WorstChildHealthMetric", {"nonRecursive": FLAG}),
     JavaClass(f"{_FOLDERS}.computed.PeriodicFolderTrigger", {"spec": TEXT, "interval": INT}),

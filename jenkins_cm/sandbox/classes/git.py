@@ -39,6 +39,11 @@ def _migrate_scm(scm: Node) -> None:
         extension_node.put(Node("relativeTargetDir", directory))
 
 
+def _no_traits(source: Node) -> None:
+    """Only a source that is loaded without traits is taken for an old one, and given a default."""
+    source.child("traits")
+
+
 CLASSES = [
     JavaClass(
         f"{_GIT}.GitSCM",
@@ -115,9 +120,15 @@ CLASSES = [
     JavaClass(f"{_EXTENSION}.PathRestriction", {"includedRegions": TEXT, "excludedRegions": TEXT}),
     JavaClass(
         "jenkins.plugins.git.GitSCMSource",
-        {"id": TEXT, "remote": TEXT, "credentialsId": TEXT, "traits": many("trait", "")},
+        {
+            "id": TEXT,
+            "remote": TEXT,
+            "credentialsId": TEXT,
+            "traits": many("trait", f"<{_TRAITS}.BranchDiscoveryTrait/>"),
+        },
         symbols="gitSource git",
         role="scm_source",
+        construct=_no_traits,
         arguments="remote | credentialsId id traits",
     ),
     JavaClass(f"{_TRAITS}.BranchDiscoveryTrait", symbols="gitBranchDiscovery", role="trait"),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
@@ -54,6 +56,13 @@ def _unix_line_ends(shell: Node) -> None:
 def _windows_line_ends(batch: Node) -> None:
     if command := batch.find("command"):
         command.text = (command.text or "").replace("\r\n", "\n").replace("\n", "\r\n")
+
+
+def _check_schedule(trigger: Node) -> None:
+    """A trigger whose schedule does not parse is dropped, like a missing plugin's."""
+    for line in (trigger.value("spec") or "").splitlines():
+        if not re.fullmatch(r"|#.*|TZ=.+|@[a-z]+|[-\dH*/,()]+(\s+[-\dH*/,()]+){4}", line.strip()):
+            trigger.remove("spec")
 
 
 CLASSES = [
@@ -135,8 +144,15 @@ CLASSES = [
         },
     ),
     JavaClass("jenkins.model.BuildDiscarderProperty", {"strategy": OBJECT}),
-    JavaClass("hudson.triggers.TimerTrigger", {"spec": TEXT}),
-    JavaClass("hudson.triggers.SCMTrigger", {"spec": TEXT, "ignorePostCommitHooks": FLAG}),
+    JavaClass(
+        "hudson.triggers.TimerTrigger", {"spec": TEXT}, migrate=_check_schedule, vital="spec"
+    ),
+    JavaClass(
+        "hudson.triggers.SCMTrigger",
+        {"spec": TEXT, "ignorePostCommitHooks": FLAG},
+        migrate=_check_schedule,
+        vital="spec",
+    ),
     JavaClass(
         "jenkins.triggers.ReverseBuildTrigger",
         {"spec": TEXT, "upstreamProjects": TEXT, "threshold": _RESULT},

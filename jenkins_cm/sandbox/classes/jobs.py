@@ -59,8 +59,9 @@ def _migrate_pipeline(job: Node) -> None:
     if triggers and triggers.children:
         job.remove("triggers")
         properties.child(f"{_PROPERTIES}.PipelineTriggersJobProperty").put(triggers)
-    if (concurrent := job.remove("concurrentBuild")) and concurrent.text == "false":
-        properties.child(f"{_PROPERTIES}.DisableConcurrentBuildsJobProperty")
+    if concurrent := job.remove("concurrentBuild"):
+        switch = properties.child if concurrent.text == "false" else properties.remove
+        switch(f"{_PROPERTIES}.DisableConcurrentBuildsJobProperty")
 
 
 def _new_matrix(job: Node) -> None:

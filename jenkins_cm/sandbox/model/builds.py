@@ -104,6 +104,7 @@ class Queue:
             }
         )
         item.store()
+        item.list_actions()
         self._leave(entry, number=number)
 
     def _leave(self, entry: dict[str, Any], **fate: object) -> None:

@@ -179,7 +179,7 @@ class Items:
         name = good_name(name)
         if parent.child(name):
             raise Failure(f"A job already exists with the name ‘{name}’")
-        config = parse(posted)
+        config = _parse_posted(posted)
         if (known := class_of(config)) and known.on_create:
             known.on_create(config)
         item = Item(self._jenkins, uuid.uuid4().hex, Record(parent.id, name, _class_of(config)))
@@ -189,9 +189,15 @@ class Items:
         return item
 
     def update(self, item: Item, posted: str) -> None:
-        config = parse(posted)
+        config = _parse_posted(posted)
         if _class_of(config) != item.java_class:
             raise JavaException("java.io.IOException", f"Expecting {item.java_class}")
+        for each in config.children.copy():
+            # The XML is loaded into the live object, so a field that fails keeps its old value.
+            name = each.attributes.get("class", "")
+            missing = "." in name and self._jenkins.plugins.provider(name) is None
+            if missing and (old := item.config().find(each.tag)):
+                config.put(old)
         item.save(config, posted)
 
     def relocate(self, item: Item, parent: Item, name: str) -> None:
@@ -205,6 +211,14 @@ class Items:
             self._jenkins.home.delete(f"items/{each.id}")
             del self.by_id[each.id]
         _detach(item)
+
+
+def _parse_posted(posted: str) -> Node:
+    config = parse(posted)
+    for view in config.all("folderViews/views/*") + config.all("views/*"):
+        if (known := class_of(view)) and known.on_create:
+            known.on_create(view)
+    return config
 
 
 def _class_of(config: Node) -> str:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from jenkins_cm.sandbox.classes.folders import view_owner
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.items import FOLDER, Item, good_name
 from jenkins_cm.sandbox.model.jenkins import Jenkins
@@ -51,26 +52,37 @@ class Views:
             raise JavaException("java.lang.IllegalStateException", "Cannot delete last view")
         self._save(name)
 
-    def follow(self, old: str, new: str | None) -> None:
-        """A list view follows a job that is renamed, and forgets one that is deleted."""
+    def rename_member(self, old: str, new: str | None) -> None:
+        """Names are relative to the owner. With no new name, the item is forgotten."""
         for view in self.all():
-            names = view.find("jobNames") or Node("jobNames")
-            if any(each.text == old for each in names.children):
-                names.children = [each for each in names.children if each.text != old]
-                names.children += [Node("string", new)] if new else []
+            members = view.find("jobNames") or Node("jobNames")
+            affected = [each for each in members.children if f"{each.text}/".startswith(f"{old}/")]
+            for each in affected:
+                if new is None:
+                    members.children.remove(each)
+                else:
+                    each.text = new + (each.text or "").removeprefix(old)
+            if affected:
                 self._put(view.value("name") or "", view)
 
     def items_in(self, view: Node) -> list[Item]:
-        children = self._owner.sorted_children()
         if view.tag != "hudson.model.ListView":
-            return children
+            return self._owner.sorted_children()
+        recurse = view.value("recurse") == "true"
+        candidates = self._owner.descendants() if recurse else self._owner.sorted_children()
         named = {(each.text or "").lower() for each in view.all("jobNames/string")}
         pattern = re.compile(view.value("includeRegex") or "")
-        return [c for c in children if c.name.lower() in named or pattern.fullmatch(c.name)]
+        by_name = {item.full_name.removeprefix(_prefix(self._owner)): item for item in candidates}
+        return [
+            item
+            for name, item in by_name.items()
+            if name.lower() in named or pattern.fullmatch(name)
+        ]
 
     def _put(self, name: str, view: Node) -> None:
         view.put(Node("name", name))
         view.remove("owner")
+        view.children += [view_owner()] if self._owner.parent else []
         self._save(name, self._jenkins.load(view, "view"))
 
     def _save(self, name: str, *replacement: Node) -> None:
@@ -82,3 +94,15 @@ class Views:
             self._owner.save(self._config)
         else:
             raise JavaException("java.lang.UnsupportedOperationException", "Views are computed")
+
+
+def _prefix(group: Item) -> str:
+    return f"{group.full_name}/".lstrip("/")
+
+
+def follow(jenkins: Jenkins, parent: Item, old: str, new: str | None) -> None:
+    """List views above an item follow it from one full name to another, while they can see it."""
+    for group in (jenkins.items.root, *parent.lineage):
+        prefix = _prefix(group)
+        inside = new.removeprefix(prefix) if new and new.startswith(prefix) else None
+        Views(jenkins, group).rename_member(old.removeprefix(prefix), inside)

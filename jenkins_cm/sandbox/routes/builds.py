@@ -7,7 +7,7 @@ from typing import Any
 
 from jenkins_cm.sandbox.model.builds import is_running
 from jenkins_cm.sandbox.model.failures import JavaException
-from jenkins_cm.sandbox.model.items import PIPELINE, Item
+from jenkins_cm.sandbox.model.items import Item
 from jenkins_cm.sandbox.web.messages import Refusal, Response, plain
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, item_path, route
@@ -119,17 +119,15 @@ def job_properties(call: Call, item: Item) -> dict[str, Any]:
     builds = item.record.builds
     queued = [entry for entry in call.jenkins.queue.waiting if entry["item"] == item.id]
     colour = _COLOURS[builds[-1]["result"]] if builds else "notbuilt"
-    # A pipeline's builds wait in the queue too, but its API never says so.
-    shown = [] if item.java_class == PIPELINE else queued
     return {
         "buildable": not item.disabled,
         "builds": lambda: [_describe_build(call, item, build) for build in builds[:-101:-1]],
         "color": "disabled" if item.disabled else colour,
-        "inQueue": bool(shown),
+        "inQueue": bool(queued),
         **{key: partial(_build_bean, call, item, key) for key in _PERMALINKS},
         "nextBuildNumber": item.record.next_build,
         "property": lambda: _property_beans(item),
-        "queueItem": lambda: _queue_bean(call, shown[0]) if shown else None,
+        "queueItem": lambda: _queue_bean(call, queued[0]) if queued else None,
         "disabled": item.disabled,
     }
 
@@ -137,7 +135,7 @@ def job_properties(call: Call, item: Item) -> dict[str, Any]:
 def _require_buildable(call: Call) -> None:
     call.require("Job/Build")
     if call.item.disabled:
-        raise Refusal(409, f"{call.item.full_name} is not buildable")
+        raise Refusal(500 if call.item.is_group else 409, f"{call.item.full_name} is not buildable")
 
 
 def _schedule(call: Call, parameters: dict[str, Any]) -> Response:

@@ -6,7 +6,7 @@ from typing import Any
 
 from jenkins_cm.sandbox.model.failures import Failure
 from jenkins_cm.sandbox.model.items import FOLDER, ROOT, Item, good_name
-from jenkins_cm.sandbox.model.views import Views
+from jenkins_cm.sandbox.model.views import Views, follow
 from jenkins_cm.sandbox.routes.builds import job_properties
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
@@ -56,10 +56,21 @@ def view_bean(call: Call, owner: Item, views: Views, view: Node) -> Bean:
     )
 
 
+def may_read(call: Call, owner: Item, views: Views, view: Node) -> bool:
+    """A view is also open to whoever may configure it, or read one of its items."""
+    if call.may("View/Read", owner) or call.may("View/Configure", owner):
+        return True
+    return any(call.may("Job/Read", item) for item in views.items_in(view))
+
+
 def contents(call: Call, group: Item) -> dict[str, Any]:
     def views() -> list[Bean]:
         owned = Views(call.jenkins, group)
-        return [view_bean(call, group, owned, view) for view in owned.all()]
+        return [
+            view_bean(call, group, owned, view)
+            for view in owned.all()
+            if may_read(call, group, owned, view)
+        ]
 
     return {"jobs": lambda: item_beans(call, group.sorted_children()), "views": views}
 
@@ -138,7 +149,7 @@ def delete(call: Call) -> Response:
     for each in (call.item, *call.item.descendants()):
         call.require("Job/Delete", each)
     call.jenkins.items.delete(call.item)
-    Views(call.jenkins, _parent(call)).follow(call.item.name, None)
+    follow(call.jenkins, _parent(call), call.item.full_name, None)
     return call.redirect(f"{item_path(_parent(call))}/")
 
 
@@ -149,14 +160,14 @@ def rename(call: Call) -> Response:
     if not call.may("Job/Configure"):
         call.require("Job/Create", parent)
         call.require("Job/Delete")
-    old_name, old_path = item.name, item_path(item)
+    old_name, old_path = item.full_name, item_path(item)
     name = good_name(call.request.parameters.get("newName", ""))
-    if name == old_name:
+    if name == item.name:
         raise Failure("The new name is the same as the current name.")
     if parent.child(name):
         raise Failure(f"The name “{name}” is already in use.")
     call.jenkins.items.relocate(item, parent, name)
-    Views(call.jenkins, parent).follow(old_name, name)
+    follow(call.jenkins, parent, old_name, item.full_name)
     return call.redirect(f"{old_path}/../{step(name)}")
 
 
@@ -178,7 +189,7 @@ def move(call: Call) -> Response:
     ):
         # A destination that is not on offer is no error: the form is shown again.
         return call.redirect(f"{item_path(item)}/move/")
-    source = _parent(call)
+    source, old_name = _parent(call), item.full_name
     call.jenkins.items.relocate(item, target, item.name)
-    Views(call.jenkins, source).follow(item.name, None)
+    follow(call.jenkins, source, old_name, item.full_name)
     return call.redirect(f"{item_path(item)}/")

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from jenkins_cm.sandbox.model.views import Views
-from jenkins_cm.sandbox.routes.items import require_xml, view_bean
+from jenkins_cm.sandbox.routes.items import may_read, require_xml, view_bean
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
-from jenkins_cm.sandbox.web.routing import Call, item_path, route
+from jenkins_cm.sandbox.web.routing import Call, Denied, item_path, route
 from jenkins_cm.sandbox.xstream.markup import Node, document
 
 
@@ -40,7 +40,10 @@ def summary(call: Call) -> Bean:
 
 @route("GET", "{parent}/view/{view}/config.xml")
 def read(call: Call) -> Response:
-    return xml(document(_view(call, "View/Read")))
+    view = _view(call)
+    if not may_read(call, call.item, _views(call), view):
+        raise Denied("View/Read")
+    return xml(document(view))
 
 
 @route("POST", "{parent}/view/{view}/config.xml")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from jenkins_cm.sandbox.model.cipher import Cipher
 from jenkins_cm.sandbox.model.failures import JavaException
@@ -39,7 +39,10 @@ class Loader:
         """Only at the root is a missing class an error. Further in, it is dropped silently."""
         known = class_of(node)
         self._root = known.name if known else node.attributes.get("class", class_name(node.tag))
-        loaded = self._object(node, self._root, "")
+        if known and known.on_load and self.attached:
+            node = replace(self, attached=False).load(node)
+            known.on_load(node)
+        loaded = self._object(node.copy(), self._root, "")  # A migration edits in place.
         if loaded is None:
             raise JavaException(
                 "com.thoughtworks.xstream.mapper.CannotResolveClassException", self._root
@@ -71,9 +74,8 @@ class Loader:
         return loaded
 
     def _fields(self, node: Node, known: JavaClass, loaded: Node, enclosing: str) -> None:
-        for hook in filter(None, (known.migrate, known.on_load if self.attached else None)):
-            node = node.copy()
-            hook(node)
+        if known.migrate:
+            known.migrate(node)
         given = {child.tag: child for child in node.children}
         for name, kind in known.fields.items():
             if kind.repeated:

@@ -83,9 +83,9 @@ class JavaClass:
     migrate: Callable[[Node], None] | None = None
     """Rewrites the element before it is loaded, as `readResolve` does."""
     on_load: Callable[[Node], None] | None = None
-    """The same, but only for an item that joins the tree."""
+    """Rewrites a loaded item that joins the tree."""
     on_create: Callable[[Node], None] | None = None
-    """The same, but only for a new item or view."""
+    """Rewrites the element of a new item or view, before it is loaded."""
     vital: str | None = None
     """A field without which the object itself is dropped."""
     stamped: bool = True
