@@ -1,0 +1,187 @@
+"""The program that Job Builder's interpreter runs: a JSON request in, a JSON answer out.
+
+It imports nothing of jenkins-cm, which that interpreter may not have. It calls Job Builder's
+library rather than its command, because the command opens a cache in the user's home, may ask the
+controller for its plugins, and cannot say which files it read.
+"""
+
+from __future__ import annotations
+
+import configparser
+import contextlib
+import fnmatch
+import functools
+import gc
+import inspect
+import json
+import logging
+import os
+import sys
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+Json = dict[str, Any]
+# Where its XML has none, Job Builder means the live one to stay.
+LEFT_ALONE = ("disabled", "description")
+
+
+class Reads:
+    """The user's files that were opened, in order: includes are known in no other way."""
+
+    def __init__(self) -> None:
+        self.paths: list[str] = []
+        sys.addaudithook(self._heard)
+
+    def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
+            path = os.path.abspath(arguments[0])
+            if not path.endswith((".py", ".pyc")) and "-info" + os.sep not in path:
+                self.paths.append(path)
+
+
+def cache_lookups() -> None:
+    """Job Builder finds its entry points, and reads their signatures, anew for every job."""
+    import pkg_resources
+    from jenkins_jobs import registry
+
+    registry.getargspec = functools.cache(inspect.getfullargspec)
+    find, load = pkg_resources.iter_entry_points, pkg_resources.EntryPoint.resolve
+    pkg_resources.iter_entry_points = functools.cache(
+        lambda group, name=None: list(find(group, name))
+    )
+    pkg_resources.EntryPoint.load = functools.cache(lambda entry: load(entry))
+
+
+def configuration(conf: str | None) -> Any:
+    from jenkins_jobs.config import JJBConfig
+
+    class Config(JJBConfig):  # type: ignore[misc]
+        def _read_config_file(self, name: str) -> Any:
+            file = super()._read_config_file(name)
+            file.reconfigure(encoding="utf-8-sig")
+            return file
+
+    return Config(conf)
+
+
+def sources(request: Json, config: Any) -> list[Path]:
+    from jenkins_jobs.utils import recurse_path
+
+    recursive = config.recursive if request["recursive"] is None else request["recursive"]
+    exclude = config.excludes if request["exclude"] is None else request["exclude"]
+    return [
+        Path(found)
+        for path in request["paths"]
+        for found in (recurse_path(path, exclude) if recursive and os.path.isdir(path) else [path])
+    ]
+
+
+def plugins(path: str | None) -> list[Any]:
+    import yaml
+    from jenkins.plugins import Plugin
+
+    if path is None:
+        return []
+    with open(path, "rb") as file:
+        found = yaml.load(file, yaml.BaseLoader)  # It keeps `1.10` as typed.
+    if not isinstance(found, list) or not all(
+        isinstance(plugin, dict) and isinstance(plugin.get("version"), str) for plugin in found
+    ):
+        raise ValueError("expected a list of plugins, each with shortName, longName and version")
+    return [Plugin(**plugin) for plugin in found]
+
+
+def render(request: Json, answer: Json) -> None:
+    from jenkins_jobs.loader import load_files
+    from jenkins_jobs.registry import ModuleRegistry
+    from jenkins_jobs.roots import Roots
+    from jenkins_jobs.xml_config import XmlJobGenerator, XmlViewGenerator
+
+    config = configuration(request["conf"])
+    paths = sources(request, config)
+    answer["searched"] += map(str, paths)
+    registry = ModuleRegistry(config, plugins(request["plugins_info"]))
+    roots = Roots(config)
+    load_files(config, roots, paths)
+    registry.set_macros(roots.macros)
+
+    def chosen(kind: str, items: list[Any]) -> list[Any]:
+        if config.builder["update"] not in (None, "all", kind):
+            return []
+        globs = request["names"] or ["*"]
+        return [item for item in items if any(fnmatch.fnmatch(item.name, glob) for glob in globs)]
+
+    jobs, views = chosen("jobs", roots.generate_jobs()), chosen("views", roots.generate_views())
+    registry.amend_job_dicts(jobs)
+    for kind, items, generator in (
+        ("jobs", jobs, XmlJobGenerator(registry)),
+        ("views", views, XmlViewGenerator(registry)),
+    ):
+        for item in items:
+            try:
+                (made,) = generator.generateXML([item])
+                text = ElementTree.tostring(made.xml, encoding="unicode")
+            except Exception as error:
+                answer["problems"].append(problem(error, item.context, None))
+            else:
+                left = [tag for tag in LEFT_ALONE if made.xml.find(tag) is None]
+                answer[kind].append([str(made.name), text, left])
+    filters = (sys.modules.get(name) for name in config.yamlparser.get("filter_modules", ()))
+    answer["read"] += [module.__file__ for module in filters if module and module.__file__]
+
+
+def problem(error: Exception, context: list[Any], last_read: str | None) -> Json:
+    """Where and what, without the line itself: Job Builder would quote it, password and all."""
+    import yaml
+    from jenkins_jobs.errors import JenkinsJobsException
+
+    file, line, message = last_read, 0, f"{type(error).__name__}: {error}"
+    steps = [(step.pos, step.message) for step in getattr(error, "ctx", None) or context]
+    if isinstance(error, JenkinsJobsException):
+        message = str(error.message)
+        steps.append((error.pos, ""))
+    elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        file, line = str(error.problem_mark.name), error.problem_mark.line + 1
+        message = ", ".join(filter(None, (error.context, error.problem)))
+    elif isinstance(error, configparser.Error):
+        line = getattr(error, "lineno", 0) or getattr(error, "errors", [[0]])[0][0]
+        message = f"not a valid INI file ({type(error).__name__})"
+    elif isinstance(error, UnicodeError):
+        message = "Job Builder reads only UTF-8; save the file in that encoding"
+    elif isinstance(error, KeyError):
+        message = f"the key {error} is missing, or is not a value that Job Builder knows"
+    elif isinstance(error, RecursionError):
+        message = "a macro, a variable or an include refers to itself"
+    trail = [(str(pos.path), pos.line + 1, text) for pos, text in steps if pos]
+    for path, number, _ in trail:
+        if os.path.isfile(path):
+            file, line = path, number
+    return {"file": file, "line": line, "message": message, "trail": [s for s in trail if s[2]]}
+
+
+def main() -> None:
+    request = json.load(sys.stdin)
+    answer: Json = {"jobs": [], "views": [], "problems": [], "read": [], "searched": []}
+    logging.disable(logging.CRITICAL)
+    # Rendering makes millions of small objects and keeps most, so collecting only costs time.
+    gc.disable()
+    try:
+        import jenkins_jobs.roots  # noqa: F401
+
+        cache_lookups()
+    except ImportError as error:
+        answer["unusable"] = str(error)
+    else:
+        reads = Reads()
+        try:
+            with contextlib.redirect_stdout(sys.stderr):  # A plug-in module may print.
+                render(request, answer)
+        except Exception as error:
+            answer["problems"].append(problem(error, [], reads.paths[-1] if reads.paths else None))
+        answer["read"] += dict.fromkeys(reads.paths)
+    sys.stdout.write(json.dumps(answer))
+
+
+if __name__ == "__main__":
+    main()

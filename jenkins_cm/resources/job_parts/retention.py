@@ -1,0 +1,85 @@
+"""How long old builds and dead branches are kept."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from jenkins_cm.config_xml import Element
+from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.job_parts.editing import drop, part, put
+from jenkins_cm.resources.job_parts.shorthand import Limit
+from jenkins_cm.scalars import truth
+
+_DISCARDER = "jenkins.model.BuildDiscarderProperty"
+_ROTATOR = "hudson.tasks.LogRotator"
+_STRATEGY = "com.cloudbees.hudson.plugins.folder.computed.DefaultOrphanedItemStrategy"
+
+
+class LogRotation(Attributes):
+    """Limits on old builds. Each is a number or `unlimited`."""
+
+    days: Limit | None = Field(None, description="Days to keep a build.")
+    builds: Limit | None = Field(None, description="How many builds to keep.")
+    artifact_days: Limit | None = Field(None, description="Days to keep a build's artifacts.")
+    artifact_builds: Limit | None = Field(None, description="How many builds keep their artifacts.")
+
+    def edit(self, root: Element) -> None:
+        limits = {
+            "daysToKeep": self.days,
+            "numToKeep": self.builds,
+            "artifactDaysToKeep": self.artifact_days,
+            "artifactNumToKeep": self.artifact_builds,
+        }
+        properties = part(root, "properties")
+        # Generators write it at the top, from where loading moves it into the property.
+        if (old := root.find("logRotator")) is not None:
+            drop(properties, _DISCARDER)
+            old.tag = "strategy"
+            old.set("class", _ROTATOR)
+            part(properties, _DISCARDER).append(old)
+        rotator = part(part(properties, _DISCARDER), "strategy", _ROTATOR)
+        for field, limit in limits.items():
+            put(rotator, field, limit, -1)
+        if all(rotator.findtext(field) == "-1" for field in limits):
+            drop(properties, _DISCARDER)
+
+
+def _or_false(value: Any) -> Any:
+    if isinstance(value, str | bool) and truth(str(value)) is False:
+        return dict.fromkeys(LogRotation.model_fields, "unlimited")
+    return value
+
+
+LogRotationOrFalse = Annotated[
+    LogRotation, BeforeValidator(_or_false, json_schema_input_type=LogRotation | Literal[False])
+]
+
+
+class Orphans(Attributes):
+    """What becomes of the job of a branch that is gone."""
+
+    discard: bool | None = Field(
+        None, description="Whether it is deleted, with its builds. At first true."
+    )
+    days: Limit | None = Field(None, description="Days to keep it before that.")
+    keep: Limit | None = Field(None, description="How many to keep before that.")
+    abort_builds: bool | None = Field(None, description="Whether its running builds are stopped.")
+
+    @property
+    def _limited(self) -> bool:
+        return max(self.days or -1, self.keep or -1) > 0
+
+    @model_validator(mode="after")
+    def _limits_need_discarding(self) -> Self:
+        if self.discard is False and self._limited:
+            raise ValueError("'days' and 'keep' mean nothing with 'discard: false'")
+        return self
+
+    def edit(self, root: Element) -> None:
+        strategy = part(root, "orphanedItemStrategy", _STRATEGY)
+        put(strategy, "pruneDeadBranches", self._limited or self.discard, True)
+        put(strategy, "daysToKeep", -1 if self.discard is False else self.days, -1)
+        put(strategy, "numToKeep", -1 if self.discard is False else self.keep, -1)
+        put(strategy, "abortBuilds", self.abort_builds, False)
