@@ -744,15 +744,17 @@ class Bridge {
     def logIn(login) {
         def realm = jenkins.securityRealm
         if (!login || realm.is(type('hudson.security.SecurityRealm').NO_AUTHENTICATION)) return jenkins.ANONYMOUS2
+        def cause = ''
         try {
             def user = lookUp('user:' + login.username)
             if (user?.getProperty(type(TOKENS))?.matchesPassword(login.secret)) return user.impersonate2()
             def attempt = type('org.springframework.security.authentication.UsernamePasswordAuthenticationToken')
             def granted = realm.securityComponents.manager2.authenticate(attempt.newInstance(login.username, login.secret))
             if (granted != null) return granted
-        } catch (Exception ignored) {
+        } catch (Exception error) {
+            cause = ' (' + (error.message ?: error.getClass().getSimpleName()).replace(login.secret, '(hidden)').take(200) + ')'
         }
-        throw new Refusal('locked_out', "'$login.username' could not log in", [reason: 'login'])
+        throw new Refusal('locked_out', "'$login.username' could not log in$cause", [reason: 'login'])
     }
 
     def verb_secure(call) {

@@ -1,0 +1,51 @@
+"""The `num_executors` type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.resources.base import Managed, differences
+from jenkins_cm.resources.turn import Export, Turn
+
+MOST = 10_000
+
+
+class NumExecutors(Managed[int]):
+    """How many builds the built-in node runs at once. With 0, all builds go to agents."""
+
+    singleton = True
+    permissions = "Overall/Read to compare, Overall/Administer to change"
+    example = "- num_executors: 2\n"
+
+    name: str = Field(description="The number.")
+    ensure: Literal["present"] = Field("present", description="It cannot be removed.")
+
+    @field_validator("name")
+    @classmethod
+    def _a_count(cls, name: str) -> str:
+        if not (name.isascii() and name.isdigit() and len(name) < 10 and int(name) <= MOST):
+            raise ValueError(f"the number of executors is a whole number from 0 to {MOST}")
+        return name
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        overview = source.jenkins.require_administer("exporting the number of executors")
+        return [{"num_executors": overview.num_executors}]
+
+    def read(self, turn: Turn) -> int | None:
+        if overview := turn.jenkins.overview():
+            return overview.num_executors
+        return (turn.jenkins.rest.get_json("", "numExecutors") or {}).get("numExecutors")
+
+    def compare(self, turn: Turn, live: int | None) -> Sequence[Change]:
+        changes = differences({"num_executors": int(self.name)}, {"num_executors": live})
+        if changes:
+            turn.jenkins.require_administer("changing the number of executors")
+        return changes
+
+    def update(self, turn: Turn, live: int, changes: Sequence[Change]) -> None:
+        turn.jenkins.bridge.call("set", target="jenkins", values={"numExecutors": int(self.name)})

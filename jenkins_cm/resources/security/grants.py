@@ -1,0 +1,157 @@
+"""Who may do what, in the matrix and role-based strategies: as declared, as XML, and as facts.
+
+Facts are a flat mapping from a path to a text or a sorted list, so order is never a difference.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Annotated, Any, Self
+
+from lxml import etree
+from pydantic import AfterValidator, Field, model_validator
+
+from jenkins_cm.errors import NotReady, suggestion
+from jenkins_cm.resources.base import Attributes
+
+Facts = dict[tuple[str, ...], Any]
+# EITHER is what Jenkins makes of an old grant that does not say which it is for.
+_HOLDERS = {"USER": "users", "GROUP": "groups", "EITHER": "either"}
+_ROLE_MAPS = {"global": "globalRoles", "items": "projectRoles", "agents": "slaveRoles"}
+
+
+def _plain(text: str) -> str:
+    if not text or re.search(r"[\x00-\x1f\ufffe\uffff]", text):
+        raise ValueError("a name or pattern may not be empty, or hold a control character")
+    return text
+
+
+Name = Annotated[str, AfterValidator(_plain)]
+
+
+class Permissions:
+    """The controller's permissions, by the names in its web UI and by their ids."""
+
+    def __init__(self, listed: Iterable[Mapping[str, Any]]) -> None:
+        self._names: dict[str, str] = {one["id"]: one["name"] for one in listed}
+        self._ids = {key.lower(): id_ for id_, name in self._names.items() for key in (id_, name)}
+
+    def id(self, name: str) -> str:
+        if name.lower() in self._ids:
+            return self._ids[name.lower()]
+        raise NotReady(
+            f"this controller has no permission '{name}'"
+            + (suggestion(name, self._names.values()) or "; is its plugin installed?")
+        )
+
+    def names(self, ids: Iterable[str]) -> list[str]:
+        return sorted({self._names.get(one, one) for one in ids})
+
+
+class Grants(Attributes):
+    users: dict[Name, list[str]] = Field(
+        default_factory=dict, description="Each user's permissions; `anonymous` is a user."
+    )
+    groups: dict[Name, list[str]] = Field(
+        default_factory=dict, description="Each group's permissions; `authenticated` is a group."
+    )
+
+    def element(self, class_name: str, permissions: Permissions) -> etree._Element:
+        root = etree.Element(class_name)
+        for kind, holders in (("USER", self.users), ("GROUP", self.groups)):
+            for holder, names in holders.items():
+                for one in sorted(set(map(permissions.id, names))):
+                    etree.SubElement(root, "permission").text = f"{kind}:{one}:{holder}"
+        return root
+
+
+class Role(Attributes):
+    permissions: list[str] = Field(description="Such as `Job/Build`.")
+    pattern: Name | None = Field(None, description="A regular expression over full names.")
+    users: list[Name] = Field(default_factory=list, description="The users who have the role.")
+    groups: list[Name] = Field(default_factory=list, description="The groups that have it.")
+
+
+class Roles(Attributes):
+    global_: dict[Name, Role] | None = Field(
+        None, alias="global", description="For all of Jenkins."
+    )
+    items: dict[Name, Role] | None = Field(None, description="For the jobs that `pattern` matches.")
+    agents: dict[Name, Role] | None = Field(None, description="For the agents that it matches.")
+
+    @model_validator(mode="after")
+    def _patterns(self) -> Self:
+        for kind, roles in self._declared().items():
+            for name, role in roles.items():
+                if (role.pattern is None) != (kind == "global"):
+                    needs = "takes no" if kind == "global" else "needs a"
+                    raise ValueError(f"the {kind} role '{name}' {needs} pattern")
+        return self
+
+    def _declared(self) -> dict[str, dict[str, Role]]:
+        kinds = zip(_ROLE_MAPS, (self.global_, self.items, self.agents), strict=True)
+        return {kind: roles for kind, roles in kinds if roles is not None}
+
+    def element(self, root: etree._Element, permissions: Permissions) -> etree._Element:
+        """Put the declared kinds into `root`. Other kinds, and permission templates, stay."""
+        for kind, roles in self._declared().items():
+            for old in root.findall(f"roleMap[@type='{_ROLE_MAPS[kind]}']"):
+                root.remove(old)
+            role_map = etree.SubElement(root, "roleMap", type=_ROLE_MAPS[kind])
+            for name, role in roles.items():
+                node = etree.SubElement(role_map, "role", name=name, pattern=role.pattern or ".*")
+                granted = etree.SubElement(node, "permissions")
+                for one in sorted(set(map(permissions.id, role.permissions))):
+                    etree.SubElement(granted, "permission").text = one
+                holders = etree.SubElement(node, "assignedSIDs")
+                for holder_kind, names in (("USER", role.users), ("GROUP", role.groups)):
+                    for holder in dict.fromkeys(names):
+                        etree.SubElement(holders, "sid", type=holder_kind).text = holder
+        return root
+
+
+def matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
+    granted: dict[tuple[str, ...], list[str]] = {}
+    for node in root.iterfind("permission"):
+        kind, _, rest = (node.text or "").partition(":")
+        if kind not in _HOLDERS:
+            kind, rest = "EITHER", node.text or ""
+        permission, _, holder = rest.partition(":")
+        granted.setdefault(("grants", _HOLDERS[kind], holder), []).append(permission)
+    return {path: permissions.names(ids) for path, ids in sorted(granted.items())}
+
+
+def role_facts(root: etree._Element, permissions: Permissions) -> Facts:
+    def granted(node: etree._Element) -> list[str]:
+        return permissions.names(one.text or "" for one in node.iterfind("permissions/permission"))
+
+    facts: Facts = {}
+    for template in root.iterfind("permissionTemplates/template"):
+        facts["templates", template.get("name", "")] = granted(template)
+    for kind, map_type in _ROLE_MAPS.items():
+        for role in root.iterfind(f"roleMap[@type='{map_type}']/role"):
+            path = ("roles", kind, role.get("name", ""))
+            if kind != "global":
+                facts[*path, "pattern"] = role.get("pattern")
+            if role.get("templateName"):
+                facts[*path, "template"] = role.get("templateName")
+            facts[*path, "permissions"] = granted(role)
+            for sid in role.iterfind("assignedSIDs/sid"):
+                key = (*path, _HOLDERS.get(sid.get("type", ""), "either"))
+                facts[key] = sorted({*facts.get(key, ()), sid.text or ""})
+    return facts
+
+
+def as_attributes(facts: Facts) -> dict[str, Any] | None:
+    """The facts as `grants` or `roles`; None if they hold what those cannot say."""
+    nested: dict[str, Any] = {}
+    for path, value in facts.items():
+        either = path[1 if path[0] == "grants" else -1] == "either"
+        if either or path[0] == "templates" or (path[0], path[-1]) == ("roles", "template"):
+            return None
+        node = nested
+        for step in path[:-1]:
+            node = node.setdefault(step, {})
+        node[path[-1]] = value
+    return nested

@@ -1,0 +1,58 @@
+"""Keeps a run from changing the account that it logs in with, and that the next run will."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from jenkins_cm.controller import Controller
+from jenkins_cm.errors import ResourceError
+
+LOCAL_REALM = "hudson.security.HudsonPrivateSecurityRealm"
+NO_REALM = "hudson.security.SecurityRealm$None"
+HASH_PREFIX = "#jbcrypt:"
+
+
+def is_own(jenkins: Controller, user_id: str) -> bool:
+    """With no realm Jenkins ignores the login; setting one is checked when that happens."""
+    overview = jenkins.require_administer("managing users")
+    names = {overview.user.lower(), (jenkins.connection.username or "").lower()}
+    return overview.realm != NO_REALM and jenkins.connection.has_login and user_id.lower() in names
+
+
+def check_removal(jenkins: Controller, user_id: str) -> None:
+    if is_own(jenkins, user_id):
+        raise ResourceError(
+            "refused: this run logs in as that user; remove it with another administrator's login"
+        )
+
+
+def check_change(
+    jenkins: Controller, user_id: str, password: str | None, tokens: Mapping[str, str | None]
+) -> None:
+    """Raise unless the login's secret would still work. A token given as None is to be revoked."""
+    if not (password or tokens) or not is_own(jenkins, user_id):
+        return
+    secret = jenkins.connection.token
+    new_hash = password if password and password.startswith(HASH_PREFIX) else None
+    found = jenkins.bridge.call(
+        "user",
+        id=user_id,
+        tokens=[secret],
+        hash=new_hash,
+        passwords=[secret] if new_hash else None,
+    )
+    names = found["tokens"][0] if found else []
+    if secret in tokens.values() or any(name not in tokens for name in names):
+        return
+    if names:
+        raise ResourceError(
+            f"refused: this run logs in with the API token '{names[0]}'; add the new value under "
+            "another name, log in with that, and then revoke this one"
+        )
+    if password is None or jenkins.require_administer("managing users").realm != LOCAL_REALM:
+        return
+    if not (found and found["passwords"][0] if new_hash else password == secret):
+        raise ResourceError(
+            "refused: this run logs in with that user's present password, so the next would be "
+            "locked out; declare one of its api_tokens, log in with that, and then change it"
+        )

@@ -1,0 +1,111 @@
+import pytest
+
+from tests.contract.lifecycle import Lifecycle
+from tests.contract.test_security_realm import edit, read
+from tests.workspace import Workspace
+
+REF = "authorization_strategy"
+MATRIX = "hudson.security.GlobalMatrixAuthorizationStrategy"
+
+
+@pytest.fixture
+def workspace(jenkins, tmp_path):
+    return Workspace(tmp_path, jenkins)
+
+
+class StrategyLifecycle(Lifecycle):
+    ref = REF
+    edited: tuple[str, str]
+
+    def drift(self, jenkins):
+        edit(jenkins, *self.edited, target="authorization")
+
+    def observe(self, jenkins):
+        return sorted(read(jenkins, "authorization").splitlines())
+
+
+class TestLoggedIn(StrategyLifecycle):
+    declared = """
+        - authorization_strategy: loggedInUsersCanDoAnything
+          arguments: {allowAnonymousRead: true}
+    """
+    edited = ("<denyAnonymousReadAccess>false", "<denyAnonymousReadAccess>true")
+    drifted_paths = ("allowAnonymousRead",)
+
+
+class TestUnsecured(StrategyLifecycle):
+    declared = "- authorization_strategy: unsecured"
+    edited = (r"(?s).+", "<hudson.security.FullControlOnceLoggedInAuthorizationStrategy/>")
+    drifted_paths = ("class",)
+
+
+class TestMatrix(StrategyLifecycle):
+    declared = """
+        - authorization_strategy: globalMatrix
+          grants:
+            users:
+              admin: [Overall/Administer]
+              "R&D: <é>": [Job/Read]
+            groups:
+              authenticated: [Overall/Read, job/build, hudson.model.Item.Read]
+    """
+    plugins = ("matrix-auth",)
+    edited = ("GROUP:hudson.model.Item.Build", "USER:hudson.model.Item.Build")
+    drifted_paths = ("grants/groups/authenticated", "grants/users/authenticated")
+
+
+class TestProjectMatrix(TestMatrix):
+    declared = TestMatrix.declared.replace("globalMatrix", "projectMatrix")
+
+
+class TestMatrixAsXml(TestMatrix):
+    declared = f"""
+        - authorization_strategy: {MATRIX}
+          config: |
+            <authorizationStrategy class="{MATRIX}">
+              <permission>GROUP:hudson.model.Item.Build:authenticated</permission>
+              <permission>USER:hudson.model.Hudson.Administer:admin</permission>
+            </authorizationStrategy>
+    """
+
+
+class TestRoles(StrategyLifecycle):
+    declared = """
+        - authorization_strategy: roleBased
+          roles:
+            global:
+              admin: {permissions: [Overall/Administer], users: [admin]}
+              reader: {permissions: [Overall/Read], groups: [authenticated]}
+            items:
+              team: {pattern: "team/.*", permissions: [Job/Read, Job/Build], users: [b, a]}
+    """
+    plugins = ("role-strategy",)
+    edited = (r"team/\.\*", ".*")
+    drifted_paths = ("roles/items/team/pattern",)
+
+
+def test_the_order_of_grants_is_no_drift(jenkins, workspace):
+    jenkins.need_plugins("matrix-auth")
+    entry = "- {{authorization_strategy: globalMatrix, grants: {{users: {{{}}}}}}}"
+    workspace.declare(entry.format("admin: [Overall/Administer], a: [Job/Read, Job/Build], b: []"))
+    workspace.converge()
+    workspace.declare(
+        entry.format("a: [Job/Build, Job/Read, Job/Read], admin: [Overall/Administer]")
+    )
+    workspace.assert_quiet()
+
+
+def test_a_kind_of_role_that_is_left_out_stays(jenkins, workspace):
+    jenkins.need_plugins("role-strategy")
+    workspace.declare(TestRoles.declared)
+    workspace.converge()
+    workspace.declare(TestRoles.declared.partition("              reader:")[0])
+    changes = workspace.converge()[REF]["changes"]
+    assert {change["path"].rpartition("/")[0] for change in changes} == {"roles/global/reader"}
+    assert "team/.*" in read(jenkins, "authorization")
+
+
+def test_a_misspelt_permission_is_not_silently_dropped(jenkins, workspace):
+    jenkins.need_plugins("matrix-auth")
+    workspace.declare(TestMatrix.declared.replace("job/build", "Job/Biuld"))
+    assert "did you mean 'Job/Build'" in workspace.plan()[REF]["message"]
