@@ -128,3 +128,8 @@ def test_other_groovy_is_refused_plainly_unless_an_answer_is_registered(target):
     target.sandbox.scripts["args.n * 2"] = lambda args: {"result": args["n"] * 2}
     assert target.ui.do("/scriptText", data={"script": "println 1"}).text == "1\n"
     assert ok(target.ui, "run", script="return args.n * 2", args={"n": 4})["result"] == 8
+
+
+@pytest.mark.parametrize("call", [{}, {"target": 1}, {"target": ["realm"]}])
+def test_a_malformed_call_fails_alone(target, call):
+    assert refused(target.ui, "read", **call)["kind"] == "failed"

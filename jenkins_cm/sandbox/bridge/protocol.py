@@ -6,6 +6,7 @@ import hmac
 import importlib
 import json
 import pkgutil
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
@@ -123,6 +124,6 @@ def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> J
         if name == "CannotResolveClassException":
             return {"error": unknown_class(error.message, []).answer}
         return {"error": BridgeError("failed", f"{name}: {error.message}").answer}
-    except (KeyError, TypeError, ValueError) as error:
+    except (AttributeError, KeyError, TypeError, ValueError, re.error) as error:
         # The call lacks a key, or has one of the wrong type. Its values may be secret.
         return {"error": BridgeError("failed", f"malformed call: {type(error).__name__}").answer}

@@ -37,8 +37,7 @@ def _result(build: dict[str, Any]) -> str | None:
 
 
 def _find_build(item: Item, key: str) -> dict[str, Any] | None:
-    builds: list[dict[str, Any]] = item.record.builds
-    for build in reversed(builds):
+    for build in item.record.builds[::-1]:
         if key == str(build["number"]) or _result(build) in _PERMALINKS.get(key, ()):
             return build
     return None
