@@ -22,6 +22,7 @@ _COMMANDS = {
     "graph": "offline",
     "export": "export",
     "diff": "offline",
+    "restore": "restore",
     "doctor": "doctor",
     "types": "offline",
     "schema": "offline",

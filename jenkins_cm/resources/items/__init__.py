@@ -1,0 +1,1 @@
+"""What every type of job and folder shares. `item.Item` is the way in."""

@@ -1,0 +1,170 @@
+"""What one item's attributes come to as XML."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from copy import deepcopy
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from jenkins_cm import __version__, config_xml
+from jenkins_cm.config_xml import Element
+from jenkins_cm.controller import is_digest
+from jenkins_cm.errors import InputError, ResourceError
+from jenkins_cm.resources.items.inventory import Snapshot
+from jenkins_cm.resources.items.ownership import unmark
+from jenkins_cm.resources.turn import Files, Turn
+
+if TYPE_CHECKING:
+    from jenkins_cm.resources.items.item import Item
+
+_NOT_IN_THE_XML = {"config", "config_file", "renamed_from", "show_diff", "force"}
+
+
+class Config:
+    """Nothing is parsed until a tree is asked for."""
+
+    def __init__(self, item: Item, turn: Turn, files: Files | None = None) -> None:
+        self.item, self.turn = item, turn
+        self._files = files or turn
+        self.source = item.declared_xml(self._files)
+
+    @property
+    def is_managed(self) -> bool:
+        """Whether the config of an existing item is compared and written."""
+        return self.source is not None and self.item.replace
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Of all that a comparison depends on, but for the live item. New rules void it too."""
+        attributes = self.item.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True)
+        facts = ascii((__version__, type(self.item).__name__, self.turn.owner, attributes))
+        source = self.source or b""
+        if isinstance(source, str):
+            source = source.encode("utf-8", "surrogatepass")
+        return self.turn.state.digest(facts.encode() + source)
+
+    @property
+    def ignored(self) -> list[str]:
+        """`enable` is compared apart, so the XML's `<disabled>` has no say."""
+        unset = [xpath for xpath, secret in self.item.secrets.items() if secret is None]
+        return [*self.item.ignore, *unset, *["disabled"] * (self.item.enable is not None)]
+
+    @cached_property
+    def tree(self) -> Element:
+        """The config of a new item, with its secrets and without a mark. Not to be changed."""
+        if self.source is None:
+            raise ResourceError("it does not exist, and only config or config_file can create it")
+        root = _parsed(self.source, _origin(self.item, self._files))
+        unmark(root)
+        self._fill(root, strictly=True)
+        for secret in config_xml.secret_texts(root):
+            self.turn.conceal(secret)
+        return root
+
+    def wanted(self, live: Element) -> tuple[Element, bool]:
+        """What an existing item should be, and whether it keeps what Jenkins added to it."""
+        if not config_xml.same_kind(self.tree, live):
+            raise ResourceError(
+                f"it is a {_type_of(live)} on the controller and a {_type_of(self.tree)} here, and "
+                "Jenkins cannot change an item's type. Choose another name, or apply "
+                "`ensure: absent` first, which deletes its builds"
+            )
+        amended = self.item.amend(self._files, deepcopy(live))
+        if amended is None:
+            return self.tree, True
+        self._fill(amended, strictly=False)
+        return amended, False
+
+    def _fill(self, root: Element, *, strictly: bool) -> None:
+        for xpath, secret in self.item.secrets.items():
+            for element in _secret_places(root, xpath, strictly=strictly):
+                if secret is not None:
+                    config_xml.set_text(element, secret)
+
+
+def check_config(item: Item, files: Files) -> None:
+    for xpath in (*item.ignore, *item.secrets):
+        if fault := config_xml.check_xpath(xpath):
+            raise ResourceError(fault)
+    if (source := item.declared_xml(files)) is not None:
+        _check(source, _origin(item, files), tuple(item.secrets))
+
+
+def parse_live(live: Snapshot) -> Element:
+    return parse_stored(live.xml or "", live.path)
+
+
+def parse_stored(xml: str, path: str) -> Element:
+    try:
+        return config_xml.parse(xml, path)
+    except InputError as error:
+        reason = error.problems[0].message
+        raise ResourceError(
+            f"the controller's config of '{path}' is unreadable: {reason}"
+        ) from None
+
+
+def may_hold_items(root: Element) -> bool:
+    """True for an unknown type too. What a computed folder holds, it can make again."""
+    return root.tag not in _WITHOUT_OWN_CHILDREN
+
+
+_WITHOUT_OWN_CHILDREN = frozenset(
+    {
+        "project",
+        "flow-definition",
+        "matrix-project",
+        "maven2-moduleset",
+        "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject",
+        "jenkins.branch.OrganizationFolder",
+    }
+)
+
+
+@lru_cache(maxsize=32)
+def _check(source: str | bytes, origin: str | None, secrets: tuple[str, ...]) -> None:
+    """Cached, since many jobs often share one file."""
+    root = _parsed(source, origin)
+    for xpath in secrets:
+        _secret_places(root, xpath, strictly=True)
+    sign = "{hmac:" if isinstance(source, str) else b"{hmac:"
+    if sign in source and any(is_digest(element.text) for element in root.iter()):  # type: ignore[operator]
+        raise ResourceError("its XML holds a secret's digest, not the secret; give it in `secrets`")
+
+
+def _parsed(source: str | bytes, origin: str | None) -> Element:
+    try:
+        return config_xml.parse(source, origin or "config")
+    except InputError as error:
+        if origin:
+            raise
+        (problem,) = error.problems
+        line = f"line {problem.location.line} of " if problem.location.line else ""
+        raise ResourceError(f"{line}its config: {problem.message}") from None
+
+
+def _origin(item: Item, files: Files) -> str | None:
+    if (name := item.xml_file()) is None:
+        return None
+    path = files.path(name)
+    with suppress(ValueError, OSError):
+        path = path.relative_to(Path.cwd())
+    return str(path)
+
+
+def _secret_places(root: Element, xpath: str, *, strictly: bool) -> list[Element]:
+    parts = config_xml.select(root, [xpath])
+    if strictly and not parts:
+        raise ResourceError(f"'{xpath}' in secrets matches no element; add an empty one to the XML")
+    if any(attribute or len(element) for element, attribute in parts):
+        raise ResourceError(
+            f"'{xpath}' in secrets is an attribute or holds other elements; name the element "
+            "whose text is the secret"
+        )
+    return [element for element, _ in parts]
+
+
+def _type_of(root: Element) -> str:
+    return f"{config_xml.kind(root)} (<{root.tag}>)"

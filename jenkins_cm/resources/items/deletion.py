@@ -1,0 +1,68 @@
+"""Deleting an item. Jenkins takes all that is in a folder with it, so that is looked at first."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items.inventory import Listed, listing
+from jenkins_cm.resources.items.ownership import mark_in
+from jenkins_cm.resources.items.renaming import Names
+from jenkins_cm.resources.turn import Turn
+
+MOST_NAMED = 5
+
+
+def owner_of(item: Listed, names: Names) -> str | None:
+    """A mark counts if it is the item's own, before or after a declared rename."""
+    mark = mark_in(item.description)
+    if mark and (
+        mark.is_for(item.path) or paths.key(names.forward(mark.item)) == item.path.lower()
+    ):
+        return mark.owner
+    return None
+
+
+def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
+    """What would go with a folder. Raises if any of it may not.
+
+    Until the `final` look, what the manifest removes or moves out by itself counts as gone.
+    """
+    names = Names.of(turn)
+    going, foreign, waiting, unknown = [], [], [], []
+    for item in listing(turn.jenkins, folder):
+        owner = owner_of(item, names)
+        destination = names.forward(item.path)
+        leaving = names.is_leaving(item.path) and not paths.within(
+            destination, names.carried(folder)
+        )
+        if leaving or destination.lower() in names.absent:
+            waiting += [item.path] * final
+        elif owner is not None and turn.owner not in (None, owner):
+            foreign.append(f"{item.path} (owner '{owner}')")
+        elif force or (owner is not None and owner == turn.owner):
+            going.append(item.path)
+        else:
+            unknown.append(item.path)
+    if foreign:
+        raise ResourceError(
+            f"the folder is not deleted, because it holds what '{turn.owner}' does not own: "
+            f"{some(foreign)}. Have their owner remove or move them"
+        )
+    if unknown:
+        raise ResourceError(
+            f"the folder is not deleted, because it holds what the manifest does not declare: "
+            f"{some(unknown)}. Declare them absent too, or set `force: true` to delete them with it"
+        )
+    if waiting:
+        raise ResourceError(
+            f"the folder is not deleted, because this run has not removed or moved {some(waiting)}; "
+            "apply those too"
+        )
+    return going
+
+
+def some(names: Sequence[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

@@ -1,0 +1,92 @@
+"""Live items as manifest entries, with their configs as tidy files in a tree of their folders."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+from jenkins_cm import config_xml
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.secrets import secret_text
+from jenkins_cm.controller import Controller, Forbidden
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items.config import parse_stored
+from jenkins_cm.resources.items.inventory import listing
+from jenkins_cm.resources.items.ownership import unmark
+from jenkins_cm.resources.items.restoring import address
+from jenkins_cm.resources.turn import Export
+
+# The types `credentials` and `view` export these.
+_OF_OTHER_TYPES = (
+    "properties/*[contains(name(), 'FolderCredentialsProperty')]",
+    "folderViews/views/*[not(self::hudson.model.AllView)]",
+    "folderViews[not(views/*)]",
+    "folderViews/primaryView",
+)
+_PARALLEL_READS = 8
+
+
+def entries(source: Export) -> Iterator[dict[str, Any]]:
+    wanted: dict[str, str] = {}
+    for item in listing(source.jenkins):
+        if (
+            source.wanted(item.path)
+            and wanted.setdefault(item.path.lower(), item.path) != item.path
+        ):
+            source.warn(f"'{item.path}' is left out: another item differs from it only in case")
+    for path, xml in _configs(source.jenkins, list(wanted.values())):
+        if xml is None:
+            source.warn(f"'{path}' is left out: it is gone, or this login may not read its config")
+        else:
+            yield _entry(source, path, parse_stored(xml, path))
+
+
+def _configs(jenkins: Controller, names: list[str]) -> Iterator[tuple[str, str | None]]:
+    def read(path: str) -> str | None:
+        try:
+            return jenkins.rest.item_xml(path)
+        except Forbidden:
+            return None
+
+    if jenkins.administer:
+        yield from (
+            (path, item.xml if item else None) for path, item in jenkins.bridge.items(names)
+        )
+    else:
+        with ThreadPoolExecutor(_PARALLEL_READS) as pool:
+            yield from zip(names, pool.map(read, names), strict=True)
+
+
+def _entry(source: Export, path: str, live: Element) -> dict[str, Any]:
+    unmark(live)
+    for xpath in _OF_OTHER_TYPES:
+        for element, _ in config_xml.select(live, [xpath]):
+            if (parent := element.getparent()) is not None:
+                parent.remove(element)
+    root = config_xml.tidy(live)
+    secrets = {}
+    empty = source.jenkins.bridge.digest("")
+    found = config_xml.secret_elements(root)
+    for element in root.iter("*"):
+        # A password inside a URL or a key inside a script makes the whole text a secret.
+        if element in found or (not len(element) and config_xml.secret_texts(element)):
+            if secret_text(element) != empty:
+                secrets[address(element)] = source.secret(path, *_hint(element))
+            element.text, element[:] = None, []
+    entry: dict[str, Any] = {"job": path}
+    entry["config_file"] = source.file(f"jobs/{_file_name(path)}.xml", config_xml.serialise(root))
+    return entry | ({"secrets": secrets} if secrets else {})
+
+
+def _hint(element: Element) -> list[str]:
+    parent = element.getparent()
+    name = None if parent is None else parent.findtext("name")
+    return [name or element.tag]
+
+
+def _file_name(path: str) -> str:
+    """The job `a` would clash with a folder `a.xml`, and some systems refuse a quote."""
+    folders = re.sub(r"\.(?=xml(/|$))", "%2E", paths.parent(path), flags=re.IGNORECASE)
+    return paths.join(folders, paths.leaf(path)).replace('"', "%22")

@@ -1,0 +1,240 @@
+"""The live items of one controller, read in as few requests as the login allows.
+
+With Administer, a read takes along a page of the items whose turn is still to come, and those with
+a receipt come as a digest alone. Without, each item costs one GET.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+from jenkins_cm.controller import Controller, Forbidden
+from jenkins_cm.controller import Item as BridgeItem
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items.receipt import Receipt
+from jenkins_cm.resources.turn import Turn
+
+PAGE = 2_000
+_SINGLE_READS = 2
+"""How often the XML behind a digest is fetched alone, before a whole page is."""
+_READ_BACKS_IN_FLIGHT = 2
+_COMPUTED = re.compile(r"MultiBranchProject|OrganizationFolder|ComputedFolder")
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A live item. From the bridge, its secrets are digests; from REST, ciphertext."""
+
+    path: str
+    digest: str
+    xml: str | None = field(repr=False)
+    """None while a receipt may make it needless."""
+    can_disable: bool | None = None
+    """None where only the XML can tell."""
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    path: str
+    description: str | None
+
+
+class Inventory:
+    """Shared by all turns on a controller."""
+
+    def __init__(self, turn: Turn) -> None:
+        self.jenkins = turn.jenkins
+        self.bridged = turn.jenkins.administer
+        # Digests under a lasting key stay comparable between runs. The state's own never leaves.
+        self.key = hashlib.sha256(turn.state.digest("job digests").encode()).digest()
+        self.unmoved: dict[str, str] = {}
+        """Where an item is, by the key of the path that it has yet to be renamed to."""
+        self.moving = threading.RLock()
+        """Held to rename an item, or to look for one that may be on its way."""
+        self._digest = turn.state.digest
+        self._lock = threading.RLock()
+        self._items: dict[str, Snapshot | None] = {}
+        self._children: dict[str, dict[str, str] | None] = {}
+        self._respelt: dict[str, str] = {}
+        self._single_reads = 0
+        self._queue: list[tuple[str, Future[Snapshot | None]]] = []
+        self._queue_lock = threading.Lock()
+        self._in_flight = threading.Semaphore(_READ_BACKS_IN_FLIGHT)
+
+    @classmethod
+    def of(cls, turn: Turn) -> Inventory:
+        return turn.shared(cls, lambda: cls(turn))
+
+    def secret_digest(self, plain: str) -> str:
+        """What the bridge shows in place of this secret."""
+        return self.jenkins.bridge.digest(plain, self.key)
+
+    def place(self, path: str) -> str:
+        """Where a declared path is now: in a plan, its folder may not have been renamed yet."""
+        return paths.rebased(paths.rebased(path, self.unmoved), self._respelt)
+
+    def find(self, turn: Turn, path: str) -> Snapshot | None:
+        if self.bridged:
+            with self._lock:
+                if path.lower() not in self._items:
+                    self._load(turn, path, self._upcoming(turn, self._items), digests=True)
+                live = self._items[path.lower()]
+        else:
+            live = self._find_by_rest(path)
+        if live and live.path != path:
+            # Most folders tell letter case apart, so a URL must have the live spelling.
+            self._respelt[path.lower()] = live.path
+        return live
+
+    def is_vacated(self, path: str) -> bool:
+        """Whether a rename that is planned, and not done, takes away what is at this path."""
+        return any(path.lower() == place.lower() for place in list(self.unmoved.values()))
+
+    def exists(self, turn: Turn, folder: str) -> bool:
+        """For a folder whose config this login may have no right to read."""
+        folder = self.place(folder)
+        if self.bridged:
+            return self.find(turn, folder) is not None
+        return self._children.get(folder.lower(), ()) is not None
+
+    def at_hand(self, path: str) -> Snapshot | None:
+        """What has been read already; a `KeyError` if nothing has."""
+        return self._items[path.lower()]
+
+    def with_xml(self, turn: Turn, live: Snapshot) -> Snapshot:
+        """The item in full. It is the declaration that moved, and often that of many items."""
+        if live.xml is not None:
+            return live
+        with self._lock:
+            found = self._items.get(live.path.lower())
+            if found is None or found.xml is None:
+                self._single_reads += 1
+                others: Iterable[str] = ()
+                if self._single_reads > _SINGLE_READS:
+                    whole = {key for key, item in self._items.items() if not item or item.xml}
+                    others = self._upcoming(turn, whole)
+                self._load(turn, live.path, others, digests=False)
+            if (found := self._items[live.path.lower()]) is None:
+                raise ResourceError("it was deleted while it was being read; run again")
+            return found
+
+    def release(self, live: Snapshot) -> None:
+        """Its turn is over, so its XML need not be held."""
+        if live.xml is not None and self.bridged:
+            with self._lock:
+                if self._items.get(live.path.lower()) is live:
+                    self._items[live.path.lower()] = replace(live, xml=None)
+
+    def fresh(self, path: str) -> Snapshot | None:
+        """Read past the cache. Threads that ask at the same time share a request."""
+        path = paths.rebased(path, self._respelt)
+        if not self.bridged:
+            return self._get(path)
+        answer: Future[Snapshot | None] = Future()
+        with self._queue_lock:
+            self._queue.append((path, answer))
+        with self._in_flight:
+            with self._queue_lock:
+                mine = any(future is answer for _, future in self._queue)
+                batch, self._queue = (self._queue, []) if mine else ([], self._queue)
+            self._answer(batch)
+        live = answer.result()
+        with self._lock:
+            self._items[path.lower()] = live and replace(live, xml=None)
+        return live
+
+    def creating(self, path: str) -> None:
+        """Nothing is in a folder that does not exist yet, so its children need no read."""
+        self._children[path.lower()] = {}
+        if (siblings := self._children.get(paths.parent(path).lower())) is not None:
+            siblings[paths.leaf(path).lower()] = paths.leaf(path)
+
+    def forget(self, path: str) -> None:
+        """Drop what is known of a path and of all below it."""
+        with self._lock:
+            for known in (self._items, self._children, self._respelt):
+                for key in [key for key in list(known) if paths.within(key, path)]:
+                    del known[key]
+            self._children.pop(paths.parent(path).lower(), None)
+
+    def _upcoming(self, turn: Turn, known: Iterable[str]) -> Iterator[str]:
+        for declared in turn.waiting("job"):
+            name = paths.tidy(declared.name)
+            for wanted in (name, paths.parent(name), declared.text("renamed_from")):
+                if wanted and (path := self.place(paths.tidy(wanted))).lower() not in known:
+                    yield path
+
+    def _load(self, turn: Turn, first: str, others: Iterable[str], *, digests: bool) -> None:
+        names = {first.lower(): first}
+        for name in others:
+            names.setdefault(name.lower(), name)
+            if len(names) == PAGE:
+                break
+        known = {
+            name: receipt.live
+            for name in (names.values() if digests else ())
+            if (receipt := Receipt.load(turn, name))
+        }
+        found = self.jenkins.bridge.items(names.values(), known=known, key=self.key)
+        self._items.update((name.lower(), _snapshot(item)) for name, item in found)
+
+    def _answer(self, batch: list[tuple[str, Future[Snapshot | None]]]) -> None:
+        try:
+            found = self.jenkins.bridge.items([path for path, _ in batch], key=self.key)
+            for (_, future), (_, item) in zip(batch, found, strict=True):
+                future.set_result(_snapshot(item))
+        except BaseException as error:
+            for _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
+
+    def _find_by_rest(self, path: str) -> Snapshot | None:
+        folder = paths.parent(path)
+        if folder.lower() not in self._children:
+            if live := self._get(path):
+                return live
+            # One is missing, so many may be: a listing answers for all of them.
+            with self._lock, suppress(Forbidden):
+                if folder.lower() not in self._children:
+                    found = self.jenkins.rest.children(folder)
+                    names = None if found is None else {name.lower(): name for name in found}
+                    self._children[folder.lower()] = names
+        name = (self._children.get(folder.lower()) or {}).get(paths.leaf(path).lower())
+        return None if name is None else self._get(paths.join(folder, name))
+
+    def _get(self, path: str) -> Snapshot | None:
+        xml = self.jenkins.rest.item_xml(path)
+        return None if xml is None else Snapshot(path, self._digest(xml), xml)
+
+
+def _snapshot(item: BridgeItem | None) -> Snapshot | None:
+    if item is None:
+        return None
+    return Snapshot(item.name, item.digest or "", item.xml, item.disabled is not None)
+
+
+def listing(jenkins: Controller, folder: str = "") -> list[Listed]:
+    """Every item below a folder, parents first, less those that their parent generates."""
+    if not folder and jenkins.administer:
+        found = [Listed(item.name, item.description) for item in jenkins.bridge.all_items()]
+    else:
+        entries = jenkins.rest.list_items(folder)
+        computed = {entry["name"] for entry in entries if is_computed(entry["class"] or "")}
+        found = [
+            Listed(entry["name"], entry["description"])
+            for entry in entries
+            if computed.isdisjoint(paths.ancestors(entry["name"]))
+        ]
+    return sorted(found, key=lambda item: item.path.lower().split("/"))
+
+
+def is_computed(class_name: str) -> bool:
+    """Whether items of this class make their own children: branches, or repositories."""
+    return _COMPUTED.search(class_name) is not None

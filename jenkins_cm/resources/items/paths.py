@@ -1,0 +1,63 @@
+"""The full paths of items: which are allowed, which are the same, and which hold which."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+_REFUSED = re.compile(r"[?*\\%!@#$^&|<>\[\]:;\x00-\x1f\x7f-\x9f]")
+
+
+def tidy(path: str) -> str:
+    """Jenkins trims each name, and reads a full path the same with a slash at either end."""
+    return "/".join(name.strip(" ") for name in path.strip(" ").strip("/").split("/"))
+
+
+def checked(path: str) -> str:
+    """The tidy path, or a `ValueError` for one that Jenkins would refuse."""
+    path = tidy(path)
+    if found := _REFUSED.search(path):
+        raise ValueError(f"Jenkins does not allow {found[0]!r} in the name of a job")
+    for name in path.split("/"):
+        if not name:
+            raise ValueError("a job or folder needs a name; write the path as Folder/job")
+        if name.endswith("."):
+            raise ValueError(f"Jenkins does not allow the name '{name}', which ends in a dot")
+    return path
+
+
+def key(path: str) -> str:
+    """Equal for two paths of the same item: Jenkins ignores letter case."""
+    return tidy(path).lower()
+
+
+def parent(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def leaf(path: str) -> str:
+    return path.rpartition("/")[2]
+
+
+def join(folder: str, name: str) -> str:
+    return f"{folder}/{name}" if folder else name
+
+
+def ancestors(path: str) -> Iterator[str]:
+    """The folders around an item, the nearest first."""
+    while path := parent(path):
+        yield path
+
+
+def within(path: str, folder: str) -> bool:
+    """Whether the path is the folder's own, or lies below it."""
+    return f"{path.lower()}/".startswith(f"{folder.lower()}/")
+
+
+def rebased(path: str, moves: dict[str, str]) -> str:
+    """The path after the nearest move that carries it along. `moves` is by `key`."""
+    if moves:
+        for start in (path, *ancestors(path)):
+            if (moved := moves.get(start.lower())) is not None:
+                return moved + path[len(start) :]
+    return path

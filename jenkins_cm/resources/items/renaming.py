@@ -1,0 +1,141 @@
+"""`renamed_from`: finding an item under an earlier path, and bringing it to the declared one."""
+
+from __future__ import annotations
+
+import hashlib
+from dataclasses import dataclass
+
+from jenkins_cm.controller import Rest
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items.inventory import Inventory, Snapshot
+from jenkins_cm.resources.items.receipt import Receipt
+from jenkins_cm.resources.turn import Turn
+
+_IN_TRANSIT = ".jenkins-cm-moving-"
+
+
+@dataclass(frozen=True, slots=True)
+class Names:
+    """What the manifest says of paths on one controller, all by `paths.key`."""
+
+    present: frozenset[str]
+    absent: frozenset[str]
+    renames: dict[str, str]
+    """The declared path of each earlier one."""
+
+    @classmethod
+    def of(cls, turn: Turn) -> Names:
+        def collect() -> Names:
+            entries = turn.declared("job")
+            return cls(
+                frozenset(paths.key(entry.name) for entry in entries if not entry.absent),
+                frozenset(paths.key(entry.name) for entry in entries if entry.absent),
+                {
+                    paths.key(old): paths.tidy(entry.name)
+                    for entry in entries
+                    if (old := entry.text("renamed_from")) and not entry.absent
+                },
+            )
+
+        return turn.shared(cls, collect)
+
+    def forward(self, path: str) -> str:
+        """The path once every declared rename is done."""
+        if paths.key(path) in self.present:
+            return path
+        moved = paths.rebased(path, self.renames)
+        # A job's `renamed_from` may already spell its folder the new way, or still the old.
+        for old, new in self.renames.items():
+            if paths.key(moved) == paths.key(self.carried(old)):
+                return new
+        return moved
+
+    def carried(self, path: str) -> str:
+        """The path once the folders around it are renamed."""
+        return paths.join(paths.rebased(paths.parent(path), self.renames), paths.leaf(path))
+
+    def is_leaving(self, path: str) -> bool:
+        """Whether a declared rename takes the item away from this path."""
+        return paths.key(self.forward(path)) != paths.key(path) or _IN_TRANSIT in path
+
+
+def locate(turn: Turn, old: str, new: str, home: str) -> Snapshot | None:
+    """The item at `home`, which is where `new` is now; or else the one that is to go there."""
+    inventory, names = Inventory.of(turn), Names.of(turn)
+    if old.lower() in names.present:
+        raise ResourceError(
+            f"renamed_from names '{old}', which is still declared; apply the rename first, then "
+            "remove renamed_from and use the name again"
+        )
+    with inventory.moving:
+        inventory.unmoved.pop(new.lower(), None)
+        live = inventory.find(turn, home)
+        if live is None and (live := _earlier(turn, old, new, home, interrupted=True)):
+            inventory.unmoved[new.lower()] = live.path
+        elif live and (other := _earlier(turn, old, new, home, interrupted=False)):
+            if other.path.lower() not in names.absent:
+                turn.warn(
+                    f"'{other.path}' exists too, so nothing is renamed and it is left alone; "
+                    "delete one of the two, or remove renamed_from"
+                )
+        return live
+
+
+def rename(turn: Turn, old: str, new: str, home: str) -> Snapshot:
+    """Bring the item home, and read it there."""
+    inventory = Inventory.of(turn)
+    with inventory.moving:
+        # Its old folder may have been renamed since its turn began.
+        live = locate(turn, old, new, home)
+        lost = None
+        try:
+            if live:
+                _move(turn.jenkins.rest, live.path, home)
+        except OutcomeUnknown as error:
+            lost = error
+        finally:
+            inventory.unmoved.pop(new.lower(), None)
+            for path in (live.path if live else old, home):
+                inventory.forget(path)
+        if (moved := inventory.fresh(home)) is None:
+            raise lost or ResourceError(f"the rename was accepted, but there is no '{home}'")
+        if live:
+            Receipt.carry(turn, live.path, home)
+        return moved
+
+
+def _earlier(turn: Turn, old: str, new: str, home: str, *, interrupted: bool) -> Snapshot | None:
+    inventory = Inventory.of(turn)
+    places = [old, inventory.place(old), inventory.place(Names.of(turn).carried(old))]
+    if interrupted and _takes_two_steps(old, new):
+        places += [paths.join(paths.parent(at), _transit_name(new)) for at in (*places, home)]
+    for place in dict.fromkeys(places):
+        if place.lower() != home.lower() and (live := inventory.find(turn, place)):
+            return live
+    return None
+
+
+def _move(rest: Rest, at: str, home: str) -> None:
+    """Jenkins renames within a folder and moves under the same name, but not both at once.
+
+    In between, the item has a name that nothing else can have. So neither step can collide, and
+    the next run knows a half-finished move from somebody else's job.
+    """
+    if _takes_two_steps(at, home) and paths.leaf(at) != _transit_name(home):
+        rest.rename_item(at, _transit_name(home))
+        at = paths.join(paths.parent(at), _transit_name(home))
+    if paths.parent(at).lower() != paths.parent(home).lower():
+        rest.move_item(at, paths.parent(home))
+        at = paths.join(paths.parent(home), paths.leaf(at))
+    if at.lower() != home.lower():
+        rest.rename_item(at, paths.leaf(home))
+
+
+def _takes_two_steps(old: str, new: str) -> bool:
+    old, new = old.lower(), new.lower()
+    return paths.parent(old) != paths.parent(new) and paths.leaf(old) != paths.leaf(new)
+
+
+def _transit_name(new: str) -> str:
+    return paths.leaf(new) + _IN_TRANSIT + hashlib.sha256(new.lower().encode()).hexdigest()[:8]

@@ -1,0 +1,133 @@
+"""Creating and updating an item, and judging what Jenkins then holds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from copy import deepcopy
+
+from jenkins_cm import config_xml
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element
+from jenkins_cm.controller import Refused
+from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError
+from jenkins_cm.resources.base import Outcome
+from jenkins_cm.resources.items import comparison, sealed
+from jenkins_cm.resources.items.comparison import Pair
+from jenkins_cm.resources.items.config import Config, parse_stored
+from jenkins_cm.resources.items.inventory import Inventory, Snapshot
+from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, unmark
+from jenkins_cm.resources.items.receipt import Receipt
+from jenkins_cm.resources.items.restoring import back_up
+from jenkins_cm.resources.turn import Turn
+from jenkins_cm.state.backups import Backups
+
+
+def backups_of(turn: Turn) -> Backups:
+    return turn.shared(Backups, lambda: Backups(turn.state, turn.controller_key))
+
+
+def create(config: Config, path: str) -> None:
+    root = deepcopy(config.tree)
+    xml = _finished(config, root, comparison.own_mark(config), config_xml.can_disable(root))
+    inventory = Inventory.of(config.turn)
+    try:
+        config.turn.jenkins.rest.create_item(path, xml)
+    except Refused as refusal:
+        if refusal.status == 500 and not inventory.bridged:
+            raise ResourceError(
+                f"{refusal}. Jenkins answers so to XML that it cannot load, and to a type that it "
+                f"lacks: {comparison.plugin_question(root)}"
+            ) from None
+        raise
+    finally:
+        inventory.creating(path)
+
+
+def update(config: Config, live: Snapshot, changes: Sequence[Change]) -> None:
+    turn, item = config.turn, config.item
+    # What the bridge read has digests for secrets, and may be older than this turn.
+    own_read = live.xml is not None and not Inventory.of(turn).bridged
+    stored = live.xml if own_read else turn.jenkins.rest.item_xml(live.path)
+    if stored is None:
+        raise ResourceError("it was deleted while it was being updated; run again")
+    root = parse_stored(stored, live.path)
+    mark = unmark(root)
+    refuse_foreign(mark, live.path, turn.owner, item.previous_owner)
+    xml = None
+    if not only_enable(changes):
+        wanted, keep = config.wanted(root)
+        merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
+        mark = comparison.own_mark(config) or mark
+        xml = _finished(config, merged, mark, comparison.can_disable(live, root))
+    back_up(backups_of(turn), live.path, stored, "update", list(item.secrets))
+    if xml is None:
+        turn.jenkins.rest.enable_item(live.path, bool(item.enable))
+    else:
+        turn.jenkins.rest.update_item(live.path, xml)
+
+
+def only_enable(changes: Sequence[Change]) -> bool:
+    """It has a request of its own, which starts no scan and leaves the rest as it is."""
+    return all(change.path == "enable" for change in changes)
+
+
+def _finished(config: Config, root: Element, mark: Mark | None, can_disable: bool) -> str:
+    if mark:
+        stamp(root, mark)
+    if config.item.enable is not None and can_disable:
+        if (disabled := root.find("disabled")) is None:
+            root.append(disabled := root.makeelement("disabled"))
+        disabled.text = "false" if config.item.enable else "true"
+    return config_xml.serialise(root)
+
+
+def reset_by_creation(pair: Pair) -> list[Change]:
+    """A new matrix project takes the default execution strategy, whatever it was made with."""
+    if pair.root.tag != "matrix-project":
+        return []
+    return [change for change in pair.by_rules() if change.path.startswith("executionStrategy")]
+
+
+def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) -> Outcome:
+    """Judge the read-back of a posted config, so that no write is repeated for ever.
+
+    Jenkins has accepted the declaration, so what it now holds is its way of storing it.
+    """
+    config, live, turn = pair.config, pair.live, pair.config.turn
+    moved = before is None or before.digest != live.digest
+    left = pair.by_rules()
+    altered = [change for change in left if change.old is not None and change.new is not None]
+    if lost and (altered or not moved):
+        raise lost
+    if unmet := pair.beside_the_xml() + ([] if moved else altered):
+        raise lost or ResourceError(
+            f"the write was accepted, but on reading back these still differ: {_paths(unmet)}. "
+            "Declare them as Jenkins stores them, or name them in `ignore`"
+        )
+    secrets = sealed.observe(pair, pair.undecided()).seen
+    warnings = []
+    try:
+        if left and pair.wanted is not None:
+            warnings = comparison.dropped(config, pair.wanted, pair.root)
+    except NotReady as failure:
+        if not lost:
+            session = turn.jenkins.session or ""
+            receipt = Receipt(
+                config.fingerprint, live.digest, secrets, failure=str(failure), session=session
+            )
+            receipt.store(turn, live.path)
+        raise ResourceError(f"{failure} The rest was written") from None
+    if altered:
+        warnings.append(f"Jenkins stores {_paths(altered)} otherwise than declared")
+    elif left and not moved and not warnings:
+        warnings.append(
+            f"Jenkins keeps {_paths(left)}, though not declared so; `ignore` can skip it"
+        )
+    Receipt(config.fingerprint, live.digest, secrets, [], warnings).store(turn, live.path)
+    for warning in warnings:
+        turn.warn(warning)
+    return Outcome() if moved else Outcome(False, "it was written, and Jenkins holds what it held")
+
+
+def _paths(changes: Sequence[Change]) -> str:
+    return ", ".join(change.path for change in changes[:5])

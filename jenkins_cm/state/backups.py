@@ -1,0 +1,121 @@
+"""The configs that items had before they were updated or deleted."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+
+from jenkins_cm.errors import StateError
+from jenkins_cm.state.directory import FORMAT_VERSION, StateDirectory, file_name
+
+MOST_PER_ITEM = 10
+MOST_BYTES = 256 * 2**20
+"""For one controller. The oldest go first, but never those of the run in hand."""
+_NAME = re.compile(r"\d{12}\.json")
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    item: str
+    xml: str = field(repr=False)
+    withheld: list[str]
+    """XPaths of the secrets that were left out, because they were not encrypted."""
+    before: str
+    """What was about to happen: `update`, `delete` or `restore`."""
+    taken: str
+    run: str
+    """The same for all that one run backed up."""
+
+
+class Backups:
+    """One controller's backups: a folder for each item, and in it a numbered file for each."""
+
+    def __init__(self, state: StateDirectory, controller: str) -> None:
+        self._state = state
+        self._folder = f"backups/{file_name(controller)}"
+        self._run = os.urandom(6).hex()
+        self._lock = threading.Lock()
+        self._trimmed = False
+
+    def save(self, item: str, xml: str, withheld: Sequence[str], before: str) -> None:
+        """Raises if it cannot be stored, so that the write which it guards does not happen."""
+        with self._lock:
+            if not self._trimmed:
+                self._trimmed = True
+                self._trim()
+        folder = self._item_folder(item)
+        names = self._names(folder)
+        number = int(names[0].removesuffix(".json")) + 1 if names else 1
+        # A write that is refused on every run must not push the useful backups out.
+        if names and (last := self._load(folder, names[0])) and last.xml == xml:
+            number, names = number - 1, names[1:]
+        taken = datetime.now(UTC).isoformat(timespec="seconds")
+        backup = Backup(item, xml, list(withheld), before, taken, self._run)
+        document = json.dumps({"version": FORMAT_VERSION, **asdict(backup)})
+        try:
+            self._state.write(f"{folder}/{number:012}.json", document.encode())
+        except StateError as error:
+            raise StateError(f"'{item}' was left as it is, for lack of a backup: {error}") from None
+        for name in names[MOST_PER_ITEM - 1 :]:
+            self._state.remove(f"{folder}/{name}")
+
+    def of(self, item: str) -> list[Backup]:
+        """An item's backups, the newest first."""
+        return list(self._all_in(self._item_folder(item)))
+
+    def newest(self) -> list[Backup]:
+        """The newest backup of each item, parents first."""
+        folders = (f"{self._folder}/{name}" for name in self._list(self._folder))
+        found = (next(self._all_in(folder), None) for folder in folders)
+        return sorted(filter(None, found), key=lambda backup: backup.item.lower().split("/"))
+
+    def _item_folder(self, item: str) -> str:
+        return f"{self._folder}/{file_name(item.lower())}"
+
+    def _all_in(self, folder: str) -> Iterator[Backup]:
+        return filter(None, (self._load(folder, name) for name in self._names(folder)))
+
+    def _names(self, folder: str) -> list[str]:
+        return sorted(filter(_NAME.fullmatch, self._list(folder)), reverse=True)
+
+    def _list(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self._state.root / folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise StateError(
+                f"{self._state.root / folder} cannot be read ({error.strerror})"
+            ) from None
+
+    def _load(self, folder: str, name: str) -> Backup | None:
+        """None for a damaged file, which must not hide the others."""
+        try:
+            stored = json.loads(self._state.read(f"{folder}/{name}") or b"")
+            if stored.pop("version") == FORMAT_VERSION and isinstance(stored["xml"], str):
+                return Backup(**stored)
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+            pass
+        return None
+
+    def _trim(self) -> None:
+        files: list[tuple[float, int, Path]] = []
+        for path in (self._state.root / self._folder).glob("*/*.json"):
+            with suppress(OSError):
+                status = path.stat()
+                files.append((status.st_mtime, status.st_size, path))
+        excess = sum(size for _, size, _ in files) - MOST_BYTES
+        for _, size, path in sorted(files):
+            if excess <= 0:
+                break
+            excess -= size
+            with suppress(OSError):
+                path.unlink()
+                path.parent.rmdir()
