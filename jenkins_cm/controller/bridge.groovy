@@ -684,9 +684,13 @@ class Bridge {
     }
 
     def verb_update_center(call) {
-        jenkins.updateCenter.sites.findAll { call.refresh || it.data == null }.each {
-            def result = it.updateDirectlyNow()
-            if (result.kind.name() == 'ERROR') throw new Refusal('failed', "update site '$it.id': ${result.message?.take(300)}")
+        def troubles = jenkins.updateCenter.sites.findAll { call.refresh || it.data == null }.findResults { site ->
+            try {
+                def result = site.updateDirectlyNow()
+                result.kind.name() == 'ERROR' ? "update site '$site.id': ${result.message?.take(300)}" : null
+            } catch (Exception error) {
+                "update site '$site.id': ${failure(error).message}"
+            }
         }
         def found = [:]
         def waiting = new LinkedList(call.names)
@@ -694,6 +698,8 @@ class Bridge {
             def name = waiting.poll()
             if (found.containsKey(name)) continue
             def offer = jenkins.updateCenter.getPlugin(name)
+            // Without the internet the default site always fails, beside a mirror that works.
+            if (offer == null && troubles) throw new Refusal('failed', "'$name' was not found; " + troubles.join('; '))
             def needs = { Map versions, boolean optional -> versions.collect { [name: it.key, version: it.value, optional: optional] } }
             found[name] = offer == null ? null : [
                 version: offer.version, url: offer.url, required_core: offer.requiredCore,

@@ -215,7 +215,8 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                         f"{request} failed: {broken}; check the controller's load, or raise timeout"
                     ) from None
                 continue
-            if may_renew and (reply.is_starting or reply.wants_crumb):
+            if may_renew and (reply.is_starting or reply.wants_crumb or reply.status == 401):
+                # A login that is really refused ends the run here, in the renewal.
                 renewals += 1
                 self._contact.outages += reply.is_starting
                 time.sleep(min(reply.retry_after, contact.LONGEST_PAUSE))

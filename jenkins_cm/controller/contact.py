@@ -7,6 +7,7 @@ import os
 import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import count
 from urllib.parse import urlencode
 
 from jenkins_cm import __version__
@@ -109,7 +110,8 @@ class Contact:
         return old.after(reply)
 
     def refused_login(self) -> ControllerUnusable:
-        if self._is_locked():
+        page = self._anonymously("login")
+        if page and b"initialAdminPassword" in page.body:
             return ControllerUnusable(
                 f"Jenkins at {self.url} is locked by its setup wizard; finish that in a browser, "
                 "or log in as admin with the password in its secrets/initialAdminPassword."
@@ -128,11 +130,11 @@ class Contact:
     def _when_up(self, route: str, session: Session) -> Reply:
         began = time.monotonic()
         patience = self.connection.startup_timeout if self._met else self.connection.wait
-        for attempt in range(10**9):
+        for attempt in count():
             pause = PAUSES[min(attempt, len(PAUSES) - 1)]
             tries = len(PAUSES)
             try:
-                reply = self.send("GET", route, session)
+                reply = self._probe(route, session)
             except Broken as broken:
                 cause = str(broken)
                 tries = {"unsent": 0, "stalled": 1, "lost": tries}[broken.kind]
@@ -148,7 +150,7 @@ class Contact:
                     patience = max(patience, self.connection.startup_timeout)
                     tries = 0
                 elif reply.status == 500 and attempt >= tries:
-                    break
+                    raise self._failing(reply)
             self.outages += 1
             left = patience - (time.monotonic() - began)
             if attempt >= tries and left <= 0:
@@ -159,6 +161,33 @@ class Contact:
             f"Jenkins at {self.url} cannot be reached{waited} ({cause}); "
             "check the url and that Jenkins is running."
         )
+
+    def _probe(self, route: str, session: Session) -> Reply:
+        reply = self.send("GET", route, session)
+        if reply.status != 401:
+            return reply
+        # For a moment of its start, Jenkins checks logins and has not yet loaded its users.
+        anonymous = self._anonymously("whoAmI/api/json")
+        if anonymous and anonymous.is_starting:
+            return anonymous
+        return self.send("GET", route, session) if self.outages else reply
+
+    def _anonymously(self, route: str) -> Reply | None:
+        timeout = self.connection.timeout
+        try:
+            return self.wire.exchange("GET", self.url + route, self._plain, None, timeout)
+        except (Broken, ControllerError):
+            return None
+
+    def _failing(self, reply: Reply) -> ControllerUnusable:
+        # This is how a good API token fares while Jenkins cannot bind to its directory.
+        anonymous = self._anonymously("whoAmI/api/json")
+        if self.connection.has_login and anonymous and anonymous.status == 200:
+            return ControllerUnusable(
+                f"Jenkins at {self.url} answers 500 to the login '{self.connection.username}'; "
+                f"check that it can reach its directory, and {reply.reason}."
+            )
+        return ControllerUnusable(f"The server at {self.url} answers only 500; {reply.reason}.")
 
     def _document(self, reply: Reply) -> dict[str, object]:
         if reply.status == 403 and self.connection.has_login and reply.missing_permission:
@@ -187,15 +216,6 @@ class Contact:
             f"{self.url} is not the root of a Jenkins (it answers {reply.status}); "
             "check the url, with its port and any context path such as /jenkins."
         )
-
-    def _is_locked(self) -> bool:
-        try:
-            page = self.wire.exchange(
-                "GET", self.url + "login", self._plain, None, self.connection.timeout
-            )
-        except (Broken, ControllerError):
-            return False
-        return b"initialAdminPassword" in page.body
 
 
 def _plain_headers(connection: Connection) -> dict[str, str]:

@@ -79,6 +79,38 @@ def test_a_start_up_is_waited_out(bare):
     assert controller().version == "2.555.3"
 
 
+def test_a_good_login_that_a_starting_jenkins_refuses_is_not_given_up(bare):
+    bare.get(URL + "whoAmI/api/json", status=503, body=STARTING)
+    for _ in range(2):
+        bare.get(CRUMB, status=401)
+        crumb(bare)
+    bare.post(CONFIG, status=401)
+    bare.post(CONFIG)
+    controller().rest.update_item("app", "<project/>")
+    assert [call.response.status_code for call in bare.calls][-2:] == [200, 200]
+
+
+def test_a_wrong_password_is_tried_once_so_that_no_directory_locks_the_account(bare):
+    bare.get(CRUMB, status=401)
+    with pytest.raises(ControllerUnusable, match="refuses the password"):
+        _ = controller(token="wrong").version
+    assert sum("Authorization" in call.request.headers for call in bare.calls) == 1
+
+
+def test_a_login_that_is_revoked_in_mid_run_ends_the_run(server):
+    server.get(CRUMB, status=401)
+    server.get(CONFIG, status=401)
+    with pytest.raises(ControllerUnusable, match="refuses the API token"):
+        controller().rest.item_xml("app")
+
+
+def test_a_login_that_makes_jenkins_fail_points_to_its_directory(bare):
+    bare.get(CRUMB, status=500, headers=JENKINS)
+    bare.get(URL + "whoAmI/api/json", json={})
+    with pytest.raises(ControllerUnusable, match="can reach its directory"):
+        _ = controller().version
+
+
 def test_a_start_up_that_never_ends_is_given_up(bare, pauses):
     bare.get(CRUMB, status=503, body=STARTING)
     with pytest.raises(ControllerUnusable, match=r"after 20 s \(it is still starting\)"):
