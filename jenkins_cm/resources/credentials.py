@@ -1,0 +1,270 @@
+"""Credentials in the system's store or in a folder's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any
+
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import get_text, serialise
+from jenkins_cm.controller import UnknownClass, routes
+from jenkins_cm.errors import NotReady, ResourceError, suggestion
+from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.enclosing import inside
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.job_parts.editing import Element
+from jenkins_cm.resources.stores.attributes import CredentialsAttributes
+from jenkins_cm.resources.stores.by_class import ByClass, describing
+from jenkins_cm.resources.stores.domain import GLOBAL, Domain
+from jenkins_cm.resources.stores.kinds import KINDS, class_of, kind_of
+from jenkins_cm.resources.stores.store import Stored, Stores
+from jenkins_cm.resources.stores.typed import Typed
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+
+class Credentials(CredentialsAttributes, Managed[Stored]):
+    """A credential, by its id. The same id may be declared once for each `store`.
+
+    Secrets are compared on the controller, so a rotated secret is drift and the same one is not.
+    A secret that is left out keeps its live value, and is needed only to create the credential.
+    docs/credentials.md lists the attributes of each kind.
+    """
+
+    early = ("store",)
+    permissions = (
+        "Overall/Administer to compare secrets; else Credentials/View, Create, Update, Delete "
+        "and ManageDomains on the store"
+    )
+    example = """\
+- credentials: git
+  kind: username_password
+  username: bot
+  password: !env GIT_PASSWORD
+- credentials: deploy
+  store: Team
+  domain: {name: production, hostnames: "*.example.org"}
+  kind: ssh_key
+  username: deploy
+  private_key: !env DEPLOY_KEY
+"""
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        """`Folder/id`, or `/id` in the system's store. A reference may be spelt like that too."""
+        own = declared.type_name == "credentials" and declared.name == name
+        folder, _, identifier = name.rpartition("/")
+        return f"{paths.key((own and declared.text('store')) or folder)}/{identifier}"
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return inside(declared.text("store") or "")
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        from jenkins_cm.resources.stores.exporting import exported
+
+        return exported(source)
+
+    def check(self, files: Files) -> None:
+        if self.ensure == "present" and self.source:
+            files.read_bytes(self.source)
+
+    def read(self, turn: Turn) -> Stored | None:
+        try:
+            turn.jenkins.require_plugin("credentials", "managing credentials")
+            copies = _stores(turn).find(self.store, self.name)
+        except NotReady:
+            if self.ensure == "absent":
+                return None
+            raise
+        named = [each for each in copies if self.domain and each.domain == self.domain.name]
+        if self.ensure == "absent":
+            return next(iter(named if self.domain else copies), None)
+        if len(copies) > 1:
+            where = ", ".join(each.domain for each in copies)
+            turn.warn(f"this id is in several domains ({where}), and only one is managed")
+        return next(iter(named or copies), None)
+
+    def compare(self, turn: Turn, live: Stored | None) -> Sequence[Change]:
+        changes = list(self._domain_changes(turn, live))
+        scope = self.scope or (None if live else "global")
+        own = {"scope": scope, "description": self.description}
+        changes += differences(own, live and _shared_of(live.xml))
+        form = self._form(turn, live)
+        kept = self._kept(form, live)
+        if kept is None:
+            changes.insert(0, Change("kind", live and _kind_name(live.xml), self.kind))
+        changes += form.changes(kept)
+        return changes
+
+    def drift(self, turn: Turn, live: Stored | None) -> Drift | None:
+        drift = super().drift(turn, live)
+        if self.ensure == "absent" or not isinstance(form := self._form(turn, live), Typed):
+            return drift
+        kept = self._kept(form, live)
+        if kept is not None and form.blind(kept) and _stores(turn).first_mention(self.store):
+            turn.warn(
+                "this login cannot see the secrets of this store, so one that someone changes "
+                "on the controller goes unnoticed; one that changes in the manifest is written"
+            )
+        if drift and _rewrites(drift.changes):
+            form.document(kept, {})  # What would stop the write stops the plan too.
+        if drift and kept is not None and (names := form.unproven(kept)):
+            why = "cannot be compared without Overall/Administer, and no receipt vouches for it"
+            return replace(drift, message=f"{', '.join(names)} {why}")
+        return drift
+
+    def create(self, turn: Turn) -> None:
+        self._save(turn, None, rewrite=True)
+
+    def update(self, turn: Turn, live: Stored, changes: Sequence[Change]) -> None:
+        self._save(turn, live, rewrite=_rewrites(changes))
+
+    def delete(self, turn: Turn, live: Stored) -> None:
+        with (stores := _stores(turn)).changing(self.store):
+            for each in [live] if self.domain else stores.find(self.store, self.name):
+                turn.jenkins.rest.delete_credentials(self.store, each.domain, self.name)
+
+    def _save(self, turn: Turn, live: Stored | None, *, rewrite: bool) -> None:
+        """Each step leaves a whole credential: one of another kind replaces the old in place."""
+        rest, stores, form = turn.jenkins.rest, _stores(turn), self._form(turn, live)
+        before = _shared_of(live.xml) if live else {"scope": "global", "description": ""}
+        shared = {
+            "scope": (self.scope or before["scope"]).upper(),
+            "id": self.name,
+            "description": before["description"] if self.description is None else self.description,
+        }
+        xml = form.xml(self._kept(form, live), shared) if rewrite else None
+        receipted = (
+            form if xml and isinstance(form, Typed) and not turn.jenkins.administer else None
+        )
+        domain = self.domain.name if self.domain else live.domain if live else GLOBAL
+        with stores.changing(self.store):
+            self._save_domain(turn)
+            if receipted:
+                receipted.record(None)
+            if xml and live:
+                rest.update_credentials(self.store, live.domain, self.name, xml)
+            elif xml:
+                rest.create_credentials(self.store, domain, xml)
+            if live and live.domain != domain:
+                # Jenkins' own move carries the secrets along, whoever may read them.
+                to = f"{self.store}/folder/{domain}" if self.store else f"system/{domain}"
+                route = routes.credentials(self.store, live.domain, self.name)
+                rest.post(route + "doMove", {"destination": to})
+        if receipted and (written := self.read(turn)):
+            receipted.record(written.xml)
+
+    def _save_domain(self, turn: Turn) -> None:
+        if self.domain is None:
+            return
+        rest, stores, name = turn.jenkins.rest, _stores(turn), self.domain.name
+        if not stores.has_domain(self.store, name):
+            rest.create_domain(self.store, serialise(self.domain.edited(None)))
+        elif self.domain.settings() and any(
+            self.domain.changes(live := stores.domain(self.store, name))
+        ):
+            xml = serialise(self.domain.edited(live))
+            rest.post(routes.domain(self.store, name) + "config.xml", xml=xml)
+
+    def _domain_changes(self, turn: Turn, live: Stored | None) -> Iterator[Change]:
+        if self.domain is None:
+            return
+        if live is None or live.domain != self.domain.name:
+            yield Change("domain", live and live.domain, self.domain.name)
+        if settings := self.domain.settings():
+            place = (paths.key(self.store), self.domain.name)
+            for other, theirs in turn.shared(Domain, lambda: _declared_domains(turn)).get(
+                place, ()
+            ):
+                if clash := [
+                    key for key in settings if theirs.get(key, settings[key]) != settings[key]
+                ]:
+                    raise ResourceError(
+                        f"{other.location} gives the domain '{self.domain.name}' other "
+                        f"{clash[0]}; say it in one place, and only the name elsewhere"
+                    )
+            yield from self.domain.changes(_stores(turn).domain(self.store, self.domain.name))
+
+    def _form(self, turn: Turn, live: Stored | None) -> Typed | ByClass:
+        name = self.kind or (live and _kind_name(live.xml))
+        if not name:
+            raise ResourceError(f"it does not exist; to create it, give `kind`: {', '.join(KINDS)}")
+        if kind := KINDS.get(name):
+            turn.jenkins.require_plugin(kind.plugin, f"a credential of the kind {name}")
+            file_name = PurePath(self.source).name if self.source else self.name
+            values = self.kind_values(turn)
+            return Typed(turn, self.store, self.name, kind, values, {"file_name": file_name})
+        turn.jenkins.require_administer(f"a credential of the class {name}")
+        form = ByClass(turn, self.store, self.name, name, self.arguments or {})
+        try:
+            form.signature()
+        except UnknownClass as error:
+            raise NotReady(
+                f"is the plugin for '{name}' installed? {error}{suggestion(name, KINDS)}"
+            ) from None
+        return form
+
+    @staticmethod
+    def _kept(form: Typed | ByClass, live: Stored | None) -> Element | None:
+        """The live XML, unless it is of another kind and so has nothing to keep."""
+        return live.xml if live and form.same_class(live.xml) else None
+
+
+def _stores(turn: Turn) -> Stores:
+    def read() -> Stores:
+        waiting = turn.waiting("credentials")
+        stores = Stores(turn.jenkins, (paths.tidy(each.text("store") or "") for each in waiting))
+        if turn.jenkins.administer:
+            _read_ahead(turn, stores, [d for d in waiting if d.text("kind") not in KINDS])
+        return stores
+
+    return turn.shared(Stores, read)
+
+
+def _read_ahead(turn: Turn, stores: Stores, by_class: list[Declared]) -> None:
+    """Two more requests then serve all that are declared by class, until something is written."""
+    found = []
+    for each in map(turn.peek, by_class):
+        with suppress(ResourceError):  # Its own turn reports it.
+            if isinstance(each, Credentials) and each.ensure == "present":
+                found += [(each, live) for live in stores.find(each.store, each.name)]
+    turn.jenkins.bridge.expect(*(describing(each.store, live.xml) for each, live in found))
+    calls = []
+    for each, live in found:
+        with suppress(ResourceError):
+            if isinstance(form := each._form(turn, live), ByClass):
+                calls.append(form.building(each._kept(form, live), {}))
+    turn.jenkins.bridge.expect(*calls)
+
+
+def _declared_domains(turn: Turn) -> dict[tuple[str, str], list[tuple[Declared, dict[str, Any]]]]:
+    found: dict[tuple[str, str], list[tuple[Declared, dict[str, Any]]]] = {}
+    for declared in turn.declared("credentials"):
+        # The other's secrets may be unknown as yet, so only its domain is checked.
+        with suppress(ValueError):
+            if isinstance(value := declared.values.get("domain"), dict) and not declared.absent:
+                domain = Domain.model_validate(value)
+                place = (paths.key(declared.text("store") or ""), domain.name)
+                found.setdefault(place, []).append((declared, domain.settings()))
+    return found
+
+
+def _shared_of(live: Element) -> dict[str, str]:
+    """A folder's form has no scope to choose, and may store none."""
+    return {
+        "scope": (live.findtext("scope") or "global").lower(),
+        "description": get_text(live.find("description")),
+    }
+
+
+def _kind_name(live: Element) -> str:
+    return kind.name if (kind := kind_of(live)) else class_of(live)
+
+
+def _rewrites(changes: Sequence[Change]) -> bool:
+    return any(change.path.partition("/")[0] != "domain" for change in changes)

@@ -1,0 +1,247 @@
+"""A resource that is one `config.xml`, declared by attributes or as XML."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Iterable, Iterator, Sequence
+from copy import deepcopy
+from typing import Any, ClassVar, Self
+
+from lxml import etree
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm import config_xml
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
+from jenkins_cm.errors import InputError, OutcomeUnknown, ResourceError
+from jenkins_cm.resources.base import Drift, Managed, Outcome
+from jenkins_cm.resources.documents.verdict import Verdict, reading
+from jenkins_cm.resources.fields import InputFile, Secret
+from jenkins_cm.resources.settings.changes import sounds_secret
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+
+def text_at(root: Element, path: str) -> str:
+    return get_text(root.find(path))
+
+
+class Document(Managed[Element]):
+    """Attributes are edits to the live document, so whatever they leave out stays as it is."""
+
+    root_tag: ClassVar[str]
+    """The class that the attributes describe."""
+    of_any_class: ClassVar[tuple[str, ...]]
+    """The attributes that every other class has too."""
+
+    config: str | None = Field(None, description="Its whole XML, in place of the attributes.")
+    config_file: InputFile | None = Field(None, description="A file that holds that XML.")
+    ignore: list[str] = Field([], description="XPaths of the parts of that XML left to Jenkins.")
+    secrets: dict[str, Secret | None] = Field(
+        {}, description="Secrets to put into that XML, by XPath. Null keeps the live one."
+    )
+
+    @classmethod
+    @abstractmethod
+    def route(cls, name: str) -> str: ...
+
+    @classmethod
+    @abstractmethod
+    def described(cls, root: Element) -> dict[str, Any]:
+        """A document's attributes, each in one spelling."""
+
+    @abstractmethod
+    def edit(self, root: Element) -> None:
+        """Set the declared attributes, in a copy of the live document or in an empty one."""
+
+    @abstractmethod
+    def complete(self, root: Element, live: Element | None) -> None:
+        """Make a document fit to post, and spell like the live one what means the same."""
+
+    @abstractmethod
+    def post_new(self, turn: Turn, xml: str) -> None: ...
+
+    @classmethod
+    @abstractmethod
+    def live_names(cls, source: Export) -> Iterable[str]: ...
+
+    @classmethod
+    @abstractmethod
+    def as_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        """The attributes that an export would give it; None if it takes XML."""
+
+    @classmethod
+    def comes_by_itself(cls, name: str, live: Element) -> bool:
+        """Whether Jenkins makes one of this name and class unasked."""
+        return False
+
+    @classmethod
+    def secret_parts(cls, root: Element) -> list[Element]:
+        return config_xml.secret_elements(root)
+
+    def check_xml(self, root: Element) -> None:
+        """Raise for declared XML that Jenkins would take badly."""
+
+    def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
+        """Raise for what the write would need and the controller lacks."""
+
+    @field_validator("ignore", "secrets")
+    @classmethod
+    def _xpaths(cls, given: Iterable[str]) -> Iterable[str]:
+        for fault in filter(None, map(config_xml.check_xpath, given)):
+            raise ValueError(fault)
+        return given
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if self.config is not None and self.config_file is not None:
+            raise ValueError("give `config` or `config_file`, not both")
+        if self.by_xml and self._attributes:
+            raise ValueError(
+                f"give either XML or attributes: put '{self._attributes[0]}' in the XML"
+            )
+        if not self.by_xml and (self.ignore or self.secrets):
+            raise ValueError("`ignore` and `secrets` go with `config` or `config_file`")
+        return self
+
+    @property
+    def by_xml(self) -> bool:
+        return self.config is not None or self.config_file is not None
+
+    @property
+    def _attributes(self) -> list[str]:
+        return sorted(self.model_fields_set - Document.model_fields.keys())
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        from jenkins_cm.resources.documents.exporting import exported
+
+        return exported(cls, source)
+
+    def check(self, files: Files) -> None:
+        if self.by_xml and self.ensure == "present":
+            self.check_xml(root := self._declared(files))
+            for xpath in self.secrets:
+                if not config_xml.select(root, [xpath]):
+                    raise ResourceError(f"'{xpath}' in `secrets` selects nothing in its XML")
+
+    def read(self, turn: Turn) -> Element | None:
+        if not turn.jenkins.administer:
+            return self._fetch(turn)
+        turn.shared((Document, self.family), lambda: self._announce(turn))
+        answer = turn.jenkins.bridge.ask(reading(turn, f"{self.family}:{self.name}"))
+        return None if answer is None else parse(answer["xml"], self._label)
+
+    def compare(self, turn: Turn, live: Element | None) -> Sequence[Change]:
+        wanted, verdict = self.wanted(turn, live), self._verdict(turn)
+        for root in (wanted, wanted if live is None else live):
+            for secret in self.secret_parts(root):
+                turn.conceal(get_text(secret))
+        if live is None or not self.by_xml:
+            before = {} if live is None else self.described(live)
+            changes = list(_differences(before, self.described(wanted)))
+        else:
+            changes = verdict.differences(wanted, live)
+        if changes or live is None:
+            self.require(turn, wanted, live)
+            verdict.refuse_losses(wanted, live)
+        return changes
+
+    def wanted(self, files: Files, live: Element | None) -> Element:
+        if self.by_xml:
+            root = self._declared(files)
+            self._refuse_other_class(root, live)
+            self._put_secrets(root, live)
+        else:
+            root = etree.Element(self.root_tag)
+            if not set(self._attributes) <= set(self.of_any_class):
+                self._refuse_other_class(root, live)
+            root = root if live is None else deepcopy(live)
+            self.edit(root)
+        self.complete(root, live)
+        return root
+
+    def create(self, turn: Turn) -> None:
+        self.post_new(turn, serialise(self.wanted(turn, None)))
+
+    def update(self, turn: Turn, live: Element, changes: Sequence[Change]) -> None:
+        # Read afresh: this has ciphertext for the digests, and whatever changed since.
+        if (current := self._fetch(turn)) is None:
+            raise ResourceError(f"Jenkins has no page for this {self.family} any more; run again")
+        wanted = self.wanted(turn, current)
+        merged = config_xml.merge(wanted, current, ignore=self.ignore, keep=False)
+        turn.jenkins.rest.post(self.route(self.name) + "config.xml", xml=serialise(merged))
+
+    def delete(self, turn: Turn, live: Element) -> None:
+        turn.jenkins.rest.post(self.route(self.name) + "doDelete")
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        self._verdict(turn).forget()
+        if drift.action == "delete" or not self.by_xml:
+            return super().correct(turn, drift)
+        try:
+            self.write(turn, drift)
+        except OutcomeUnknown:
+            if self.confirm(turn, drift):
+                raise
+            return Outcome()
+        if (live := self.reread(turn)) is None:
+            raise ResourceError("the write was accepted, but on reading back it does not exist")
+        self._verdict(turn).accept(self.wanted(turn, live), live)
+        return Outcome()
+
+    @property
+    def _label(self) -> str:
+        return f"the live {self.family} '{self.name}'"
+
+    def _verdict(self, turn: Turn) -> Verdict:
+        return Verdict(turn, self.family, self.name, self.ignore)
+
+    def _announce(self, turn: Turn) -> None:
+        """One request then reads them all, until something is written."""
+        names = (declared.name for declared in turn.waiting(self.family))
+        turn.jenkins.bridge.expect(*(reading(turn, f"{self.family}:{name}") for name in names))
+
+    def _fetch(self, turn: Turn) -> Element | None:
+        xml = turn.jenkins.rest.get_xml(self.route(self.name))
+        return None if xml is None else parse(xml, self._label)
+
+    def _declared(self, files: Files) -> Element:
+        if self.config_file is not None:
+            return parse(files.read_bytes(self.config_file), str(files.path(self.config_file)))
+        try:
+            return parse(self.config or "", "config")
+        except InputError as error:
+            raise ResourceError(str(error).replace("config:", "config, line ", 1)) from None
+
+    def _put_secrets(self, root: Element, live: Element | None) -> None:
+        for xpath, value in self.secrets.items():
+            if value is None:
+                found = [] if live is None else config_xml.select(live, [xpath])
+                if not found:
+                    raise ResourceError(
+                        f"the secret at {xpath} has no value, and there is no live one to keep; "
+                        "set the variable that it comes from"
+                    )
+                value = get_text(found[0][0])
+            for element, _ in config_xml.select(root, [xpath]):
+                set_text(element, value)
+
+    def _refuse_other_class(self, root: Element, live: Element | None) -> None:
+        if live is not None and not config_xml.same_kind(root, live):
+            raise ResourceError(
+                f"the live {self.family} is a {live.tag} and the declared one a {root.tag}, and "
+                "Jenkins cannot turn one into the other; declare it by its own XML, or remove it "
+                "first with `ensure: absent`"
+            )
+
+
+def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
+    for name, value in new.items():
+        before = old.get(name)
+        if isinstance(value, dict):
+            for key in {**value, **(before or {})}:
+                change = Change(f"{name}/{key}", (before or {}).get(key), value.get(key))
+                if change.old != change.new:
+                    yield change.hidden() if sounds_secret(key) else change
+        elif before != value and (before or value):
+            yield Change(name, None if before == "" else before, value)

@@ -1,0 +1,64 @@
+"""Live views and nodes as manifest entries: by attributes wherever those say it all."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from lxml import etree
+
+from jenkins_cm.config_xml import Element, compare, parse, serialise, tidy
+from jenkins_cm.config_xml.comparison import path_of
+from jenkins_cm.controller import Call
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.documents.document import Document
+from jenkins_cm.resources.settings.changes import sounds_secret
+from jenkins_cm.resources.turn import Export
+
+
+def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:
+    names = sorted(kind.live_names(source))
+    for name, xml in zip(names, _read(kind, source, names), strict=True):
+        if xml is None:
+            continue
+        live = parse(xml, f"the live {kind.family} '{name}'")
+        hint = (kind.family, *name.split("/"))
+        attributes = kind.as_attributes(source, name, live)
+        if attributes is None or not _say_all(kind, name, attributes, live):
+            yield {kind.family: name, **_by_xml(kind, source, hint, live)}
+        elif attributes or not kind.comes_by_itself(name, live):
+            for variables in (each for each in attributes.values() if isinstance(each, dict)):
+                variables |= {k: source.secret(*hint, k) for k in variables if sounds_secret(k)}
+            yield {kind.family: name, **attributes}
+
+
+def _read(kind: type[Document], source: Export, names: list[str]) -> list[str | None]:
+    if not source.jenkins.administer:
+        return [source.jenkins.rest.get_xml(kind.route(name)) for name in names]
+    calls = [Call("read", target=f"{kind.family}:{name}") for name in names]
+    return [(answer.value() or {}).get("xml") for answer in source.jenkins.bridge.batch(calls)]
+
+
+def _say_all(kind: type[Document], name: str, attributes: dict[str, Any], live: Element) -> bool:
+    """Whether a new one with these attributes would be the live one again."""
+    made = etree.Element(live.tag)
+    try:
+        resource = kind.model_validate({"name": name, **attributes})
+        resource.edit(made)
+    except (ValueError, ResourceError):
+        return False
+    resource.complete(made, live)
+    return not compare(made, live, keep=False)
+
+
+def _by_xml(
+    kind: type[Document], source: Export, hint: tuple[str, ...], live: Element
+) -> dict[str, Any]:
+    name = "/".join(hint[1:])
+    kind.model_construct(name=name).complete(live, None)
+    root, secrets = tidy(live), {}
+    for element in kind.secret_parts(root):
+        secrets[path_of(element)] = source.secret(*hint, str(element.tag))
+        element.text = None
+    entry = {"config_file": source.file(f"{kind.family}s/{name}.xml", serialise(root))}
+    return {**entry, "secrets": secrets} if secrets else entry

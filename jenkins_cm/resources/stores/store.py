@@ -1,0 +1,167 @@
+"""What a store of credentials holds, read as far as the login may see."""
+
+from __future__ import annotations
+
+import re
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+from jenkins_cm.config_xml import get_text, parse
+from jenkins_cm.controller import Call, Controller, Forbidden, routes
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.enclosing import require_folder
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.job_parts.editing import Element, entries
+from jenkins_cm.resources.stores import domain as domains
+
+_SOURCE = "the live credentials"
+_SYSTEM = "extension:com.cloudbees.plugins.credentials.SystemCredentialsProvider"
+_FOLDER_PROPERTY = (
+    "properties/com.cloudbees.hudson.plugins.folder.properties"
+    ".FolderCredentialsProvider_-FolderCredentialsProperty/"
+)
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Stored:
+    """One live credential. Its secrets are digests with Administer; else ciphertext or redacted."""
+
+    domain: str
+    xml: Element
+
+
+@dataclass(slots=True, repr=False)
+class Contents:
+    """None stands for XML that REST gives only when asked for it."""
+
+    domains: dict[str, Element | None] = field(default_factory=dict)
+    credentials: dict[str, dict[str, Element | None]] = field(default_factory=dict)
+    """By id, then by domain: Jenkins keeps ids apart only within a domain."""
+
+
+def target(folder: str) -> str:
+    """The bridge's name for what holds the store. The system store has the folder ""."""
+    return f"item:{folder}" if folder else _SYSTEM
+
+
+def contents_of(xml: str) -> Contents:
+    """From the XML of a folder or of the system's provider."""
+    root, contents = parse(xml, _SOURCE), Contents()
+    for start in ("", _FOLDER_PROPERTY):
+        for entry in root.iterfind(f"{start}domainCredentialsMap/entry"):
+            domain, *lists = entries(entry)
+            name = get_text(domain.find("name")) or domains.GLOBAL
+            contents.domains[name] = domain
+            for each in (each for held in lists for each in entries(held)):
+                if identifier := get_text(each.find("id")):
+                    contents.credentials.setdefault(identifier, {})[name] = each
+    return contents
+
+
+def redacted(element: Element) -> bool:
+    """The store's own pages give a marker, and a folder read with only ExtendedRead gives stars."""
+    return element.find("secret-redacted") is not None or bool(
+        re.fullmatch(r"\*{6,}", element.text or "")
+    )
+
+
+class Stores:
+    """The stores of one controller. Each is read once, and again after a write to it."""
+
+    def __init__(self, jenkins: Controller, folders: Iterable[str]) -> None:
+        self._jenkins = jenkins
+        self._locks: dict[str, threading.RLock] = {}
+        self._read: dict[str, Contents] = {}
+        self._told: set[str] = set()
+        if jenkins.administer:
+            wanted = {paths.key(folder): folder for folder in folders}
+            calls = [Call("read", target=target(folder)) for folder in wanted.values()]
+            for key, answer in zip(wanted, jenkins.bridge.batch(calls), strict=True):
+                # What is missing now may have been made by the time that it is asked for.
+                if answer.ok and (contents := contents_of(answer.ok["xml"])).domains:
+                    self._read[key] = contents
+
+    def find(self, folder: str, identifier: str) -> list[Stored]:
+        """The credentials with this id, the global domain's first."""
+        with self._lock(folder):
+            copies = self._contents(folder).credentials.get(identifier, {})
+            for name, xml in copies.items():
+                if xml is None:
+                    text = self._jenkins.rest.credentials_xml(folder, name, identifier)
+                    copies[name] = None if text is None else parse(text, _SOURCE)
+            found = [Stored(name, xml) for name, xml in copies.items() if xml is not None]
+        return sorted(found, key=lambda each: (each.domain != domains.GLOBAL, each.domain))
+
+    def has_domain(self, folder: str, name: str) -> bool:
+        with self._lock(folder):
+            return name == domains.GLOBAL or name in self._contents(folder).domains
+
+    def domain(self, folder: str, name: str) -> Element | None:
+        with self._lock(folder):
+            known = self._contents(folder).domains
+            if name in known and known[name] is None:
+                text = self._jenkins.rest.get_xml(routes.domain(folder, name))
+                known[name] = None if text is None else parse(text, _SOURCE)
+            return known.get(name)
+
+    @contextmanager
+    def changing(self, folder: str) -> Iterator[None]:
+        """One writer at a time, since several credentials may need the same new domain."""
+        with self._lock(folder):
+            try:
+                yield
+            finally:
+                self.forget(folder)
+
+    def forget(self, folder: str) -> None:
+        with self._lock(folder):
+            self._read.pop(paths.key(folder), None)
+
+    def first_mention(self, folder: str) -> bool:
+        """True once for each store, so that what holds for all of it is said once."""
+        with self._lock(folder):
+            first = paths.key(folder) not in self._told
+            self._told.add(paths.key(folder))
+            return first
+
+    def _lock(self, folder: str) -> threading.RLock:
+        return self._locks.setdefault(paths.key(folder), threading.RLock())
+
+    def _contents(self, folder: str) -> Contents:
+        key = paths.key(folder)
+        if key not in self._read:
+            read = self._by_bridge if self._jenkins.administer else self._by_rest
+            self._read[key] = read(folder)
+        return self._read[key]
+
+    def _by_bridge(self, folder: str) -> Contents:
+        answer = self._jenkins.bridge.call("read", target=target(folder))
+        contents = contents_of(answer["xml"]) if answer else Contents()
+        if not contents.domains:
+            require_folder(self._jenkins, folder)
+        return contents
+
+    def _by_rest(self, folder: str) -> Contents:
+        rest = self._jenkins.rest
+        listing = rest.get_json(routes.store(folder), "domains[credentials[id]]")
+        if listing is None:
+            require_folder(self._jenkins, folder)
+            raise ResourceError(
+                f"the store {f'of {folder!r}' if folder else 'of the system'} cannot be seen: "
+                "this login is missing the Credentials/View permission there, "
+                "or the plugin 'credentials' is not installed"
+            )
+        try:
+            # A folder's own XML has the ciphertext, which the store's pages leave out.
+            if folder and (text := rest.item_xml(folder)):
+                return contents_of(text)
+        except Forbidden:
+            pass
+        contents = Contents()
+        for name, domain in listing["domains"].items():
+            contents.domains[name] = None
+            for each in domain["credentials"]:
+                contents.credentials.setdefault(each["id"], {})[name] = None
+        return contents
