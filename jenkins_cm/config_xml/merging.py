@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from copy import deepcopy
 
-from lxml import etree
-
 from jenkins_cm.config_xml.align import pair_freely
 from jenkins_cm.config_xml.document import Element
 from jenkins_cm.config_xml.grafting import Grafting
@@ -119,6 +117,12 @@ def _keep_source_ids(target: Element, live: Element) -> None:
 
 
 def _keep_jenkinsfile_parts(target: Element, live: Element) -> None:
+    if live.find(_SCRIPTED) is None and live.find(_DECLARATIVE) is None:
+        return
+    quiet_period = live.find("quietPeriod")
+    by_option = "quietPeriod" in _tracked(live, f"{_DECLARATIVE}/options")
+    if by_option and quiet_period is not None and not target.findtext("quietPeriod"):
+        _put(target, "quietPeriod", quiet_period)
     for path, element in _jenkinsfile_parts(live):
         parent = reach(target, path.split("/"))
         identity = _identity(element)
@@ -126,6 +130,18 @@ def _keep_jenkinsfile_parts(target: Element, live: Element) -> None:
             earlier = {_identity(one) for one in element.itersiblings(preceding=True)}
             places = [i + 1 for i, sibling in enumerate(parent) if _identity(sibling) in earlier]
             parent.insert(max(places, default=0), deepcopy(element))
+    # The first run of a `properties` step adds its property beside a declared one of that class.
+    scripted = _tracked(live, _SCRIPTED)
+    for element in live.iterfind("properties/*"):
+        path = f"properties/{element.tag}"
+        if _identity(element) in scripted:
+            place = live.findall(path).index(element)
+            if place >= len(target.findall(path)):
+                reach(target, ["properties"]).append(deepcopy(element))
+
+
+def _tracked(live: Element, path: str) -> set[str]:
+    return {entry.text or "" for entry in live.iterfind(f"{path}//string")}
 
 
 def _identity(element: Element) -> str:
@@ -136,19 +152,13 @@ def _identity(element: Element) -> str:
 
 def _jenkinsfile_parts(live: Element) -> Iterator[tuple[str, Element]]:
     """What a run has set, by the records that Jenkins keeps so that the next run can undo it."""
-
-    def tracked(path: str) -> set[str]:
-        return {entry.text or "" for entry in live.iterfind(f"{path}//string")}
-
-    if not any(etree.iselement(live.find(tracker)) for tracker in (_SCRIPTED, _DECLARATIVE)):
-        return
-    properties = tracked(_SCRIPTED) | tracked(f"{_DECLARATIVE}/jobProperties")
+    properties = _tracked(live, _SCRIPTED) | _tracked(live, f"{_DECLARATIVE}/jobProperties")
     for holder, inner, names in (
-        (_PARAMETERS, "parameterDefinitions", tracked(f"{_DECLARATIVE}/parameters")),
-        (_TRIGGERS, "triggers", tracked(f"{_DECLARATIVE}/triggers")),
+        (_PARAMETERS, "parameterDefinitions", _tracked(live, f"{_DECLARATIVE}/parameters")),
+        (_TRIGGERS, "triggers", _tracked(live, f"{_DECLARATIVE}/triggers")),
     ):
         path = f"properties/{holder}/{inner}"
-        for element in live.iterfind(f"{path}/*"):
+        for element in live.iterfind(f"properties/{holder}[1]/{inner}/*"):
             if holder in properties or _identity(element) in names:
                 yield path, element
     for element in live.iterfind("properties/*"):

@@ -10,7 +10,7 @@ from typing import Any
 from lxml import etree
 
 from jenkins_cm.config_xml.document import Element
-from jenkins_cm.config_xml.references import expand_references
+from jenkins_cm.config_xml.references import depth, expand_references, shift_references
 from jenkins_cm.config_xml.table import table
 
 
@@ -22,20 +22,38 @@ def migrated(root: Element) -> Element:
 def migrate(root: Element) -> Element:
     """Bring a tree to today's format, in place."""
     expand_references(root)
-    triggers, rules = _rules(root.tag)
-    present = {element.tag for element in root.iter(*triggers)}
-    for rule in rules:
-        if rule["field"] in present:
-            for element in list(root.iter(rule["field"])):
-                if element.getparent() is not None and _test(rule.get("when", "true()"))(element):
-                    _apply(rule, element)
+    rules = _rules(root.tag)
+    # Every condition is about the config as it was written, not as another rule has left it.
+    due = [
+        (rule, element)
+        for element in root.iterdescendants(*rules)
+        for rule in rules[element.tag]
+        if _test(rule.get("when", "true()"))(element)
+    ]
+    for rule, element in due:
+        _apply(rule, element)
     return root
 
 
+def reach(element: Element, way: list[str]) -> Element:
+    """The element at the end of a path, made where it is missing. A step is `tag` or `tag@class`."""
+    for step in way:
+        tag, _, named = step.partition("@")
+        found = element.find(tag)
+        if found is None:
+            found = etree.SubElement(element, tag, {"class": named} if named else {})
+        element = found
+    return element
+
+
 @lru_cache(maxsize=256)
-def _rules(root: str) -> tuple[frozenset[str], list[dict[str, Any]]]:
-    rules = [rule for rule in table().migrations if root in rule.get("roots", (root,))]
-    return frozenset(rule["field"] for rule in rules), rules
+def _rules(root: str) -> dict[str, list[dict[str, Any]]]:
+    by_field: dict[str, list[dict[str, Any]]] = {}
+    for rule in table().migrations:
+        if root in rule.get("roots", (root,)):
+            for tag in rule["field"].split():
+                by_field.setdefault(tag, []).append(rule)
+    return by_field
 
 
 @lru_cache(maxsize=256)
@@ -45,34 +63,25 @@ def _test(condition: str) -> etree.XPath:
 
 def _apply(rule: dict[str, Any], element: Element) -> None:
     parent = element.getparent()
-    assert parent is not None
+    if parent is None:
+        return
+    for name, value in rule.get("attributes", {}).items():
+        element.set(name, element.get(name, value))
+    for tag, text in rule.get("fills", {}).items():
+        reach(element, [tag]).text = text
     if "replace" in rule:
         pattern, replacement = rule["replace"]
         element.text = re.sub(pattern, replacement, element.text or "")
-        return
-    element.tail = None
-    for name, value in rule.get("attributes", {}).items():
-        element.set(name, element.get(name, value))
-    parent.remove(element)
+    if "makes" in rule:
+        reach(parent, rule["makes"].split("/"))
     if "to" in rule:
         *way, tag = rule["to"].split("/")
         holder = reach(parent, way)
-        existing = holder.find(tag)
-        if existing is None:
-            element.tag = tag
-            holder.append(element)
-        elif len(element) and rule.get("join"):
-            existing.extend(child for child in list(element) if existing.find(child.tag) is None)
-        else:
-            element.tag = tag
-            holder.replace(existing, element)
-    elif "makes" in rule:
-        reach(parent, rule["makes"].split("/"))
-
-
-def reach(element: Element, way: list[str]) -> Element:
-    """The element at the end of a path of tags and `..`, made where it is missing."""
-    for tag in way:
-        found = element.getparent() if tag == ".." else element.find(tag)
-        element = etree.SubElement(element, tag) if found is None else found
-    return element
+        shift_references(element, depth(holder) - depth(parent))
+        parent.remove(element)
+        element.tag = element.tag if tag == "*" else tag
+        for replaced in holder.findall(element.tag):
+            holder.remove(replaced)
+        holder.append(element)
+    elif "makes" in rule or rule.get("drop"):
+        parent.remove(element)

@@ -68,17 +68,13 @@ def _lost(sent: Node, kept: Node) -> Iterator[Loss]:
             moved = [node for node in moved if node is not theirs]
         if theirs is not None and ours.sort == theirs.sort:
             yield from _lost(ours, theirs)
-        elif not (ours.text and _came_back_changed(ours, kept)):
+        elif not (ours.text and _is_back_as_default(ours, kept)):
             yield from _dropped(ours)
 
 
-def _came_back_changed(field: Node, kept: Node) -> bool:
-    """A field that came back with its default value has no node."""
-    return (
-        len(found := kept.element.findall(field.tag)) == 1
-        and (bool(found[0].text) and any(one.tag == field.tag for one in kept.fields) is False)
-        and not kept.items
-    )
+def _is_back_as_default(field: Node, kept: Node) -> bool:
+    nodes = {node.element for node in kept.fields + kept.items}
+    return any(one.text and one not in nodes for one in kept.element.iterchildren(field.tag))
 
 
 def _dropped(node: Node) -> Iterator[Loss]:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import re
 from copy import deepcopy
+from typing import cast
+
+from lxml import etree
 
 from jenkins_cm.config_xml.document import MAX_DEPTH, Element
 
+_REFERRING = etree.XPath("descendant::*[@reference]")
 _STEP = re.compile(r"([^\[\]]+)(?:\[([1-9][0-9]{0,5})\])?")
 # References can double a tree at each level, like entities. Past this, they are left as written.
 _MOST_COPIED = 20_000
@@ -18,32 +22,37 @@ def expand_references(root: Element) -> None:
     A reference to an enclosing element stays, and holds wherever the depth stays the same.
     """
     budget = _MOST_COPIED
-    for element in root.findall(".//*[@reference]"):
+    for element in cast("list[Element]", _REFERRING(root)):
         if not element.get("reference", "").strip("./"):
             continue
         target = _target(element)
         above = list(element.iterancestors())
         if target is None or target is element or target in above or target.get("reference"):
             continue
-        depths = [(inner, _depth(inner)) for inner in target.iter()]
-        budget -= len(depths) + sum(len(inner.text or "") for inner, _ in depths) // 100
+        inside = list(target.iter())
+        budget -= len(inside) + sum(len(inner.text or "") for inner in inside) // 100
         if budget < 0:
             return
-        shift = len(above) - depths[0][1]
-        if max(depth for _, depth in depths) + shift >= MAX_DEPTH:
+        shift = len(above) - depth(target)
+        if max(map(depth, inside)) + shift >= MAX_DEPTH:
             continue
         copy = deepcopy(target)
-        for inner, (_, depth) in zip(copy.iter(), depths, strict=True):
-            path = inner.get("reference", "")
-            steps = path.count("..")
-            if not path.strip("./") and steps > depth - depths[0][1]:
-                inner.set("reference", "/".join([".."] * (steps + shift)))
+        shift_references(copy, shift)
         del element.attrib["reference"]
         element.text = copy.text
         element[:] = list(copy)
 
 
-def _depth(element: Element) -> int:
+def shift_references(moved: Element, levels: int) -> None:
+    """Mend the references to enclosing elements in a subtree that goes `levels` deeper."""
+    for inner in moved.iterfind(".//*[@reference]"):
+        path = inner.get("reference", "")
+        steps = path.count("..")
+        if not path.strip("./") and steps > depth(inner) - depth(moved):
+            inner.set("reference", "/".join([".."] * (steps + levels)))
+
+
+def depth(element: Element) -> int:
     return sum(1 for _ in element.iterancestors())
 
 

@@ -25,6 +25,7 @@ class ClassRules:
     implied: list[str] = field(default_factory=list)
     obsolete: frozenset[str] = frozenset()
     derived: frozenset[str] = frozenset()
+    needed: frozenset[str] = frozenset()
     present: frozenset[str] = frozenset()
     secrets: frozenset[str] = frozenset()
     booleans: frozenset[str] = frozenset()
@@ -126,6 +127,7 @@ def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRu
         implied=entry.get("implied", []),
         obsolete=frozenset(entry.get("obsolete", ())),
         derived=frozenset(entry.get("derived", ())),
+        needed=frozenset(entry.get("needed", ())),
         present=frozenset(entry.get("present", ())),
         secrets=frozenset(entry.get("secrets", ())),
         booleans=frozenset(entry.get("booleans", ())),

@@ -50,6 +50,8 @@ def _prune(node: Node) -> None:
 def _needed_to_load(element: Element, parent: Node) -> bool:
     """A field that is left out loads as null, and many classes fail on null but not on empty."""
     tag, rules = element.tag, parent.rules
+    if tag in rules.needed:
+        return True
     if tag in rules.obsolete or tag in rules.defaults or rules.is_list:
         return False
     if parent.element.getparent() is None and rules.audited:
