@@ -22,7 +22,7 @@ _ALWAYS = (
 # A shorter secret is replaced only where it stands alone, or it would shred ordinary words.
 _SHORT = 6
 _SHORTEST_LINE = 12
-_LONGEST_DERIVED = 512
+LONGEST_DERIVED = 512
 
 
 class Redactor:
@@ -63,7 +63,7 @@ def _spellings(secret: str, derived: bool) -> Iterator[str]:
     text = secret.strip()
     if derived:
         # A long one is a document, which is hidden as a change and is too costly to search for.
-        yield from [text] if len(text) <= _LONGEST_DERIVED else []
+        yield from [text] if len(text) <= LONGEST_DERIVED else []
         return
     raw = text.encode("utf-8", "replace")
     yield from (text, quote(raw, safe=""), quote_plus(raw), json.dumps(text)[1:-1])

@@ -2,7 +2,9 @@ import os
 
 import pytest
 
-from tests.workspace import Workspace
+pytest.register_assert_rewrite("tests.contract.lifecycle", "tests.workspace")
+
+from tests.workspace import Workspace  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

@@ -71,7 +71,6 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
     """Check the files that resources name, but for those that the run may yet write."""
     disk = catalog.disk
     behind_command: set[int] = set()
-    any_command = False
     problems: list[Problem] = []
     seen: set[int] = set()
     disk.unknown = {
@@ -88,15 +87,14 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
             continue
         if step.resource is None or id(step.resource) not in seen:
             seen.add(id(step.resource))
-            problems += _check(step, catalog, any_command, node in behind_command)
+            problems += _check(step, catalog, node in behind_command)
         if step.kind.opaque and not step.kind.needs_controller:
-            any_command = True
             behind_command.add(node)
     disk.unknown = set()
     return problems
 
 
-def _check(step: Step, catalog: Catalog, may_appear: bool, may_change: bool) -> list[Problem]:
+def _check(step: Step, catalog: Catalog, behind_command: bool) -> list[Problem]:
     resource = catalog.peek(step, leniently=True)
     if resource is None:
         return []
@@ -106,8 +104,19 @@ def _check(step: Step, catalog: Catalog, may_appear: bool, may_change: bool) -> 
     except NotYet:
         return []
     except InputError as error:
-        return [] if may_change and given else error.problems
+        return [] if behind_command and given else error.problems
     except JenkinsCmError as error:
-        excused = isinstance(error, MissingFile) and (may_appear or step.when is not None)
-        return [] if excused else [Problem(step.at(*given[:1]), f"{step.ref}: {error}")]
+        missing = isinstance(error, MissingFile)
+        if missing and (behind_command or step.when is not None):
+            return []
+        hint = (
+            " (if a command makes it, `require` that command)"
+            if missing and _runs_commands(catalog)
+            else ""
+        )
+        return [Problem(step.at(*given[:1]), f"{step.ref}: {error}{hint}")]
     return []
+
+
+def _runs_commands(catalog: Catalog) -> bool:
+    return any(step.family == "exec" for step in catalog.steps)

@@ -22,6 +22,7 @@ from jenkins_cm.errors import (
 from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in
 from jenkins_cm.manifest.steps import Step
+from jenkins_cm.redaction import LONGEST_DERIVED
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Drift, Managed, Resource
 from jenkins_cm.resources.fields import Mark, marked
@@ -262,13 +263,12 @@ class Taking:
             return "update" if step.path.exists() else "create"
         with suppress(InputError):
             resource = step.resource or step.build(self._values)
+            if not isinstance(resource, Managed) or type(resource).create is Managed.create:
+                return "update"
             try:
-                if isinstance(resource, Managed) and resource.read(self._turn) is None:
-                    return "create"
-            except NotReady:
-                return "update" if step.kind.singleton else "create"
-            except JenkinsCmError:
-                pass
+                return "create" if resource.read(self._turn) is None else "update"
+            except JenkinsCmError as error:
+                return "create" if isinstance(error, NotReady) else "update"
         return "update"
 
     def _hide(self) -> None:
@@ -276,13 +276,16 @@ class Taking:
         turn, kind = self._turn, self._step.kind
         if not turn.secret or not self.result.changes:
             return
-        attributes = attribute_names(kind)
-        anywhere = turn.read_secret or bool(turn.secret_attributes - marked(kind, Mark.SECRET))
+        attributes, loose = attribute_names(kind), marked(kind, Mark.SENSITIVE)
+        whole = turn.secret_attributes - loose
+        anywhere = turn.read_secret or bool(whole - marked(kind, Mark.SECRET))
 
         def hidden(change: Change) -> bool:
             root = change.path.partition("/")[0].partition(".")[0].partition("[")[0]
-            named = root in attributes and root in self._step.declared.values
-            return root in turn.secret_attributes if named else anywhere
+            if root in attributes - loose and root in self._step.declared.values:
+                return root in whole
+            # In free-form data the redactor finds each secret part, unless it is too long for it.
+            return anywhere or len(str(change.new)) > LONGEST_DERIVED
 
         self.result.changes = [c.hidden() if hidden(c) else c for c in self.result.changes]
 

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import os
 import pty
@@ -93,15 +94,18 @@ def test_text_shows_a_line_diff_in_which_users_text_stays_text(local):
 
 
 def test_a_terminal_gets_progress_on_standard_error_only(local):
-    local.declare("- exec: sleep 0.3 # [bold]")
+    local.declare("- exec: 'sleep 0.3 # [bold]'")
     ours, theirs = pty.openpty()
     command = [*PROGRAM, "apply", local.manifest, "--format", "json"]
     env = os.environ | {"TERM": "xterm"}
     done = subprocess.run(command, stdout=subprocess.PIPE, stderr=theirs, env=env, check=True)
     assert json.loads(done.stdout)["summary"]["changed"] == 1
-    assert b"exec:sleep 0.3" in os.read(ours, 65536)
-    os.close(ours)
     os.close(theirs)
+    drawn = b""
+    with contextlib.suppress(OSError), open(ours, "rb", buffering=0) as terminal:
+        while piece := terminal.read(4096):
+            drawn += piece
+    assert b"exec:sleep 0.3 # [bold]" in drawn
 
 
 def test_one_cause_is_said_once_however_many_resources_it_fails(local):

@@ -22,13 +22,23 @@ EDITS = {
 }
 
 
+def told(jenkins, root):
+    workspace = Workspace(root, jenkins)
+    shutil.copytree(EXAMPLES / "story", workspace.root, dirs_exist_ok=True)
+    workspace.env |= SECRETS | {"JENKINS_USER_ID": None, "JENKINS_API_TOKEN": None}
+    return workspace
+
+
 @pytest.fixture
 def story(jenkins, tmp_path):
+    """On an open controller, since no directory answers here and so nobody could log in."""
     jenkins.need_plugins("active-directory", "cloudbees-folder", "mailer")
-    workspace = Workspace(tmp_path, jenkins)
-    shutil.copytree(EXAMPLES / "story", workspace.root, dirs_exist_ok=True)
-    workspace.env |= SECRETS
+    jenkins.make_open()
+    jenkins.ui = jenkins.client()
+    workspace = told(jenkins, tmp_path)
     yield workspace
+    workspace.declare("- security_realm: none")
+    workspace.converge()
     workspace.assert_never_shown(
         "-0ld-s3cret", "-n3w-s3cret", jenkins.token, "{AQAAAB", "jbcrypt", "$2a$", "legacyKey"
     )
@@ -63,20 +73,16 @@ def assert_corrects_exactly(workspace, refs, word):
     assert fired(workspace) == 1 + (EXEC in refs)
 
 
-@pytest.mark.parametrize("secured", [True, False])
-def test_the_first_run_makes_it_all_and_later_runs_are_quiet(jenkins, story, secured):
+def test_the_first_run_makes_it_all_and_later_runs_are_quiet(jenkins, story):
     pytest.importorskip("jenkins_jobs")
     story.manifest.with_name("zero.yaml").write_text("resources: [num_executors: 0]")
     story.cli("apply", story.root / "zero.yaml")
-    if not secured:
-        jenkins.make_open()
-        story.env |= {"JENKINS_USER_ID": None, "JENKINS_API_TOKEN": None}
     assert story.plan().changed == EVERYTHING
     story.cli("plan", story.manifest)
     first = story.converge()
     assert (first.changed, first.refreshed) == (EVERYTHING, [EXEC])
 
-    ui = jenkins.ui if secured else jenkins.client()
+    ui = jenkins.ui
     assert "make test" in ui.config("Keystone/InfraDev/testing")
     assert ui.json("/user/johndoe")["fullName"] == "John Doe"
     assert ui.json()["numExecutors"] == 2
@@ -88,10 +94,6 @@ def test_the_first_run_makes_it_all_and_later_runs_are_quiet(jenkins, story, sec
     story.assert_quiet()
     story.forget_state()
     story.assert_quiet()
-
-    # Back to a realm in which the next test's login works.
-    story.declare("- security_realm: " + ("local" if secured else "none"))
-    story.converge()
 
 
 @pytest.mark.parametrize("name", EDITS)
@@ -106,9 +108,7 @@ def test_one_change_on_the_controller_is_shown_and_corrected_alone(
     jenkins, converged, name, tmp_path
 ):
     old, new, ref, word = EDITS[name]
-    someone_else = Workspace(tmp_path / "elsewhere", jenkins)
-    shutil.copytree(converged.root, someone_else.root, dirs_exist_ok=True)
-    someone_else.env |= SECRETS
+    someone_else = told(jenkins, tmp_path / "elsewhere")
     edit(someone_else, old, new)
     assert someone_else.converge().changed == [ref]
     assert_corrects_exactly(converged, [ref], word)
@@ -130,9 +130,13 @@ def test_a_deleted_folder_comes_back(jenkins, converged):
     assert fired(converged) == 2
 
 
-def test_a_password_login_is_not_locked_out_by_a_directory_that_cannot_be_reached(jenkins, story):
-    story.env["JENKINS_API_TOKEN"] = jenkins.password
-    story.write("job-builder.sh", "true")
+@pytest.mark.parametrize("secret", ["token", "password"])
+def test_a_login_is_not_locked_out_by_a_directory_that_cannot_be_reached(jenkins, tmp_path, secret):
+    jenkins.need_plugins("active-directory", "cloudbees-folder", "mailer")
+    pytest.importorskip("jenkins_jobs")
+    story = told(jenkins, tmp_path)
+    login = jenkins.username, getattr(jenkins, secret)
+    story.env |= {"JENKINS_USER_ID": login[0], "JENKINS_API_TOKEN": login[1]}
     run = story.apply()
-    assert (run.exit_status, run.having("failed")) == (1, ["security_realm"])
-    assert jenkins.client(jenkins.username, jenkins.password).json("/whoAmI")["name"] == "admin"
+    assert (run.exit_status, run.having("failed"), run.refreshed) == (1, ["security_realm"], [EXEC])
+    assert jenkins.client(*login).json("/whoAmI")["name"] == jenkins.username

@@ -41,7 +41,10 @@ def test_purge_removes_what_nothing_declares_and_follows_no_link(tree):
 
 def test_a_missing_source_purges_nothing(tree):
     tree.write("out/x", "")
-    tree.declare("- exec: 'true'\n- {file: out, source: scr, recurse: true, purge: true}")
+    tree.declare("""
+        - {exec: 'true', before: 'file:out'}
+        - {file: out, source: scr, recurse: true, purge: true}
+    """)
     assert "did you mean 'src'?" in tree.apply()["file:out"]["message"]
     assert tree.exists("out/x")
 
