@@ -226,6 +226,8 @@ class RealTarget(Target):
         before = session()
         self.ui.post("/safeRestart")
         eventually(lambda: session() not in (None, False, before), seconds=300)
+        # For a moment after its start, Jenkins refuses good logins.
+        eventually(lambda: self.ui.get("/whoAmI/api/json").ok)
 
     def make_open(self):
         """As a Jenkins started without its wizard: no realm, no authorization, no users."""

@@ -133,3 +133,21 @@ def test_other_groovy_is_refused_plainly_unless_an_answer_is_registered(target):
 @pytest.mark.parametrize("call", [{}, {"target": 1}, {"target": ["realm"]}])
 def test_a_malformed_call_fails_alone(target, call):
     assert refused(target.ui, "read", **call)["kind"] == "failed"
+
+
+@pytest.mark.parametrize(
+    ("domain", "fallback", "logins"),
+    [
+        ({"bindName": "svc", "servers": "dc"}, None, []),
+        ({"servers": "dc"}, None, ["token"]),
+        ({"bindName": "svc"}, None, ["token"]),
+        ({"bindName": "svc", "servers": "dc"}, "admin", ["password"]),
+        ({"bindName": "svc", "servers": "dc"}, "other", ["token"]),
+    ],
+)
+def test_who_logs_in_while_active_directory_is_down(target, domain, fallback, logins):
+    realm = {"$class": AD, "domains": [domain], "startTls": True}
+    realm["internalUsersDatabase"] = fallback and {"jenkinsInternalUser": fallback}
+    for way in sorted(("token", "password"), key=logins.__contains__):
+        login = {"username": "admin", "secret": getattr(target, way)}
+        assert ("ok" in answer(target.ui, "secure", realm=realm, login=login)) is (way in logins)

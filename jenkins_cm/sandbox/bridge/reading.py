@@ -75,7 +75,7 @@ def items(context: Context, call: Json) -> Json:
     for name in wanted:
         if len(page) == call.get("limit") or size >= (call.get("max_chars") or size + 1):
             break
-        item = tree.get(name)
+        item = tree.get(name, any_case=True)
         entry = _entry(context, item, call, name) if item and item.parent else None
         size += len(entry.get("xml", "")) if entry else 0
         page.append(entry)

@@ -21,7 +21,7 @@ from jenkins_cm.sandbox.xstream.schema import (
 
 _PROPERTIES = "org.jenkinsci.plugins.workflow.job.properties"
 ITEM = {"actions": MAYBE_LIST, "description": TEXT, "displayName": TEXT}
-_JOB = ITEM | {"logRotator": OBJECT, "keepDependencies": FLAG}
+_JOB = ITEM | {"logRotator": one("hudson.tasks.LogRotator"), "keepDependencies": FLAG}
 _JOB |= {"properties": LIST}
 _PROJECT = _JOB | {
     "scm": one(default="hudson.scm.NullSCM"),

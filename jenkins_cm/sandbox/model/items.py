@@ -169,10 +169,16 @@ class Items:
             if item.id and parent and jenkins.plugins.provider(item.java_class) is not None:
                 _attach(item, parent)
 
-    def get(self, full_name: str) -> Item | None:
-        item: Item | None = self.root
+    def get(self, full_name: str, *, any_case: bool = False) -> Item | None:
+        item = self.root
         for name in filter(None, full_name.split("/")):
-            item = item.child(name) if item else None
+            child = item.child(name)
+            if child is None and any_case and item.id:
+                alike = (each for key, each in item.children.items() if key.lower() == name.lower())
+                child = next(alike, None)
+            if child is None:
+                return None
+            item = child
         return item
 
     def create(self, parent: Item, name: str, posted: str) -> Item:
