@@ -44,9 +44,9 @@ class Job(Item):
         sources = (self.config is not None) + (self.config_file is not None)
         if sources > 1:
             raise ValueError("give config or config_file, not both")
-        if not sources and self.ensure == "present":
-            if self.secrets or (self.enable is None and self.renamed_from is None):
-                raise ValueError("give its XML as config or config_file")
+        needed = self.secrets or (self.enable is None and self.renamed_from is None)
+        if needed and not sources and self.ensure == "present":
+            raise ValueError("give its XML as config or config_file")
         return self
 
     def declared_xml(self, files: Files) -> str | bytes | None:

@@ -36,7 +36,7 @@ MATRIX = (
 )
 ORGANIZATION = (
     "<jenkins.branch.OrganizationFolder><description>one</description>"
-    "</jenkins.branch.OrganizationFolder>"
+    "<navigators/><projectFactories/></jenkins.branch.OrganizationFolder>"
 )
 TYPES = {
     "freestyle": project(),
@@ -79,6 +79,17 @@ def test_each_type_of_item_is_quiet_and_corrected(jenkins, either, kind):
     either.assert_quiet()
 
 
+def test_a_new_matrix_project_gets_its_execution_strategy(jenkins, either):
+    strategy = (
+        '<executionStrategy class="hudson.matrix.DefaultMatrixExecutionStrategyImpl">'
+        "<runSequentially>true</runSequentially></executionStrategy><builders/>"
+    )
+    either.declare(job("app", MATRIX.replace("<builders/>", strategy)))
+    either.converge()
+    assert "<runSequentially>true<" in jenkins.ui.config("app")
+    assert_quiet_with_and_without_state(either)
+
+
 def test_plugin_versions_comments_and_field_order_are_no_drift(jenkins, either):
     jenkins.ui.create("app", pipeline(more="<description>d</description>"))
     either.declare(
@@ -118,9 +129,19 @@ def test_awkward_characters_are_stored_whole_and_then_quiet(jenkins, either):
 
 
 def test_a_name_in_another_letter_case_is_the_same_job(jenkins, either):
-    jenkins.ui.create("App", project())
-    either.declare(job("app", project()))
+    jenkins.ui.create("Team", folder())
+    jenkins.ui.create("Team/Inner", folder())
+    jenkins.ui.create("Team/Inner/App", project())
+    either.declare(job("team/inner", folder()), job("team/inner/app", project()))
     assert_quiet_with_and_without_state(either)
+    either.declare(
+        job("team/inner", folder()),
+        job("team/inner/app", project("two")),
+        job("team/inner/new", project()),
+    )
+    assert either.converge().changed == ["job:team/inner/app", "job:team/inner/new"]
+    children = jenkins.ui.json("/job/Team/job/Inner", tree="jobs[name]")["jobs"]
+    assert [child["name"] for child in children] == ["App", "new"]
 
 
 @pytest.mark.parametrize("enable", [True, False, "true"])

@@ -104,9 +104,9 @@ def test_planning_jobs_of_a_missing_plugin_reads_in_bulk(jenkins, admin):
 
 @pytest.mark.parametrize("status", [403, 500])
 def test_a_failed_read_is_never_taken_for_absence(jenkins, seeder, monkeypatch, status):
-    monkeypatch.setattr("jenkins_cm.controller.contact.PAUSES", ())
     seeder.declare(job("app", project()))
     seeder.converge()
+    monkeypatch.setattr("jenkins_cm.controller.contact.PAUSES", (0,))
     jenkins.sandbox.fault = lambda _, request: (
         Fault.status(status) if request.path.endswith("config.xml") else None
     )

@@ -57,8 +57,8 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
         )
     if waiting:
         raise ResourceError(
-            f"the folder is not deleted, because this run has not removed or moved {some(waiting)}; "
-            "apply those too"
+            "the folder is not deleted, because this run has not removed or moved "
+            f"{some(waiting)}; apply those too"
         )
     return going
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -11,7 +10,6 @@ from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Controller, Forbidden
-from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.config import parse_stored
 from jenkins_cm.resources.items.inventory import listing
 from jenkins_cm.resources.items.ownership import unmark
@@ -76,7 +74,7 @@ def _entry(source: Export, path: str, live: Element) -> dict[str, Any]:
                 secrets[address(element)] = source.secret(path, *_hint(element))
             element.text, element[:] = None, []
     entry: dict[str, Any] = {"job": path}
-    entry["config_file"] = source.file(f"jobs/{_file_name(path)}.xml", config_xml.serialise(root))
+    entry["config_file"] = source.file(f"jobs/{path}.xml", config_xml.serialise(root))
     return entry | ({"secrets": secrets} if secrets else {})
 
 
@@ -84,9 +82,3 @@ def _hint(element: Element) -> list[str]:
     parent = element.getparent()
     name = None if parent is None else parent.findtext("name")
     return [name or element.tag]
-
-
-def _file_name(path: str) -> str:
-    """The job `a` would clash with a folder `a.xml`, and some systems refuse a quote."""
-    folders = re.sub(r"\.(?=xml(/|$))", "%2E", paths.parent(path), flags=re.IGNORECASE)
-    return paths.join(folders, paths.leaf(path)).replace('"', "%22")

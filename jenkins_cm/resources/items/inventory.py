@@ -11,10 +11,9 @@ import re
 import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from jenkins_cm.controller import Controller, Forbidden
+from jenkins_cm.controller import Controller
 from jenkins_cm.controller import Item as BridgeItem
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.items import paths
@@ -102,7 +101,7 @@ class Inventory:
         folder = self.place(folder)
         if self.bridged:
             return self.find(turn, folder) is not None
-        return self._children.get(folder.lower(), ()) is not None
+        return self._names_in(folder) is not None
 
     def at_hand(self, path: str) -> Snapshot | None:
         """What has been read already; a `KeyError` if nothing has."""
@@ -197,17 +196,19 @@ class Inventory:
 
     def _find_by_rest(self, path: str) -> Snapshot | None:
         folder = paths.parent(path)
-        if folder.lower() not in self._children:
-            if live := self._get(path):
-                return live
-            # One is missing, so many may be: a listing answers for all of them.
-            with self._lock, suppress(Forbidden):
-                if folder.lower() not in self._children:
-                    found = self.jenkins.rest.children(folder)
-                    names = None if found is None else {name.lower(): name for name in found}
-                    self._children[folder.lower()] = names
-        name = (self._children.get(folder.lower()) or {}).get(paths.leaf(path).lower())
+        if folder.lower() not in self._children and (live := self._get(path)):
+            return live
+        # One is missing, so many may be: a listing answers for all of them.
+        name = (self._names_in(folder) or {}).get(paths.leaf(path).lower())
         return None if name is None else self._get(paths.join(folder, name))
+
+    def _names_in(self, folder: str) -> dict[str, str] | None:
+        with self._lock:
+            if folder.lower() not in self._children:
+                found = self.jenkins.rest.children(folder)
+                names = None if found is None else {name.lower(): name for name in found}
+                self._children[folder.lower()] = names
+            return self._children[folder.lower()]
 
     def _get(self, path: str) -> Snapshot | None:
         xml = self.jenkins.rest.item_xml(path)

@@ -10,14 +10,16 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
-from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Secret
-from jenkins_cm.resources.items import comparison, deletion, paths, renaming, writing
+from jenkins_cm.resources.items import deletion, paths, renaming, writing
 from jenkins_cm.resources.items.config import Config, check_config, may_hold_items, parse_live
+from jenkins_cm.resources.items.foresight import differences
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import refuse_foreign, unmark
+from jenkins_cm.resources.items.pair import Pair, lacking
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
 from jenkins_cm.resources.turn import Files, Turn
@@ -124,7 +126,7 @@ class Item(Managed[Snapshot]):
     def compare(self, turn: Turn, live: Snapshot | None) -> Sequence[Change]:
         if live is None:
             self._require_folder(turn)
-        changes = comparison.differences(Config(self, turn), live)
+        changes = differences(Config(self, turn), live)
         return changes if self.show_diff else [change.hidden() for change in changes]
 
     def drift(self, turn: Turn, live: Snapshot | None) -> Drift | None:
@@ -148,7 +150,7 @@ class Item(Managed[Snapshot]):
         if drift.action == "rename":
             assert self.renamed_from
             live = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
-            if changes := comparison.differences(Config(self, turn), live):
+            if changes := differences(Config(self, turn), live):
                 self.correct(turn, Drift("update", changes, live))
             return Outcome()
         lost = None
@@ -158,7 +160,7 @@ class Item(Managed[Snapshot]):
             lost = error
         if (live := self.reread(turn)) is None:
             raise lost or ResourceError("the write was accepted, but the item does not exist")
-        pair = comparison.Pair(Config(self, turn), live)
+        pair = Pair(Config(self, turn), live)
         if drift.action == "create" and (reset := writing.reset_by_creation(pair)):
             self.correct(turn, Drift("update", reset, live))
         elif drift.action == "create" or not writing.only_enable(drift.changes):
@@ -202,4 +204,4 @@ class Item(Managed[Snapshot]):
         folder = paths.parent(self.name)
         names, inventory = renaming.Names.of(turn), Inventory.of(turn)
         if folder and folder.lower() not in names.present and not inventory.exists(turn, folder):
-            raise NotReady(f"the folder '{folder}' does not exist; declare it: `folder: {folder}`")
+            raise lacking(turn, f"the folder '{folder}' does not exist; add `folder: {folder}`")

@@ -23,19 +23,23 @@ class Names:
     absent: frozenset[str]
     renames: dict[str, str]
     """The declared path of each earlier one."""
+    origins: dict[str, str]
+    """The earlier path of each declared one."""
 
     @classmethod
     def of(cls, turn: Turn) -> Names:
         def collect() -> Names:
             entries = turn.declared("job")
+            moves = [
+                (paths.tidy(old), paths.tidy(entry.name))
+                for entry in entries
+                if (old := entry.text("renamed_from")) and not entry.absent
+            ]
             return cls(
                 frozenset(paths.key(entry.name) for entry in entries if not entry.absent),
                 frozenset(paths.key(entry.name) for entry in entries if entry.absent),
-                {
-                    paths.key(old): paths.tidy(entry.name)
-                    for entry in entries
-                    if (old := entry.text("renamed_from")) and not entry.absent
-                },
+                {old.lower(): new for old, new in moves},
+                {new.lower(): old for old, new in moves},
             )
 
         return turn.shared(cls, collect)
@@ -45,11 +49,8 @@ class Names:
         if paths.key(path) in self.present:
             return path
         moved = paths.rebased(path, self.renames)
-        # A job's `renamed_from` may already spell its folder the new way, or still the old.
-        for old, new in self.renames.items():
-            if paths.key(moved) == paths.key(self.carried(old)):
-                return new
-        return moved
+        # A job's `renamed_from` may spell its folder the new way, so its own rename comes second.
+        return paths.rebased(moved, self.renames)
 
     def carried(self, path: str) -> str:
         """The path once the folders around it are renamed."""
@@ -73,12 +74,13 @@ def locate(turn: Turn, old: str, new: str, home: str) -> Snapshot | None:
         live = inventory.find(turn, home)
         if live is None and (live := _earlier(turn, old, new, home, interrupted=True)):
             inventory.unmoved[new.lower()] = live.path
-        elif live and (other := _earlier(turn, old, new, home, interrupted=False)):
-            if other.path.lower() not in names.absent:
-                turn.warn(
-                    f"'{other.path}' exists too, so nothing is renamed and it is left alone; "
-                    "delete one of the two, or remove renamed_from"
-                )
+            return live
+        doomed = old.lower() in names.absent
+        if live and not doomed and (other := _earlier(turn, old, new, home, interrupted=False)):
+            turn.warn(
+                f"'{other.path}' exists too, so nothing is renamed and it is left alone; "
+                "delete one of the two, or remove renamed_from"
+            )
         return live
 
 
@@ -106,8 +108,12 @@ def rename(turn: Turn, old: str, new: str, home: str) -> Snapshot:
 
 
 def _earlier(turn: Turn, old: str, new: str, home: str, *, interrupted: bool) -> Snapshot | None:
-    inventory = Inventory.of(turn)
-    places = [old, inventory.place(old), inventory.place(Names.of(turn).carried(old))]
+    inventory, names = Inventory.of(turn), Names.of(turn)
+    places = [old, inventory.place(old), inventory.place(names.carried(old))]
+    for folder in paths.ancestors(old):
+        # `old` may spell its folder the new way, and that folder's turn may be yet to come.
+        if (before := names.origins.get(folder.lower())) and not inventory.exists(turn, folder):
+            places.append(before + old[len(folder) :])
     if interrupted and _takes_two_steps(old, new):
         places += [paths.join(paths.parent(at), _transit_name(new)) for at in (*places, home)]
     for place in dict.fromkeys(places):

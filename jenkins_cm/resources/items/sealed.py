@@ -7,7 +7,6 @@ the ciphertext are those of the receipt, the secret is the same.
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
@@ -15,10 +14,8 @@ from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.comparison import path_of
 from jenkins_cm.config_xml.secrets import REDACTED, secret_text
 from jenkins_cm.resources.items.inventory import Inventory
+from jenkins_cm.resources.items.pair import Pair
 from jenkins_cm.resources.items.receipt import Receipt
-
-if TYPE_CHECKING:
-    from jenkins_cm.resources.items.comparison import Pair
 
 _PLAIN = "plain"
 

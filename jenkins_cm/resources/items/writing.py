@@ -9,13 +9,14 @@ from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Refused
-from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Outcome
-from jenkins_cm.resources.items import comparison, sealed
-from jenkins_cm.resources.items.comparison import Pair
+from jenkins_cm.resources.items import sealed
+from jenkins_cm.resources.items.comparison import plugin_question
 from jenkins_cm.resources.items.config import Config, parse_stored
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, unmark
+from jenkins_cm.resources.items.pair import Pair, can_disable, dropped, own_mark
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
 from jenkins_cm.resources.turn import Turn
@@ -28,7 +29,7 @@ def backups_of(turn: Turn) -> Backups:
 
 def create(config: Config, path: str) -> None:
     root = deepcopy(config.tree)
-    xml = _finished(config, root, comparison.own_mark(config), config_xml.can_disable(root))
+    xml = _finished(config, root, own_mark(config), config_xml.can_disable(root))
     inventory = Inventory.of(config.turn)
     try:
         config.turn.jenkins.rest.create_item(path, xml)
@@ -36,7 +37,7 @@ def create(config: Config, path: str) -> None:
         if refusal.status == 500 and not inventory.bridged:
             raise ResourceError(
                 f"{refusal}. Jenkins answers so to XML that it cannot load, and to a type that it "
-                f"lacks: {comparison.plugin_question(root)}"
+                f"lacks: {plugin_question(root)}"
             ) from None
         raise
     finally:
@@ -57,8 +58,8 @@ def update(config: Config, live: Snapshot, changes: Sequence[Change]) -> None:
     if not only_enable(changes):
         wanted, keep = config.wanted(root)
         merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
-        mark = comparison.own_mark(config) or mark
-        xml = _finished(config, merged, mark, comparison.can_disable(live, root))
+        mark = own_mark(config) or mark
+        xml = _finished(config, merged, mark, can_disable(live, root))
     back_up(backups_of(turn), live.path, stored, "update", list(item.secrets))
     if xml is None:
         turn.jenkins.rest.enable_item(live.path, bool(item.enable))
@@ -71,10 +72,10 @@ def only_enable(changes: Sequence[Change]) -> bool:
     return all(change.path == "enable" for change in changes)
 
 
-def _finished(config: Config, root: Element, mark: Mark | None, can_disable: bool) -> str:
+def _finished(config: Config, root: Element, mark: Mark | None, switchable: bool) -> str:
     if mark:
         stamp(root, mark)
-    if config.item.enable is not None and can_disable:
+    if config.item.enable is not None and switchable:
         if (disabled := root.find("disabled")) is None:
             root.append(disabled := root.makeelement("disabled"))
         disabled.text = "false" if config.item.enable else "true"
@@ -83,7 +84,7 @@ def _finished(config: Config, root: Element, mark: Mark | None, can_disable: boo
 
 def reset_by_creation(pair: Pair) -> list[Change]:
     """A new matrix project takes the default execution strategy, whatever it was made with."""
-    if pair.root.tag != "matrix-project":
+    if pair.config.tree.find("executionStrategy") is None:
         return []
     return [change for change in pair.by_rules() if change.path.startswith("executionStrategy")]
 
@@ -108,8 +109,8 @@ def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) ->
     warnings = []
     try:
         if left and pair.wanted is not None:
-            warnings = comparison.dropped(config, pair.wanted, pair.root)
-    except NotReady as failure:
+            warnings = dropped(config, pair.wanted, pair.root)
+    except ResourceError as failure:
         if not lost:
             session = turn.jenkins.session or ""
             receipt = Receipt(

@@ -1,0 +1,82 @@
+"""A declaration beside a live item, and what the rules alone make of the two."""
+
+from __future__ import annotations
+
+from jenkins_cm import config_xml
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.merging import reconcile
+from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.resources.items.config import Config, parse_live
+from jenkins_cm.resources.items.inventory import Inventory, Snapshot
+from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, unmark
+from jenkins_cm.resources.turn import Turn
+
+
+class Pair:
+    def __init__(self, config: Config, live: Snapshot) -> None:
+        self.config, self.live = config, live
+        self.root = parse_live(live)
+        self.mark = unmark(self.root)
+        refuse_foreign(self.mark, live.path, config.turn.owner, config.item.previous_owner)
+        self.wanted, self._keep = config.wanted(self.root) if config.is_managed else (None, False)
+        inventory = Inventory.of(config.turn)
+        self._digest = inventory.secret_digest if inventory.bridged else None
+
+    def by_rules(self, wanted: Element | None = None) -> list[Change]:
+        if (wanted := self.wanted if wanted is None else wanted) is None:
+            return []
+        return config_xml.compare(
+            wanted, self.root, ignore=self.config.ignored, digest=self._digest, keep=self._keep
+        )
+
+    def undecided(self) -> list[str]:
+        """The paths of the secrets that the rules take on trust."""
+        if self.wanted is None or not config_xml.secret_elements(self.root):
+            return []
+        return config_xml.undecided_secrets(
+            self.wanted, self.root, ignore=self.config.ignored, digest=self._digest, keep=self._keep
+        )
+
+    def merged(self) -> tuple[Element, Element]:
+        """What an update would post, and the live config, in the form that paths refer to."""
+        assert self.wanted is not None
+        return reconcile(self.wanted, self.root, self.config.ignored, self._keep)
+
+    def beside_the_xml(self) -> list[Change]:
+        """The differences of `enable` and of the owner's mark."""
+        item, owner, changes = self.config.item, self.config.turn.owner, []
+        enabled = (self.root.findtext("disabled") or "").strip().lower() != "true"
+        if item.enable not in (None, enabled) and can_disable(self.live, self.root):
+            changes.append(Change("enable", enabled, item.enable))
+        mark = self.mark
+        if owner and self.config.is_managed:
+            if mark is None or mark.owner != owner:
+                changes.append(Change("owner", mark and mark.owner, owner))
+            elif not mark.is_for(item.name):
+                changes.append(Change("owner", f"{owner}, as {mark.item}", owner))
+        return changes
+
+
+def can_disable(live: Snapshot, root: Element) -> bool:
+    return config_xml.can_disable(root) if live.can_disable is None else live.can_disable
+
+
+def own_mark(config: Config) -> Mark | None:
+    return Mark(config.turn.owner, config.item.name) if config.turn.owner else None
+
+
+def lacking(turn: Turn, message: str) -> ResourceError:
+    """A plan excuses what is missing only if the manifest has something that could bring it."""
+    hope = any(map(turn.declared, ("plugin", "exec", "groovy", "build")))
+    return NotReady(message) if hope else ResourceError(message)
+
+
+def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
+    """A warning for each field that Jenkins dropped. A dropped class raises."""
+    if config.item.ignore:
+        sent, _ = reconcile(sent, stored, config.item.ignore, False)
+    found = [loss for loss in config_xml.losses(sent, stored) if loss.path != "disabled"]
+    if classes := dict.fromkeys(str(loss) for loss in found if loss.is_class):
+        raise lacking(config.turn, " ".join(classes))
+    return list(map(str, found))
