@@ -16,7 +16,7 @@ from jenkins_cm.resources.turn import Files, Turn
 
 
 class JobBuilder(Resource):
-    """Existing Jenkins Job Builder YAML. The name is a file or a folder, or several with `:` between.
+    """Existing Jenkins Job Builder YAML. The name is a file or folder, or several: `a:b`.
 
     The real Job Builder renders it before the run, without a controller and without its cache.
     Each job becomes a `job` and each view a `view`, so they are compared, planned, owned and

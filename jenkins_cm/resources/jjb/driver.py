@@ -17,6 +17,7 @@ import json
 import logging
 import os
 import sys
+import traceback
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -113,13 +114,14 @@ def render(request: Json, answer: Json) -> None:
         return [item for item in items if any(fnmatch.fnmatch(item.name, glob) for glob in globs)]
 
     jobs, views = chosen("jobs", roots.generate_jobs()), chosen("views", roots.generate_views())
-    registry.amend_job_dicts(jobs)
     for kind, items, generator in (
         ("jobs", jobs, XmlJobGenerator(registry)),
         ("views", views, XmlViewGenerator(registry)),
     ):
         for item in items:
             try:
+                if kind == "jobs":
+                    registry.amend_job_dicts([item])
                 (made,) = generator.generateXML([item])
                 text = ElementTree.tostring(made.xml, encoding="unicode")
             except Exception as error:
@@ -131,6 +133,14 @@ def render(request: Json, answer: Json) -> None:
     answer["read"] += [module.__file__ for module in filters if module and module.__file__]
 
 
+def component_at_fault(error: BaseException) -> Any:
+    """The position of the builder, trigger or the like in hand, which many errors leave out."""
+    while error.__context__:
+        error = error.__context__
+    frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
+    return [None, *filter(None, (frame.f_locals.get("component_pos") for frame in frames))][-1]
+
+
 def problem(error: Exception, context: list[Any], last_read: str | None) -> Json:
     """Where and what, without the line itself: Job Builder would quote it, password and all."""
     import yaml
@@ -138,6 +148,7 @@ def problem(error: Exception, context: list[Any], last_read: str | None) -> Json
 
     file, line, message = last_read, 0, f"{type(error).__name__}: {error}"
     steps = [(step.pos, step.message) for step in getattr(error, "ctx", None) or context]
+    steps.append((component_at_fault(error), ""))
     if isinstance(error, JenkinsJobsException):
         message = str(error.message)
         steps.append((error.pos, ""))

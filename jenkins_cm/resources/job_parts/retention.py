@@ -33,16 +33,15 @@ class LogRotation(Attributes):
             "artifactNumToKeep": self.artifact_builds,
         }
         properties = part(root, "properties")
-        # Generators write it at the top, from where loading moves it into the property.
-        if (old := root.find("logRotator")) is not None:
-            drop(properties, _DISCARDER)
-            old.tag = "strategy"
-            old.set("class", _ROTATOR)
-            part(properties, _DISCARDER).append(old)
-        rotator = part(part(properties, _DISCARDER), "strategy", _ROTATOR)
+        # Generators write an old field, which Jenkins obeys for as long as there is no property.
+        rotator = root.find("logRotator")
+        if rotator is None or properties.find(_DISCARDER) is not None:
+            drop(root, "logRotator")
+            rotator = part(part(properties, _DISCARDER), "strategy", _ROTATOR)
         for field, limit in limits.items():
             put(rotator, field, limit, -1)
         if all(rotator.findtext(field) == "-1" for field in limits):
+            drop(root, "logRotator")
             drop(properties, _DISCARDER)
 
 

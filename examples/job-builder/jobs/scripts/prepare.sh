@@ -1,0 +1,2 @@
+#!/bin/sh -eu
+git clone --branch "${REVISION}" https://git.example.org/shop.git .
