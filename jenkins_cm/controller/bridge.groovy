@@ -30,7 +30,9 @@ class Bridge {
     def jenkins = Class.forName('jenkins.model.Jenkins').get()
     Map<String, Class> classes = [:]
     Map seen = [:]  // digest -> secret, for the call in hand
+    Map folded = [:]  // folder -> its children by lower-case name
     List preserved
+    boolean classesSought
     Mac mac
 
     String answer(String payload) {
@@ -48,6 +50,7 @@ class Bridge {
                 JsonOutput.toJson([error: failure(error)])
             }
         }
+        if (classesSought) forgetMissingClasses()
         '<<<jenkins-cm\n{"answers":[' + answers.join(',') + ']}\njenkins-cm>>>\n'
     }
 
@@ -214,7 +217,15 @@ class Bridge {
             def secret = secretFor(text)
             isA(secret, SECRET) ? secret.encryptedValue : secret.toString()
         }
+        classesSought = true
         serialiser(kind).fromXML(sealed.replaceFirst(/^[\s\uFEFF]+/, ''))
+    }
+
+    // A serialiser remembers that a class is missing, even once a plugin has brought it.
+    void forgetMissingClasses() {
+        ['item', 'user', 'object'].each {
+            serialiser(it).mapper.lookupMapperOfType(type('com.thoughtworks.xstream.mapper.CachingMapper'))?.flushCache()
+        }
     }
 
     // Loading has effects: it queues scripts for approval, and reports unreadable fields.
@@ -510,6 +521,16 @@ class Bridge {
 
     List declarable(group) { group.items.collectMany { isFolder(it) ? [it] + declarable(it) : [it] } }
 
+    // A folder that was loaded from XML looks its children up case-sensitively.
+    def inAnyCase(String path) {
+        int cut = path.lastIndexOf('/')
+        if (cut < 0) return jenkins.getItem(path)
+        def group = jenkins.getItemByFullName(path.take(cut)) ?: inAnyCase(path.take(cut))
+        if (!isA(group, 'hudson.model.ItemGroup')) return null
+        if (!folded.containsKey(group)) folded[group] = group.items.collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+        group.getItem(path.drop(cut + 1)) ?: folded[group].get(path.drop(cut + 1).toLowerCase(Locale.ROOT))
+    }
+
     def verb_items(call) {
         List wanted = call.names
         if (wanted == null) {
@@ -523,7 +544,7 @@ class Bridge {
         long size = 0
         for (String name : wanted) {
             if (page.size() == call.limit || (call.max_chars && size >= call.max_chars)) break
-            def item = jenkins.getItemByFullName(name)
+            def item = jenkins.getItemByFullName(name) ?: inAnyCase(name)
             if (item == null) { page << null; continue }
             def (hasSwitch, mayLackIt) = abilities[item.getClass()]
             boolean switchable = hasSwitch && (!mayLackIt || item.supportsMakeDisabled())
@@ -868,6 +889,7 @@ class Bridge {
         def manager = jenkins.pluginManager
         if (call.names.any { manager.getPlugin(it) != null || !manifest(archiveOf(it)).loadable }) return [restart_required: true]
         def loaded = []
+        classesSought = true
         try {
             call.names.each { manager.dynamicLoad(archiveOf(it), false, loaded) }
         } finally {

@@ -62,11 +62,11 @@ def test_permissions_and_settings_are_listed(bridge):
     assert "location" in [one["symbol"] for one in bridge.call("list", kind="settings")]
 
 
-def test_items_come_by_name_with_secrets_as_digests(jenkins, bridge):
+def test_items_come_by_name_in_any_letter_case_with_secrets_as_digests(jenkins, bridge):
     jenkins.ui.create("F", FOLDER)
     jenkins.ui.create("F/app", with_password("hush é"))
-    found = dict(bridge.items(["f/app", "gone", "F"]))
-    app, folder = found["f/app"], found["F"]
+    found = dict(bridge.items(["f/APP", "gone", "F"]))
+    app, folder = found["f/APP"], found["F"]
     assert (app.name, app.folder, app.disabled, found["gone"]) == ("F/app", False, False, None)
     assert (folder.folder, folder.disabled) == (True, None)
     assert f"<defaultValue>{bridge.digest('hush é')}<" in app.xml

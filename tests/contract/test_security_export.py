@@ -19,10 +19,10 @@ CASES = {
 no_login = realms.no_login
 
 
-def exported(workspace):
+def exported(workspace, types=TYPES):
     """Export over the manifest, and give the new one's text."""
     workspace.manifest = workspace.root / "out" / "jenkins.yaml"
-    only = [word for name in TYPES for word in ("--only", name)]
+    only = [word for name in types for word in ("--only", name)]
     run = workspace.cli("export", workspace.manifest.parent, *only)
     assert run.exit_status == 0, run
     files = [path for path in workspace.manifest.parent.rglob("*") if path.is_file()]
@@ -47,7 +47,7 @@ def test_an_exported_directory_is_made_again_from_its_variables(jenkins, no_logi
     workspace.declare(realms.directory())
     workspace.converge()
     original = realms.read(jenkins)
-    (variable,) = re.findall(r"bindPassword: !env \[?(\w+)", exported(workspace))
+    (variable,) = re.findall(r"bindPassword: !env \[?(\w+)", exported(workspace, ["security_realm"]))
     workspace.assert_quiet()
     realms.edit(jenkins, r"(?s).+", "<hudson.security.SecurityRealm_-None/>")
     workspace.env[variable] = "bind-secret"

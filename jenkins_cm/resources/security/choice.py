@@ -147,7 +147,7 @@ class Choice(Managed[Comparison]):
             merged = overlay({"$class": live["class"], **named}, live["arguments"])
             over_live = bridge.ask(self._building(merged))
             # Going through the getters writes their defaults out, which is best avoided.
-            if not alone.ok or alone.ok["arguments"] != over_live["arguments"]:
+            if not alone.ok or self._differences(turn, alone.ok, over_live, by_xml=False):
                 wanted, answer = merged, Answer(over_live)
         built = answer.value()
         # An argument that has no getter shows only in the XML.
