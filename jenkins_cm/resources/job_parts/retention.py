@@ -39,8 +39,9 @@ class LogRotation(Attributes):
             drop(root, "logRotator")
             rotator = part(part(properties, _DISCARDER), "strategy", _ROTATOR)
         for field, limit in limits.items():
-            put(rotator, field, limit, -1)
-        if all(rotator.findtext(field) == "-1" for field in limits):
+            # Left out, the first two would load as 0, and the others as no limit.
+            put(rotator, field, limit, None if field.startswith("artifact") else -1)
+        if all(rotator.findtext(field, "-1") == "-1" for field in limits):
             drop(root, "logRotator")
             drop(properties, _DISCARDER)
 
