@@ -9,14 +9,13 @@ from pathlib import PurePath
 from typing import Any
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import get_text, serialise
+from jenkins_cm.config_xml import Element, get_text, serialise
 from jenkins_cm.controller import UnknownClass, routes
 from jenkins_cm.errors import NotReady, ResourceError, suggestion
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.enclosing import inside
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import Element
 from jenkins_cm.resources.stores.attributes import CredentialsAttributes
 from jenkins_cm.resources.stores.by_class import ByClass, describing
 from jenkins_cm.resources.stores.domain import GLOBAL, Domain
@@ -93,11 +92,11 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         changes = list(self._domain_changes(turn, live))
         scope = self.scope or (None if live else "global")
         own = {"scope": scope, "description": self.description}
-        changes += differences(own, live and _shared_of(live.xml))
+        changes += differences(own, _shared_of(live.xml) if live else None)
         form = self._form(turn, live)
         kept = self._kept(form, live)
         if kept is None:
-            changes.insert(0, Change("kind", live and _kind_name(live.xml), self.kind))
+            changes.insert(0, Change("kind", _kind_name(live.xml) if live else None, self.kind))
         changes += form.changes(kept)
         return changes
 
@@ -175,7 +174,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         if self.domain is None:
             return
         if live is None or live.domain != self.domain.name:
-            yield Change("domain", live and live.domain, self.domain.name)
+            yield Change("domain", live.domain if live else None, self.domain.name)
         if settings := self.domain.settings():
             place = (paths.key(self.store), self.domain.name)
             for other, theirs in turn.shared(Domain, lambda: _declared_domains(turn)).get(

@@ -6,6 +6,9 @@ from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.declared import Link
 from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.turn import Turn
+
+_DOMAINS = "properties/*/domainCredentialsMap/entry"
 
 
 def inside(folder: str) -> list[Link]:
@@ -25,3 +28,30 @@ def require_folder(jenkins: Controller, folder: str) -> None:
         )
     if "views" not in found:
         raise ResourceError(f"'{folder}' is a job and not a folder; mend the path")
+
+
+def claimed(turn: Turn, folder: str) -> list[str]:
+    """XPaths of the views and credentials in a folder's XML that have resources of their own.
+
+    The folder leaves these alone, even where its own XML lists others.
+    """
+    return turn.shared(claimed, lambda: _claims(turn)).get(paths.key(folder), [])
+
+
+def _claims(turn: Turn) -> dict[str, list[str]]:
+    claims: dict[str, list[str]] = {}
+    for view in turn.declared("view"):
+        folder, _, name = paths.tidy(view.name).rpartition("/")
+        xpath = f"folderViews/views/*[name={_literal(name)}]"
+        claims.setdefault(folder.lower(), []).append(xpath)
+    for credentials in turn.declared("credentials"):
+        own = f"*/*[id={_literal(credentials.name)}]"
+        # The global domain has no name. Any other goes with the credentials that are in it.
+        xpaths = [f"{_DOMAINS}[not(*/name)]/{own}", f"{_DOMAINS}[*/name][{own}]"]
+        claims.setdefault(paths.key(credentials.text("store") or ""), []).extend(xpaths)
+    return claims
+
+
+def _literal(text: str) -> str:
+    """XPath has no escapes."""
+    return "concat('', '" + "', \"'\", '".join(text.split("'")) + "')"

@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
-from jenkins_cm.config_xml import get_text, set_text
+from jenkins_cm.config_xml import Element, get_text, set_text
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.declared import Declared, Link
@@ -19,7 +19,7 @@ from jenkins_cm.resources.documents import launchers
 from jenkins_cm.resources.documents.document import Document, text_at
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import Element, drop, part, put
+from jenkins_cm.resources.job_parts.editing import drop, part, put
 from jenkins_cm.resources.job_parts.shorthand import Texts
 from jenkins_cm.resources.settings.changes import sounds_secret
 from jenkins_cm.resources.turn import Export, Turn

@@ -10,7 +10,7 @@ from typing import Any, Self
 from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
-from jenkins_cm.config_xml import get_text, kind, set_text
+from jenkins_cm.config_xml import Element, get_text, kind, set_text
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.base import Drift
@@ -18,7 +18,7 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.documents.document import Document, text_at
 from jenkins_cm.resources.enclosing import inside, require_folder
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import Element, drop, entries, fill, part, put
+from jenkins_cm.resources.job_parts.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.job_parts.shorthand import Texts
 from jenkins_cm.resources.turn import Export, Turn
 
@@ -144,8 +144,6 @@ class View(Document):
     def edit(self, root: Element) -> None:
         put(root, "description", self.description)
         put(root, "includeRegex", self.regex)
-        if self.regex == "":
-            drop(root, "includeRegex")
         put(root, "recurse", self._nested or self.recurse)
         if self.jobs is not None:
             names = _job_names(root)
@@ -159,6 +157,8 @@ class View(Document):
         drop(root, "owner")
         # Jenkins also answers to the translated names of its default view, such as `All`.
         put(root, "name", paths.leaf(self.name) if live is None else text_at(live, "name"))
+        if root.tag == self.root_tag and root.find("columns") is None:
+            fill(part(root, "columns"), (etree.Element(COLUMNS[name]) for name in _USUAL_COLUMNS))
         if live is None or live.find("jobNames") is None:
             return
         # An update leaves null in each list that it omits, and the view's page then fails.
@@ -166,6 +166,9 @@ class View(Document):
         if set(self.described(root)["jobs"]) == set(self.described(live)["jobs"]):
             names[:] = deepcopy(list(_job_names(live)))  # A set, in Jenkins' own order.
         part(root, "jobFilters")
+        if live.find("includeRegex") is not None:
+            # With no pattern at all, the one compiled before goes on matching until a restart.
+            part(root, "includeRegex")
         if root.find("columns") is None:
             fill(part(root, "columns"), map(deepcopy, _columns(live)))
 

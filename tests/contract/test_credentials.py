@@ -214,6 +214,38 @@ def test_a_folder_and_what_it_holds_never_fight(jenkins, workspace, folder):
     assert {stored(jenkins, f"c{n}", "Team", "d")["secret"] for n in range(4)} == {b"sesame-two"}
 
 
+def test_a_folder_whose_xml_lists_views_and_credentials_keeps_the_declared_ones(jenkins, workspace):
+    converge(workspace, "- folder: Team", "- view: Team/Old", git(store="Team", password="sesame"))
+    xml = jenkins.ui.config("Team")
+    held = """
+        - {view: "Team/Bob's", regex: a.*}
+        - {credentials: a, store: Team, kind: secret_text, secret: sesame-a}
+        - {credentials: b, store: Team, domain: prod, kind: secret_text, secret: sesame-b}
+    """
+    for description in ("one", "two"):
+        workspace.write(
+            "folder.xml",
+            xml.replace("<properties", f"<description>{description}</description><properties", 1),
+        )
+        run = converge(workspace, "- {job: Team, config_file: folder.xml}", held)
+    assert run.changed == ["job:Team"]
+    assert [view["name"] for view in jenkins.ui.json("/job/Team")["views"]] == [
+        "All",
+        "Bob's",
+        "Old",
+    ]
+    found = [
+        stored(jenkins, "git", "Team"),
+        stored(jenkins, "a", "Team"),
+        stored(jenkins, "b", "Team", "prod"),
+    ]
+    assert [each.get("secret") or each["password"] for each in found] == [
+        b"sesame",
+        b"sesame-a",
+        b"sesame-b",
+    ]
+
+
 def test_a_credential_that_is_not_declared_is_left_alone(jenkins, workspace):
     jenkins.ui.do(
         f"{domain_path()}/createCredentials",

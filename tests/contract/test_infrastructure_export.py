@@ -8,7 +8,6 @@ import yaml
 from tests.contract.stored import domain_path, stored
 from tests.workspace import Workspace
 
-ONLY = [word for name in ("job", "credentials", "node", "view") for word in ("--only", name)]
 DECLARED = """
     - folder: Team
     - {job: Team/app, config: <project/>}
@@ -27,7 +26,7 @@ DECLARED = """
       remote_directory: /srv
     - node: full
       remote_directory: /srv
-      labels: [b, a]
+      labels: [a, b]
       executors: 3
       idle_delay: 5
       environment: {LANG: C, API_TOKEN: sesame-4}
@@ -66,8 +65,8 @@ def workspace(jenkins, tmp_path):
     return Workspace(tmp_path, jenkins)
 
 
-def export(workspace, folder="export"):
-    run = workspace.cli("export", workspace.root / folder, *ONLY)
+def export(workspace, *only, folder="export"):
+    run = workspace.cli("export", workspace.root / folder, *(f"--only={each}" for each in only))
     assert run.exit_status == 0, run
     workspace.manifest = workspace.root / folder / "jenkins.yaml"
     entries = yaml.load(workspace.manifest.read_text(), Loader)["resources"] or []
@@ -99,7 +98,7 @@ def test_an_export_plans_as_empty_and_rebuilds_the_controller(jenkins, workspace
     jenkins.ui.do("/computer/plain/toggleOffline?offlineMessage=disk")
     jenkins.ui.do("/computer/odd/toggleOffline?offlineMessage=disk")
 
-    entries = export(workspace)
+    entries = export(workspace, "job", "credentials", "node", "view")
     assert {"node": "plain", "remote_directory": "/srv"} in entries
     assert {"view": "Team/Overview", "regex": "a.*"} in entries
     by_xml = [next(iter(entry.values())) for entry in entries if "config_file" in entry]
@@ -121,11 +120,13 @@ def test_an_export_plans_as_empty_and_rebuilds_the_controller(jenkins, workspace
 def test_the_default_view_is_exported_only_once_it_is_changed(jenkins, workspace):
     workspace.declare("- folder: Team")
     workspace.converge()
-    assert export(workspace, "first") == []
+    assert export(workspace, "Team") == []
 
     workspace.declare("- {view: Team/All, description: Everything}")
     workspace.converge()
-    assert export(workspace, "second") == [{"view": "Team/All", "description": "Everything"}]
+    assert export(workspace, "Team", folder="second") == [
+        {"view": "Team/All", "description": "Everything"}
+    ]
     jenkins.ui.delete("Team")
     workspace.converge()
     workspace.assert_quiet()
@@ -140,7 +141,7 @@ def test_what_a_kind_cannot_say_is_exported_by_class(jenkins, workspace, monkeyp
     workspace.converge()
     before = stored(jenkins, "tab")
     monkeypatch.delitem(KINDS, "secret_file")
-    (entry,) = export(workspace)
+    (entry,) = export(workspace, "credentials")
     assert entry["arguments"] == {"fileName": "tab", "secretBytes": {"$base64": "!env"}}
     workspace.assert_quiet()
 

@@ -139,6 +139,19 @@ def test_a_view_still_lists_its_jobs_after_an_update_by_short_xml(jenkins, works
     assert len(config(jenkins, "Ours").find("columns")) == columns > 0
 
 
+def test_xml_without_columns_means_the_usual_ones(jenkins, workspace):
+    converge(workspace, "- {view: Apps, config: <hudson.model.ListView/>}")
+    edit(jenkins, "Apps", "<hudson.views.WeatherColumn/>", "")
+    assert workspace.converge().changed == ["view:Apps"]
+    assert config(jenkins, "Apps").find("columns/hudson.views.WeatherColumn") is not None
+
+
+def test_a_pattern_that_is_taken_out_of_the_xml_stops_matching(jenkins, workspace):
+    converge(workspace, JOBS, "- {view: Apps, regex: a.*}")
+    converge(workspace, "- {view: Apps, config: <hudson.model.ListView/>}")
+    assert listed(jenkins, "Apps") == []
+
+
 def test_the_order_of_jobs_in_xml_is_no_drift(workspace):
     names = "<jobNames><string>z</string><string>B</string><string>a</string></jobNames>"
     converge(

@@ -7,10 +7,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import serialise
+from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.job_parts.editing import Element
 from jenkins_cm.resources.settings.changes import changes
 from jenkins_cm.resources.settings.overlay import overlay
 from jenkins_cm.resources.stores.kinds import BASE_CLASS, class_of

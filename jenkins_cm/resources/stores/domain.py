@@ -11,9 +11,9 @@ from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import get_text, set_text
+from jenkins_cm.config_xml import Element, get_text, set_text
 from jenkins_cm.resources.base import Attributes, differences
-from jenkins_cm.resources.job_parts.editing import Element, drop, fill, part, put
+from jenkins_cm.resources.job_parts.editing import drop, fill, part, put
 from jenkins_cm.resources.job_parts.shorthand import Texts
 
 GLOBAL = "_"

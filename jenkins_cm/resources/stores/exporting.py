@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from jenkins_cm.config_xml import get_text
+from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.controller import Call, is_digest
-from jenkins_cm.resources.job_parts.editing import Element
 from jenkins_cm.resources.settings.changes import blank, sounds_secret
 from jenkins_cm.resources.stores import domain as domains
 from jenkins_cm.resources.stores.by_class import SHARED, describing

@@ -8,8 +8,8 @@ from typing import Literal
 
 from lxml import etree
 
-from jenkins_cm.config_xml import get_text, set_text
-from jenkins_cm.resources.job_parts.editing import Element, part
+from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.resources.job_parts.editing import part
 
 BASE_CLASS = "com.cloudbees.plugins.credentials.Credentials"
 
@@ -47,7 +47,7 @@ class Slot:
 
     def make(self, root: Element) -> Element:
         made = part(part(root, *self.holder) if self.holder else root, self.tag)
-        made.clear(keep_tail=True)
+        made[:] = []
         return made
 
     def put(self, root: Element, text: str) -> None:

@@ -8,12 +8,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from jenkins_cm.config_xml import get_text, parse
+from jenkins_cm.config_xml import Element, get_text, parse
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.enclosing import require_folder
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import Element, entries
+from jenkins_cm.resources.job_parts.editing import entries
 from jenkins_cm.resources.stores import domain as domains
 
 _SOURCE = "the live credentials"

@@ -8,10 +8,10 @@ from copy import deepcopy
 from dataclasses import dataclass
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import serialise
+from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.job_parts.editing import Element, put
+from jenkins_cm.resources.job_parts.editing import put
 from jenkins_cm.resources.stores.kinds import BASE_CLASS, Kind, Slot
 from jenkins_cm.resources.stores.store import redacted, target
 from jenkins_cm.resources.turn import Turn
@@ -111,7 +111,7 @@ class Typed:
         spellings = [value]
         if slot.form == "key" and isinstance(value, str):
             spellings += [value.rstrip("\r\n") + end for end in ("", "\n", "\r\n")]
-        return found.text in map(self.turn.jenkins.bridge.digest, spellings)
+        return any(found.text == self.turn.jenkins.bridge.digest(each) for each in spellings)
 
     def _key(self, slot: Slot) -> str:
         return f"credentials:{self.folder.lower()}/{self.identifier}:{slot.attribute}"
