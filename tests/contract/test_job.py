@@ -291,6 +291,13 @@ def test_a_missing_plugin_fails_by_name_before_any_write(jenkins, admin):
     assert jenkins.ui.exists("fine")
 
 
+def test_a_trigger_with_a_bad_schedule_is_not_lost_in_silence(either):
+    either.declare(job("app", project(more=TIMER.replace("0 0 1 1 *", "sometimes"))))
+    message = either.apply()["job:app"]["message"]
+    assert "TimerTrigger" in message
+    assert "bad schedule" in message
+
+
 def test_a_missing_type_fails_by_name(either):
     either.declare(job("app", '<org.example.Kind plugin="no-such-plugin@1"/>'))
     assert "no-such-plugin" in either.apply()["job:app"]["message"]

@@ -68,6 +68,18 @@ def test_an_update_keeps_the_value_of_a_folders_secret(jenkins, admin):
     assert_quiet_with_and_without_state(admin)
 
 
+def test_a_folder_that_lists_its_views_leaves_a_declared_view_alone(jenkins, either):
+    jenkins.ui.create("Team", folder("one"))
+    jenkins.ui.do("/job/Team/createView?name=Listed", "<hudson.model.ListView/>")
+    xml = jenkins.ui.config("Team")
+    for name in ("it's", "Stray"):
+        jenkins.ui.do(f"/job/Team/createView?name={name}", "<hudson.model.ListView/>")
+    either.declare(job("Team", xml), """- view: "Team/it's"\n  config: <hudson.model.ListView/>""")
+    assert either.converge("--target", "job:Team").changed == ["job:Team"]
+    views = jenkins.ui.json("/job/Team", tree="views[name]")["views"]
+    assert {view["name"] for view in views} == {"All", "Listed", "it's"}
+
+
 def test_an_updated_multibranch_project_keeps_its_source_ids(jenkins, either):
     jenkins.ui.create("app", multibranch().replace("<remote>", "<id>made-by-jenkins</id><remote>"))
     either.declare(job("app", multibranch()))

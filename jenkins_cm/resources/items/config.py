@@ -14,6 +14,7 @@ from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
+from jenkins_cm.resources.items.tenants import tenants
 from jenkins_cm.resources.turn import Files, Turn
 
 if TYPE_CHECKING:
@@ -39,7 +40,8 @@ class Config:
     def fingerprint(self) -> str:
         """Of all that a comparison depends on, but for the live item. New rules void it too."""
         attributes = self.item.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True)
-        facts = ascii((__version__, type(self.item).__name__, self.turn.owner, attributes))
+        others = tenants(self.turn, self.item.name)
+        facts = ascii((__version__, type(self.item).__name__, self.turn.owner, attributes, others))
         source = self.source or b""
         if isinstance(source, str):
             source = source.encode("utf-8", "surrogatepass")
@@ -49,7 +51,8 @@ class Config:
     def ignored(self) -> list[str]:
         """`enable` is compared apart, so the XML's `<disabled>` has no say."""
         unset = [xpath for xpath, secret in self.item.secrets.items() if secret is None]
-        return [*self.item.ignore, *unset, *["disabled"] * (self.item.enable is not None)]
+        switch = ["disabled"] if self.item.enable is not None else []
+        return [*self.item.ignore, *unset, *switch, *tenants(self.turn, self.item.name)]
 
     @cached_property
     def tree(self) -> Element:
@@ -104,6 +107,13 @@ def parse_stored(xml: str, path: str) -> Element:
         raise ResourceError(
             f"the controller's config of '{path}' is unreadable: {reason}"
         ) from None
+
+
+def is_reset_by_creation(root: Element) -> bool:
+    """Whatever it is made with, a new matrix project takes the default execution strategy, and a
+    new organization folder a trigger and properties. An update then sets them right.
+    """
+    return root.tag in ("matrix-project", "jenkins.branch.OrganizationFolder")
 
 
 def may_hold_items(root: Element) -> bool:

@@ -19,9 +19,7 @@ from jenkins_cm.resources.turn import Export
 # The types `credentials` and `view` export these.
 _OF_OTHER_TYPES = (
     "properties/*[contains(name(), 'FolderCredentialsProperty')]",
-    "folderViews/views/*[not(self::hudson.model.AllView)]",
-    "folderViews[not(views/*)]",
-    "folderViews/primaryView",
+    "folderViews[views]",
 )
 _PARALLEL_READS = 8
 

@@ -80,11 +80,11 @@ class _Beside(Files):
     def __init__(self, base: Path) -> None:
         self._base = base
 
-    def path(self, path: str) -> Path:
-        return absolute(self._base, path)
+    def path(self, path: str | Path) -> Path:
+        return absolute(self._base, str(path))
 
     def read_bytes(self, path: str | Path) -> bytes:
-        whole = self.path(str(path))
+        whole = self.path(path)
         try:
             if whole.is_file() and whole.stat().st_size <= config_xml.document.MAX_BYTES:
                 return whole.read_bytes()

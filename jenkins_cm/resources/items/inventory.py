@@ -69,7 +69,7 @@ class Inventory:
 
     @classmethod
     def of(cls, turn: Turn) -> Inventory:
-        return turn.shared(cls, lambda: cls(turn))
+        return turn.shared(__name__, lambda: cls(turn))
 
     def secret_digest(self, plain: str) -> str:
         """What the bridge shows in place of this secret."""

@@ -149,9 +149,9 @@ class Item(Managed[Snapshot]):
             return super().correct(turn, drift)
         if drift.action == "rename":
             assert self.renamed_from
-            live = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
-            if changes := differences(Config(self, turn), live):
-                self.correct(turn, Drift("update", changes, live))
+            moved = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
+            if changes := differences(Config(self, turn), moved):
+                self.correct(turn, Drift("update", changes, moved))
             return Outcome()
         lost = None
         try:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml import Element, Loss
 from jenkins_cm.config_xml.merging import reconcile
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.items.config import Config, parse_live
@@ -19,6 +19,7 @@ class Pair:
         self.root = parse_live(live)
         self.mark = unmark(self.root)
         refuse_foreign(self.mark, live.path, config.turn.owner, config.item.previous_owner)
+        self.wanted: Element | None
         self.wanted, self._keep = config.wanted(self.root) if config.is_managed else (None, False)
         inventory = Inventory.of(config.turn)
         self._digest = inventory.secret_digest if inventory.bridged else None
@@ -52,7 +53,7 @@ class Pair:
         mark = self.mark
         if owner and self.config.is_managed:
             if mark is None or mark.owner != owner:
-                changes.append(Change("owner", mark and mark.owner, owner))
+                changes.append(Change("owner", mark.owner if mark else None, owner))
             elif not mark.is_for(item.name):
                 changes.append(Change("owner", f"{owner}, as {mark.item}", owner))
         return changes
@@ -72,11 +73,18 @@ def lacking(turn: Turn, message: str) -> ResourceError:
     return NotReady(message) if hope else ResourceError(message)
 
 
+def _other_cause(turn: Turn, found: list[Loss]) -> list[str]:
+    running = turn.jenkins.plugins() or {} if turn.jenkins.administer else {}
+    if any(loss.is_class and (loss.plugin is None or loss.plugin in running) for loss in found):
+        return ["It also drops what holds a value that it cannot read, such as a bad schedule."]
+    return []
+
+
 def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
     """A warning for each field that Jenkins dropped. A dropped class raises."""
     if config.item.ignore:
         sent, _ = reconcile(sent, stored, config.item.ignore, False)
     found = [loss for loss in config_xml.losses(sent, stored) if loss.path != "disabled"]
     if classes := dict.fromkeys(str(loss) for loss in found if loss.is_class):
-        raise lacking(config.turn, " ".join(classes))
+        raise lacking(config.turn, " ".join([*classes, *_other_cause(config.turn, found)]))
     return list(map(str, found))

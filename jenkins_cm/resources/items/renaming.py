@@ -42,7 +42,7 @@ class Names:
                 {new.lower(): old for old, new in moves},
             )
 
-        return turn.shared(cls, collect)
+        return turn.shared(__name__, collect)
 
     def forward(self, path: str) -> str:
         """The path once every declared rename is done."""

@@ -11,7 +11,7 @@ from jenkins_cm.config_xml.secrets import is_placeholder, is_sealed
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.items.config import parse_stored
+from jenkins_cm.resources.items.config import is_reset_by_creation, parse_stored
 from jenkins_cm.state.backups import Backup, Backups
 
 
@@ -77,8 +77,8 @@ def _put_back(jenkins: Controller, backups: Backups, backup: Backup) -> str:
     root = parse_stored(backup.xml, path)
     if (current := rest.item_xml(path)) is None:
         rest.create_item(path, backup.xml)
-        if root.tag == "matrix-project":
-            rest.update_item(path, backup.xml)  # A creation resets its execution strategy.
+        if is_reset_by_creation(root):
+            rest.update_item(path, backup.xml)
     else:
         live = parse_stored(current, path)
         if not config_xml.same_kind(root, live):

@@ -24,7 +24,7 @@ class RoundTrips:
 
     @classmethod
     def of(cls, turn: Turn) -> RoundTrips:
-        return turn.shared(cls, lambda: cls(turn))
+        return turn.shared(__name__, lambda: cls(turn))
 
     def ask(self, call: Call, upcoming: Callable[[], Iterable[Call]]) -> Answer:
         """If the answer costs a request, the `upcoming` questions go with it."""

@@ -13,7 +13,7 @@ from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Outcome
 from jenkins_cm.resources.items import sealed
 from jenkins_cm.resources.items.comparison import plugin_question
-from jenkins_cm.resources.items.config import Config, parse_stored
+from jenkins_cm.resources.items.config import Config, is_reset_by_creation, parse_stored
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, unmark
 from jenkins_cm.resources.items.pair import Pair, can_disable, dropped, own_mark
@@ -24,7 +24,7 @@ from jenkins_cm.state.backups import Backups
 
 
 def backups_of(turn: Turn) -> Backups:
-    return turn.shared(Backups, lambda: Backups(turn.state, turn.controller_key))
+    return turn.shared(__name__, lambda: Backups(turn.state, turn.controller_key))
 
 
 def create(config: Config, path: str) -> None:
@@ -83,10 +83,7 @@ def _finished(config: Config, root: Element, mark: Mark | None, switchable: bool
 
 
 def reset_by_creation(pair: Pair) -> list[Change]:
-    """A new matrix project takes the default execution strategy, whatever it was made with."""
-    if pair.config.tree.find("executionStrategy") is None:
-        return []
-    return [change for change in pair.by_rules() if change.path.startswith("executionStrategy")]
+    return pair.by_rules() if is_reset_by_creation(pair.root) else []
 
 
 def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) -> Outcome:
