@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import struct
 import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -17,7 +18,18 @@ def ranked_versions():
     return [(rank, version) for rank, line in enumerate(lines) for version in line.split(" | ")]
 
 
-def archive(name, version, needs=(), **headers):
+def empty_class(name):
+    """The class file of `public class NAME {}`, with no constructor."""
+    texts = (name.replace(".", "/").encode(), b"java/lang/Object")
+    pool = b"".join(
+        struct.pack(f">BH{len(text)}sBH", 1, len(text), text, 7, index)
+        for index, text in zip((1, 3), texts, strict=True)
+    )
+    head = struct.pack(">IHHH", 0xCAFEBABE, 0, 52, 5)
+    return head + pool + struct.pack(">7H", 0x21, 2, 4, 0, 0, 0, 0)
+
+
+def archive(name, version, needs=(), classes=(), **headers):
     """`needs` holds `name:version`, with a closing `?` if optional. `Plugin_Class` is a header."""
     fields = {
         "Manifest-Version": "1.0",
@@ -32,6 +44,8 @@ def archive(name, version, needs=(), **headers):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as zipped:
         zipped.writestr(zipfile.ZipInfo("META-INF/MANIFEST.MF"), "\r\n".join(folded) + "\r\n\r\n")
+        for one in classes:
+            zipped.writestr(f"WEB-INF/classes/{one.replace('.', '/')}.class", empty_class(one))
     return data.getvalue()
 
 

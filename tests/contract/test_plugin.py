@@ -225,6 +225,18 @@ def test_a_new_plugin_that_fails_to_load_costs_none(jenkins, workspace, names):
     assert (running(jenkins, app), session(jenkins)) == (["1.1"], before)
 
 
+def test_a_class_that_was_missed_is_found_once_its_plugin_is_loaded(jenkins, workspace, names):
+    if not jenkins.real:
+        pytest.skip("only Jenkins' own serialiser remembers a miss")
+    name = f"example.C{os.urandom(4).hex()}"
+    look_up = f"try {{ print Items.XSTREAM2.mapper.realClass('{name}').name }} catch (e) {{}}; null"
+    assert jenkins.groovy(look_up) == ""
+    workspace.write("app.hpi", archive(names[0], "1.0", classes=[name]))
+    workspace.declare(f"- plugin: {names[0]}\n  source: app.hpi")
+    workspace.converge()
+    assert jenkins.groovy(look_up) == name
+
+
 def test_a_local_build_is_quiet(workspace, names):
     workspace.write("app.hpi", archive(names[0], "1.1-SNAPSHOT (private-1a2b3c4d-ci)"))
     workspace.declare(

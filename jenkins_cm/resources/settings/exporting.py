@@ -55,7 +55,7 @@ class _Exporter:
             live = core.as_read(class_name, field, live)
             if field in skipped or (self._name == core.JENKINS and field in core.OWN_TYPE):
                 continue
-            if self._same(live, defaults.get(field)):
+            if self._same(live, defaults.get(field)) or not (live or defaults.get(field, True)):
                 continue
             if self._name == core.JENKINS and field == "labelString":
                 yield "labels", live.split()
