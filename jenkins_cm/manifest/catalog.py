@@ -257,13 +257,9 @@ class _Expander:
 
     def _check(self, step: Step) -> None:
         values = step.declared.values
-        literal = is_literal(values)
         key = (id(values), step.declared.name)
         try:
-            if literal:
-                step.resource = self._built[key] = self._built.get(key) or step.build(values)
-            else:
-                _check_known_part(step)
+            step.resource = self._built[key] = self._built.get(key) or step.build(values)
         except InputError as error:
             self._problems += error.problems
 
@@ -311,26 +307,6 @@ class _Expander:
                 child.item, child.when = generator.item, generator.when
                 child.ruled_out = generator.ruled_out
                 yield child
-
-
-def _check_known_part(step: Step) -> None:
-    """Check what can be checked while some values are deferred."""
-    values = step.declared.values
-    try:
-        step.build(values)
-    except InputError as error:
-        # A rule over several attributes cannot judge one that is deferred, even in part.
-        waiting = {step.at(key) for key in values if not is_literal(values[key])}
-        waiting.add(step.declared.location)
-        plain = ("unknown key", "needs '", "expected ")
-        certain = [
-            problem
-            for problem in error.problems
-            if problem.location not in waiting or any(word in problem.message for word in plain)
-        ]
-        raise InputError(certain) from None
-    except (TypeError, AttributeError):
-        pass  # A validator met a deferred value. It runs again at the resource's turn.
 
 
 def _duplicate(step: Step, first: Step) -> Problem:

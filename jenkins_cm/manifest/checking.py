@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
@@ -10,7 +10,7 @@ from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
 from pydantic import BaseModel, ValidationError
 
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
-from jenkins_cm.manifest.deferred import Deferred
+from jenkins_cm.manifest.deferred import is_literal
 from jenkins_cm.manifest.yaml_reader import locate
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -58,27 +58,35 @@ def checked(
     *,
     subject: str,
     also_known: Iterable[str] = (),
+    keeps_deferred: Collection[str] = (),
 ) -> Model:
     """`values` as a model, or an `InputError`. Lines come from `written`, the data as it was read.
 
-    A value that is still deferred is no fault, but the error is raised all the same, with no
-    problems if there is no other.
+    An attribute that holds a deferred value is not judged, nor is any rule over several
+    attributes. The error is then raised all the same, with no problems if there is no other.
+    `keeps_deferred` names the lists and mappings, such as `vars`, that may hold them for good.
     """
+    known = attribute_names(model)
+    kept = [key for key in keeps_deferred if isinstance(values.get(key), dict | list)]
+    given = {key: value for key, value in values.items() if value is not None}
+    later = {k for k in given if k in known and k not in kept and not is_literal(given[k])}
     try:
-        return model.model_validate({k: v for k, v in values.items() if v is not None})
+        built = model.model_validate({key: given[key] for key in given if key not in later})
+        if not later:
+            return built
+        details = []
     except ValidationError as error:
         details = error.errors(include_url=False)
+    if later:
+        details = [each for each in details if each["loc"] and each["loc"][0] not in later]
+        details += _unknown_keys_inside(model, {key: _with_stand_ins(given[key]) for key in later})
     faults: dict[tuple[Any, ...], list[str]] = {}
-    waiting: set[tuple[Any, ...]] = set()
     for detail in details:
         path = _path_in(values, detail["loc"], missing=detail["type"] == "missing")
-        if detail["type"] != "extra_forbidden" and isinstance(detail["input"], Deferred):
-            waiting.update(path[:end] for end in range(len(path) + 1))
-            continue
-        known = [*_known_at(model, path[:-1]), *(also_known if len(path) == 1 else ())]
-        faults.setdefault(path, []).append(_explain(detail, path, known))
+        keys = [*_known_at(model, path[:-1]), *(also_known if len(path) == 1 else ())]
+        faults.setdefault(path, []).append(_explain(detail, path, keys))
     # Each choice of a union reports its own fault. The one that got furthest is the one meant.
-    passed = waiting | {path[:end] for path in faults for end in range(1, len(path))}
+    passed = {path[:end] for path in faults for end in range(1, len(path))}
     problems = []
     for path, reasons in faults.items():
         if path and path in passed:
@@ -90,6 +98,28 @@ def checked(
         prefix = ": ".join(filter(None, [subject, _dotted(about)]))
         problems.append(Problem(locate(written, path, location), f"{prefix}: {reason}"))
     raise InputError(problems)
+
+
+def _with_stand_ins(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _with_stand_ins(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_with_stand_ins(item) for item in value]
+    return value if is_literal(value) else "1"
+
+
+def _unknown_keys_inside(model: type[BaseModel], values: Mapping[str, Any]) -> list[Any]:
+    try:
+        model.model_validate(values)
+    except ValidationError as error:
+        return [
+            each
+            for each in error.errors(include_url=False)
+            if each["type"] == "extra_forbidden"
+            and each["loc"][-1]
+            not in _known_at(model, _path_in(values, each["loc"][:-1], missing=False))
+        ]
+    return []
 
 
 def _path_in(values: Any, loc: tuple[Any, ...], *, missing: bool) -> tuple[Any, ...]:

@@ -93,7 +93,7 @@ class _Reader:
         own = self._own_variables(data)
         inherited = self._variables
         self._variables = {**own, **inherited}
-        top = self._top_level(data)
+        top = self._sound_part(data)
         for number, pattern in enumerate(top.include):
             where = locate(data, ("include", number), data.location)
             self._include(pattern, path.parent, where, (*including, real))
@@ -125,7 +125,7 @@ class _Reader:
             self._report(locate(own, (name,), own.location), f"'{name}' is reserved; rename it")
         return own
 
-    def _top_level(self, data: Map) -> TopLevel:
+    def _sound_part(self, data: Map) -> TopLevel:
         values = dict(data)
         scope = Scope({DEFAULT_CONTROLLER: {**self._variables, **self._overrides}})
         resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
@@ -141,14 +141,14 @@ class _Reader:
         sound = {}
         for key, value in values.items():
             try:
-                checked(TopLevel, {key: value}, data, data.location, subject="manifest")
+                _top_level({key: value}, data)
                 sound[key] = value
             except InputError as error:
                 where = locate(data, (key,), data.location)
                 self._problems += error.problems or [
                     Problem(where, f"{key} cannot be a tagged value")
                 ]
-        return checked(TopLevel, sound, data, data.location, subject="manifest")
+        return _top_level(sound, data)
 
     def _include(
         self, pattern: str, base: Path, where: Location, including: tuple[str, ...]
@@ -192,12 +192,26 @@ class _Reader:
             where = getattr(block, "location", self._given["controller"])
             document.controllers[name] = Written(block or {}, base, where)
             try:
-                checked(ControllerBlock, block or {}, block, where, subject=f"controller {name}")
+                checked(
+                    ControllerBlock,
+                    block or {},
+                    block,
+                    where,
+                    subject=f"controller {name}",
+                    keeps_deferred=["vars"],
+                )
             except InputError as error:
                 self._problems += error.problems
 
     def _report(self, where: Location, message: str) -> None:
         self._problems.append(Problem(where, message))
+
+
+def _top_level(values: dict[str, Any], data: Map) -> TopLevel:
+    open_ended = ("controller", "controllers", "vars", "resources")
+    return checked(
+        TopLevel, values, data, data.location, subject="manifest", keeps_deferred=open_ended
+    )
 
 
 def _manifest_data(data: Any, start: Location) -> Map:

@@ -1,0 +1,214 @@
+"""jenkins-cm beside Job Builder and a plain python-jenkins loop: one controller, one run.
+
+    python -m benchmarks.speed [--sizes 100,1000,10000] [--peers-up-to N]
+
+It uses the disposable controller that JENKINS_CM_TEST_URL names, as the contract suite does, and
+otherwise a sandbox, whose figures say little. Times are of whole processes.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.relay import Relay
+from benchmarks.workload import BIN, ROOT_FOLDER, Workload, timed
+from tests.contract.target import open_target
+from tests.support import EXAMPLES
+
+DELAY = 0.02
+WORKERS = (1, 4, 8, 16)
+SEEDER = ["Overall/Read", "Job/Read", "Job/Create", "Job/Configure"]
+
+
+def row(work, *cells):
+    print("|", " | ".join([work, *cells]), "|", flush=True)
+
+
+def median(run, times=5):
+    return sorted((run() for _ in range(times)), key=lambda each: each.seconds)[times // 2]
+
+
+def quiet(run, times=5):
+    timing = median(run, times)
+    if timing.changed:
+        sys.exit(f"a run that should be quiet changed {timing.changed} resources")
+    return timing
+
+
+def beside(name, peer, ours):
+    return f"{name} {peer.seconds:.1f} s ({peer.seconds / ours.seconds:.1f} times ours)"
+
+
+def counted(relay, run):
+    relay.take_counts()
+    timing = run()
+    requests, writes = relay.take_counts()
+    return timing, f"{requests:,} requests, {writes:,} writes"
+
+
+def start_up():
+    def cost(*command):
+        started = time.perf_counter()
+        subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+        return time.perf_counter() - started
+
+    pairs = [
+        (cost(sys.executable, "-c", ""), cost(BIN / "jenkins-cm", "--help")) for _ in range(21)
+    ]
+    bare, ours = (statistics.median(each) for each in zip(*pairs, strict=True))
+    row(
+        "`--help`",
+        f"{ours:.3f} s",
+        f"bare Python {bare:.3f} s; ours is {ours / bare:.1f} times that",
+    )
+
+
+def story(jenkins, work):
+    jenkins.make_open()
+    shutil.copytree(EXAMPLES / "story", work / "story")
+    (work / "story" / "undo.yaml").write_text("resources: [security_realm: none]")
+    with Relay(jenkins.url, 0) as relay:
+
+        def run(manifest="jenkins.yaml"):
+            env = {"JENKINS_URL": relay.urls[0], "JENKINS_USER_ID": "", "JENKINS_API_TOKEN": ""}
+            command = [BIN / "jenkins-cm", "apply", manifest, "--format=json", "--state-dir=state"]
+            return timed(command, work / "story", env)
+
+        run()
+        timing, counts = counted(relay, lambda: quiet(run, 1))
+        row("the story, quiet", f"{timing.seconds:.2f} s", counts)
+        shutil.rmtree(work / "story" / "state")
+        timing, counts = counted(relay, lambda: quiet(run, 1))
+        row("the story, quiet, no state", f"{timing.seconds:.2f} s", counts)
+        run("undo.yaml")
+
+
+class Bench:
+    def __init__(self, jenkins, relay, peers_up_to):
+        self.jenkins, self.relay, self.peers_up_to = jenkins, relay, peers_up_to
+        self.ways = {"no delay": jenkins.url, "20 ms": relay.urls[0]}
+        self.workers = dict.fromkeys(self.ways, WORKERS)
+        self.seeder = "seeder", jenkins.add_login("seeder", SEEDER)
+        self.earlier = None
+
+    def measure(self, load):
+        name, slow = f"{load.size:,} jobs", self.relay.urls[0]
+        peers = load.size <= self.peers_up_to
+        seeding, counts = counted(self.relay, lambda: load.ours(slow))
+        direct = self._quiet_runs(name, load, peers)
+        self._limited(name, load)
+        self._drifted(name, load)
+        if self.earlier:
+            size, seconds = self.earlier
+            ratio = f"{direct.seconds / seconds:.1f} times the quiet run of {size:,}"
+            row(
+                f"{name}, growth",
+                ratio,
+                f"{direct.megabytes:.0f} MB; seeding {seeding.megabytes:.0f} MB",
+            )
+        self.earlier = load.size, direct.seconds
+        notes = [counts]
+        if load.size <= 1000:
+            self._fleet(name, load)
+        if peers and load.size <= 1000:
+            self._clear()
+            workers = self.workers["20 ms"][0]
+            notes.append(
+                beside(f"Job Builder, {workers} workers,", load.job_builder(slow, workers), seeding)
+            )
+        row(f"{name}, first seeding, 20 ms", f"{seeding.seconds:.2f} s", "; ".join(notes))
+        self._clear()
+
+    def _quiet_runs(self, name, load, peers):
+        results = {}
+        for way, url in self.ways.items():
+            load.ours(url)
+            ours = results[way] = quiet(lambda url=url: load.ours(url))
+            notes = (
+                [counted(self.relay, lambda url=url: load.ours(url))[1]] if way == "20 ms" else []
+            )
+            if peers:
+                notes.append(beside("plain loop", load.plain_loop(url), ours))
+                notes.append(self._best_job_builder(load, way, ours))
+            row(f"{name}, quiet, {way}", f"{ours.seconds:.2f} s", "; ".join(notes))
+        cold, counts = counted(self.relay, lambda: quiet(lambda: load.ours(url, state="new"), 1))
+        row(
+            f"{name}, quiet, no state, 20 ms",
+            f"{cold.seconds:.2f} s",
+            f"{counts}; {cold.megabytes:.0f} MB",
+        )
+        return results["no delay"]
+
+    def _best_job_builder(self, load, way, ours):
+        """Each size tries the better half of the worker counts that the size before it tried."""
+        runs = {n: load.job_builder(self.ways[way], n) for n in self.workers[way]}
+        ranked = sorted(runs, key=lambda n: runs[n].seconds)
+        self.workers[way] = ranked[: max(1, len(ranked) // 2)]
+        return beside(f"Job Builder, {ranked[0]} workers,", runs[ranked[0]], ours)
+
+    def _limited(self, name, load):
+        def run():
+            return load.ours(self.relay.urls[0], state="seeder", login=self.seeder)
+
+        timing, counts = counted(self.relay, lambda: quiet(run, 1))
+        items = f"{load.size + len(load.folders):,} items"
+        row(
+            f"{name}, quiet, no Administer, no state, 20 ms",
+            f"{timing.seconds:.2f} s",
+            f"{counts}, for {items}",
+        )
+
+    def _drifted(self, name, load):
+        url = self.relay.urls[0]
+        load.ours(url)
+        pairs = []
+        for _ in range(3):
+            calm = quiet(lambda: load.ours(url), 1)
+            for job in load.jobs[:: load.size // 10]:
+                self.jenkins.ui.edit(job, "--part 3", "--part three")
+            timing, counts = counted(self.relay, lambda: load.ours(url))
+            pairs.append((timing.seconds / calm.seconds, timing.seconds, counts))
+        ratio, seconds, counts = sorted(pairs)[1]
+        row(
+            f"{name}, 10 drifted, 20 ms",
+            f"{seconds:.2f} s",
+            f"{counts}; {ratio:.2f} times a quiet run",
+        )
+
+    def _fleet(self, name, load):
+        load.fleet(self.relay.urls)
+        one, twenty = (quiet(lambda n=n: load.fleet(self.relay.urls[:n]), 3) for n in (1, 20))
+        ratio = f"{twenty.seconds / one.seconds:.1f} times one"
+        row(f"{name} on each of 20 controllers, quiet, 20 ms", f"{twenty.seconds:.2f} s", ratio)
+
+    def _clear(self):
+        self.jenkins.ui.delete(ROOT_FOLDER)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", default="100,1000,10000")
+    parser.add_argument("--peers-up-to", type=int, default=10_000, metavar="N")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        work = Path(scratch)
+        with open_target(work / "home") as jenkins, Relay(jenkins.url, DELAY, 20) as relay:
+            version = jenkins.ui.get("/api/json").headers["X-Jenkins"]
+            print(f"{'Jenkins' if jenkins.real else 'The sandbox, as'} {version}\n")
+            print("| work | jenkins-cm | beside it |\n|---|---|---|")
+            start_up()
+            bench = Bench(jenkins, relay, arguments.peers_up_to)
+            for size in map(int, arguments.sizes.split(",")):
+                load = Workload(work / str(size), size, (jenkins.username, jenkins.token))
+                bench.measure(load)
+            story(jenkins, work)
+            print(f"\nA job's XML has {load.job_bytes:,} bytes.")
+
+
+if __name__ == "__main__":
+    main()
