@@ -2,7 +2,7 @@
 
 - Read and write: `parse`, `serialise`, `get_text`, `set_text`.
 - Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
-- Write an update: `merge`; then check what was read back with `losses`.
+- Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
 - Export: `tidy`.
 - Secrets: `secret_elements`, `secret_texts`, `mask`.
 - Types: `kind`, `same_kind`, `can_disable`, `needed_plugins`.
@@ -14,7 +14,7 @@ from jenkins_cm.config_xml.comparison import compare, undecided_secrets
 from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
 from jenkins_cm.config_xml.ignoring import check_xpath, select
 from jenkins_cm.config_xml.kinds import can_disable, kind, same_kind
-from jenkins_cm.config_xml.merging import merge
+from jenkins_cm.config_xml.merging import loadable, merge
 from jenkins_cm.config_xml.readback import Loss, losses, needed_plugins
 from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
 from jenkins_cm.config_xml.tidying import normalise, tidy
@@ -28,6 +28,7 @@ __all__ = [
     "compare",
     "get_text",
     "kind",
+    "loadable",
     "losses",
     "mask",
     "merge",

@@ -119,7 +119,7 @@ def _scores(left: list[Node], right: list[Node]) -> list[list[float]]:
 
 def _traits(node: Node) -> Iterator[tuple[str, str]]:
     yield from ((node.tag, line) for line in node.text.split("\n"))
-    for child in node.fields + node.items:
+    for child in node.children:
         yield from _traits(child)
 
 

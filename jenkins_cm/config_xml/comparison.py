@@ -7,7 +7,7 @@ from functools import cached_property
 
 from lxml import etree
 
-from jenkins_cm.change import HIDDEN, Change
+from jenkins_cm.change import HIDDEN, Change, Value
 from jenkins_cm.config_xml import secrets
 from jenkins_cm.config_xml.align import pair_children
 from jenkins_cm.config_xml.document import Element, get_text, serialise, set_text
@@ -15,6 +15,7 @@ from jenkins_cm.config_xml.kinds import same_kind
 from jenkins_cm.config_xml.merging import reconcile
 from jenkins_cm.config_xml.normal import Node, normal
 from jenkins_cm.config_xml.secrets import Digest
+from jenkins_cm.config_xml.table import is_item
 
 
 def compare(
@@ -84,18 +85,15 @@ class _Comparison:
         if new.key == old.key:
             return
         path = path_of(new.element)
-        if secrets.is_secret(new.element) or secrets.is_secret(old.element):
-            if not self._trusted(secrets.secret_text(new.element), old.element, path):
-                yield Change.secret(path)
-            return
         if new.sort != old.sort:
             yield Change(path, self._show(old), self._show(new))
             return
-        for name in sorted(new.attributes | old.attributes):
-            values = old.attributes.get(name), new.attributes.get(name)
-            if values[0] != values[1]:
-                place = f"{path}/@{name}".removeprefix("./")
-                yield Change(place, *(one and secrets.shown_attribute(name, one) for one in values))
+        yield from self._attributes(new.attributes, old.attributes, path)
+        if secrets.is_secret(new.element) or secrets.is_secret(old.element):
+            declared, live = (secrets.secret_text(node.element) for node in (new, old))
+            if new.fields or old.fields or not self._trusted(declared, live, path):
+                yield Change.secret(path)
+            return
         if new.text != old.text:
             shown = self._text(old), self._text(new)
             yield Change(path, *((HIDDEN, HIDDEN) if HIDDEN in shown else shown))
@@ -103,38 +101,52 @@ class _Comparison:
             if ours is not None and theirs is not None:
                 yield from self._between(ours, theirs)
             elif ours is not None:
-                yield from self._one_sided(ours, old, declared=True)
+                yield from (Change(at, lacking, one) for at, one, lacking in self._extra(ours, old))
             elif theirs is not None:
-                yield from self._one_sided(theirs, new, declared=False)
+                yield from (Change(*sides) for sides in self._extra(theirs, new))
 
-    def _one_sided(self, node: Node, other: Node, *, declared: bool) -> Iterator[Change]:
-        """A child that `other` lacks, or holds only as a default or an empty list."""
-        is_field = node.element.getparent() is not None and not (
-            other.rules.is_list or any(one.tag == node.tag for one in other.items + other.fields)
-        )
-        written = other.element.find(node.tag) if is_field else None
-        path = path_of(node.element)
-        text = secrets.secret_text(node.element)
-        if secrets.is_sealed(text):
-            # Jenkins encrypts the empty text too.
-            same = secrets.same_secret("", text, self._digest)
-            if same is None and written is not None:
-                self.undecided.append(path)
-            if same or (same is None and written is not None):
-                return
-        if node.items and not node.fields and not node.attributes and node.rules.is_list:
-            for item in node.items:
-                shown = self._show(item)
-                yield Change(path_of(item.element), *((None, shown) if declared else (shown, None)))
+    def _attributes(self, new: dict[str, str], old: dict[str, str], path: str) -> Iterator[Change]:
+        for name in sorted(new | old):
+            live, declared = old.get(name), new.get(name)
+            place = f"{path}/@{name}".removeprefix("./")
+            if live == declared:
+                continue
+            if not any(secrets.is_secret_attribute(name, one or "") for one in (live, declared)):
+                shown = (one and secrets.shown_attribute(name, one) for one in (live, declared))
+                yield Change(place, *shown)
+            elif live is None or declared is None or not self._trusted(declared, live, place):
+                yield Change(place, live, declared).hidden()
+
+    def _extra(self, node: Node, other: Node) -> Iterator[tuple[str, Value, Value]]:
+        """Path and value of a child that `other` lacks, and the default that it has instead."""
+        if other.has_retired(node.tag):
             return
-        default = None
-        if written is not None and not len(written) and not len(node.element) and written.text:
-            default = secrets.shown(written, self._sealed).strip() or None
-        shown = self._show(node)
-        yield Change(path, default, shown) if declared else Change(path, shown, default)
+        path = path_of(node.element)
+        meaningful = {child.element for child in other.children}
+        written = other.element.find(node.tag)
+        if written in meaningful:
+            written = None
+        text = secrets.secret_text(node.element)
+        if secrets.is_secret(node.element) and secrets.is_sealed(text):
+            # Jenkins encrypts the empty text too, if the field is there.
+            if written is not None and not written.text and self._trusted("", text, path):
+                return
+            if secrets.same_secret("", text, self._digest):
+                return
+        default = None if written is None else normal(written)
+        if default is not None and (default.text or default.attributes or default.children):
+            if default.sort == node.sort and not default.text:
+                changes = self._between(default, node)
+                yield from ((one.path, one.old, one.new) for one in changes)
+            else:
+                yield path, self._show(node), self._show(default)
+        elif node.items and not node.fields and not node.attributes and not is_item(node.tag):
+            yield from ((path_of(item.element), self._show(item), None) for item in node.items)
+        else:
+            yield path, self._show(node), None
 
-    def _trusted(self, declared: str, live: Element, path: str) -> bool:
-        same = secrets.same_secret(declared, secrets.secret_text(live), self._digest)
+    def _trusted(self, declared: str, live: str, path: str) -> bool:
+        same = secrets.same_secret(declared, live, self._digest)
         if same is None:
             self.undecided.append(path)
         return same is not False
@@ -154,6 +166,6 @@ class _Comparison:
         for name, value in node.attributes.items():
             element.set(name, secrets.shown_attribute(name, value))
         order = {child: place for place, child in enumerate(node.element)}
-        children = sorted(node.fields + node.items, key=lambda child: order[child.element])
+        children = sorted(node.children, key=lambda child: order[child.element])
         element.extend(map(self._masked, children))
         return set_text(element, self._text(node)) if get_text(node.element).strip() else element

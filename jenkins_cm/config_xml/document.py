@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import codecs
 import re
-from typing import TypeAlias
+from typing import TypeAlias, cast
 
 from lxml import etree
 
@@ -106,7 +106,8 @@ def parse(data: bytes | str, source: str) -> Element:
     try:
         root = etree.fromstring(text.encode("utf-8", "surrogatepass"), parser)
     except etree.XMLSyntaxError as error:
-        names = (name for name in _FAULTS if getattr(etree.ErrorTypes, name, None) == error.code)
+        code = getattr(error, "code", 0)
+        names = (name for name in _FAULTS if getattr(etree.ErrorTypes, name, None) == code)
         reason = _FAULTS.get(next(names, ""), "check the markup here")
         raise fault(error.lineno or 0, f"not well-formed XML: {reason}") from None
     too_deep = root.xpath("/*" * (MAX_DEPTH + 1)) if tags > MAX_DEPTH else None
@@ -134,6 +135,10 @@ def set_text(element: Element, text: str) -> Element:
     """Give an element any text, which `element.text = ...` refuses for control characters."""
     element.text = _stored(text)
     return element
+
+
+def attributes_of(element: Element) -> tuple[tuple[str, str], ...]:
+    return cast("tuple[tuple[str, str], ...]", tuple(element.items()))
 
 
 def _end(pattern: re.Pattern[str], text: str) -> int:

@@ -8,7 +8,7 @@ from copy import deepcopy
 from lxml import etree
 
 from jenkins_cm.config_xml.align import pair_children
-from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.document import Element, attributes_of
 from jenkins_cm.config_xml.ignoring import Part
 from jenkins_cm.config_xml.normal import Node, normal
 from jenkins_cm.config_xml.table import class_of, is_item, rules_at
@@ -76,7 +76,7 @@ class Grafting:
         parent = self._place(above)
         if parent is None:
             return None
-        made = etree.SubElement(parent, element.tag, dict(element.items()))
+        made = etree.SubElement(parent, element.tag, dict(attributes_of(element)))
         self._link(made, element)
         return made
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from lxml import etree
 
@@ -34,7 +34,7 @@ def select(root: Element, xpaths: Iterable[str]) -> list[Part]:
     parts: list[Part] = []
     for xpath in xpaths:
         try:
-            found = _compiled(f"/{xpath}" if xpath.startswith(f"{root.tag}/") else xpath)(root)
+            found: Any = _compiled(f"/{xpath}" if xpath.startswith(f"{root.tag}/") else xpath)(root)
         except (etree.XPathError, ValueError):
             found = None
         if not isinstance(found, list):

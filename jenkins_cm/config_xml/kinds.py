@@ -23,5 +23,13 @@ def can_disable(root: Element) -> bool:
     return bool(known.get("can_disable", root.find("disabled") is not None))
 
 
+def add_lists(root: Element) -> Element:
+    """Add, in place, the lists whose absence makes Jenkins answer 500 for this type."""
+    for tag in table().kinds.get(_root_class(root), {}).get("lists", ()):
+        if root.find(tag) is None:
+            root.append(root.makeelement(tag))
+    return root
+
+
 def _root_class(root: Element) -> str:
     return root.get("class") or java_name(root.tag)

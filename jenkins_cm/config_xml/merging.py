@@ -9,7 +9,7 @@ from jenkins_cm.config_xml.align import pair_freely
 from jenkins_cm.config_xml.document import Element
 from jenkins_cm.config_xml.grafting import Grafting
 from jenkins_cm.config_xml.ignoring import Part, select
-from jenkins_cm.config_xml.kinds import same_kind
+from jenkins_cm.config_xml.kinds import add_lists, same_kind
 from jenkins_cm.config_xml.migration import migrate, reach
 from jenkins_cm.config_xml.normal import is_noise, normal
 from jenkins_cm.config_xml.secrets import is_placeholder
@@ -53,7 +53,12 @@ def merge(
                 f"the live <{element.tag}> must be kept, but its secret was not readable;"
                 " use a login that may configure this item"
             )
-    return merged
+    return add_lists(merged)
+
+
+def loadable(declared: Element) -> Element:
+    """What to POST for a new item: a copy with the lists that its type cannot load without."""
+    return add_lists(deepcopy(declared))
 
 
 def reconcile(
@@ -96,7 +101,7 @@ def _put(target: Element, path: str, element: Element) -> None:
 def _keep_undeclared(target: Element, live: Element) -> None:
     for path in table().kinds.get(live.tag, {}).get("keeps", ("actions",)):
         theirs, ours = live.find(path), target.find(path)
-        if theirs is not None and len(theirs) and (ours is None or is_noise(ours)):
+        if theirs is not None and (len(theirs) or theirs.text) and (ours is None or is_noise(ours)):
             _put(target, path, theirs)
 
 

@@ -36,7 +36,7 @@ def migrate(root: Element) -> Element:
 
 
 def reach(element: Element, way: list[str]) -> Element:
-    """The element at the end of a path, made where it is missing. A step is `tag` or `tag@class`."""
+    """The element at the end of a path, made where missing. A step is `tag` or `tag@class`."""
     for step in way:
         tag, _, named = step.partition("@")
         found = element.find(tag)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from functools import lru_cache
+from itertools import pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
 
 from lxml import etree
 
-from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.document import Element, attributes_of
 from jenkins_cm.config_xml.table import ClassRules, is_item, rules_at, rules_for, table
 
 # Tag, attributes, text, and the keys of the fields and of the items.
@@ -28,6 +29,10 @@ class Node(NamedTuple):
     items: tuple[Node, ...] = ()  # in order, unless the rules call them a set
 
     @property
+    def children(self) -> tuple[Node, ...]:
+        return self.fields + self.items
+
+    @property
     def tag(self) -> str:
         return self.key[0]
 
@@ -43,6 +48,12 @@ class Node(NamedTuple):
     def sort(self) -> tuple[str, str]:
         """Nodes of different sorts are never the same thing, edited."""
         return self.key[0], self.rules.name
+
+    def has_retired(self, tag: str) -> bool:
+        """Whether this was written by a version of its class that no longer has that field."""
+        marker = self.rules.retired.get(tag)
+        written = {child.tag for child in self.element}
+        return marker in written and tag not in written
 
 
 class _Child(NamedTuple):
@@ -68,7 +79,7 @@ def is_noise(element: Element) -> bool:
     if parent is None:
         return False
     node = normal(parent)
-    return all(child.element is not element for child in node.fields + node.items)
+    return all(child.element is not element for child in node.children)
 
 
 def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Node:
@@ -104,7 +115,9 @@ def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Nod
         (items if item else fields).append(node)
     fields.sort(key=_key)
     if rules.unordered:
-        items = sorted({node.key: node for node in items}.values(), key=_key)
+        # The same permission twice is one permission, but the same trigger twice fires twice.
+        texts = {node.key: node for node in items if node.text}
+        items = sorted([*texts.values(), *(node for node in items if not node.text)], key=_key)
     elif repeated:  # implicit lists, whose items are named like fields: each has its own order
         items.sort(key=lambda node: "" if _plan(rules, node.tag, None).item else node.tag)
     if children:
@@ -119,10 +132,7 @@ def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Nod
 def _repeated(names: list[str]) -> set[str]:
     if len(set(names)) == len(names):
         return set()
-    ordered = sorted(names)
-    return {
-        name for name, following in zip(ordered, ordered[1:], strict=False) if name == following
-    }
+    return {name for name, following in pairwise(sorted(names)) if name == following}
 
 
 def _points_up(element: Element) -> bool:
@@ -132,7 +142,7 @@ def _points_up(element: Element) -> bool:
 
 
 def _attributes(element: Element) -> tuple[tuple[str, str], ...]:
-    return _meaningful(tuple(element.items()))
+    return _meaningful(attributes_of(element))
 
 
 @lru_cache(maxsize=4096)

@@ -12,6 +12,8 @@ from jenkins_cm.config_xml.migration import migrated
 from jenkins_cm.config_xml.normal import Node, normal
 from jenkins_cm.config_xml.table import class_of, table
 
+_CORE = ""  # in place of a plugin's name
+
 
 @dataclass(frozen=True, slots=True)
 class Loss:
@@ -20,11 +22,14 @@ class Loss:
     path: str
     name: str  # of the class, or of the field
     is_class: bool  # a class is a failure; a field is worth a warning
-    plugin: str | None = None  # the plugin that a class belongs to, where that is known
+    plugin: str | None = None  # the plugin that seems to be missing, where its name is known
+    installed: bool = False  # the class is Jenkins' own, or the read-back shows its plugin
 
     def __str__(self) -> str:
         if not self.is_class:
             return f"Jenkins dropped the field {self.path}: it may be obsolete or misspelt"
+        if self.installed:
+            return f"Jenkins dropped <{self.name}>: check its name and its values"
         owner = f"plugin {self.plugin}" if self.plugin else "its plugin"
         return f"Jenkins dropped <{self.name}>: is {owner} installed?"
 
@@ -35,7 +40,15 @@ def losses(sent: Element, read_back: Element) -> list[Loss]:
     Defaults, migrations and fields that the rules know to be obsolete are no loss. Nor is a value
     that came back changed: `compare` shows those.
     """
-    return list(_lost(normal(migrated(sent)), normal(migrated(read_back))))
+    kept = migrated(read_back)
+    # Only a version proves that Jenkins wrote the attribute, and did not just store the text.
+    marks = (element.get("plugin", "").partition("@") for element in kept.iter("*"))
+    installed = {_CORE, *(name for name, _, version in marks if version)}
+    return [
+        loss
+        for node in _gone(normal(migrated(sent)), normal(kept))
+        for loss in _explained(node, installed)
+    ]
 
 
 def needed_plugins(root: Element) -> list[str]:
@@ -50,49 +63,49 @@ def needed_plugins(root: Element) -> list[str]:
 
 def _walk(node: Node) -> Iterator[Node]:
     yield node
-    for child in node.fields + node.items:
+    for child in node.children:
         yield from _walk(child)
 
 
-def _lost(sent: Node, kept: Node) -> Iterator[Loss]:
+def _gone(sent: Node, kept: Node) -> Iterator[Node]:
     if sent.key == kept.key:
         return
     pairs = pair_children(sent, kept)
-    # Jenkins sorts some lists. What stands elsewhere in the list is not lost.
-    moved = [theirs for ours, theirs in pairs if ours is None and theirs is not None]
+    # Jenkins sorts some lists, and what is back as its default has no node. Neither is lost.
+    nodes = {node.element for node in kept.children}
+    spare = [theirs for ours, theirs in pairs if ours is None and theirs and not theirs.text]
+    spare += [normal(element) for element in kept.element if element not in nodes]
     for ours, theirs in pairs:
-        if ours is None:
+        if ours is None or kept.has_retired(ours.tag):
             continue
-        if theirs is None and not ours.text:
-            theirs = next((node for node in moved if node.sort == ours.sort), None)
-            moved = [node for node in moved if node is not theirs]
+        if theirs is None:
+            theirs = next((node for node in spare if node.sort == ours.sort), None)
+            spare = [node for node in spare if node is not theirs]
         if theirs is not None and ours.sort == theirs.sort:
-            yield from _lost(ours, theirs)
-        elif not (ours.text and _is_back_as_default(ours, kept)):
-            yield from _dropped(ours)
+            yield from _gone(ours, theirs)
+        else:
+            yield ours
 
 
-def _is_back_as_default(field: Node, kept: Node) -> bool:
-    nodes = {node.element for node in kept.fields + kept.items}
-    return any(one.text and one not in nodes for one in kept.element.iterchildren(field.tag))
-
-
-def _dropped(node: Node) -> Iterator[Loss]:
-    name = class_of(node.element)
-    if name is not None and not node.rules.holder and name not in table().item_tags:
-        # A class of Jenkins itself goes too when a class inside it cannot be loaded.
-        plugins = (_plugin(inner.element) for inner in _walk(node))
-        yield Loss(path_of(node.element), name, True, next(filter(None, plugins), None))
-        return
-    children = node.fields + node.items
-    classes = [loss for child in children for loss in _dropped(child) if loss.is_class]
-    yield from classes or [Loss(path_of(node.element), node.tag, False)]
+def _explained(node: Node, installed: set[str]) -> list[Loss]:
+    path, name, plugin = path_of(node.element), class_of(node.element), _plugin(node.element)
+    if name is not None and name not in table().item_tags and plugin not in installed:
+        return [Loss(path, name, True, plugin)]
+    # A class that is there goes too when one inside it cannot be loaded.
+    inner = [loss for child in node.children for loss in _explained(child, installed)]
+    if missing := [loss for loss in inner if loss.is_class and not loss.installed]:
+        return missing
+    if name is not None and name not in table().item_tags:
+        return [Loss(path, name, True, installed=True)]
+    return [loss for loss in inner if loss.is_class] or [Loss(path, node.tag, False)]
 
 
 def _plugin(element: Element) -> str | None:
     if named := element.get("plugin", "").partition("@")[0]:
         return named
     name, plugins = (class_of(element) or "").partition("$")[0], table().plugins
+    if f"{name.rpartition('.')[0]}.*" in plugins and name not in plugins:
+        return _CORE
     while name and name not in plugins:
         name = name.rpartition(".")[0]
-    return plugins.get(name) or None
+    return plugins.get(name)

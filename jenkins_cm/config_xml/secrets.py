@@ -8,7 +8,7 @@ from copy import deepcopy
 from typing import TypeAlias
 
 from jenkins_cm.change import HIDDEN
-from jenkins_cm.config_xml.document import Element, get_text, set_text
+from jenkins_cm.config_xml.document import Element, attributes_of, get_text, set_text
 from jenkins_cm.config_xml.table import rules_at, table
 
 Digest: TypeAlias = Callable[[str], str]
@@ -37,10 +37,13 @@ def secret_elements(root: Element) -> list[Element]:
 
 def secret_texts(root: Element) -> list[str]:
     """Every secret in a tree as it stands there, plain or sealed, for an output scrubber."""
-    texts = []
+    texts: list[str] = []
     for element in root.iter("*"):
         text = get_text(element)
         texts += [text] if is_secret(element) else _EMBEDDED.findall(text)
+        texts += [
+            value for name, value in attributes_of(element) if is_secret_attribute(name, value)
+        ]
     return [text for text in dict.fromkeys(texts) if text.strip() and text != REDACTED]
 
 
@@ -50,7 +53,7 @@ def mask(root: Element) -> Element:
     for original, element in zip(root.iter("*"), copy.iter("*"), strict=True):
         if original.text:
             set_text(element, shown(original, frozenset()))
-        for name, value in original.items():
+        for name, value in attributes_of(original):
             element.set(name, shown_attribute(name, value))
     return copy
 
@@ -64,14 +67,17 @@ def shown(element: Element, sealed: frozenset[Field]) -> str:
 
 
 def shown_attribute(name: str, value: str) -> str:
-    secret = table().secret_fields.fullmatch(name) or is_sealed(value)
-    return HIDDEN if secret else _EMBEDDED.sub(HIDDEN, value)
+    return HIDDEN if is_secret_attribute(name, value) else _EMBEDDED.sub(HIDDEN, value)
+
+
+def is_secret_attribute(name: str, value: str) -> bool:
+    return is_sealed(value) or bool(table().secret_fields.fullmatch(name))
 
 
 def sealed_fields(roots: Iterable[Element]) -> frozenset[Field]:
-    """The fields that Jenkins has sealed somewhere: their plain text is a secret everywhere."""
+    """The fields that hold a secret somewhere: their plain text is one everywhere."""
     elements = (element for root in roots for element in root.iter("*"))
-    return frozenset(_field(element) for element in elements if is_sealed(secret_text(element)))
+    return frozenset(_field(element) for element in elements if is_secret(element))
 
 
 def secret_text(element: Element) -> str:
@@ -81,6 +87,8 @@ def secret_text(element: Element) -> str:
 
 def is_secret(element: Element) -> bool:
     text = secret_text(element)
+    if element.tag in table().plain_fields:
+        return False
     return bool(text.strip()) and (is_sealed(text) or _in_secret_field(element, text))
 
 

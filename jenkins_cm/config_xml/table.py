@@ -1,4 +1,4 @@
-"""The rule table: every `rules/*.toml`, read on first use. `rules/general.toml` gives the format."""
+"""The rule table: every `rules/*.toml`, read on first use. `general.toml` gives the format."""
 
 from __future__ import annotations
 
@@ -22,6 +22,7 @@ class ClassRules:
     is_list: bool = False
     defaults: dict[str, list[str]] = field(default_factory=dict)
     same: dict[str, dict[str, str]] = field(default_factory=dict)
+    retired: dict[str, str] = field(default_factory=dict)
     implied: list[str] = field(default_factory=list)
     obsolete: frozenset[str] = frozenset()
     derived: frozenset[str] = frozenset()
@@ -39,6 +40,7 @@ class Table:
     item_tags: frozenset[str]
     list_fields: frozenset[str]
     text_fields: frozenset[str]
+    plain_fields: frozenset[str]
     collections: re.Pattern[str]
     secret_fields: re.Pattern[str]
     plugins: dict[str, str]
@@ -60,6 +62,7 @@ def table() -> Table:
         item_tags=frozenset(data["item_tags"]),
         list_fields=frozenset(data["list_fields"]),
         text_fields=frozenset(data["text_fields"]),
+        plain_fields=frozenset(data["plain_fields"]),
         collections=re.compile("|".join(data["collections"])),
         secret_fields=re.compile("|".join(data["secret_fields"]), re.IGNORECASE),
         plugins=data["plugins"],
@@ -124,6 +127,7 @@ def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRu
         is_list=entry.get("list", False),
         defaults={key: [one] if isinstance(one, str) else one for key, one in defaults.items()},
         same=entry.get("same", {}),
+        retired=entry.get("retired", {}),
         implied=entry.get("implied", []),
         obsolete=frozenset(entry.get("obsolete", ())),
         derived=frozenset(entry.get("derived", ())),

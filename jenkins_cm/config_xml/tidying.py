@@ -5,6 +5,7 @@ from __future__ import annotations
 from lxml import etree
 
 from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.kinds import add_lists
 from jenkins_cm.config_xml.migration import migrated
 from jenkins_cm.config_xml.normal import Node, normal
 
@@ -16,6 +17,7 @@ def tidy(root: Element) -> Element:
     """
     copy = migrated(root)
     _prune(normal(copy))
+    add_lists(copy)
     for element in copy.iter("*"):
         if "plugin" in element.attrib:
             element.set("plugin", element.get("plugin", "").partition("@")[0])
@@ -32,12 +34,12 @@ def normalise(root: Element) -> Element:
 def _element(node: Node) -> Element:
     element = etree.Element(node.tag, node.attributes)
     element.text = node.text or None
-    element.extend(map(_element, node.fields + node.items))
+    element.extend(map(_element, node.children))
     return element
 
 
 def _prune(node: Node) -> None:
-    meaningful = {child.element: child for child in node.fields + node.items}
+    meaningful = {child.element: child for child in node.children}
     for element in list(node.element):
         if element in meaningful:
             _prune(meaningful[element])
