@@ -36,7 +36,7 @@ class Build(Resource):
   subscribe: job:payments/deploy
   parameters:
     TARGET: staging
-    TOKEN: !secret [!env SMOKE_TOKEN]
+    TOKEN: !env SMOKE_TOKEN
   wait: true
 """
 
@@ -59,7 +59,9 @@ class Build(Resource):
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
-        return [Link("needs", "job", paths.key(declared.name))]
+        key = paths.key(declared.name)
+        # A branch's job is not declared, but the multibranch project around it may be.
+        return [Link("needs", "job", path) for path in (key, *paths.ancestors(key))]
 
     @field_validator("name")
     @classmethod

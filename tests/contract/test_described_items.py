@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from contextlib import closing
 from typing import ClassVar
 
 import pytest
@@ -9,6 +10,7 @@ import yaml
 from lxml import etree
 
 from tests.contract.lifecycle import Lifecycle
+from tests.contract.target import SandboxTarget
 from tests.support import FIXTURES
 from tests.workspace import Workspace
 
@@ -141,6 +143,15 @@ def test_taking_over_an_item(jenkins, workspace, as_either_login, case):
     workspace.assert_never_shown("live-token", "{AQAAAB")
 
 
+@pytest.mark.parametrize("case", AMENDMENTS)
+def test_taking_over_where_jenkins_returns_the_xml_as_it_was_posted(tmp_path, case):
+    with closing(SandboxTarget(tmp_path / "home", version="2.541.1")) as jenkins:
+        workspace = Workspace(tmp_path, jenkins)
+        token = jenkins.add_login("seeder", JOB_RIGHTS)
+        workspace.env |= {"JENKINS_USER_ID": "seeder", "JENKINS_API_TOKEN": token}
+        test_taking_over_an_item(jenkins, workspace, None, case)
+
+
 def test_items_with_the_least_declared_are_whole_and_quiet(jenkins, workspace, as_either_login):
     workspace.declare("""
         - folder: f
@@ -180,6 +191,15 @@ def test_a_password_survives_other_edits_and_its_rotation_is_drift(workspace):
     declare("two", "second-secret")
     assert workspace.converge().changed == ["job:p"]
     workspace.assert_quiet()
+    workspace.assert_never_shown("first-secret", "second-secret", "{AQAAAB")
+
+
+def test_a_rotated_password_is_seen_while_the_state_is_kept(workspace, as_either_login):
+    for secret in ("first-secret", "second-secret"):
+        parameter = f"{{name: TOKEN, kind: password, default: {secret}}}"
+        workspace.declare(f"- {{pipeline: p, script: x, parameters: [{parameter}]}}")
+        assert workspace.converge().changed == ["job:p"]
+        workspace.assert_quiet()
     workspace.assert_never_shown("first-secret", "second-secret", "{AQAAAB")
 
 

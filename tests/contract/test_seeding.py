@@ -9,7 +9,7 @@ from typing import ClassVar
 import pytest
 
 from tests.contract.lifecycle import Lifecycle
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, FIXTURES
 from tests.workspace import Workspace
 
 # As docs/seeding.md lists them.
@@ -34,6 +34,16 @@ def replace(workspace, name, old, new):
     workspace.write(name, workspace.read(name).replace(old, new).encode())
 
 
+def job_builder_update(jenkins, workspace):
+    ini = f"[jenkins]\nurl={jenkins.url}\nuser={jenkins.username}\npassword={jenkins.token}\n"
+    conf = workspace.write("jenkins_jobs.ini", ini)
+    subprocess.run(
+        [sys.executable, "-m", "jenkins_jobs", "--conf", conf, "update", workspace.root / "jobs"],
+        env=os.environ | {"XDG_CACHE_HOME": str(workspace.root / "cache"), "no_proxy": "*"},
+        check=True,
+    )
+
+
 class TestJobBuilder(Lifecycle):
     ref = "job:hello"
     files: ClassVar = {"jobs.yaml": "- job: {name: hello, description: Hi, builders: [shell: ls]}"}
@@ -51,13 +61,7 @@ class TestJobBuilder(Lifecycle):
 @pytest.mark.parametrize("rights", [None, SEEDER + VIEW_RIGHTS], ids=["administrator", "seeder"])
 def test_what_job_builder_made_is_quiet_and_gains_drift_correction(jenkins, tmp_path, rights):
     workspace = example("job-builder", jenkins, tmp_path, rights)
-    ini = f"[jenkins]\nurl={jenkins.url}\nuser={jenkins.username}\npassword={jenkins.token}\n"
-    conf = workspace.write("jenkins_jobs.ini", ini)
-    subprocess.run(
-        [sys.executable, "-m", "jenkins_jobs", "--conf", conf, "update", workspace.root / "jobs"],
-        env=os.environ | {"XDG_CACHE_HOME": str(tmp_path / "cache"), "no_proxy": "*"},
-        check=True,
-    )
+    job_builder_update(jenkins, workspace)
     jenkins.ui.do("/job/shop/job/release/disable")  # Job Builder would leave this alone.
     workspace.assert_quiet()
     assert sorted(workspace.runs[-1].having("unchanged")) == [*SHOP, "view:Tests"]
@@ -70,6 +74,28 @@ def test_what_job_builder_made_is_quiet_and_gains_drift_correction(jenkins, tmp_
     assert "make test-basket" in jenkins.ui.config("shop/basket-test")
     assert jenkins.ui.json("/job/shop/job/release")["disabled"] is True
     workspace.assert_quiet()
+
+
+@pytest.mark.parametrize("rights", [None, SEEDER], ids=["administrator", "seeder"])
+def test_every_project_type_that_job_builder_made_is_quiet(jenkins, tmp_path, rights):
+    jenkins.need_plugins("matrix-project", "mailer")
+    workspace = example("job-builder", jenkins, tmp_path, rights)
+    shutil.rmtree(workspace.root / "jobs")
+    workspace.write("jobs/all.yaml", (FIXTURES / "described" / "job-builder.yaml").read_bytes())
+    job_builder_update(jenkins, workspace)
+    workspace.assert_quiet()
+    assert len(workspace.runs[-1].having("unchanged")) == 4
+    workspace.assert_never_shown("plain-password", "{AQAAAB")
+
+
+def test_a_noop_entry_only_reports(jenkins, tmp_path):
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.write("jobs.yaml", "- job: {name: a}\n- job: {name: b}")
+    workspace.declare("- {job_builder: jobs.yaml, noop: true}")
+    run = workspace.converge("--target", "job:b")
+    assert (run["job:a"]["action"], run["job:b"]["action"]) == (None, "create")
+    assert run["job:b"]["noop"]
+    assert not jenkins.ui.exists("b")
 
 
 def test_rendered_jobs_are_owned_tagged_refreshed_and_pruned(jenkins, tmp_path):

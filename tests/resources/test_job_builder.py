@@ -5,13 +5,15 @@ import re
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock
 from xml.etree.ElementTree import canonicalize
 
 import pytest
 
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.resources.jjb import rendering
 from jenkins_cm.resources.jjb.rendering import Request, render
+from jenkins_cm.resources.job_builder import JobBuilder
 from jenkins_cm.sandbox import Sandbox
 from tests.support import EXAMPLES
 
@@ -145,6 +147,16 @@ def test_a_rendering_is_reused_until_an_input_changes(local):
     assert "two" in render(asked).jobs[0].xml
     local.write("jobs/b.yaml", "- job: {name: b}")
     assert [job.name for job in render(asked).jobs] == ["a", "b"]
+
+
+def test_what_was_read_is_noted_even_when_the_rendering_fails(local):
+    local.write("jobs/a.yaml", "- job: {name: a, builders: !include: ../steps.inc }")
+    local.write("steps.inc", "- no-such-step")
+    files = Mock(path=lambda path: local.root / path)
+    with pytest.raises(InputError):
+        JobBuilder(name="jobs").generate(files)
+    noted = {os.path.relpath(call.args[0], local.root) for call in files.note.call_args_list}
+    assert noted == {"jobs", "jobs/a.yaml", "steps.inc"}
 
 
 class TestFindingJobBuilder:

@@ -12,9 +12,14 @@ from jenkins_cm.config_xml import Element, set_text
 Scalar: TypeAlias = str | int | bool
 
 
+def _child(parent: Element, tag: str) -> Element | None:
+    """Several times as fast as `find`, and every run builds every item's XML."""
+    return next(parent.iterchildren(tag), None)
+
+
 def part(parent: Element, tag: str, java_class: str | None = None) -> Element:
     """The child with this tag, made if it is missing. One of another class is replaced."""
-    found = parent.find(tag)
+    found = _child(parent, tag)
     if found is not None and java_class in (None, found.get("class")):
         return found
     made = etree.Element(tag, {"class": java_class} if java_class else {})
@@ -27,10 +32,10 @@ def part(parent: Element, tag: str, java_class: str | None = None) -> Element:
 
 def put(parent: Element, tag: str, value: Scalar | None, default: Scalar | None = None) -> None:
     """Set a field. None keeps the live value, and gives `default` only where there is none."""
-    if value is None and parent.find(tag) is None:
+    if value is None and _child(parent, tag) is None:
         value = default
     # Jenkins leaves out some fields that are empty, and writes others.
-    if value is not None and (value != "" or parent.find(tag) is not None):
+    if value is not None and (value != "" or _child(parent, tag) is not None):
         set_text(part(parent, tag), str(value).lower() if isinstance(value, bool) else str(value))
 
 
