@@ -10,8 +10,8 @@ from typing import Any
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, serialise
-from jenkins_cm.controller import UnknownClass, routes
-from jenkins_cm.errors import NotReady, ResourceError, suggestion
+from jenkins_cm.controller import routes
+from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.enclosing import inside
@@ -199,14 +199,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             values = self.kind_values(turn)
             return Typed(turn, self.store, self.name, kind, values, {"file_name": file_name})
         turn.jenkins.require_administer(f"a credential of the class {name}")
-        form = ByClass(turn, self.store, self.name, name, self.arguments or {})
-        try:
-            form.signature()
-        except UnknownClass as error:
-            raise NotReady(
-                f"is the plugin for '{name}' installed? {error}{suggestion(name, KINDS)}"
-            ) from None
-        return form
+        return ByClass(turn, self.store, self.name, name, self.arguments or {})
 
     @staticmethod
     def _kept(form: Typed | ByClass, live: Stored | None) -> Element | None:

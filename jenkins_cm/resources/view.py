@@ -11,6 +11,7 @@ from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, kind, set_text
+from jenkins_cm.config_xml.table import java_name
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.base import Drift
@@ -132,7 +133,7 @@ class View(Document):
 
     @classmethod
     def described(cls, root: Element) -> dict[str, Any]:
-        columns = (str(each.tag).replace("_-", "$").replace("__", "_") for each in _columns(root))
+        columns = (java_name(each.tag) for each in _columns(root))
         return {
             "description": text_at(root, "description"),
             "jobs": sorted(map(get_text, root.iterfind("jobNames/string"))),

@@ -92,6 +92,31 @@ def test_a_plan_says_what_a_creation_lacks(jenkins, workspace, attributes, neede
     assert stored(jenkins, "git") is None
 
 
+@pytest.mark.parametrize("secret", ["********", "", "\x1b[0m 🔑 \u2028 ]]>", "{AAAA}"])
+def test_an_odd_secret_is_stored_as_it_is(jenkins, workspace, secret):
+    workspace.env["ODD"] = secret
+    converge(workspace, git(password="!env ODD "))
+    converge(workspace, git(description="kept through an update"))
+    assert stored(jenkins, "git")["password"] == secret.encode()
+
+
+def test_a_github_app_takes_another_owner_and_keeps_its_key(jenkins, workspace):
+    jenkins.need_plugins("github-branch-source")
+    app = "- {{credentials: git, kind: github_app, {}}}"
+    converge(workspace, app.format("app_id: 1, private_key: sesame"))
+    for owner in ("acme", "other", ""):
+        assert paths(converge(workspace, app.format(f'owner: "{owner}"'))) == ["owner"]
+        found = stored(jenkins, "git")
+        assert (found.get("owner", ""), found["privateKey"]) == (owner, b"sesame")
+
+
+def test_a_multibranch_project_has_a_store_too(jenkins, workspace):
+    jenkins.need_plugins("workflow-multibranch")
+    root = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject"
+    converge(workspace, f"- {{job: App, config: <{root}/>}}", git(store="App", password="sesame"))
+    assert stored(jenkins, "git", "App")["password"] == b"sesame"
+
+
 def test_the_closing_newline_of_a_key_is_no_drift(workspace):
     converge(workspace, git(kind="ssh_key", private_key='"sesame\\n"'))
     workspace.write("key", "sesame\n")
@@ -278,7 +303,7 @@ def test_an_unknown_class_or_argument_is_named(workspace):
         git(password="sesame"),
     )
     run = workspace.apply()
-    assert "plugin for 'org.example.Vault'" in run["credentials:a"]["message"]
+    assert "'org.example.Vault': is its plugin installed" in run["credentials:a"]["message"]
     assert "did you mean 'password'" in run["credentials:b"]["message"]
     assert run.changed == ["credentials:git"]
 

@@ -117,6 +117,38 @@ def test_an_export_plans_as_empty_and_rebuilds_the_controller(jenkins, workspace
     workspace.assert_never_shown("sesame")
 
 
+@pytest.mark.parametrize(
+    ("plugin", "entry"),
+    [
+        ("aws-credentials", "{credentials: a, kind: aws, access_key: id, secret_key: !env S }"),
+        ("aws-credentials", "{credentials: a, kind: aws, role_arn: 'arn:aws:iam::0:role/ci'}"),
+        ("gitlab-plugin", "{credentials: a, kind: gitlab_token, token: !env S }"),
+        (
+            "github-branch-source",
+            "{credentials: a, kind: github_app, app_id: '1', owner: b, private_key: !env S }",
+        ),
+        ("credentials", "{credentials: a, kind: certificate, content_base64: !env S }"),
+        (
+            "credentials",
+            "{credentials: a, kind: certificate, certificate_chain: !env S , private_key: !env S }",
+        ),
+        (
+            "ssh-slaves",
+            "{node: a, remote_directory: /srv, launcher: ssh, host: 127.0.0.1, port: 18159,"
+            " host_key: approved, retention: demand, idle_delay: 2}",
+        ),
+    ],
+)
+def test_an_entry_is_exported_as_it_was_declared(jenkins, workspace, plugin, entry):
+    jenkins.need_plugins(plugin)
+    workspace.env["S"] = "c2VzYW1l"
+    workspace.declare(f"- {entry}")
+    workspace.converge()
+    declared = yaml.load(entry, Loader)
+    assert export(workspace, next(iter(declared))) == [declared]
+    workspace.assert_quiet()
+
+
 def test_the_default_view_is_exported_only_once_it_is_changed(jenkins, workspace):
     workspace.declare("- folder: Team")
     workspace.converge()

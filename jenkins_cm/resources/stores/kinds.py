@@ -9,6 +9,7 @@ from typing import Literal
 from lxml import etree
 
 from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.config_xml.table import java_name
 from jenkins_cm.resources.job_parts.editing import part
 
 BASE_CLASS = "com.cloudbees.plugins.credentials.Credentials"
@@ -187,7 +188,7 @@ KINDS = {
 
 
 def class_of(root: Element) -> str:
-    return str(root.tag).replace("_-", "$").replace("__", "_")
+    return java_name(root.tag)
 
 
 def kind_of(root: Element) -> Kind | None:

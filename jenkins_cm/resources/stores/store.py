@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from jenkins_cm.config_xml import Element, get_text, parse
+from jenkins_cm.config_xml.secrets import REDACTED, secret_text
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.enclosing import require_folder
@@ -62,9 +62,7 @@ def contents_of(xml: str) -> Contents:
 
 def redacted(element: Element) -> bool:
     """The store's own pages give a marker, and a folder read with only ExtendedRead gives stars."""
-    return element.find("secret-redacted") is not None or bool(
-        re.fullmatch(r"\*{6,}", element.text or "")
-    )
+    return secret_text(element) == REDACTED
 
 
 class Stores:

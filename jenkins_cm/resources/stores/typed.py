@@ -138,7 +138,8 @@ class Typed:
                 f"a new {self.kind.name} credential needs {names}; declare what is missing, "
                 "or set the variable that it comes from"
             )
-        if hidden := [str(each.tag) for each in root.iter() if redacted(each)]:
+        plain = {"description", *(s.tag for s in self.kind.slots if s.attribute in self.values)}
+        if hidden := [each.tag for each in root.iter() if redacted(each) and each.tag not in plain]:
             raise ResourceError(
                 f"an update replaces the whole credential, and this login cannot read its "
                 f"{', '.join(hidden)} to keep it; declare every secret, or use a login with "
