@@ -15,7 +15,7 @@ JOBS_IN_A_FOLDER = 100
 PLAIN_LOOP = """
 import os, pathlib, sys, jenkins
 env = os.environ
-server = jenkins.Jenkins(env["JENKINS_URL"], env.get("JENKINS_USER_ID"), env.get("JENKINS_API_TOKEN"))
+server = jenkins.Jenkins(env["JENKINS_URL"], env["JENKINS_USER_ID"], env["JENKINS_API_TOKEN"])
 differing = 0
 for name in pathlib.Path("names").read_text().split():
     differing += server.get_job_config(name) != pathlib.Path("xml", name, "config.xml").read_text()

@@ -57,7 +57,7 @@ main()
 
 
 class Scene:
-    """A controller and a state directory as they are before the run, to be copied for each trial."""
+    """A controller and a state directory as they are before the run; each trial copies them."""
 
     def __init__(self, root):
         self.root = root
@@ -219,7 +219,9 @@ class Trial:
         with ann.session:
             token_works = ann.get("/whoAmI/api/json").status_code == 200
         agent = ui.json("/computer/agent")
-        moved = "old-name" if ui.exists("old-name") else self._where("new-name", "old-name")
+        top = ui.json(tree="jobs[fullName,jobs[fullName]]")["jobs"]
+        names = [job["fullName"] for each in top for job in (each, *each.get("jobs", ()))]
+        (moved,) = (name for name in names if "old-name" in name or "new-name" in name)
         kept = "/job/Team/credentials/store/folder/domain/_/credential/kept/api/json"
         with self.sandbox.inside():
             home = self.workspace.root.parent / "home"
@@ -249,10 +251,6 @@ class Trial:
                 len(ui.json("/job/" + moved.replace("/", "/job/"))["builds"]),
             ),
         }
-
-    def _where(self, *names):
-        (path,) = (p for name in names for p in (name, f"Team/{name}") if self.ui.exists(p))
-        return path
 
     def _description(self, name):
         body = self.ui.config(name).partition("?>")[2]
