@@ -21,6 +21,8 @@ class Bridge {
     static final SECRET_BYTES = 'com.cloudbees.plugins.credentials.SecretBytes'
     static final PASSWORD = 'hudson.security.HudsonPrivateSecurityRealm$Details'
     static final TOKENS = 'jenkins.security.ApiTokenProperty'
+    static final PASSWORD_LOGIN =
+        'org.springframework.security.authentication.UsernamePasswordAuthenticationToken'
     static final CIPHERTEXT = ~/\{(?<![^>"]\{)[A-Za-z0-9+\/]{20,}={0,2}\}(?=[<"]|$)/
     static final DIGEST = ~/\{(?<![^>"]\{)hmac:[0-9a-f]{64}\}(?=[<"]|$)/
     // Setters of Jenkins that have a verb or a REST endpoint of their own, or hold no setting.
@@ -64,7 +66,8 @@ class Bridge {
             return [kind: 'unknown_class', name: line, known: [], message: noSuchClass(line)]
         }
         // Groovy quotes the arguments of a call that it could not make.
-        [kind: 'failed', message: error.getClass().getSimpleName() + ': ' + line.split(' values: ')[0].take(300)]
+        line = line.split(' values: ')[0].take(300)
+        [kind: 'failed', message: error.getClass().getSimpleName() + ': ' + line]
     }
 
     // ---- Classes and targets
@@ -107,7 +110,10 @@ class Bridge {
         if (found && base.isAssignableFrom(found)) return found
         def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
         found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-            fitting.find { name.toLowerCase() in [it.clazz.getSimpleName(), it.clazz.getSimpleName() - base.getSimpleName()]*.toLowerCase() }?.clazz
+            fitting.find {
+                def simple = it.clazz.getSimpleName()
+                name.equalsIgnoreCase(simple) || name.equalsIgnoreCase(simple - base.getSimpleName())
+            }?.clazz
         if (found) return found
         def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.getName() }
         throw new Refusal('unknown_class', complaint, [name: name, known: known])
@@ -124,16 +130,18 @@ class Bridge {
 
     // Where there is no symbol, as for the mailer, Configuration as Code uses the class's name.
     String settingName(descriptor) {
-        symbols(descriptor.getClass())[0] ?: descriptor.clazz.getSimpleName().replaceFirst(/^./) { it.toLowerCase() }
+        symbols(descriptor.getClass())[0] ?: descriptor.clazz.getSimpleName().uncapitalize()
     }
 
     def extension(String name) {
         def owner = name.contains('.') ? type(name) : null
         def found = owner == null ? null :
-            descriptors().find { it.getClass() == owner } ?: jenkins.getExtensionList(owner).find { it.getClass() == owner } ?:
+            descriptors().find { it.getClass() == owner } ?:
+            jenkins.getExtensionList(owner).find { it.getClass() == owner } ?:
             descriptors().find { it.clazz == owner }
         if (found != null) return found
-        found = settings().find { name in symbols(it.getClass()) } ?: settings().find { name == settingName(it) } ?:
+        found = settings().find { name in symbols(it.getClass()) } ?:
+            settings().find { name == settingName(it) } ?:
             descriptors().find { name in symbols(it.getClass()) }
         if (found != null) return found
         def known = settings().collect { settingName(it) }
@@ -257,7 +265,9 @@ class Bridge {
 
     def generic() { type('org.springframework.core.ResolvableType') }
 
-    def boundConstructor(Class owner) { owner.getConstructors().find { annotation(it, 'DataBoundConstructor') } }
+    def boundConstructor(Class owner) {
+        owner.getConstructors().find { annotation(it, 'DataBoundConstructor') }
+    }
 
     List parameters(constructor) {
         def names = type('org.kohsuke.stapler.ClassDescriptor').loadParameterNames(constructor)
@@ -298,7 +308,9 @@ class Bridge {
         def methods = owner.getMethods().findAll { bound(it) && !it.bridge && it.name.startsWith('set') }
         def all = methods.sort { annotation(it, 'Deprecated') ? 1 : 0 }.collect {
             setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null]
-        } + lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect { setterOfField(it, owner) }
+        } + lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect {
+            setterOfField(it, owner)
+        }
         all.unique { it.name }.sort { it.name }
     }
 
@@ -323,13 +335,15 @@ class Bridge {
             def element = raw.isArray() ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
             def items = (value instanceof List ? value : [value]).collect { convert(it, element, where) }
             if (raw.isArray()) return items.asType(raw)
-            return Set.isAssignableFrom(raw) ? (SortedSet.isAssignableFrom(raw) ? new TreeSet(items) : new LinkedHashSet(items)) : items
+            if (SortedSet.isAssignableFrom(raw)) return new TreeSet(items)
+            return Set.isAssignableFrom(raw) ? new LinkedHashSet(items) : items
         }
         if (Map.isAssignableFrom(raw)) {
             if (!(value instanceof Map)) refuse('a mapping')
             def map = raw.isInterface() ? (SortedMap.isAssignableFrom(raw) ? new TreeMap() : [:]) : raw.newInstance()
             value.each { key, item ->
-                map.put(convert(key, wanted.asMap().getGeneric(0), where), convert(item, wanted.asMap().getGeneric(1), where))
+                def (keys, items) = [0, 1].collect { wanted.asMap().getGeneric(it) }
+                map.put(convert(key, keys, where), convert(item, items, where))
             }
             return map
         }
@@ -338,7 +352,8 @@ class Bridge {
         Class boxed = raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0).getClass() : raw
         if (boxed == Boolean) {
             def word = text?.toLowerCase()
-            return word in ['true', 'yes', 'on'] ? true : word in ['false', 'no', 'off'] ? false : refuse('true or false')
+            if (word in ['true', 'yes', 'on']) return true
+            return word in ['false', 'no', 'off'] ? false : refuse('true or false')
         }
         if (Number.isAssignableFrom(boxed)) {
             try { return boxed.getConstructor(String).newInstance(text.trim()) } catch (ignored) { refuse('a number') }
@@ -353,20 +368,26 @@ class Bridge {
         }
         if (value instanceof List) refuse('one value, not a list')
         if (scalar && !Modifier.isAbstract(raw.getModifiers()) && !boundConstructor(raw)) {
-            if (raw.metaClass.getStaticMetaMethod('fromString', [String] as Object[])) return raw.fromString(text)
-            if (raw.getConstructors().any { it.parameterTypes == [String] }) return raw.getConstructor(String).newInstance(text)
+            if (raw.metaClass.getStaticMetaMethod('fromString', [String] as Object[])) {
+                return raw.fromString(text)
+            }
+            if (raw.getConstructors().any { it.parameterTypes == [String] }) {
+                return raw.getConstructor(String).newInstance(text)
+            }
         }
         // A scalar is not quoted: it may be a password in the wrong position.
         if (scalar) return construct(classFor(text, raw, "'$where' names no class or symbol that fits"), [:])
         if (value['$xml'] != null) {
             def loaded = load(value['$xml'])
-            return raw.isInstance(loaded) ? loaded : refuse("XML of a ${raw.getSimpleName()}, not of ${loaded.getClass().getName()}")
+            if (raw.isInstance(loaded)) return loaded
+            refuse("XML of a ${raw.getSimpleName()}, not of ${loaded.getClass().getName()}")
         }
         if (value['$class']) return construct(classFor(value['$class'], raw), value)
         if (!Modifier.isAbstract(raw.getModifiers())) return construct(raw, value)
         if (value.size() != 1) refuse('a mapping with $class, or with one key that names a symbol')
         def (name, inner) = value.collect { key, item -> [key, item] }[0]
-        construct(classFor(name, raw), inner instanceof Map ? inner : inner == null ? [:] : ['$args': inner instanceof List ? inner : [inner]])
+        if (inner == null || inner instanceof Map) return construct(classFor(name, raw), inner ?: [:])
+        construct(classFor(name, raw), ['$args': inner instanceof List ? inner : [inner]])
     }
 
     def construct(Class owner, Map spec) {
@@ -382,7 +403,8 @@ class Bridge {
                 .sort { it == bound ? '' : it.toString() }
             if (!fitting) {
                 def counts = owner.getConstructors().collect { it.parameterTypes.length }.unique().sort().join(', ')
-                throw new Refusal('bad_value', "${owner.getSimpleName()} takes ${counts ?: 0} arguments by position, not ${values.size()}")
+                throw new Refusal('bad_value',
+                    "${owner.getSimpleName()} takes ${counts ?: 0} arguments by position, not ${values.size()}")
             }
             def refusals = []
             for (constructor in fitting) {
@@ -395,8 +417,11 @@ class Bridge {
         refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
         def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
         // With no constructor to call, the serialiser finds a singleton such as the realm "none".
-        def object = plain ? create(plain, required.collect { spec[it] }) : load("<o class='${owner.getName()}'/>")
-        setters.findAll { spec[it.name] != null }.each { it.write(object, convert(spec[it.name], it.type, it.name)) }
+        def object = plain ? create(plain, required.collect { spec[it] }) :
+            load("<o class='${owner.getName()}'/>")
+        setters.findAll { spec[it.name] != null }.each {
+            it.write(object, convert(spec[it.name], it.type, it.name))
+        }
         owner.getMethods().findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
         object
     }
@@ -405,7 +430,8 @@ class Bridge {
         def stray = names.find { !(it in known) }
         if (stray == null) return
         def title = owner.getName().tokenize('.').last()
-        throw new Refusal('unknown_field', "$title has no field '$stray'", [name: stray, known: known as List])
+        throw new Refusal('unknown_field',
+            "$title has no field '$stray'", [name: stray, known: known as List])
     }
 
     // As a restart would leave it: some constructors keep what they are given only in memory.
@@ -418,7 +444,9 @@ class Bridge {
     def valueOf(object, String name) {
         def held = field(object.getClass(), name)
         // A getter may give a secret's plain text.
-        if (held?.type?.getName() in [SECRET, SECRET_BYTES] && held.get(object) != null) return held.get(object)
+        if (held?.type?.getName() in [SECRET, SECRET_BYTES] && held.get(object) != null) {
+            return held.get(object)
+        }
         def method = getter(object.getClass(), name)
         if (method == null) return held?.get(object)
         method.accessible = true
@@ -441,15 +469,21 @@ class Bridge {
         if (value instanceof Enum) return value.name()
         if (value instanceof byte[]) return ['$base64': value.encodeBase64().toString()]
         if (depth > 30) throw new Refusal('failed', "'$name' is nested too deeply to describe")
-        if (value instanceof Map) return value.collectEntries { key, item -> [key.toString(), describe(item, name, depth + 1)] }
-        if (value instanceof Collection || value.getClass().isArray()) return value.collect { describe(it, name, depth + 1) }
+        if (value instanceof Map) {
+            return value.collectEntries { key, item -> [key.toString(), describe(item, name, depth + 1)] }
+        }
+        if (value instanceof Collection || value.getClass().isArray()) {
+            return value.collect { describe(it, name, depth + 1) }
+        }
         Class owner = value.getClass()
         if (owner.getName().startsWith('java.') || isA(value, 'hudson.model.Result')) return value.toString()
         def described = ['$class': owner.getName()]
         if (symbolOf(owner)) described['$symbol'] = symbolOf(owner)
         def bound = boundConstructor(owner)
         if (!bound) return described + ['$xml': xmlOf(value)]
-        (parameters(bound) + boundSetters(owner).findAll { !it.obsolete })*.name.findAll { readable(owner, it) }.each {
+        (parameters(bound) + boundSetters(owner).findAll { !it.obsolete })*.name.findAll {
+            readable(owner, it)
+        }.each {
             try {
                 described[it] = describe(valueOf(value, it), it, depth + 1)
             } catch (java.lang.reflect.InvocationTargetException ignored) {
@@ -474,15 +508,20 @@ class Bridge {
             if (type('hudson.util.PersistedList').isAssignableFrom(method.returnType)) {
                 found[name] = [type: generic().forMethodReturnType(method, owner),
                                write: { target, items -> method.invoke(target).replaceBy(items) }]
-            } else if (isA(object, 'hudson.model.Descriptor') && held && held.declaringClass != type('hudson.model.Descriptor') &&
+            } else if (isA(object, 'hudson.model.Descriptor') && held &&
+                held.declaringClass != type('hudson.model.Descriptor') &&
                     !(held.modifiers & (Modifier.TRANSIENT | Modifier.FINAL))) {
                 found[name] = setterOfField(held, owner)  // Older plugins set fields only from their form.
             }
         }
         // Of overloaded setters the last wins: the data-bound one, else the one that fits the getter.
-        current.findAll { it.name ==~ /set[A-Z].*/ && it.parameterTypes.length == 1 && readable(owner, propertyName(it)) }
-            .sort { annotation(it, 'DataBoundSetter') ? 2 : getter(owner, propertyName(it))?.returnType == it.parameterTypes[0] ? 1 : 0 }
-            .each { found[propertyName(it)] = setter(it, owner) }
+        def rank = { method ->
+            if (annotation(method, 'DataBoundSetter')) return 2
+            getter(owner, propertyName(method))?.returnType == method.parameterTypes[0] ? 1 : 0
+        }
+        current.findAll { it.name ==~ /set[A-Z].*/ && it.parameterTypes.length == 1 }
+            .findAll { readable(owner, propertyName(it)) }
+            .sort(rank).each { found[propertyName(it)] = setter(it, owner) }
         if (object.is(jenkins)) found.keySet().removeAll(NOT_SETTINGS)
         found
     }
@@ -493,7 +532,9 @@ class Bridge {
             def given = !(value instanceof List) ? value : value.collect {
                 if (!(it instanceof Map && it.containsKey('$live'))) return it
                 def live = valueOf(object, name).toList()
-                if (it['$live'] >= live.size()) throw new Refusal('bad_value', "'$name' has changed meanwhile")
+                if (it['$live'] >= live.size()) {
+                    throw new Refusal('bad_value', "'$name' has changed meanwhile")
+                }
                 ['$held': live[it['$live']]]
             }
             [name, convert(given, fields[name].type, name)]
@@ -527,7 +568,9 @@ class Bridge {
         if (cut < 0) return jenkins.getItem(path)
         def group = jenkins.getItemByFullName(path.take(cut)) ?: inAnyCase(path.take(cut))
         if (!isA(group, 'hudson.model.ItemGroup')) return null
-        if (!folded.containsKey(group)) folded[group] = group.items.collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+        if (!folded.containsKey(group)) {
+            folded[group] = group.items.collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+        }
         group.getItem(path.drop(cut + 1)) ?: folded[group].get(path.drop(cut + 1).toLowerCase(Locale.ROOT))
     }
 
@@ -539,7 +582,9 @@ class Bridge {
         def detail = call.detail ?: 'xml'
         def marker = call.marker ? ~call.marker : null
         def writer = serialiser('item')
-        def abilities = [:].withDefault { Class owner -> ['isDisabled', 'supportsMakeDisabled'].collect { it in owner.getMethods()*.name } }
+        def abilities = [:].withDefault { Class owner ->
+            ['isDisabled', 'supportsMakeDisabled'].collect { it in owner.getMethods()*.name }
+        }
         def page = []
         long size = 0
         for (String name : wanted) {
@@ -573,14 +618,22 @@ class Bridge {
             case 'users': return type('hudson.model.User').all.collect { entry(it.id, it) }
             case 'nodes': return jenkins.nodes.collect { entry(it.nodeName, it) }
             case 'views':
-                def groups = [jenkins] + declarable(jenkins).findAll { isFolder(it) && isA(it, 'hudson.model.ViewGroup') }
+                def groups = [jenkins] + declarable(jenkins).findAll {
+                    isFolder(it) && isA(it, 'hudson.model.ViewGroup')
+                }
                 return groups.collectMany { group ->
-                    group.views.collect { entry((group.is(jenkins) ? '' : group.fullName + '/') + it.viewName, it) }
+                    def folder = group.is(jenkins) ? '' : group.fullName + '/'
+                    group.views.collect { entry(folder + it.viewName, it) }
                 }
             case 'settings':
-                return settings().collect { [name: it.getClass().getName(), symbol: settingName(it), saved: it.getConfigFile().exists()] }
+                return settings().collect {
+                    [name: it.getClass().getName(),
+                        symbol: settingName(it), saved: it.getConfigFile().exists()]
+                }
             case 'permissions':
-                return type('hudson.security.Permission').all.findAll { it.group.owner != type('hudson.security.Permission') }
+                return type('hudson.security.Permission').all.findAll {
+                    it.group.owner != type('hudson.security.Permission')
+                }
                     .collect { [id: it.id, name: it.group.id + '/' + it.name, enabled: it.enabled] }
         }
         throw new Refusal('failed', "unknown kind of list '$call.kind'")
@@ -606,7 +659,8 @@ class Bridge {
         def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
         def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
         ['class': owner.getName(), symbol: symbolOf(owner), parameters: all.collect {
-            def kinds = [it.type.resolve(Object), field(owner, it.name)?.type, getter(owner, it.name)?.returnType]
+            def kinds = [it.type.resolve(Object),
+                field(owner, it.name)?.type, getter(owner, it.name)?.returnType]
             [name: it.name, type: typeName(it.type), required: it.name in required*.name,
              secret: kinds.any { it?.getName() in [SECRET, SECRET_BYTES] }]
         }]
@@ -645,8 +699,12 @@ class Bridge {
         [id: user.id, full_name: user.fullName, description: user.description,
          password_digest: details?.password ? digest(details.password) : null,
          token_names: tokens*.name.sort(),
-         properties: (call.get('properties') ?: []).collectEntries { [it, type(it) ? describe(user.getProperty(type(it))) : null] },
-         passwords: (call.passwords ?: []).collect { it.getBytes('UTF-8').length <= 72 && checked != null && checked.isPasswordCorrect(it) },
+         properties: (call.get('properties') ?: []).collectEntries {
+             [it, type(it) ? describe(user.getProperty(type(it))) : null]
+         },
+         passwords: (call.passwords ?: []).collect {
+             it.getBytes('UTF-8').length <= 72 && checked != null && checked.isPasswordCorrect(it)
+         },
          tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }]
     }
 
@@ -671,9 +729,11 @@ class Bridge {
         try {
             jar = new JarFile(archive)
             def values = jar.manifest.mainAttributes
-            [name: values.getValue('Short-Name'), version: values.getValue('Plugin-Version')?.tokenize()?.first(),
+            [name: values.getValue('Short-Name'),
+                version: values.getValue('Plugin-Version')?.tokenize()?.first(),
              required_core: values.getValue('Jenkins-Version'),
-             loadable: values.getValue('Support-Dynamic-Loading') != 'false' && type('hudson.lifecycle.Lifecycle').get().supportsDynamicLoad(),
+             loadable: values.getValue('Support-Dynamic-Loading') != 'false' &&
+                 type('hudson.lifecycle.Lifecycle').get().supportsDynamicLoad(),
              dependencies: (values.getValue('Plugin-Dependencies') ?: '').tokenize(',').collect {
                  def parts = it.trim().tokenize(':;')
                  [name: parts[0], version: parts[1], optional: it.contains('resolution:=optional')]
@@ -691,7 +751,9 @@ class Bridge {
         [restart_required: jenkins.updateCenter.restartRequiredForCompletion,
          can_restart: type('hudson.lifecycle.Lifecycle').get().canRestart(),
          plugins: manager.plugins.collect {
-             plugin(it) + [dependencies: it.dependencies.collect { [name: it.shortName, version: it.version, optional: it.optional] }]
+             plugin(it) + [dependencies: it.dependencies.collect {
+                 [name: it.shortName, version: it.version, optional: it.optional]
+             }]
          },
          archives: archives.collectEntries { file ->
              def name = file.name[0..-5]
@@ -705,7 +767,8 @@ class Bridge {
     }
 
     def verb_update_center(call) {
-        def troubles = jenkins.updateCenter.sites.findAll { call.refresh || it.data == null }.findResults { site ->
+        def stale = jenkins.updateCenter.sites.findAll { call.refresh || it.data == null }
+        def troubles = stale.findResults { site ->
             try {
                 def result = site.updateDirectlyNow()
                 result.kind.name() == 'ERROR' ? "update site '$site.id': ${result.message?.take(300)}" : null
@@ -720,8 +783,12 @@ class Bridge {
             if (found.containsKey(name)) continue
             def offer = jenkins.updateCenter.getPlugin(name)
             // Without the internet the default site always fails, beside a mirror that works.
-            if (offer == null && troubles) throw new Refusal('failed', "'$name' was not found; " + troubles.join('; '))
-            def needs = { Map versions, boolean optional -> versions.collect { [name: it.key, version: it.value, optional: optional] } }
+            if (offer == null && troubles) {
+                throw new Refusal('failed', "'$name' was not found; " + troubles.join('; '))
+            }
+            def needs = { Map versions, boolean optional ->
+                versions.collect { [name: it.key, version: it.value, optional: optional] }
+            }
             found[name] = offer == null ? null : [
                 version: offer.version, url: offer.url, required_core: offer.requiredCore,
                 sha256: offer.sha256?.decodeBase64()?.encodeHex()?.toString(),
@@ -770,23 +837,27 @@ class Bridge {
     // This request's own login keeps Administer under any realm, so it proves nothing.
     def logIn(login) {
         def realm = jenkins.securityRealm
-        if (!login || realm.is(type('hudson.security.SecurityRealm').NO_AUTHENTICATION)) return jenkins.ANONYMOUS2
+        if (!login || realm.is(type('hudson.security.SecurityRealm').NO_AUTHENTICATION)) {
+            return jenkins.ANONYMOUS2
+        }
         def cause = ''
         try {
             def user = lookUp('user:' + login.username)
             if (user?.getProperty(type(TOKENS))?.matchesPassword(login.secret)) return user.impersonate2()
-            def attempt = type('org.springframework.security.authentication.UsernamePasswordAuthenticationToken')
-            def granted = realm.securityComponents.manager2.authenticate(attempt.newInstance(login.username, login.secret))
+            def attempt = type(PASSWORD_LOGIN).newInstance(login.username, login.secret)
+            def granted = realm.securityComponents.manager2.authenticate(attempt)
             if (granted != null) return granted
         } catch (Exception error) {
-            cause = ' (' + (error.message ?: error.getClass().getSimpleName()).replace(login.secret, '(hidden)').take(200) + ')'
+            def said = error.message ?: error.getClass().getSimpleName()
+            cause = ' (' + said.replace(login.secret, '(hidden)').take(200) + ')'
         }
         throw new Refusal('locked_out', "'$login.username' could not log in$cause", [reason: 'login'])
     }
 
     def verb_secure(call) {
         def realm = call.realm ? build(call.realm, type('hudson.security.SecurityRealm')) : null
-        def strategy = call.authorization ? build(call.authorization, type('hudson.security.AuthorizationStrategy')) : null
+        def strategy = call.authorization ?
+            build(call.authorization, type('hudson.security.AuthorizationStrategy')) : null
         def (oldRealm, oldStrategy) = [jenkins.securityRealm, jenkins.authorizationStrategy]
         def switchTo = { newRealm, newStrategy ->
             if (realm != null) jenkins.securityRealm = newRealm
@@ -799,7 +870,8 @@ class Bridge {
                     switchTo(realm, strategy)
                     def who = logIn(call.login)
                     if (!jenkins.authorizationStrategy.rootACL.hasPermission2(who, jenkins.ADMINISTER)) {
-                        throw new Refusal('locked_out', "'$who.name' would lack Overall/Administer", [reason: 'permission'])
+                        throw new Refusal('locked_out',
+                            "'$who.name' would lack Overall/Administer", [reason: 'permission'])
                     }
                     [user: who.name]
                 } catch (Throwable error) {
@@ -816,14 +888,23 @@ class Bridge {
         def users = type('hudson.model.User')
         def refuse = { String message -> throw new Refusal('bad_value', message) }
         if (!users.isIdOrFullnameAllowed(call.id)) refuse("Jenkins reserves the id '$call.id'")
-        if (call.full_name && !users.isIdOrFullnameAllowed(call.full_name)) refuse('Jenkins reserves that full name')
-        if (call.password && call.password.getBytes('UTF-8').length > 72) refuse('a password may have 72 bytes at most')
-        if (call.password_hash && !type('hudson.security.HudsonPrivateSecurityRealm').PASSWORD_ENCODER.isPasswordHashed(call.password_hash)) {
+        if (call.full_name && !users.isIdOrFullnameAllowed(call.full_name)) {
+            refuse('Jenkins reserves that full name')
+        }
+        if (call.password && call.password.getBytes('UTF-8').length > 72) {
+            refuse('a password may have 72 bytes at most')
+        }
+        def encoder = type('hudson.security.HudsonPrivateSecurityRealm').PASSWORD_ENCODER
+        if (call.password_hash && !encoder.isPasswordHashed(call.password_hash)) {
             refuse('Jenkins does not accept that kind of password hash')
         }
         Map tokens = call.tokens ?: [:]
-        if (!tokens.values().every { it == null || it ==~ /11[0-9a-f]{32}/ }) refuse('an API token is 11 and 32 hex digits')
-        def added = (call.get('properties') ?: []).collect { convert(it, generic().forClass(type('hudson.model.UserProperty')), 'properties') }
+        if (!tokens.values().every { it == null || it ==~ /11[0-9a-f]{32}/ }) {
+            refuse('an API token is 11 and 32 hex digits')
+        }
+        def added = (call.get('properties') ?: []).collect {
+            convert(it, generic().forClass(type('hudson.model.UserProperty')), 'properties')
+        }
         def details = call.password_hash ? type(PASSWORD).fromHashedPassword(call.password_hash) :
             call.password ? type(PASSWORD).fromPlainPassword(call.password) : null
         def user = users.getById(call.id, true)
@@ -872,11 +953,15 @@ class Bridge {
                 throw new Refusal('bad_value', "the archive's SHA-256 is $found.sha256, not $call.sha256")
             }
             if (found.name != call.name) {
-                throw new Refusal('bad_value', found.name ? "the archive holds '$found.name', not '$call.name'" : 'the archive is not a plugin')
+                throw new Refusal('bad_value',
+                    found.name ? "the archive holds '$found.name', not '$call.name'" : 'the archive is not a plugin')
             }
             if (!call.inspect) {
                 // The backup is what the plugin manager's "downgrade" button puts back.
-                if (archive.file) Files.copy(archive.toPath(), new File(archive.parentFile, call.name + '.bak').toPath(), StandardCopyOption.REPLACE_EXISTING)
+                if (archive.file) {
+                    def backup = new File(archive.parentFile, call.name + '.bak')
+                    Files.copy(archive.toPath(), backup.toPath(), StandardCopyOption.REPLACE_EXISTING)
+                }
                 Files.move(fresh.toPath(), archive.toPath(), StandardCopyOption.ATOMIC_MOVE)
             }
             found.subMap(['version', 'dependencies', 'required_core', 'sha256'])
@@ -887,7 +972,9 @@ class Bridge {
 
     def verb_load_plugins(call) {
         def manager = jenkins.pluginManager
-        if (call.names.any { manager.getPlugin(it) != null || !manifest(archiveOf(it)).loadable }) return [restart_required: true]
+        if (call.names.any { manager.getPlugin(it) != null || !manifest(archiveOf(it)).loadable }) {
+            return [restart_required: true]
+        }
         def loaded = []
         classesSought = true
         try {
@@ -901,15 +988,22 @@ class Bridge {
 
     def verb_set_plugin(call) {
         File archive = archiveOf(call.name)
-        if (!archive.file && call.state != 'absent') throw new Refusal('not_found', "the plugin '$call.name' is not installed")
+        if (!archive.file && call.state != 'absent') {
+            throw new Refusal('not_found', "the plugin '$call.name' is not installed")
+        }
         if (call.state == 'absent') Files.deleteIfExists(archive.toPath())
-        if (call.state == 'disabled') disabler(archive).createNewFile() else Files.deleteIfExists(disabler(archive).toPath())
+        if (call.state == 'disabled') disabler(archive).createNewFile()
+        else Files.deleteIfExists(disabler(archive).toPath())
         null
     }
 
     def plain(value, int depth = 0) {
-        if (value instanceof Map && depth < 30) return value.collectEntries { key, item -> [key.toString(), plain(item, depth + 1)] }
-        if ((value instanceof Collection || value instanceof Object[]) && depth < 30) return value.collect { plain(it, depth + 1) }
+        if (value instanceof Map && depth < 30) {
+            return value.collectEntries { key, item -> [key.toString(), plain(item, depth + 1)] }
+        }
+        if ((value instanceof Collection || value instanceof Object[]) && depth < 30) {
+            return value.collect { plain(it, depth + 1) }
+        }
         boolean simple = value == null || value instanceof Boolean || value instanceof Number
         simple || isA(value, SECRET) || isA(value, SECRET_BYTES) ? describe(value) : value.toString()
     }
@@ -918,7 +1012,9 @@ class Bridge {
         def output = new StringWriter()
         def settings = new CompilerConfiguration().addCompilationCustomizers(
             new ImportCustomizer().addStarImports('jenkins', 'jenkins.model', 'hudson', 'hudson.model'))
-        if (call.timeout) settings.addCompilationCustomizers(new ASTTransformationCustomizer(groovy.transform.ThreadInterrupt))
+        if (call.timeout) {
+            settings.addCompilationCustomizers(new ASTTransformationCustomizer(groovy.transform.ThreadInterrupt))
+        }
         def shell = new GroovyShell(jenkins.pluginManager.uberClassLoader,
             new Binding(out: new PrintWriter(output), args: plain(call.args)), settings)
         def outcome = [result: null, error: null].asSynchronized()

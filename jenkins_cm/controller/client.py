@@ -21,7 +21,7 @@ from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknow
 
 LOG_IN_AFTER = 8
 """Requests with a password before a session is worth its own request."""
-MOST_RESTARTS = 3
+MOST_RENEWALS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -188,7 +188,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         doubted = False
         while True:
             session = self._current_session()
-            may_renew = renewals < MOST_RESTARTS
+            may_renew = renewals < MOST_RENEWALS
             try:
                 reply = self._contact.send(
                     request.method,

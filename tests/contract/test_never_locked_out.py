@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.contract.connected import connect, logs_in, project
@@ -38,6 +40,18 @@ def test_a_first_run_secures_an_open_controller_and_carries_on(jenkins, tmp_path
     workspace.declare(*jobs, LOGGED_IN, "- security_realm: local", account(jenkins), last)
     assert len(workspace.plan().changed) == 16
     assert len(workspace.converge().changed) == 16
+    assert jenkins.client().get("/api/json").status_code == 403
+    workspace.assert_quiet()
+
+
+def test_the_manuals_first_manifest_secures_an_open_controller(jenkins, tmp_path):
+    jenkins.need_plugins("matrix-auth")
+    jenkins.make_open()
+    workspace = logged_in_as(jenkins, tmp_path, None, None)
+    workspace.env |= {"ADMIN_TOKEN": jenkins.token, "ADMIN_PASSWORD": jenkins.password}
+    page = (Path(__file__).parents[2] / "docs" / "security.md").read_text()
+    workspace.manifest.write_text(page.split("```")[1].removeprefix("yaml"))
+    assert len(workspace.converge().changed) == 3
     assert jenkins.client().get("/api/json").status_code == 403
     workspace.assert_quiet()
 

@@ -47,7 +47,9 @@ def test_an_exported_directory_is_made_again_from_its_variables(jenkins, no_logi
     workspace.declare(realms.directory())
     workspace.converge()
     original = realms.read(jenkins)
-    (variable,) = re.findall(r"bindPassword: !env \[?(\w+)", exported(workspace, ["security_realm"]))
+    (variable,) = re.findall(
+        r"bindPassword: !env \[?(\w+)", exported(workspace, ["security_realm"])
+    )
     workspace.assert_quiet()
     realms.edit(jenkins, r"(?s).+", "<hudson.security.SecurityRealm_-None/>")
     workspace.env[variable] = "bind-secret"

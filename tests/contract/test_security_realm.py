@@ -171,7 +171,7 @@ def test_arguments_that_are_left_out_keep_their_live_values_secrets_too(jenkins,
         ("- {security_realm: local, arguments: [top-secret]}", "'allowsSignup' must be true"),
         ("- {security_realm: local, config: '<hudson.model.ListView/>'}", "ListView"),
         (
-            f'- {{security_realm: local, config: \'<{LOCAL}>'
+            f"- {{security_realm: local, config: '<{LOCAL}>"
             f"""<captchaSupport class="org.example.Gone"/></{LOCAL}>'}}""",
             "org.example.Gone",
         ),

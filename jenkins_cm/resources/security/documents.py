@@ -28,7 +28,7 @@ def check_kept(turn: Turn, sent: Element, loaded_xml: str) -> None:
     """Jenkins drops what it cannot load with no error, and a realm would then be half set up."""
     loaded = live(loaded_xml)
     # In Jenkins' own config.xml the root is the field, with the class as an attribute.
-    sent.attrib.pop("class", None)
+    sent.attrib.pop("class", "")
     sent.tag = loaded.tag
     for loss in config_xml.losses(sent, loaded):
         if loss.is_class:
