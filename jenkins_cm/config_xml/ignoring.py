@@ -16,7 +16,10 @@ Part: TypeAlias = tuple[Element, str | None]
 
 
 def check_xpath(xpath: str) -> str | None:
-    """What is wrong with an entry of `ignore`, as a sentence; None if it is sound."""
+    """What is wrong with an entry of `ignore`, as a sentence; None if it is sound.
+
+    An unknown function inside a predicate shows only when `select` meets an element to test.
+    """
     try:
         select(etree.Element("checked"), [xpath])
     except ResourceError as error:

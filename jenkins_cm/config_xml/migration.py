@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from copy import deepcopy
 from functools import lru_cache
+from operator import itemgetter
 from typing import Any
 
 from lxml import etree
@@ -25,12 +26,12 @@ def migrate(root: Element) -> Element:
     rules = _rules(root.tag)
     # Every condition is about the config as it was written, not as another rule has left it.
     due = [
-        (rule, element)
+        (place, rule, element)
         for element in root.iterdescendants(*rules)
-        for rule in rules[element.tag]
+        for place, rule in rules[element.tag]
         if _test(rule.get("when", "true()"))(element)
     ]
-    for rule, element in due:
+    for _, rule, element in sorted(due, key=itemgetter(0)):
         _apply(rule, element)
     return root
 
@@ -47,12 +48,12 @@ def reach(element: Element, way: list[str]) -> Element:
 
 
 @lru_cache(maxsize=256)
-def _rules(root: str) -> dict[str, list[dict[str, Any]]]:
-    by_field: dict[str, list[dict[str, Any]]] = {}
-    for rule in table().migrations:
+def _rules(root: str) -> dict[str, list[tuple[int, dict[str, Any]]]]:
+    by_field: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+    for place, rule in enumerate(table().migrations):
         if root in rule.get("roots", (root,)):
             for tag in rule["field"].split():
-                by_field.setdefault(tag, []).append(rule)
+                by_field.setdefault(tag, []).append((place, rule))
     return by_field
 
 

@@ -13,7 +13,7 @@ from jenkins_cm.config_xml.document import MAX_DEPTH, Element
 _REFERRING = etree.XPath("descendant::*[@reference]")
 _STEP = re.compile(r"([^\[\]]+)(?:\[([1-9][0-9]{0,5})\])?")
 # References can double a tree at each level, like entities. Past this, they are left as written.
-_MOST_COPIED = 20_000
+_MOST_COPIED = 10_000
 
 
 def expand_references(root: Element) -> None:
