@@ -34,8 +34,9 @@ class Attribute:
 
     @property
     def remarks(self) -> str:
-        plain = self.default if isinstance(self.default, str) else json.dumps(self.default)
-        default = "" if self.default in (None, "", [], {}) else f"Default: `{plain}`."
+        default = (
+            "" if self.default in (None, "", [], {}) else f"Default: `{_spelt(self.default)}`."
+        )
         words = self.description, "Required." * self.required, "Secret." * self.secret, default
         return " ".join(filter(None, words))
 
@@ -133,12 +134,16 @@ def _takes(field: dict[str, Any]) -> str:
     for choice in _choices(field):
         kinds = choice.get("type", "anything")
         if "enum" in choice or "const" in choice:
-            words += [f"`{value}`" for value in choice.get("enum") or [choice["const"]]]
+            words += [f"`{_spelt(value)}`" for value in choice.get("enum") or [choice["const"]]]
         elif kinds == ["number", "string"]:
             words.append("duration")
         else:
             words += [_WORDS.get(k, k) for k in ([kinds] if isinstance(kinds, str) else kinds)]
     return ", ".join(word for word in dict.fromkeys(words) if word != "null")
+
+
+def _spelt(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _wrapped(head: str, text: str, indent: int) -> str:
