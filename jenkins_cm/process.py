@@ -34,7 +34,11 @@ class Finished:
 
 
 def run(
-    argv: Sequence[str], cwd: Path, env: Mapping[str, str | None], timeout: float | None
+    argv: Sequence[str],
+    cwd: Path,
+    env: Mapping[str, str | None],
+    timeout: float | None,
+    stdin: IO[bytes] | None = None,
 ) -> Finished:
     """`env` is laid over this process's own; None removes a variable."""
     environment = {key: value for key, value in {**os.environ, **env}.items() if value is not None}
@@ -50,7 +54,7 @@ def run(
                 argv,
                 cwd=cwd,
                 env=environment,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=out,
                 stderr=err,
                 start_new_session=True,

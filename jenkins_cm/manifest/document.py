@@ -159,10 +159,7 @@ class _Reader:
         paths = [absolute(base, pattern)]
         is_glob = glob.has_magic(pattern) and not os.path.exists(paths[0])
         if is_glob:
-            matches = glob.glob(os.path.expanduser(pattern), root_dir=base, recursive=True)
-            folder = next(p for p in paths[0].parents if p == base or not glob.has_magic(p.name))
-            self._disk.seen.setdefault(folder, None)
-            paths = [p for p in sorted(absolute(base, m) for m in matches) if not p.is_dir()]
+            paths = self._disk.matches(base, pattern)
             if not paths:
                 # With `prune`, a mistyped glob would otherwise remove every job that it brought.
                 self._report(where, f"include: '{pattern}' matches no file")

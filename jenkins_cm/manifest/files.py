@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import glob
 import hashlib
 import os
 from collections.abc import Mapping
@@ -61,6 +62,13 @@ class Disk:
         """Something may have written to the disk."""
         self._cache = {}
 
+    def matches(self, base: Path, pattern: str) -> list[Path]:
+        """The files that a glob finds, in order."""
+        found = glob.glob(os.path.expanduser(pattern), root_dir=base, recursive=True)
+        return [
+            path for path in sorted(absolute(base, each) for each in found) if not path.is_dir()
+        ]
+
     def listing(self, folder: Path) -> list[str] | None:
         self._require_known(folder)
         if any(folder in path.parents for path in list(self.unknown)):
@@ -91,11 +99,14 @@ class Disk:
         cache = self._cache
         if (content := cache.get(path)) is None:
             self.seen.setdefault(path, None)
-            content = _read(path, limit)
+            content = self._fetch(path, limit)
             self.seen[path] = self.seen[path] or hashlib.sha256(content).digest()
             if len(content) <= _CACHED_BYTES:
                 cache[path] = content
         return content
+
+    def _fetch(self, path: Path, limit: int) -> bytes:
+        return _read(path, limit)
 
 
 def _read(path: Path, limit: int) -> bytes:

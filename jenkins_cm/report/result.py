@@ -28,6 +28,8 @@ class ResourceResult:
     warnings: Sequence[str] = ()
     noop: bool = False
     """It has drifted, and its `noop` keeps it from being corrected."""
+    drifted: bool = False
+    """It was seen to differ: not a refresh, a command that always runs, or an unknown value."""
     pending: bool = False
     """A refresh is owed to it: in a plan, from an earlier run; after an apply, still."""
     selected: bool = True
@@ -62,6 +64,8 @@ class Result:
     errors: list[str] = field(default_factory=list)
     """Failures that belong to no one resource."""
     warnings: list[str] = field(default_factory=list)
+    controllers: dict[str, str] = field(default_factory=dict)
+    """The selected controllers, each with what tells it from others: mostly its URL."""
     started: float = 0.0
     """Seconds since the epoch."""
     seconds: float = 0.0

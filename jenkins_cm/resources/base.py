@@ -36,6 +36,8 @@ class Drift:
     """Local files that would be written (None: removed), for the rest of a plan to read."""
     harmless: bool = False
     """It will be corrected, but is known beforehand not to count as a change."""
+    guarded: bool = False
+    """For `run`: a guard found it needed, so it is drift and not routine."""
 
 
 @dataclass(frozen=True, slots=True)

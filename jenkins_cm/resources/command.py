@@ -86,7 +86,9 @@ class Command(Resource):
         done = bool(created) and all(turn.path(path).exists() for path in created)
         if wanted and not done and self.guards_allow(turn):
             never_changes = isinstance(self.changed_when, str) and truth(self.changed_when) is False
-            return Drift("run", harmless=never_changes)
+            guards = (getattr(self, name, None) for name in ("creates", "onlyif", "unless"))
+            guarded = any(guards) and not turn.refresh_due and not never_changes
+            return Drift("run", harmless=never_changes, guarded=guarded)
         if self.register_as:
             turn.publish(self.register_as, self.idle_fact(self.register_as))
         return None

@@ -11,7 +11,7 @@ from jenkins_cm.change import Change
 from jenkins_cm.errors import JenkinsCmError, Location
 from jenkins_cm.graph.applier import walk
 from jenkins_cm.graph.order import Edge
-from jenkins_cm.manifest.files import shown
+from jenkins_cm.manifest.files import Disk, shown
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor
@@ -36,11 +36,13 @@ def converge(
     *,
     planning: bool,
     review: Reviewer | None = None,
+    disk: Disk | None = None,
 ) -> Result:
     """The caller holds the state directory's lock."""
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
+        fleet.disk = disk or fleet.disk
         run = _Run(Ledger(manifest, fleet, planning=planning), result, review)
         try:
             walk(manifest.graph, run.visit, options.parallel)
@@ -49,6 +51,8 @@ def converge(
             process.end_all()
             raise
         run.finish()
+        for name in catalog.selected:
+            result.controllers[name] = catalog.redactor.scrub(fleet.sites[name].key)
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
     _redact(result, catalog.redactor)

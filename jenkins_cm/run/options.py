@@ -6,9 +6,12 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import JenkinsCmError
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Connection
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,8 @@ class Options:
     """Told, from any thread: how many turns are over, how many there are, and which has begun."""
     stop: threading.Event = field(default_factory=threading.Event)
     """Once set, the turns in hand finish and no other begins."""
+    admit: Callable[[str, Connection], Connection] | None = None
+    """Asked before a controller is contacted. It may adjust the connection, or raise."""
 
     def __post_init__(self) -> None:
         for name in ("tags", "skip_tags", "targets", "limit"):

@@ -162,4 +162,6 @@ class Site:
         pool = max(16, self._options.parallel or 0)
         login = self._login("username"), self._login("token")
         connection = Connection(self.url, *login, pool_size=pool, **settings)
+        if self._options.admit:
+            connection = self._options.admit(self.name, connection)
         return self._open.enter_context(Controller(connection))

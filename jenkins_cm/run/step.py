@@ -8,6 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.change import UNKNOWN, Action, Change
@@ -20,7 +21,7 @@ from jenkins_cm.errors import (
     describe_bug,
 )
 from jenkins_cm.manifest.checking import attribute_names
-from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in
+from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import LONGEST_DERIVED
 from jenkins_cm.report.result import ResourceResult
@@ -31,8 +32,22 @@ from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
 from jenkins_cm.scalars import NoOutput, truth
 
-Reviewer = Callable[[ResourceResult, Resource, Drift], None]
-"""Sees each drift, with nothing hidden, before it is corrected or planned. Raises to refuse it."""
+
+@dataclass(frozen=True, slots=True)
+class Intent:
+    """A write that is about to be made or planned, with nothing hidden."""
+
+    step: Step
+    turn: StepTurn
+    values: dict[str, Any]
+    """The declared attributes, less those that are known only after apply."""
+    drift: Drift
+    known: bool = True
+    """False if a plan could not compare it, and takes it to change."""
+
+
+Reviewer = Callable[[Intent], None]
+"""Raises to refuse a write."""
 
 
 class Taking:
@@ -138,8 +153,8 @@ class Taking:
                 drift.changes,
                 drift.message,
             )
-            if self._review and not step.relations.noop:
-                self._review(result, resource, drift)
+            result.drifted = drift.action != "run" or drift.guarded
+            self._submit(drift)
             if ledger.planning or step.relations.noop:
                 self._leave(drift)
             else:
@@ -147,6 +162,12 @@ class Taking:
         if step.kind.whole(step.declared):
             changed = result.status == "changed" and not result.noop
             ledger.parts[step] = Part(resource, changed, content)
+
+    def _submit(self, drift: Drift, *, known: bool = True) -> None:
+        step = self._step
+        if self._review and not step.relations.noop:
+            literal = {k: v for k, v in step.declared.values.items() if is_literal(v)}
+            self._review(Intent(step, self._turn, literal | self._values, drift, known))
 
     def _leave(self, drift: Drift) -> None:
         """Report a drift without correcting it."""
@@ -249,6 +270,7 @@ class Taking:
             unknown = self._unknown or files or (["content"] if step.path else [])
             result.action, result.message = self._likely_action(), reason
             result.changes = [Change(attribute, None, UNKNOWN) for attribute in unknown]
+            self._submit(Drift(result.action), known=False)
             self._leave(Drift(result.action))
             if step.path and not step.relations.noop:
                 self._ledger.fleet.disk.unknown.add(step.path)
