@@ -7,9 +7,10 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jenkins_cm.api import apply, diff, doctor, draw, plan, validate
+    from jenkins_cm.api import apply, apply_plan, diff, doctor, draw, history, plan, validate
     from jenkins_cm.change import Change
-    from jenkins_cm.errors import InputError, JenkinsCmError
+    from jenkins_cm.errors import InputError, JenkinsCmError, PlanRefused
+    from jenkins_cm.report.formats import render
     from jenkins_cm.report.result import ResourceResult, Result
 
 __version__ = "0.1.0"
@@ -17,13 +18,17 @@ __all__ = [
     "Change",
     "InputError",
     "JenkinsCmError",
+    "PlanRefused",
     "ResourceResult",
     "Result",
     "apply",
+    "apply_plan",
     "diff",
     "doctor",
     "draw",
+    "history",
     "plan",
+    "render",
     "validate",
 ]
 
@@ -33,6 +38,8 @@ _HOMES = {
     "JenkinsCmError": "errors",
     "ResourceResult": "report.result",
     "Result": "report.result",
+    "PlanRefused": "errors",
+    "render": "report.formats",
 }
 
 

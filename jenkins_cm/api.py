@@ -11,8 +11,10 @@ from jenkins_cm.run.options import Options
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
+    from datetime import datetime
 
     from jenkins_cm.controller import Finding
+    from jenkins_cm.state.history import Entry
 
 
 def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result:
@@ -22,17 +24,45 @@ def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result
     """
     from jenkins_cm.run.converge import converge
     from jenkins_cm.run.load import load
+    from jenkins_cm.run.recording import record
     from jenkins_cm.state import StateDirectory
 
     settings = Options(**options)
     loaded = load(manifest, settings)
     with StateDirectory(settings.state_dir).locked(settings.lock_timeout) as state:
-        return converge(loaded, settings, state, planning=noop)
+        result = converge(loaded, settings, state, planning=noop)
+        record(result, state)
+    return result
 
 
-def plan(manifest: Path | str, **options: Any) -> Result:
-    """What `apply` would do. Nothing is changed."""
-    return apply(manifest, noop=True, **options)
+def plan(manifest: Path | str, *, out: Path | str | None = None, **options: Any) -> Result:
+    """What `apply` would do. Nothing is changed. `out` saves it for `apply_plan`."""
+    if out is None:
+        return apply(manifest, noop=True, **options)
+    from jenkins_cm.run.saved_plan import save_plan
+
+    return save_plan(manifest, Options(**options), Path(out))
+
+
+def apply_plan(plan: Path | str, manifest: Path | str | None = None, **options: Any) -> Result:
+    """Apply a saved plan. If anything has moved, `PlanRefused` is raised before any write."""
+    from jenkins_cm.run import saved_plan
+
+    return saved_plan.apply_plan(Path(plan), manifest, Options(**options))
+
+
+def history(
+    *refs: str,
+    controllers: Sequence[str] = (),
+    since: datetime | None = None,
+    until: datetime | None = None,
+    state_dir: Path | str | None = None,
+) -> list[Entry]:
+    """The recorded drift, oldest first. A reference may hold * and ?, or be a type alone."""
+    from jenkins_cm.state import StateDirectory
+    from jenkins_cm.state.history import History
+
+    return History(StateDirectory(state_dir)).search(refs, controllers, since, until)
 
 
 def validate(manifest: Path | str, **options: Any) -> list[str]:

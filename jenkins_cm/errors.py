@@ -71,6 +71,10 @@ class StateError(JenkinsCmError):
     """The state directory cannot be used."""
 
 
+class PlanRefused(JenkinsCmError):
+    """A saved plan cannot be read, or no longer holds. Nothing was written."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """The closing words for a message about a misspelt name; empty if nothing is close."""
     from difflib import get_close_matches

@@ -18,6 +18,7 @@ from jenkins_cm.cli.terminal import show
 _COMMANDS = {
     "apply": "converge",
     "plan": "converge",
+    "history": "history",
     "validate": "offline",
     "graph": "offline",
     "export": "export",
@@ -27,6 +28,7 @@ _COMMANDS = {
     "types": "offline",
     "schema": "offline",
     "sandbox": "sandbox",
+    "completion": "completion",
 }
 
 

@@ -2,56 +2,100 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from jenkins_cm.cli.options import format_option, manifest_argument, run_options
-from jenkins_cm.cli.terminal import progress_bar, show, show_json, stopping_on_signals
+from jenkins_cm.cli.reports import report_option
+from jenkins_cm.cli.terminal import progress_bar, show, stopping_on_signals
+from jenkins_cm.report.formats import FORMATS, render, write_reports
+
+if TYPE_CHECKING:
+    from jenkins_cm.report.result import Result
 
 _verbose = click.option("-v", "--verbose", is_flag=True, help="List unchanged resources too.")
 
 
 @click.command()
-@manifest_argument
+@click.argument("file", type=click.Path(), required=False)
 @click.option("--noop", is_flag=True, help="Change nothing, as `plan` does.")
+@click.option(
+    "--plan",
+    type=click.Path(dir_okay=False),
+    metavar="FILE",
+    help="Apply just what `plan --out` saved, or refuse if anything has moved since.",
+)
 @click.option("--detailed-exitcodes", is_flag=True, help="Exit with 2 if anything differed.")
-@format_option("text", "json")
+@format_option(*FORMATS)
+@report_option
 @_verbose
 @run_options
-def apply(detailed_exitcodes: bool, **arguments: Any) -> int:
+def apply(
+    file: str | None, noop: bool, plan: str | None, detailed_exitcodes: bool, **arguments: Any
+) -> int:
     """Make the controller match FILE (default: jenkins.yaml)."""
-    return _run(detailed=detailed_exitcodes, **arguments)
+    from jenkins_cm import api
+
+    if plan is not None and noop:
+        raise click.UsageError("--plan cannot go with --noop; `plan` shows what would be done now")
+
+    def run(**options: Any) -> Result:
+        if plan is not None:
+            return api.apply_plan(plan, file, **options)
+        return api.apply("jenkins.yaml" if file is None else file, noop=noop, **options)
+
+    return _reported(run, planned=noop, **arguments).exit_status(detailed=detailed_exitcodes)
 
 
 @click.command()
 @manifest_argument
-@format_option("text", "json")
+@click.option(
+    "--out", type=click.Path(dir_okay=False), metavar="FILE", help="Save it for `apply --plan`."
+)
+@format_option(*FORMATS)
+@report_option
 @_verbose
 @run_options
-def plan(**arguments: Any) -> int:
+def plan(file: str, out: str | None, **arguments: Any) -> int:
     """Show what `apply` would do, and change nothing.
 
     Exits with 2 if there are differences.
     """
-    return _run(noop=True, detailed=True, **arguments)
-
-
-def _run(file: str, noop: bool, detailed: bool, format: str, verbose: bool, **options: Any) -> int:
     from jenkins_cm import api
+
+    def run(**options: Any) -> Result:
+        return api.plan(file, out=out, **options)
+
+    return _reported(run, planned=True, **arguments).exit_status()
+
+
+def _reported(
+    run: Callable[..., Result],
+    planned: bool,
+    format: str,
+    reports: list[tuple[str, Path]],
+    verbose: bool,
+    **options: Any,
+) -> Result:
     from jenkins_cm.errors import JenkinsCmError
     from jenkins_cm.report.result import Result
     from jenkins_cm.report.text import as_text
 
     try:
         with stopping_on_signals(end_commands=True) as stop, progress_bar() as progress:
-            result = api.apply(file, noop=noop, stop=stop, progress=progress, **options)
+            result = run(stop=stop, progress=progress, **options)
     except JenkinsCmError as error:
-        if format == "json":
-            show_json(Result(planned=noop, errors=str(error).split("\n")).to_json())
+        # The report of an earlier run, left in place, would say that all is well.
+        failure = Result(planned=planned, errors=str(error).split("\n"))
+        if format != "text":
+            show(render(failure, format))
+        with suppress(JenkinsCmError):
+            write_reports(failure, reports)
         raise
-    if format == "json":
-        show_json(result.to_json())
-    else:
-        show(as_text(result, verbose=verbose))
-    return result.exit_status(detailed=detailed)
+    show(as_text(result, verbose=verbose) if format == "text" else render(result, format))
+    write_reports(result, reports)
+    return result

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 import click
 
+from jenkins_cm.cli.completion import types_for
 from jenkins_cm.cli.options import format_option, manifest_options, offline
 from jenkins_cm.cli.terminal import show, show_json
 
@@ -83,7 +84,7 @@ def diff(declared: str, live: str, ignore: tuple[str, ...], format: str) -> int:
 
 
 @click.command()
-@click.argument("name", metavar="[TYPE]", required=False)
+@click.argument("name", metavar="[TYPE]", required=False, shell_complete=types_for)
 @format_option("text", "json", "markdown")
 @offline
 def types(name: str | None, format: str) -> None:
@@ -100,7 +101,7 @@ def types(name: str | None, format: str) -> None:
 
 
 @click.command()
-@click.argument("name", metavar="[TYPE]", required=False)
+@click.argument("name", metavar="[TYPE]", required=False, shell_complete=types_for)
 @click.option("--editor-tags", is_flag=True, help="Print the editor setting for the custom tags.")
 @click.option("--format", type=click.Choice(["json"]), expose_value=False, hidden=True)
 @offline

@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from click import style
+from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
 from jenkins_cm.report.result import ResourceResult, Result
@@ -76,6 +76,12 @@ def change_lines(changes: Sequence[Change]) -> Iterator[str]:
             yield f"{path}: {style(_inline(new), fg='green')}"
         else:
             yield f"{path}: {style(_inline(old), fg='red')} -> {style(_inline(new), fg='green')}"
+
+
+def details(resource: ResourceResult) -> Iterator[str]:
+    """What stands below a resource's name, without colour."""
+    lines = list(_resource(resource, planned=False, others=0))[1:]
+    return (unstyle(line).removeprefix("    ") for line in lines)
 
 
 def _cause(resource: ResourceResult) -> tuple[str, ...] | None:

@@ -1,0 +1,68 @@
+"""The formats of a result by name, and reports as files. Each is imported only when asked for."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from click import unstyle
+
+from jenkins_cm.atomic import write_atomically
+from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.report.result import Result
+
+FORMATS = ("text", "json", "junit", "markdown", "prometheus")
+
+
+def render(result: Result, format: str = "text") -> str:
+    """A result as `text`, `json`, `junit`, `markdown` or `prometheus`."""
+    if format == "text":
+        from jenkins_cm.report.text import as_text
+
+        return unstyle(as_text(result))
+    if format == "json":
+        return json.dumps(result.to_json(), indent=1)
+    if format == "junit":
+        from jenkins_cm.report.junit import as_junit
+
+        return as_junit(result)
+    if format == "markdown":
+        from jenkins_cm.report.markdown import as_markdown
+
+        return as_markdown(result)
+    if format == "prometheus":
+        from jenkins_cm.report.prometheus import as_prometheus
+
+        return as_prometheus(result)
+    raise JenkinsCmError(f"no format is named '{format}'{suggestion(format, FORMATS)}")
+
+
+def write_reports(result: Result, reports: Iterable[tuple[str, Path]]) -> None:
+    """One that cannot be written does not keep the others from it."""
+    faults = []
+    for format, path in reports:
+        try:
+            write_output(path, render(result, format), result.inputs)
+        except JenkinsCmError as error:
+            faults.append(str(error))
+    if faults:
+        raise JenkinsCmError("\n".join(faults))
+
+
+def write_output(path: Path, text: str, inputs: Iterable[Path]) -> None:
+    content = f"{text}\n".encode("utf-8", "backslashreplace")
+    real = os.path.realpath(path)
+    # Resolving every input of a large manifest would cost more than the report.
+    names = {path.name, os.path.basename(real)}
+    if any(each.name in names and os.path.realpath(each) == real for each in inputs):
+        raise JenkinsCmError(f"{path} is not written, since the manifest reads it; choose another")
+    try:
+        if path.exists() and not path.is_file():
+            path.write_bytes(content)  # A pipe or device must not be replaced by a file.
+        else:
+            Path(real).parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(Path(real), content)
+    except OSError as error:
+        raise JenkinsCmError(f"{path} cannot be written: {error.strerror}") from None

@@ -1,0 +1,75 @@
+"""A result as Prometheus gauges, for node_exporter's text files and for `watch`."""
+
+from __future__ import annotations
+
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
+
+from jenkins_cm.report.result import Result, Status
+from jenkins_cm.report.text import printable
+
+MOST_NAMED = 100
+"""Resources that get a series of their own; each costs the Prometheus server memory."""
+
+
+def as_prometheus(result: Result) -> str:
+    return exposition(run_metrics(result)).rstrip()
+
+
+def run_metrics(result: Result) -> Iterator[Metric]:
+    resources = result.resources
+    controllers = list(dict.fromkeys([*result.controllers, *(r.controller for r in resources)]))
+    ended = result.started + result.seconds if result.started else time.time()
+    yield metric("last_run_timestamp_seconds", "When the last run ended.", {(): ended})
+    yield metric("last_run_duration_seconds", "How long it took.", {(): result.seconds})
+    yield metric("last_run_success", "1 if nothing failed in it.", {(): not result.failed})
+    yield metric("last_run_noop", "1 if it only planned.", {(): result.planned})
+    statuses = Counter((resource.controller, resource.status) for resource in resources)
+    yield metric(
+        "resources",
+        "Resources by their status in the last run.",
+        {(name, each): statuses[name, each] for name in controllers for each in get_args(Status)},
+        ("controller", "status"),
+    )
+    drifted = [resource for resource in resources if resource.drifted]
+    left = [r for r in drifted if result.planned or r.noop or r.status == "failed"]
+    owed = [resource for resource in resources if resource.pending]
+    for name, about, chosen in (
+        ("drifted_resources", "Resources that the last run found to differ.", drifted),
+        ("uncorrected_resources", "Those of them that it left so.", left),
+        ("pending_refreshes", "Refreshes that are still owed.", owed),
+    ):
+        counts = Counter(resource.controller for resource in chosen)
+        yield metric(name, about, {(c,): counts[c] for c in controllers}, ("controller",))
+    yield metric(
+        "resource_drifted",
+        f"1 for each of the first {MOST_NAMED} resources that differed.",
+        {(resource.controller, resource.ref): 1 for resource in drifted[:MOST_NAMED]},
+        ("controller", "ref"),
+    )
+
+
+def metric(
+    name: str, about: str, samples: Mapping[tuple[str, ...], float], labels: Sequence[str] = ()
+) -> Metric:
+    """A counter if the name ends in `_total`, and otherwise a gauge."""
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    family = kind(f"jenkins_cm_{name}", about, labels=labels)
+    for values, number in samples.items():
+        family.add_metric([printable(value) for value in values], float(number))
+    return family
+
+
+def exposition(metrics: Iterable[Metric]) -> str:
+    class Collected:
+        def collect(self) -> Iterable[Metric]:
+            return metrics
+
+    registry = CollectorRegistry()
+    registry.register(Collected())
+    return generate_latest(registry).decode()

@@ -1,0 +1,31 @@
+"""What a run leaves in the history."""
+
+from __future__ import annotations
+
+from datetime import UTC, datetime
+
+from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.state import StateDirectory
+from jenkins_cm.state.history import Entry, History, Outcome
+
+
+def record(result: Result, state: StateDirectory) -> None:
+    """The caller holds the state directory's lock."""
+    moment = datetime.fromtimestamp(int(result.started), UTC)
+
+    def address(resource: ResourceResult) -> str:
+        return result.controllers.get(resource.controller, "")
+
+    def outcome(resource: ResourceResult) -> Outcome:
+        if resource.status == "failed":
+            return "failed"
+        return "seen" if result.planned or resource.noop else "corrected"
+
+    found = [
+        Entry(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes)
+        for r in result.resources
+        if r.drifted and r.action
+    ]
+    History(state).record(
+        found, lambda: {(address(r), r.ref) for r in result.resources if r.status == "unchanged"}
+    )

@@ -1,0 +1,119 @@
+"""Holds the writes of a run to those of a plan that was reviewed."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import astuple, dataclass
+from typing import Any
+
+from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.run.step import Intent
+from jenkins_cm.scalars import leaves
+
+
+@dataclass(frozen=True, slots=True)
+class Write:
+    """One intended write, the same on any machine. Its digests are of secrets too: never stored."""
+
+    action: str
+    known: bool
+    address: str
+    declared: dict[str, str]
+    """A digest for each attribute, and for each file that one names."""
+    changes: dict[str, str]
+    """The path of each change, by the change's digest."""
+    unshown: str
+    """A digest of live state that would be lost, and that the changes do not show."""
+    remark: str
+
+
+class Review:
+    """`note` is the reviewer of a plan, and `enforce` that of the apply which follows it."""
+
+    def __init__(self) -> None:
+        self.writes: dict[tuple[str, str], Write] = {}
+
+    def note(self, intent: Intent) -> None:
+        self.writes[_key(intent)] = _write(intent)
+
+    def enforce(self, intent: Intent) -> None:
+        if reason := _departure(self.writes.get(_key(intent)), _write(intent)):
+            raise ResourceError(f"not written, since {reason}; make a new plan")
+
+
+def digest(value: Any) -> str:
+    data = value if isinstance(value, bytes) else json.dumps(value, default=str).encode()
+    return hashlib.sha256(data).hexdigest()
+
+
+def _key(intent: Intent) -> tuple[str, str]:
+    # What several controllers share is written in the turn of whichever gets there first.
+    step = intent.step
+    return "" if step.path else step.controller if step.kind.labelled else step.target, step.ref
+
+
+def _write(intent: Intent) -> Write:
+    drift, local = intent.drift, intent.step.path is not None
+    compared = drift.changes if drift.action in ("update", "rename") or local else ()
+    return Write(
+        drift.action,
+        intent.known,
+        "" if local else intent.turn.controller_key,
+        _declared(intent),
+        {digest(astuple(change)): change.path for change in compared},
+        _unshown(intent),
+        (drift.message or "") if drift.action == "delete" else "",
+    )
+
+
+def _declared(intent: Intent) -> dict[str, str]:
+    turn = intent.turn
+    files = {}
+    for attribute in marked(intent.step.kind, Mark.INPUT_FILE):
+        for path in leaves(intent.values.get(attribute)):
+            # A folder is covered by the files that it yields, and a URL by its text.
+            with suppress(JenkinsCmError):
+                if isinstance(path, str):
+                    files[f"the file {path}"] = digest(turn.read_bytes(path))
+    if intent.drift.files:
+        files["its content"] = digest([digest(each) for each in intent.drift.files.values()])
+    values = {attribute: digest(value) for attribute, value in intent.values.items()}
+    return values if turn.doubtful and not intent.known else values | files
+
+
+def _unshown(intent: Intent) -> str:
+    drift = intent.drift
+    hidden = any(change == change.hidden() for change in drift.changes)
+    if (
+        intent.step.family != "job"
+        or drift.live is None
+        or not (hidden or drift.action == "delete")
+    ):
+        return ""
+    from jenkins_cm.resources.items.config import may_hold_items, parse_stored
+
+    # Not the bridge's text, whose digests of secrets have this state directory's key.
+    xml = intent.turn.jenkins.rest.item_xml(drift.live.path)
+    # A folder's views follow the items that this very run removes or renames.
+    return "" if xml is None or may_hold_items(parse_stored(xml, drift.live.path)) else digest(xml)
+
+
+def _departure(reviewed: Write | None, now: Write) -> str | None:
+    if reviewed is None:
+        return "the plan has no change for it"
+    if moved := [key for key, old in reviewed.declared.items() if now.declared.get(key) != old]:
+        return f"{', '.join(moved)} has changed since the plan"
+    # A plan guesses between creating and updating what it cannot compare.
+    guessed = not reviewed.known and now.action != "delete"
+    if now.action != reviewed.action and not guessed:
+        return f"the plan says {reviewed.action}, and it now needs {now.action}"
+    if guessed or not reviewed.known:
+        return None
+    if new := [path for mark, path in now.changes.items() if mark not in reviewed.changes]:
+        return f"it has moved since the plan, at {', '.join(new[:5])}"
+    if now.unshown and now.unshown != reviewed.unshown:
+        return "it has been edited on the controller since the plan"
+    return None

@@ -1,0 +1,233 @@
+"""A plan in a file, and the apply that does just that plan or nothing.
+
+The file is no list of requests to replay: it could not be without holding secrets. It says what
+the plan showed and seals the rest, and the apply plans again and must come to the same.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, ValidationError
+
+from jenkins_cm import __version__
+from jenkins_cm.errors import JenkinsCmError, PlanRefused
+from jenkins_cm.manifest.files import Disk, decode
+from jenkins_cm.report.formats import write_output
+from jenkins_cm.report.result import Result
+from jenkins_cm.run.converge import converge
+from jenkins_cm.run.load import Manifest, load
+from jenkins_cm.run.options import Options
+from jenkins_cm.run.recording import record
+from jenkins_cm.run.review import Review, digest
+from jenkins_cm.state import StateDirectory
+
+KIND = "jenkins-cm plan"
+VERSION = 1
+
+_MOVED = {
+    "manifest": "the manifest, a file that it names or a --var has changed",
+    "values": "a value to be written has changed, such as a secret or an environment variable",
+    "controller": "this is another controller, or what would be overwritten there has changed",
+}
+_MOST_NAMED = 10
+
+
+class _Selection(BaseModel):
+    """The options that decide what a run does."""
+
+    tags: list[str]
+    skip_tags: list[str]
+    targets: list[str]
+    limit: list[str]
+    prune: bool
+    force: bool
+    sandbox: bool
+
+
+class _Planned(BaseModel):
+    ref: str
+    controller: str
+    action: str | None
+    changes: list[dict[str, Any]]
+
+
+class _Saved(BaseModel):
+    kind: str
+    version: int
+    made: str
+    made_by: str
+    manifest: list[str] = Field(min_length=1)
+    """From the working folder, and from the plan's own."""
+    options: _Selection
+    variables: list[str]
+    """Only the names of those from `--var`, since a value may be secret."""
+    summary: dict[str, int]
+    resources: list[_Planned]
+    salt: str = Field(pattern="^[0-9a-f]{32}$")
+    seals: dict[str, str]
+
+
+def save_plan(path: Path | str, options: Options, out: Path) -> Result:
+    """Plan, and unless that fails, keep the plan in `out`."""
+    manifest, review = load(path, options), Review()
+    with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
+        result = converge(manifest, options, state, planning=True, review=review.note)
+        record(result, state)
+    if result.failed:
+        older = "; the one there is older" if out.exists() else ""
+        result.errors.append(f"a plan that fails is not saved, so {out} was not written{older}")
+        return result
+    salt = os.urandom(16).hex()
+    saved = _Saved(
+        kind=KIND,
+        version=VERSION,
+        made=time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(result.started)),
+        made_by=f"jenkins-cm {__version__}",
+        manifest=[os.path.relpath(path), os.path.relpath(path, out.absolute().parent)],
+        options=_Selection(**{name: getattr(options, name) for name in _Selection.model_fields}),
+        variables=sorted(options.vars),
+        summary=result.summary,
+        resources=_planned(result),
+        salt=salt,
+        seals={
+            name: _seal(facts, salt + name)
+            for name, facts in (_manifest_facts(manifest, options) | _run_facts(review)).items()
+        },
+    )
+    try:
+        write_output(out, json.dumps(saved.model_dump(), indent=1), result.inputs)
+    except JenkinsCmError as error:
+        result.errors.append(str(error))
+    return result
+
+
+def apply_plan(plan: Path, path: Path | str | None, given: Options) -> Result:
+    """Raises `PlanRefused` before any write. Each write is then checked again in its turn."""
+    saved = _read(plan)
+    options = _options(saved, given, plan)
+    manifest, review = load(path or _manifest_of(saved, plan), options), Review()
+    _verify(saved, _manifest_facts(manifest, options), plan)
+    with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
+        again = converge(manifest, options, state, planning=True, review=review.note)
+        if again.failed:
+            faults = [f"{r.ref}: {r.message}" for r in again.resources if r.status == "failed"]
+            raise _refusal(plan, "planning again failed", [*again.errors, *faults])
+        if differences := _differences(saved.resources, _planned(again)):
+            raise _refusal(plan, "the controller or a declared value has moved", differences)
+        _verify(saved, _run_facts(review), plan)
+        result = converge(manifest, options, state, planning=False, review=review.enforce)
+        record(result, state)
+    return result
+
+
+def _read(plan: Path) -> _Saved:
+    text = decode(Disk().read(plan.absolute()), str(plan))
+    try:
+        data = json.loads(text)
+    except (ValueError, RecursionError):
+        data = None
+    if not isinstance(data, dict) or data.get("kind") != KIND:
+        raise PlanRefused(
+            f"{plan} is not a saved plan, or is cut short; make one with `plan --out`"
+        )
+    if isinstance(version := data.get("version"), int) and version > VERSION:
+        raise PlanRefused(f"{plan} has format {version}, from a newer jenkins-cm; upgrade this one")
+    try:
+        return _Saved.model_validate(data)
+    except ValidationError as error:
+        key = error.errors()[0]["loc"][0]
+        raise PlanRefused(f"{plan} is damaged at '{key}'; make a new plan") from None
+
+
+def _manifest_of(saved: _Saved, plan: Path) -> Path:
+    for path in (Path(saved.manifest[0]), plan.parent / saved.manifest[-1]):
+        if os.path.isfile(path):
+            return path
+    raise PlanRefused(f"{plan} was made from {saved.manifest[0]}, which is not here; give FILE")
+
+
+def _options(saved: _Saved, given: Options, plan: Path) -> Options:
+    """The plan's own selection holds. To repeat it is fine, and to change it is not."""
+    chosen = saved.options.model_dump()
+    for name, planned in chosen.items():
+        now = getattr(given, name)
+        if now and (now != planned if isinstance(now, bool) else set(now) != set(planned)):
+            flag = "--target" if name == "targets" else f"--{name.replace('_', '-')}"
+            how = f"with {flag} {','.join(planned)}" if planned else f"without {flag}"
+            raise _refusal(plan, f"it was made {how}")
+    if missing := [name for name in saved.variables if name not in given.vars]:
+        raise PlanRefused(
+            f"{plan} was made with --var for {', '.join(missing)}; pass the same again, since a "
+            "plan keeps no variable's value"
+        )
+    return replace(given, **chosen)
+
+
+def _planned(result: Result) -> list[_Planned]:
+    return [
+        _Planned.model_validate(json.loads(json.dumps(resource.to_json())))
+        for resource in result.resources
+        if resource.status == "changed" and not resource.noop
+    ]
+
+
+def _differences(reviewed: list[_Planned], now: list[_Planned]) -> list[str]:
+    before, after = ({(r.controller, r.ref): r for r in each} for each in (reviewed, now))
+    several = len({controller for controller, _ in before | after}) > 1
+    found = []
+    for key, resource in (before | after).items():
+        name = resource.ref + (f" on {resource.controller}" if several else "")
+        if key not in before:
+            found.append(f"{name} now needs {resource.action}, which the plan does not have")
+        elif key not in after:
+            found.append(f"{name} no longer needs its {resource.action}")
+        elif before[key] != after[key]:
+            found.append(f"{name} now differs in another way")
+    return found
+
+
+def _manifest_facts(manifest: Manifest, options: Options) -> dict[str, Any]:
+    root = manifest.catalog.document.path.parent
+    files = sorted(
+        (str(path.relative_to(root)) if path.is_relative_to(root) else path.name, content.hex())
+        for path, content in manifest.catalog.disk.seen.items()
+        if content
+    )
+    return {"manifest": [files, sorted(options.vars.items())]}
+
+
+def _run_facts(review: Review) -> dict[str, Any]:
+    writes = sorted(review.writes.items())
+    return {
+        "values": [[key, sorted(write.declared.items())] for key, write in writes],
+        "controller": [
+            [key, write.action, write.address, sorted(write.changes), write.unshown, write.remark]
+            for key, write in writes
+        ],
+    }
+
+
+def _seal(facts: Any, salt: str) -> str:
+    """Secrets go into this, so it is a password hash. The costs are part of the file's version."""
+    data = digest(facts).encode()
+    return hashlib.scrypt(data, salt=salt.encode(), n=2**15, r=8, p=3, maxmem=2**26, dklen=16).hex()
+
+
+def _verify(saved: _Saved, facts: dict[str, Any], plan: Path) -> None:
+    for name, each in facts.items():
+        if _seal(each, saved.salt + name) != saved.seals.get(name):
+            raise _refusal(plan, _MOVED[name])
+
+
+def _refusal(plan: Path, reason: str, details: list[str] | None = None) -> PlanRefused:
+    lines = (details or [])[:_MOST_NAMED]
+    lines += [f"... and {len(details or []) - len(lines):,} more"] * (lines != (details or []))
+    head = f"{plan} is refused: {reason}. Nothing was written; make a new plan."
+    return PlanRefused("\n  ".join([head, *lines]))
