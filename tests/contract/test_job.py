@@ -313,6 +313,11 @@ def test_without_administer_a_missing_plugin_fails_again_without_a_write(jenkins
     assert seeder.plan()["job:app"]["action"] == "update"
 
 
+def test_a_missing_plugin_fails_a_job_that_is_only_created(either):
+    either.declare(job("app", project(builders=MISSING_STEP), replace=False))
+    assert "no-such-plugin" in either.apply()["job:app"]["message"]
+
+
 def test_a_dropped_field_warns_and_is_not_written_for_ever(either):
     either.declare(job("app", project(more="<noSuchField>1</noSuchField>")))
     assert "noSuchField" in either.converge().output

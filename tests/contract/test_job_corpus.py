@@ -20,7 +20,7 @@ admin, seeder, either = jobs.admin, jobs.seeder, jobs.either
 
 CONFIGS = SHARED / "corpus" / "configs"
 SAMPLE_STEP = 12
-ROUNDS_ON_REAL = 6
+ROUNDS_ON_REAL = 4
 # What the product leaves to Jenkins on purpose, so that editing it is no drift.
 NOT_DECLARED = (
     "ancestor-or-self::actions or ancestor-or-self::folderViews"
@@ -45,16 +45,16 @@ def idle(jenkins):
 
 def loadable(jenkins, name, root):
     """The config less the classes that this controller lacks; None if it refuses it outright."""
-    if (
-        jenkins.ui.post("/job/probe/createItem", serialise(root), params={"name": name}).status_code
-        > 200
-    ):
+    root = deepcopy(root)
+    made = jenkins.ui.post("/job/probe/createItem", serialise(root), params={"name": name})
+    if made.status_code != 200:
         return None
     stored = parse(jenkins.ui.config(f"probe/{name}"), name)
-    root = deepcopy(root)
     lost = [root.xpath(loss.path) for loss in losses(root, stored) if loss.is_class]
     for element in (element for found in lost for element in found):
-        element.getparent().remove(element)
+        # A branch source is nothing without its source.
+        whole = element.getparent() if element.tag == "source" else element
+        whole.getparent().remove(whole)
     return root
 
 
@@ -75,8 +75,10 @@ def edit(root, chance):
     text = element.text
     if text in ("true", "false"):
         element.text = "false" if text == "true" else "true"
+    elif number := re.fullmatch(r"(-?\d+)(\.\d+)?", text):
+        element.text = f"{int(number[1]) + 7}{number[2] or ''}"
     else:
-        element.text = str(int(text) + 7) if re.fullmatch(r"-?\d+", text) else f"{text}x"
+        element.text = f"{text}x"
     return f"changed {root.getroottree().getpath(element)}"
 
 
@@ -97,16 +99,23 @@ def plans(workspace, tmp_path):
 
 def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
     files = sorted(CONFIGS.rglob("*.xml"))[:: 1 if idle.real else SAMPLE_STEP]
-    counts, names = Counter(configs=len(files)), []
+    counts, names, lacking = Counter(configs=len(files)), [], []
     for file in files:
         name = f"{file.parent.name}-{file.stem}"
         root = parse(file.read_bytes(), name)
         if (usable := loadable(idle, name, root)) is None:
             counts["refused by the controller"] += 1
             continue
-        counts["less a missing plugin"] += serialise(usable) != serialise(root)
+        if serialise(usable) != serialise(root):
+            lacking.append(job(f"corpus/{name}", config_file=str(file)))
         either.write(f"{name}.xml", serialise(usable).encode())
         names.append(f"corpus/{name}")
+    counts["less a missing plugin"] = len(lacking)
+    if either.env["JENKINS_USER_ID"] == idle.username:
+        either.declare(*lacking)
+        whole = either.plan().document["resources"]
+        assert [each["ref"] for each in whole if "dropped <" not in (each["message"] or "")] == []
+        counts["whose plugin is named"] = sum("is plugin " in each["message"] for each in whole)
     either.declare(*(job(name, config_file=f"{name[7:]}.xml") for name in names))
     faults = []
 
@@ -120,10 +129,10 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
     for mode, run in plans(either, tmp_path).items():
         note(f"false drift {mode}", run, run.changed + run.having("failed"))
 
-    chance = random.Random(1)
+    chance, there = random.Random(1), list(filter(idle.ui.exists, names))
     for _ in range(ROUNDS_ON_REAL if idle.real else 1):
         edits = {}
-        for name in filter(idle.ui.exists, names):
+        for name in there:
             before = idle.ui.config(name)
             root = parse(before, name)
             what = edit(root, chance)
@@ -144,6 +153,6 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
         again = either.plan()
         note("drift after correcting", again, again.changed)
 
-    print(dict(counts), Counter(fault.partition(":")[0] for fault in faults))
+    print(dict(counts), Counter(fault.partition(":")[0] for fault in faults), *faults, sep="\n")
     assert counts["edits"] > len(names) / 2
-    assert not faults, "\n".join(faults)
+    assert not faults

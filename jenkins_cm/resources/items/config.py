@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from jenkins_cm import __version__, config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
-from jenkins_cm.errors import InputError, ResourceError
+from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
 from jenkins_cm.resources.items.tenants import tenants
@@ -26,15 +26,14 @@ _NOT_IN_THE_XML = {"config", "config_file", "renamed_from", "show_diff", "force"
 class Config:
     """Nothing is parsed until a tree is asked for."""
 
-    def __init__(self, item: Item, turn: Turn, files: Files | None = None) -> None:
+    def __init__(
+        self, item: Item, turn: Turn, files: Files | None = None, *, new: bool = False
+    ) -> None:
         self.item, self.turn = item, turn
         self._files = files or turn
         self.source = item.declared_xml(self._files)
-
-    @property
-    def is_managed(self) -> bool:
-        """Whether the config of an existing item is compared and written."""
-        return self.source is not None and self.item.replace
+        self.is_managed = self.source is not None and (item.replace or new)
+        """Whether the live config is compared and written. `new`: this turn has made it."""
 
     @cached_property
     def fingerprint(self) -> str:
@@ -59,7 +58,10 @@ class Config:
         """The config of a new item, with its secrets and without a mark. Not to be changed."""
         if self.source is None:
             raise ResourceError("it does not exist, and only config or config_file can create it")
-        root = _parsed(self.source, _origin(self.item, self._files))
+        try:
+            root = config_xml.parse(self.source, "config")
+        except InputError as error:
+            raise _located(error, self.item, self._files) from None
         unmark(root)
         self._fill(root, strictly=True)
         for secret in config_xml.secret_texts(root):
@@ -92,7 +94,10 @@ def check_config(item: Item, files: Files) -> None:
         if fault := config_xml.check_xpath(xpath):
             raise ResourceError(fault)
     if (source := item.declared_xml(files)) is not None:
-        _check(source, _origin(item, files), tuple(item.secrets))
+        try:
+            _check(source, tuple(item.secrets))
+        except InputError as error:
+            raise _located(error, item, files) from None
 
 
 def parse_live(live: Snapshot) -> Element:
@@ -134,34 +139,26 @@ _WITHOUT_OWN_CHILDREN = frozenset(
 
 
 @lru_cache(maxsize=32)
-def _check(source: str | bytes, origin: str | None, secrets: tuple[str, ...]) -> None:
+def _check(source: str | bytes, secrets: tuple[str, ...]) -> None:
     """Cached, since many jobs often share one file."""
-    root = _parsed(source, origin)
+    root = config_xml.parse(source, "config")
     for xpath in secrets:
         _secret_places(root, xpath, strictly=True)
-    sign = "{hmac:" if isinstance(source, str) else b"{hmac:"
-    if sign in source and any(is_digest(element.text) for element in root.iter()):  # type: ignore[operator]
+    suspect = "{hmac:" in source if isinstance(source, str) else b"{hmac:" in source
+    if suspect and any(is_digest(element.text) for element in root.iter()):
         raise ResourceError("its XML holds a secret's digest, not the secret; give it in `secrets`")
 
 
-def _parsed(source: str | bytes, origin: str | None) -> Element:
-    try:
-        return config_xml.parse(source, origin or "config")
-    except InputError as error:
-        if origin:
-            raise
-        (problem,) = error.problems
-        line = f"line {problem.location.line} of " if problem.location.line else ""
-        raise ResourceError(f"{line}its config: {problem.message}") from None
-
-
-def _origin(item: Item, files: Files) -> str | None:
+def _located(error: InputError, item: Item, files: Files) -> JenkinsCmError:
+    """Worked out only for an error: paths are slow, and a quiet run may check thousands."""
+    (problem,) = error.problems
+    line = problem.location.line
     if (name := item.xml_file()) is None:
-        return None
+        return ResourceError(f"{f'line {line} of ' if line else ''}its config: {problem.message}")
     path = files.path(name)
     with suppress(ValueError, OSError):
         path = path.relative_to(Path.cwd())
-    return str(path)
+    return InputError.at(Location(str(path), line), problem.message)
 
 
 def _secret_places(root: Element, xpath: str, *, strictly: bool) -> list[Element]:

@@ -39,15 +39,15 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
         )
         if leaving or destination.lower() in names.absent:
             waiting += [item.path] * final
-        elif owner is not None and turn.owner not in (None, owner):
+        elif owner is not None and owner != turn.owner:
             foreign.append(f"{item.path} (owner '{owner}')")
-        elif force or (owner is not None and owner == turn.owner):
+        elif force or owner is not None:
             going.append(item.path)
         else:
             unknown.append(item.path)
     if foreign:
         raise ResourceError(
-            f"the folder is not deleted, because it holds what '{turn.owner}' does not own: "
+            "the folder is not deleted, because it holds what another manifest owns: "
             f"{some(foreign)}. Have their owner remove or move them"
         )
     if unknown:

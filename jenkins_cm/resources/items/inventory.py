@@ -126,10 +126,8 @@ class Inventory:
 
     def release(self, live: Snapshot) -> None:
         """Its turn is over, so its XML need not be held."""
-        if live.xml is not None and self.bridged:
-            with self._lock:
-                if self._items.get(live.path.lower()) is live:
-                    self._items[live.path.lower()] = replace(live, xml=None)
+        if (held := self._items.get(live.path.lower())) and held.xml is not None:
+            self._items[live.path.lower()] = replace(held, xml=None)
 
     def fresh(self, path: str) -> Snapshot | None:
         """Read past the cache. Threads that ask at the same time share a request."""
@@ -145,8 +143,7 @@ class Inventory:
                 batch, self._queue = (self._queue, []) if mine else ([], self._queue)
             self._answer(batch)
         live = answer.result()
-        with self._lock:
-            self._items[path.lower()] = live and replace(live, xml=None)
+        self._items[path.lower()] = replace(live, xml=None) if live else None
         return live
 
     def creating(self, path: str) -> None:

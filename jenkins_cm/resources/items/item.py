@@ -160,12 +160,13 @@ class Item(Managed[Snapshot]):
             lost = error
         if (live := self.reread(turn)) is None:
             raise lost or ResourceError("the write was accepted, but the item does not exist")
-        pair = Pair(Config(self, turn), live)
+        pair = Pair(Config(self, turn, new=drift.action == "create"), live)
         if drift.action == "create" and (reset := writing.reset_by_creation(pair)):
-            self.correct(turn, Drift("update", reset, live))
-        elif drift.action == "create" or not writing.only_enable(drift.changes):
+            writing.update(pair.config, live, reset)
+            pair = Pair(pair.config, self.reread(turn) or live)
+        if drift.action == "create" or not writing.only_enable(drift.changes):
             return writing.confirm(pair, drift.live, lost)
-        elif pair.beside_the_xml():
+        if pair.beside_the_xml():
             raise lost or ResourceError("the request was accepted, but enable still differs")
         return Outcome()
 

@@ -10,6 +10,8 @@ _REFUSED = re.compile(r"[?*\\%!@#$^&|<>\[\]:;\x00-\x1f\x7f-\x9f]")
 
 def tidy(path: str) -> str:
     """Jenkins trims each name, and reads a full path the same with a slash at either end."""
+    if " " not in path:
+        return path.strip("/")
     return "/".join(name.strip(" ") for name in path.strip(" ").strip("/").split("/"))
 
 
