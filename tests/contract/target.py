@@ -6,7 +6,7 @@ Everything here goes through plain `requests`, so that it can judge the product'
 import json
 import os
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, urlsplit
 
@@ -219,12 +219,13 @@ class RealTarget(Target):
         def session():
             try:
                 response = self.client().get("/whoAmI/api/json")
-            except requests.ConnectionError:
+            except requests.RequestException:
                 return None
             return response.status_code == 200 and response.headers["X-Jenkins-Session"]
 
         before = session()
-        self.ui.post("/safeRestart")
+        with suppress(requests.RequestException):  # It may go down before it has answered.
+            self.ui.post("/safeRestart")
         eventually(lambda: session() not in (None, False, before), seconds=300)
         # For a moment after its start, Jenkins refuses good logins.
         eventually(lambda: self.ui.get("/whoAmI/api/json").ok)
