@@ -7,6 +7,7 @@ otherwise a sandbox, whose figures say little. Times are of whole processes.
 """
 
 import argparse
+import compileall
 import shutil
 import statistics
 import subprocess
@@ -18,7 +19,7 @@ from pathlib import Path
 from benchmarks.relay import Relay
 from benchmarks.workload import BIN, ROOT_FOLDER, Workload, timed
 from tests.contract.target import open_target
-from tests.support import EXAMPLES
+from tests.support import EXAMPLES, ROOT
 
 DELAY = 0.02
 WORKERS = (1, 4, 8, 16)
@@ -195,6 +196,8 @@ def main():
     parser.add_argument("--sizes", default="100,1000,10000")
     parser.add_argument("--peers-up-to", type=int, default=10_000, metavar="N")
     arguments = parser.parse_args()
+    # As pip does for an installed package, and has done for the peers.
+    compileall.compile_dir(ROOT / "jenkins_cm", quiet=1)
     with tempfile.TemporaryDirectory() as scratch:
         work = Path(scratch)
         with open_target(work / "home") as jenkins, Relay(jenkins.url, DELAY, 20) as relay:

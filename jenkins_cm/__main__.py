@@ -1,3 +1,3 @@
-from jenkins_cm.cli import main
+from jenkins_cm.cli import program
 
-main(prog_name="jenkins-cm")
+program()

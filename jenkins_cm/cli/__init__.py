@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -79,3 +81,12 @@ def main(sandbox: bool, state_dir: str | None) -> None:
 
     Exit status: 0 converged, 1 failed, 2 there are differences.
     """
+
+
+def program() -> None:
+    """`main` as a process of its own."""
+    # Most objects live as long as the run, and at the usual pace the collector walks them over and
+    # over, and once more at exit.
+    gc.set_threshold(100_000, 20, 20)
+    atexit.register(gc.freeze)
+    main(prog_name="jenkins-cm")

@@ -52,6 +52,12 @@ class Disk:
         self._planned: dict[Path, bytes | None] = {}
         self._cache: dict[Path, bytes] = {}
 
+    def successor(self) -> Disk:
+        """A disk for a run. The first one takes over what was just read to check the manifest."""
+        disk = Disk()
+        disk._cache, self._cache = self._cache, {}
+        return disk
+
     def plan(self, files: Mapping[Path, bytes | None]) -> None:
         self._planned.update(files)
 

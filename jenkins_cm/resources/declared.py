@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -50,6 +51,7 @@ class Link:
     """As that family's `identity` spells it; None means every resource of the family."""
 
 
+@lru_cache(maxsize=1 << 15)
 def absolute(base: Path, path: str) -> Path:
-    """Where a path in a manifest points. Symbolic links stay as they are."""
+    """Where a path in a manifest points, from an absolute base. Symbolic links stay as they are."""
     return Path(os.path.abspath(os.path.join(base, os.path.expanduser(path))))

@@ -42,7 +42,7 @@ def converge(
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
-        fleet.disk = disk or fleet.disk
+        fleet.disk = disk or catalog.disk.successor()
         run = _Run(Ledger(manifest, fleet, planning=planning), result, review)
         try:
             walk(manifest.graph, run.visit, options.parallel)
