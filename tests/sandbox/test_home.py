@@ -29,7 +29,7 @@ def test_a_new_sandbox_is_open_and_ignores_a_login(tmp_path):
 
 def test_all_is_there_after_a_stop_and_a_start(target):
     target.ui.create("F", FOLDER)
-    target.ui.create("F/app", freestyle(extra="<authToken>hush</authToken>"))
+    target.ui.create("F/app", freestyle())
     target.ui.build("F/app")
     target.ui.do("/job/F/confirmRename?newName=G")
     # The list of actions that a build made is only in memory, as in Jenkins.

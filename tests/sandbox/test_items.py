@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from tests.contract.target import SandboxTarget
-from tests.sandbox.calls import FOLDER, freestyle, pipeline
+from tests.sandbox.calls import FOLDER, digest, freestyle, ok, pipeline
 
 PARAMETERS = """<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>
 <hudson.model.StringParameterDefinition><name>A</name><defaultValue>a</defaultValue>
@@ -110,3 +110,15 @@ def test_job_builder_seeds_folders_jobs_and_views(target, tmp_path):
     assert done.returncode == 0, done.stderr
     assert "<command>make</command>" in target.ui.config("team/app")
     assert [job["name"] for job in target.ui.json("/view/Apps")["jobs"]] == ["team"]
+
+
+def test_a_new_items_secret_is_encrypted_afresh_at_each_start_until_a_save(target):
+    target.ui.create("app", freestyle(extra="<authToken>hush</authToken>"))
+    created = target.ui.config("app")
+    target.restart()
+    restarted = target.ui.config("app")
+    assert restarted != created
+    assert digest("hush") in ok(target.ui, "read", target="item:app")["xml"]
+    target.ui.update("app", restarted)
+    target.restart()
+    assert target.ui.config("app") == restarted

@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.sandbox.model.approval import queue_for_approval
+from jenkins_cm.sandbox.model.cipher import CIPHERTEXT
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
 from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
@@ -50,6 +51,8 @@ class Record:
     """The fingerprint of the plugins that wrote `xml`."""
     posted: str | None = None
     """The text as posted, until a save. Encrypted, since it may hold plain secrets."""
+    unsaved_secrets: list[str] = field(default_factory=list)
+    """Ciphertexts that Jenkins would hold only in memory: creating an item does not save it."""
     next_build: int = 1
     builds: list[dict[str, Any]] = field(default_factory=list)
 
@@ -119,7 +122,9 @@ class Item:
         """As written from memory, by the plugins that run now."""
         if self._in_memory is None:
             unchanged = self.record.plugins == self._jenkins.plugins.fingerprint
-            stored = self.record.xml
+            stored, cipher = self.record.xml, self._jenkins.cipher
+            for sealed in self.record.unsaved_secrets:
+                stored = stored.replace(sealed, cipher.as_secret(cipher.reveal(sealed)))
             self._in_memory = stored if unchanged else document(self._jenkins.load(parse(stored)))
         return self._in_memory
 
@@ -142,7 +147,10 @@ class Item:
     def save(self, config: Node, posted: str | None = None) -> None:
         loaded = self._jenkins.load(config, "item")
         queue_for_approval(self._jenkins, loaded)
+        is_new = not self.record.xml
         self.record.xml = self._in_memory = document(loaded)
+        made = CIPHERTEXT.findall(self.record.xml) if is_new else []
+        self.record.unsaved_secrets = [each for each in made if each not in (posted or "")]
         self.record.plugins = self._jenkins.plugins.fingerprint
         self.record.posted = None
         if posted is not None and not self._jenkins.serves_from_memory:
