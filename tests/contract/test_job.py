@@ -36,7 +36,7 @@ MATRIX = (
 )
 ORGANIZATION = (
     "<jenkins.branch.OrganizationFolder><description>one</description>"
-    "<navigators/><projectFactories/></jenkins.branch.OrganizationFolder>"
+    "</jenkins.branch.OrganizationFolder>"
 )
 TYPES = {
     "freestyle": project(),
@@ -295,7 +295,7 @@ def test_a_trigger_with_a_bad_schedule_is_not_lost_in_silence(either):
     either.declare(job("app", project(more=TIMER.replace("0 0 1 1 *", "sometimes"))))
     message = either.apply()["job:app"]["message"]
     assert "TimerTrigger" in message
-    assert "bad schedule" in message
+    assert "its values" in message
 
 
 def test_a_missing_type_fails_by_name(either):

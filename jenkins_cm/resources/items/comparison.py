@@ -44,7 +44,7 @@ def judge(config: Config, live: Snapshot | None, ask: Ask) -> Verdict:
         if receipt.session == (turn.jenkins.session or ""):
             raise lacking(
                 turn,
-                f"{receipt.failure} It is not written again until Jenkins restarts, or the job "
+                f"{receipt.failure}\nIt is not written again until Jenkins restarts, or the job "
                 "changes there or here",
             )
     inventory = Inventory.of(turn)

@@ -12,9 +12,9 @@ from jenkins_cm import __version__, config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
+from jenkins_cm.resources.enclosing import claimed
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
-from jenkins_cm.resources.items.tenants import tenants
 from jenkins_cm.resources.turn import Files, Turn
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ class Config:
     def fingerprint(self) -> str:
         """Of all that a comparison depends on, but for the live item. New rules void it too."""
         attributes = self.item.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True)
-        others = tenants(self.turn, self.item.name)
+        others = claimed(self.turn, self.item.name)
         facts = ascii((__version__, type(self.item).__name__, self.turn.owner, attributes, others))
         source = self.source or b""
         if isinstance(source, str):
@@ -51,7 +51,7 @@ class Config:
         """`enable` is compared apart, so the XML's `<disabled>` has no say."""
         unset = [xpath for xpath, secret in self.item.secrets.items() if secret is None]
         switch = ["disabled"] if self.item.enable is not None else []
-        return [*self.item.ignore, *unset, *switch, *tenants(self.turn, self.item.name)]
+        return [*self.item.ignore, *unset, *switch, *claimed(self.turn, self.item.name)]
 
     @cached_property
     def tree(self) -> Element:

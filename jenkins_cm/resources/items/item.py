@@ -161,8 +161,7 @@ class Item(Managed[Snapshot]):
         if (live := self.reread(turn)) is None:
             raise lost or ResourceError("the write was accepted, but the item does not exist")
         pair = Pair(Config(self, turn, new=drift.action == "create"), live)
-        if drift.action == "create" and (reset := writing.reset_by_creation(pair)):
-            writing.update(pair.config, live, reset)
+        if drift.action == "create" and writing.complete_creation(pair):
             pair = Pair(pair.config, self.reread(turn) or live)
         if drift.action == "create" or not writing.only_enable(drift.changes):
             return writing.confirm(pair, drift.live, lost)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, Loss
@@ -73,11 +75,10 @@ def lacking(turn: Turn, message: str) -> ResourceError:
     return NotReady(message) if hope else ResourceError(message)
 
 
-def _other_cause(turn: Turn, found: list[Loss]) -> list[str]:
-    running = turn.jenkins.plugins() or {} if turn.jenkins.administer else {}
-    if any(loss.is_class and (loss.plugin is None or loss.plugin in running) for loss in found):
-        return ["It also drops what holds a value that it cannot read, such as a bad schedule."]
-    return []
+def _described(loss: Loss, turn: Turn) -> str:
+    overview = turn.jenkins.overview()
+    plugin = overview.plugins.get(loss.plugin or "") if overview else None
+    return str(replace(loss, installed=True) if plugin and plugin.active else loss)
 
 
 def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
@@ -85,6 +86,6 @@ def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
     if config.item.ignore:
         sent, _ = reconcile(sent, stored, config.item.ignore, False)
     found = [loss for loss in config_xml.losses(sent, stored) if loss.path != "disabled"]
-    if classes := dict.fromkeys(str(loss) for loss in found if loss.is_class):
-        raise lacking(config.turn, " ".join([*classes, *_other_cause(config.turn, found)]))
+    if classes := dict.fromkeys(_described(loss, config.turn) for loss in found if loss.is_class):
+        raise lacking(config.turn, "\n".join(classes))
     return list(map(str, found))

@@ -8,7 +8,6 @@ from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.deletion import owner_of, some
 from jenkins_cm.resources.items.inventory import Inventory, listing
 from jenkins_cm.resources.items.renaming import Names
-from jenkins_cm.resources.items.tenants import homes
 from jenkins_cm.resources.job import Job
 from jenkins_cm.resources.turn import Turn
 
@@ -56,5 +55,9 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
 
 def _needed_folders(turn: Turn, names: Names) -> set[str]:
     """All that is declared, and each folder that something declared lives in."""
-    used = map(paths.key, (*names.present, *homes(turn)))
-    return {path for home in used for path in (home, *paths.ancestors(home))}
+    homes = [
+        *names.present,
+        *(paths.parent(view.name) for view in turn.declared("view") if not view.absent),
+        *(each.text("store") or "" for each in turn.declared("credentials") if not each.absent),
+    ]
+    return {path for home in map(paths.key, homes) for path in (home, *paths.ancestors(home))}

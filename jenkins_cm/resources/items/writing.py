@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from copy import deepcopy
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
@@ -28,7 +27,7 @@ def backups_of(turn: Turn) -> Backups:
 
 
 def create(config: Config, path: str) -> None:
-    root = deepcopy(config.tree)
+    root = config_xml.loadable(config.tree)
     xml = _finished(config, root, own_mark(config), config_xml.can_disable(root))
     inventory = Inventory.of(config.turn)
     try:
@@ -46,25 +45,31 @@ def create(config: Config, path: str) -> None:
 
 def update(config: Config, live: Snapshot, changes: Sequence[Change]) -> None:
     turn, item = config.turn, config.item
-    # What the bridge read has digests for secrets, and may be older than this turn.
-    own_read = live.xml is not None and not Inventory.of(turn).bridged
-    stored = live.xml if own_read else turn.jenkins.rest.item_xml(live.path)
-    if stored is None:
-        raise ResourceError("it was deleted while it was being updated; run again")
-    root = parse_stored(stored, live.path)
-    mark = unmark(root)
-    refuse_foreign(mark, live.path, turn.owner, item.previous_owner)
-    xml = None
-    if not only_enable(changes):
-        wanted, keep = config.wanted(root)
-        merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
-        mark = own_mark(config) or mark
-        xml = _finished(config, merged, mark, can_disable(live, root))
+    stored = _stored(config, live)
+    xml = None if only_enable(changes) else _merged(config, live, stored)
     back_up(backups_of(turn), live.path, stored, "update", list(item.secrets))
     if xml is None:
         turn.jenkins.rest.enable_item(live.path, bool(item.enable))
     else:
         turn.jenkins.rest.update_item(live.path, xml)
+
+
+def _stored(config: Config, live: Snapshot) -> str:
+    """What the bridge read has digests for secrets, and may be older than this turn."""
+    if live.xml is not None and not Inventory.of(config.turn).bridged:
+        return live.xml
+    if (stored := config.turn.jenkins.rest.item_xml(live.path)) is None:
+        raise ResourceError("it was deleted while it was being updated; run again")
+    return stored
+
+
+def _merged(config: Config, live: Snapshot, stored: str) -> str:
+    root = parse_stored(stored, live.path)
+    mark = unmark(root)
+    refuse_foreign(mark, live.path, config.turn.owner, config.item.previous_owner)
+    wanted, keep = config.wanted(root)
+    merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
+    return _finished(config, merged, own_mark(config) or mark, can_disable(live, root))
 
 
 def only_enable(changes: Sequence[Change]) -> bool:
@@ -82,8 +87,19 @@ def _finished(config: Config, root: Element, mark: Mark | None, switchable: bool
     return config_xml.serialise(root)
 
 
-def reset_by_creation(pair: Pair) -> list[Change]:
-    return pair.by_rules() if is_reset_by_creation(pair.root) else []
+def complete_creation(pair: Pair) -> bool:
+    """Post a new item once more where a creation is not enough. True if it did.
+
+    A creation also leaves secrets on Jenkins' disk as they were posted, to be encrypted anew at
+    each start. Without Administer, only a lasting ciphertext shows that a secret is the same.
+    """
+    config, live = pair.config, pair.live
+    fleeting = not Inventory.of(config.turn).bridged and pair.undecided()
+    if not (fleeting or (is_reset_by_creation(pair.root) and pair.by_rules())):
+        return False
+    xml = _merged(config, live, _stored(config, live))
+    config.turn.jenkins.rest.update_item(live.path, xml)
+    return True
 
 
 def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) -> Outcome:
@@ -114,7 +130,7 @@ def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) ->
                 config.fingerprint, live.digest, secrets, failure=str(failure), session=session
             )
             receipt.store(turn, live.path)
-        raise ResourceError(f"{failure} The rest was written") from None
+        raise ResourceError(f"{failure}\nThe rest was written.") from None
     if altered:
         warnings.append(f"Jenkins stores {_paths(altered)} otherwise than declared")
     elif left and not moved and not warnings:
