@@ -20,6 +20,7 @@ from jenkins_cm.cli.terminal import show
 _COMMANDS = {
     "apply": "converge",
     "plan": "converge",
+    "watch": "watch",
     "history": "history",
     "validate": "offline",
     "graph": "offline",

@@ -49,7 +49,7 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
 
 
 @contextmanager
-def stopping_on_signals(*, end_commands: bool) -> Iterator[threading.Event]:
+def stopping_on_signals(*, end_commands: bool, silent: bool = False) -> Iterator[threading.Event]:
     """SIGINT or SIGTERM sets the event, so the writes in hand finish. A second does not wait."""
     import signal
     import threading
@@ -65,7 +65,8 @@ def stopping_on_signals(*, end_commands: bool) -> Iterator[threading.Event]:
         stop.set()
         if end_commands:
             process.end_all()
-        os.write(2, b"Stopping after the work in hand; signal again to stop at once.\n")
+        if not silent:
+            os.write(2, b"Stopping after the work in hand; signal again to stop at once.\n")
 
     numbers = (signal.SIGINT, signal.SIGTERM)
     in_main = threading.current_thread() is threading.main_thread()

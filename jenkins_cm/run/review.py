@@ -22,7 +22,6 @@ class Write:
     known: bool
     address: str
     declared: dict[str, str]
-    """A digest for each attribute, and for each file that one names."""
     changes: dict[str, str]
     """The path of each change, by the change's digest."""
     unshown: str
@@ -62,14 +61,15 @@ def _write(intent: Intent) -> Write:
         drift.action,
         intent.known,
         "" if local else intent.turn.controller_key,
-        _declared(intent),
+        declared(intent),
         {digest(astuple(change)): change.path for change in compared},
         _unshown(intent),
         (drift.message or "") if drift.action == "delete" else "",
     )
 
 
-def _declared(intent: Intent) -> dict[str, str]:
+def declared(intent: Intent) -> dict[str, str]:
+    """A digest for each attribute, and for each file that one names."""
     turn = intent.turn
     files = {}
     for attribute in marked(intent.step.kind, Mark.INPUT_FILE):

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from fnmatch import fnmatchcase
+from itertools import takewhile
 from typing import Any, Literal, get_args
 
 from jenkins_cm.change import Change, Value
@@ -174,7 +175,8 @@ def _excerpt(change: Change) -> Change:
     """Of long texts, the part where they begin to differ."""
     old, new, start = change.old, change.new, 0
     if isinstance(old, str) and isinstance(new, str) and max(len(old), len(new)) > _LONGEST_VALUE:
-        start = max(0, len(os.path.commonprefix([old, new])) - _CONTEXT)
+        alike = sum(1 for _ in takewhile(bool, map(str.__eq__, old, new)))
+        start = max(0, alike - _CONTEXT)
 
     def part(value: Value) -> Value:
         if isinstance(value, list) and len(json.dumps(value)) > _LONGEST_VALUE:

@@ -1,0 +1,138 @@
+"""`watch`."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import fields
+from typing import Any
+
+import click
+
+from jenkins_cm.cli.options import duration, manifest_argument, run_options
+from jenkins_cm.cli.reports import report_option
+from jenkins_cm.cli.terminal import stopping_on_signals
+
+
+def _interval(context: click.Context, parameter: click.Parameter, value: str) -> float:
+    if (seconds := duration(context, parameter, value)) <= 0:
+        raise click.BadParameter("it must be more than 0")
+    return seconds
+
+
+def _address(
+    context: click.Context, parameter: click.Parameter, value: str | None
+) -> tuple[str, int] | None:
+    if value is None:
+        return None
+    from jenkins_cm.watch.endpoint import address
+
+    try:
+        return address(value)
+    except ValueError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _webhook(context: click.Context, parameter: click.Parameter, value: str | None) -> str | None:
+    if value is not None and not value.strip().lower().startswith(("http://", "https://")):
+        raise click.BadParameter("expected an http or https URL")
+    return value and value.strip()
+
+
+@click.command()
+@manifest_argument
+@click.option(
+    "--interval",
+    default="5m",
+    show_default=True,
+    callback=_interval,
+    metavar="TIME",
+    help="The wait between cycles.",
+)
+@click.option(
+    "--jitter",
+    type=click.FloatRange(0, 0.9),
+    default=0.1,
+    show_default=True,
+    metavar="SHARE",
+    help="By how much each wait varies, either way.",
+)
+@click.option(
+    "--max-backoff",
+    default="15m",
+    show_default=True,
+    callback=duration,
+    metavar="TIME",
+    help="The longest wait between tries of a controller that is down.",
+)
+@click.option("--noop", is_flag=True, help="Report drift, and change nothing.")
+@click.option(
+    "--listen",
+    callback=_address,
+    metavar="[HOST:]PORT",
+    help="Serve /metrics, /healthz and /readyz; on loopback unless HOST is given.",
+)
+@click.option(
+    "--hook", metavar="COMMAND", help="Run this on each change of state, with JSON as its input."
+)
+@click.option(
+    "--webhook",
+    envvar="JENKINS_CM_WEBHOOK",
+    callback=_webhook,
+    metavar="URL",
+    help="POST that JSON here. Default: $JENKINS_CM_WEBHOOK, which `ps` does not show.",
+)
+@click.option(
+    "--log-format",
+    "--format",
+    "log_format",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    show_default=True,
+)
+@report_option
+@run_options
+def watch(file: str, listen: tuple[str, int] | None, log_format: str, **arguments: Any) -> int:
+    """Keep the controller matching FILE until stopped.
+
+    A cycle runs at the interval, when a file that the manifest reads changes, and on SIGHUP.
+    """
+    from jenkins_cm.errors import JenkinsCmError
+    from jenkins_cm.run.options import Options
+    from jenkins_cm.watch import journal
+    from jenkins_cm.watch.endpoint import serving
+    from jenkins_cm.watch.loop import Loop
+    from jenkins_cm.watch.settings import Settings
+
+    settings = Settings(**{field.name: arguments.pop(field.name) for field in fields(Settings)})
+    as_json = log_format == "json"
+    loop: Loop | None = None
+    with ExitStack() as stack:
+        stack.enter_context(journal.logging_to(sys.stderr, as_json=as_json))
+        stop = stack.enter_context(stopping_on_signals(end_commands=False, silent=as_json))
+        stack.enter_context(_on_hangup(lambda: loop.ask() if loop else None))
+        try:
+            loop = Loop(file, Options(stop=stop, **arguments), settings)
+            url = stack.enter_context(serving(*listen, loop.status)) if listen else None
+        except JenkinsCmError as error:
+            if not as_json:
+                raise
+            journal.write("error", "refused", str(error))
+            return 1
+        text = f"Watching {file} every {settings.interval:g} s"
+        journal.write("info", "start", text + (f"; see {url}/metrics" if url else "."), listen=url)
+        loop.run()
+        journal.write("info", "stop", "Stopped.")
+    return 0
+
+
+@contextmanager
+def _on_hangup(call: Callable[[], None]) -> Iterator[None]:
+    import signal
+
+    before = signal.signal(signal.SIGHUP, lambda number, frame: call())
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGHUP, before)
