@@ -20,10 +20,10 @@ HARMLESS = {
     "a project's field in another type": NOT_A_PROJECT + r"/(canRoam|blockBuildWhen\w+)",
     "a job's field in a folder": r"/[\w.]+Folder/(keepDependencies|concurrentBuild|primaryView)",
     "a multibranch project makes its own views": r"/[\w.]+MultiBranchProject/views/.*",
-    "Jenkins no longer reads the field": r".*/(remotePoll|allowAllBranches|definition/sandbox)",
+    "Jenkins no longer reads the field": r".*/(remotePoll|perModuleEmail|definition/sandbox)",
     "this strategy has no fixed time": r".*BuildTimeoutWrapper/strategy/timeoutMinutes",
     "a result is known by its ordinal": r".*/completeBuild",
-    "with no credential declared, the live ones stay": r".*(FolderCredentialsProperty|CredentialsImpl)",
+    "undeclared credentials stay": r".*(FolderCredentialsProperty|CredentialsImpl)",
 }
 
 
