@@ -17,10 +17,11 @@ from jenkins_cm.config_xml.table import class_of, is_item, rules_at
 class Grafting:
     """Knows which element of `target` stands for which of `live`, and changes `target` only."""
 
-    def __init__(self, target: Element, live: Element) -> None:
+    def __init__(self, target: Element, live: Element, selected: Iterable[Part]) -> None:
+        self._selected = {element for element, attribute in selected if attribute is None}
         self._ours: dict[Element, Element] = {}
         self._theirs: dict[Element, Element] = {}
-        self._pair(normal(target), normal(live))
+        self._pair_elements(target, live)
 
     def leave_to_live(self, declared: Iterable[Part], live: Iterable[Part]) -> None:
         """Make the selected parts of the target what they are in the live tree.
@@ -89,6 +90,10 @@ class Grafting:
     def _link(self, ours: Element, theirs: Element) -> None:
         self._ours[theirs], self._theirs[ours] = ours, theirs
 
+    def _pair_elements(self, ours: Element, theirs: Element) -> None:
+        # Parts that are about to move must not decide the pairs, or the next run finds others.
+        self._pair(*(normal(element).without(self._selected) for element in (ours, theirs)))
+
     def _pair(self, ours: Node, theirs: Node) -> None:
         self._link(ours.element, theirs.element)
         if ours.sort != theirs.sort:
@@ -101,7 +106,7 @@ class Grafting:
         for element in theirs.element:
             single = not is_item(element.tag) or rules_at(element).holder
             if single and element not in self._ours and element.tag in free:
-                self._pair(normal(free.pop(element.tag)), normal(element))
+                self._pair_elements(free.pop(element.tag), element)
 
 
 def _is_container(element: Element) -> bool:

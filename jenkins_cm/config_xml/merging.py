@@ -75,7 +75,7 @@ def reconcile(
     if ignore:
         ours += select(target, ignore)
         if ours or theirs:
-            Grafting(target, live).leave_to_live(dict.fromkeys(ours), theirs)
+            Grafting(target, live, ours + theirs).leave_to_live(dict.fromkeys(ours), theirs)
     return target, live
 
 

@@ -49,6 +49,16 @@ class Node(NamedTuple):
         """Nodes of different sorts are never the same thing, edited."""
         return self.key[0], self.rules.name
 
+    def without(self, elements: set[Element]) -> Node:
+        """The node as if these elements were not in it."""
+        fields, items = (
+            [child.without(elements) for child in children if child.element not in elements]
+            for children in (self.fields, self.items)
+        )
+        fields = [node for node in fields if any(node.key[1:])]
+        key = (*self.key[:3], tuple(map(_key, fields)), tuple(map(_key, items)))
+        return Node(key, self.element, self.rules, tuple(fields), tuple(items))
+
     def has_retired(self, tag: str) -> bool:
         """Whether this was written by a version of its class that no longer has that field."""
         marker = self.rules.retired.get(tag)
