@@ -229,7 +229,10 @@ def test_a_class_that_was_missed_is_found_once_its_plugin_is_loaded(jenkins, wor
     if not jenkins.real:
         pytest.skip("only Jenkins' own serialiser remembers a miss")
     name = f"example.C{os.urandom(4).hex()}"
-    look_up = f"try {{ print Items.XSTREAM2.mapper.realClass('{name}').name }} catch (e) {{}}; null"
+    look_up = (
+        "Items.XSTREAM2.fromXML('<string/>')\n"  # Only loading gives it the plugins' class loader.
+        f"try {{ print Items.XSTREAM2.mapper.realClass('{name}').name }} catch (e) {{}}; null"
+    )
     assert jenkins.groovy(look_up) == ""
     workspace.write("app.hpi", archive(names[0], "1.0", classes=[name]))
     workspace.declare(f"- plugin: {names[0]}\n  source: app.hpi")

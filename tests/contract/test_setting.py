@@ -190,6 +190,22 @@ def test_what_is_left_out_keeps_its_value_at_any_depth(jenkins, workspace):
     ]
 
 
+def test_a_marked_secret_is_hidden_and_its_neighbours_are_not(workspace):
+    for licence in ("old-licence-text", "new-licence-text"):
+        workspace.declare(f"""
+        - setting: jenkins
+          values:
+            systemMessage: {licence[:3]}
+            environment: {{LICENCE: !secret {licence}}}
+        """)
+        run = workspace.converge()
+    assert changes(run, "setting:jenkins") == {
+        "systemMessage": ("old", "new"),
+        "environment/LICENCE": ("(hidden)", "(hidden)"),
+    }
+    workspace.assert_never_shown("old-licence-text", "new-licence-text")
+
+
 def test_an_empty_text_clears_a_field(jenkins, workspace):
     jenkins.need_plugins("mailer")
     location = "- setting: location\n  values: {{adminAddress: '{}'}}"

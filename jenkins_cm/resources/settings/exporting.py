@@ -20,7 +20,8 @@ _URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
 
 
 def exported(source: Export) -> Iterator[dict[str, Any]]:
-    source.jenkins.require_administer("exporting settings")
+    overview = source.jenkins.require_administer("exporting settings")
+    root_url = overview.url or source.jenkins.connection.base_url
     bridge = source.jenkins.bridge
     listed = bridge.call("list", kind="settings")
     symbols = [one["symbol"] for one in listed]
@@ -38,19 +39,20 @@ def exported(source: Export) -> Iterator[dict[str, Any]]:
         values = answer.ok["values"]
         if not saved[name]:
             values = {field: values[field] for field in values.keys() & {"installations"}}
-        if values := dict(_Exporter(source, name).fields(answer.ok["class"], values)):
+        if values := dict(_Exporter(source, name, root_url).fields(answer.ok["class"], values)):
             yield {"setting": name, "values": values}
 
 
 class _Exporter:
-    def __init__(self, source: Export, name: str) -> None:
+    def __init__(self, source: Export, name: str, root_url: str) -> None:
         self._source = source
+        self._root_url = root_url
         self._name = name
         self._bridge = source.jenkins.bridge
         self._empty = self._bridge.digest("")
 
     def fields(self, class_name: str, values: dict[str, Any]) -> Iterator[tuple[str, Any]]:
-        defaults, skipped = defaults_of(class_name), not_settings(class_name)
+        defaults, skipped = defaults_of(class_name, self._root_url), not_settings(class_name)
         for field, live in values.items():
             live = core.as_read(class_name, field, live)
             if field in skipped or (self._name == core.JENKINS and field in core.OWN_TYPE):

@@ -22,9 +22,12 @@ def plugin_of(name: str) -> str | None:
     return None
 
 
-def defaults_of(class_name: str) -> dict[str, Any]:
+def defaults_of(class_name: str, root_url: str) -> dict[str, Any]:
     """The values that a new controller has, as the bridge describes them, less the empty ones."""
-    return dict(_table()["defaults"].get(class_name, {}))
+    return {
+        field: value.replace("${JENKINS_URL}", root_url) if isinstance(value, str) else value
+        for field, value in _table()["defaults"].get(class_name, {}).items()
+    }
 
 
 def not_settings(class_name: str) -> list[str]:
