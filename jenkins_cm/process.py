@@ -21,6 +21,7 @@ TIMED_OUT = 124
 _GRACE_SECONDS = 2.0
 
 _running: set[int] = set()
+_stopped: set[int] = set()
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +66,11 @@ def run(
         except ValueError:
             raise ResourceError("a command or its environment holds a NUL or a stray =") from None
         timed_out = _wait(child, timeout)
+        if child.pid in _stopped:
+            _stopped.discard(child.pid)
+            # Its status says nothing of its work, so no guard or `failed_when` may judge it.
+            if child.returncode:
+                raise ResourceError("the run was stopped while a command of this was running")
         rc = child.returncode if child.returncode >= 0 else 128 - child.returncode
         cut = out.seek(0, os.SEEK_END) > MAX_OUTPUT_BYTES
         return Finished(TIMED_OUT if timed_out else rc, _tail(out), _tail(err), timed_out, cut)
@@ -73,6 +79,7 @@ def run(
 def end_all(number: int = signal.SIGTERM) -> None:
     """Signal every command that is running. Ctrl-C does not reach their groups by itself."""
     for group in list(_running):
+        _stopped.add(group)
         _signal(group, number)
 
 

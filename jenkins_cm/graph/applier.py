@@ -46,17 +46,23 @@ class _Walk:
         self._crash: BaseException | None = None
 
     def _keep_order(self, barriers: set[str]) -> None:
-        """A barrier waits for all before it on its controller, and all after it wait for it."""
+        """A barrier waits for all before it on its controller, and all after it wait for it.
+
+        One that runs once stands in the order of every controller.
+        """
+        lanes = {step.controller for step in self._graph.steps}
         last: dict[str, int] = {}
         since: dict[str, list[int]] = defaultdict(list)
         for node in (node for node in self._graph.order if node >= 0):
             step = self._graph.steps[node]
             lane = step.controller
-            first = [last[lane]] if lane in last else []
             if step.kind.concurrency in barriers:
-                first = since.pop(lane, first)
-                last[lane] = node
+                first = []
+                for each in lanes if step.relations.run_once else [lane]:
+                    first += since.pop(each, [last[each]] if each in last else [])
+                    last[each] = node
             else:
+                first = [last[lane]] if lane in last else []
                 since[lane].append(node)
             for other in first:
                 self._then[other].append(node)

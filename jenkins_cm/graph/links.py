@@ -1,17 +1,14 @@
-"""Draws the edges: those that the manifest declares, and those that types and values imply."""
+"""Draws the edges: those that the manifest declares, and those that types imply."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from jenkins_cm.errors import JenkinsCmError, Problem
+from jenkins_cm.graph.data_flow import DataFlow, near
 from jenkins_cm.graph.order import Edge, ResourceGraph
 from jenkins_cm.graph.references import References
 from jenkins_cm.manifest.catalog import Catalog
-from jenkins_cm.manifest.inputs import OTHER_CONTROLLERS, fact_receivers, facts_read, files_read
-from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.declared import Declared, Link
@@ -27,27 +24,19 @@ def link(catalog: Catalog, problems: list[Problem]) -> tuple[ResourceGraph, Refe
     return linker.graph, linker.references
 
 
-def _near(step: Step, others: Sequence[Step]) -> list[Step]:
-    """Those on the step's own controller, and those that run once for all."""
-    return [o for o in others if o.controller == step.controller or o.relations.run_once]
-
-
 class _Linker:
     def __init__(self, catalog: Catalog, problems: list[Problem]) -> None:
         self._catalog, self._problems = catalog, problems
         self.references = References(catalog)
         self._whole: dict[Step, list[Step]] = {}
         self._implicit: dict[tuple[str, str], Step] = {}
+        self._placed: set[int] = set()
+        """The entries of parts that found their whole on some controller, or have no need to."""
         for step in [step for step in catalog.steps if not step.ruled_out]:
             self._find_whole(step)
+        self._check_placed()
         self.graph = ResourceGraph(catalog.steps)
-        self._makers: dict[Path, list[Step]] = defaultdict(list)
-        self._setters: list[tuple[str, Step]] = []
-        for step in catalog.steps:
-            if step.path is not None and not step.ruled_out:
-                self._makers[step.path].append(step)
-            if fact := step.kind.sets(step.declared):
-                self._setters.append((fact, step))
+        self._flow = DataFlow(catalog, self.graph)
 
     def draw(self) -> None:
         for part, wholes in self._whole.items():
@@ -61,8 +50,7 @@ class _Linker:
             groups.setdefault(step.generator or step, []).append(step)
             if not step.ruled_out:
                 self._implied(step)
-                self._by_files(step)
-                self._by_facts(step)
+                self._flow.connect(step)
         for holder, steps in groups.items():
             self._declared(holder, steps)
 
@@ -79,9 +67,20 @@ class _Linker:
         except JenkinsCmError as error:
             self._problems.append(Problem(part.at(*part.kind.early), f"{part.ref}: {error}"))
             return
-        self._whole[part] = list(wholes) if part.relations.run_once else _near(part, wholes)
-        if not part.relations.run_once:
-            self._whole[part] = [w for w in self._whole[part] if w.controller == part.controller]
+        own = [w for w in wholes if part.relations.run_once or w.controller == part.controller]
+        self._whole[part] = own
+        if own or not wholes:
+            self._placed.add(part.entry)
+        if part.kind.pure and part.relations.noop and not all(w.relations.noop for w in own):
+            message = f"{part.ref}: noop belongs on {ref}, which is written as a whole"
+            self._problems.append(Problem(part.at("noop"), message))
+
+    def _check_placed(self) -> None:
+        for part in self._whole:
+            if part.kind.pure and part.entry not in self._placed:
+                whole = part.kind.whole(part.declared)
+                message = f"{part.ref}: {whole} has no turn on its controller; add run_once: true"
+                self._problems.append(Problem(part.declared.location, message))
 
     def _add_implicit(self, name: str, part: Step) -> Step:
         kind = resource_type(name)
@@ -114,12 +113,12 @@ class _Linker:
                     message = f"{holder.ref}: {key}: {error}"
                     self._problems.append(Problem(holder.at(key, number), message))
                     continue
-                near = _near(holder, found)
-                reach = list(found) if holder.relations.run_once or not near else near
-                for others, kind in ((near, _DECLARED), (reach, Edge.FIRM)):
+                close = near(holder, found)
+                reach = list(found) if holder.relations.run_once or not close else close
+                for others, kind in ((close, _DECLARED), (reach, Edge.FIRM)):
                     pair = (others, steps) if key in ("require", "subscribe") else (steps, others)
                     self._relate(*pair, kind)
-                told = reach if holder.relations.run_once else near
+                told = reach if holder.relations.run_once else close
                 if key == "subscribe":
                     self._notify(told, steps)
                 elif key == "notify":
@@ -160,7 +159,7 @@ class _Linker:
         others = [other for other in found if other is not step and not other.ruled_out]
         if step.kind.needs_controller:
             others = [o for o in others if o.target == step.target or not o.kind.needs_controller]
-        return _near(step, others) or [o for o in others if o.target == step.target or o.path]
+        return near(step, others) or [o for o in others if o.target == step.target or o.path]
 
     def _inside(self, step: Step, holders: list[Step]) -> None:
         for holder in holders:
@@ -172,40 +171,3 @@ class _Linker:
                 where = holder.declared.location
                 message = f"{step.ref} lies inside {holder.ref}, which {where} declares absent"
                 self._problems.append(Problem(step.declared.location, message))
-
-    def _by_files(self, step: Step) -> None:
-        if not self._makers:
-            return
-        for path in files_read(step, self._catalog):
-            holder = next((each for each in (path, *path.parents) if each in self._makers), None)
-            # A folder that is read in whole also waits for what is made inside it.
-            inside = [each for each in self._makers if path in each.parents and step.path]
-            for each in filter(None, [holder, *inside]):
-                makers = [maker for maker in self._makers[each] if maker is not step]
-                self.graph.connect(_near(step, makers) or makers, [step], Edge.NEEDED)
-
-    def _by_facts(self, step: Step) -> None:
-        names = facts_read(step, self._catalog) if self._setters else set()
-        for name in names:
-            mine = name != OTHER_CONTROLLERS
-            setters = [
-                setter
-                for fact, setter in self._setters
-                if setter.entry != step.entry
-                and (not mine or (fact in (name, ANY_FACT) or name == ANY_FACT))
-                and (not mine or step.controller in fact_receivers(setter, self._catalog.selected))
-            ]
-            earlier = [setter for setter in setters if setter.entry < step.entry]
-            known = name in self._catalog.document.variables[step.controller]
-            if mine and name != ANY_FACT and not earlier and not known:
-                earlier = [s for s in setters if s.kind.sets(s.declared) == name] or setters
-            self.graph.uses[step].update(earlier)
-            for setter, needed in self._needs(step, earlier, name):
-                self.graph.connect([setter], [step], Edge.NEEDED if needed else Edge.ORDER)
-
-    @staticmethod
-    def _needs(step: Step, setters: list[Step], name: str) -> Iterator[tuple[Step, bool]]:
-        """A controller that is down fails alone, so only a sure dependency passes a failure on."""
-        for setter in setters:
-            sure = name not in (ANY_FACT, OTHER_CONTROLLERS)
-            yield setter, sure and bool(_near(step, [setter]))

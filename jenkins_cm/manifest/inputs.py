@@ -11,7 +11,7 @@ from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.deferred import Deferred, deferred_in
 from jenkins_cm.manifest.entries import conditions_in
-from jenkins_cm.manifest.resolver import Resolver
+from jenkins_cm.manifest.resolver import SECRET_VARIABLE, Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.declared import absolute
@@ -59,6 +59,16 @@ def files_read(step: Step, catalog: Catalog) -> Iterator[Path]:
         except JenkinsCmError:
             continue
         yield from (absolute(base, path) for path in paths if isinstance(path, str))
+
+
+def names_secret(step: Step, catalog: Catalog) -> bool:
+    """Whether it can be seen, with nothing worked out, that a secret goes into its values."""
+    for value in _reach(step, catalog)[1]:
+        name = next(leaves(value.argument), None)
+        secret_name = isinstance(name, str) and SECRET_VARIABLE.search(name)
+        if value.tag == "secret" or (value.tag == "env" and secret_name):
+            return True
+    return False
 
 
 def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:

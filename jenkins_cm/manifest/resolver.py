@@ -22,7 +22,7 @@ from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
 BUILT_IN_FACTS = ("version", "url", "plugins")
 NO_ITEM: Any = object()
 
-_SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
+SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
 _MAX_NESTING = 24
 
 
@@ -161,7 +161,7 @@ class Resolver:
     def _env(self, argument: list[Any], secret: bool) -> Any:
         name = self._text(argument[0])
         if (found := os.environ.get(name)) is not None:
-            if _SECRET_VARIABLE.search(name):
+            if SECRET_VARIABLE.search(name):
                 self.conceal(found)
             return Unquoted(found)
         if len(argument) == 1:

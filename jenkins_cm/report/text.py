@@ -93,7 +93,7 @@ def _cause(resource: ResourceResult) -> tuple[str, ...] | None:
 
 
 def _resource(resource: ResourceResult, planned: bool, others: int) -> Iterator[str]:
-    sign, colour, word = "=", "", resource.status + ""
+    sign, colour, word = "=", "", str(resource.status)
     if resource.status == "failed":
         sign, colour = "!", "red"
     elif resource.action and resource.differs:

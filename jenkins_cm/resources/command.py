@@ -113,7 +113,8 @@ class Command(Resource):
                 result["changed"] = turn.holds(self.changed_when, **names)
             if self.failed_when is not None:
                 result["failed"] = turn.holds(self.failed_when, **names)
-                fault = f"failed_when is true ({fault or 'exit status 0'})"
+                status = fault or f"exit status {result['rc']}"
+                fault = f"failed_when is true ({status})"
             if not result["failed"] if self.until is None else turn.holds(self.until, **names):
                 break
         else:

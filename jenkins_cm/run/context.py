@@ -12,7 +12,7 @@ from jenkins_cm.manifest.deferred import Deferred, NotRun, NotYet
 from jenkins_cm.manifest.entries import template_problems
 from jenkins_cm.manifest.files import LocalFiles, MissingFile, shown
 from jenkins_cm.manifest.inputs import fact_receivers
-from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Fact
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.yaml_reader import read_yaml
@@ -146,29 +146,15 @@ class StepTurn(LocalFiles, Turn):
         return self.resolver.holds(condition, names)
 
     def publish(self, name: str, value: Any) -> None:
-        step = self._step
-        for controller in fact_receivers(step, self._ledger.manifest.catalog.selected):
-            fact: Fact | None = Fact(value, self.secret)
-            if step.item is not NO_ITEM and step.declared.text("register") == name:
-                fact = self._with_results(controller, name, {**value, "item": step.item})
-            self._fleet.facts.set(controller, name, fact, step, self._place)
+        self._set(name, Fact(value, self.secret))
 
     def publish_unknown(self) -> None:
-        step = self._step
-        if name := step.kind.sets(step.declared):
-            for controller in fact_receivers(step, self._ledger.manifest.catalog.selected):
-                self._fleet.facts.set(controller, name, None, step, self._place)
+        if name := self._step.kind.sets(self._step.declared):
+            self._set(name, None)
 
-    def _with_results(self, controller: str, name: str, result: dict[str, Any]) -> Fact | None:
-        """What a loop registers: its latest result, with all of them under `results`."""
-        earlier = self._fleet.facts.of_loop(controller, name, self._step)
-        known = [fact for fact in earlier if fact is not None]
-        if len(known) < len(earlier):
-            return None
-        results = [*(fact.value["results"][-1] for fact in known), result]
-        overall = {key: any(each[key] for each in results) for key in ("changed", "failed")}
-        secret = self.secret or any(fact.secret for fact in known)
-        return Fact({**result, **overall, "results": results}, secret)
+    def _set(self, name: str, fact: Fact | None) -> None:
+        for controller in fact_receivers(self._step, self._ledger.manifest.catalog.selected):
+            self._fleet.facts.set(controller, name, fact, self._step, self._place)
 
     def load_vars(self, path: str) -> None:
         self.read_bytes(path)

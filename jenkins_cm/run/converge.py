@@ -7,25 +7,23 @@ from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 
 from jenkins_cm import process
-from jenkins_cm.change import Change
 from jenkins_cm.errors import JenkinsCmError, Location
 from jenkins_cm.graph.applier import walk
 from jenkins_cm.graph.order import Edge
 from jenkins_cm.manifest.files import Disk, shown
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.redaction import Redactor
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import resource_type
 from jenkins_cm.run.context import StepTurn
 from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.hiding import redact
 from jenkins_cm.run.ledger import Ledger, Pending
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.step import Reviewer, Taking
-from jenkins_cm.scalars import leaves
 from jenkins_cm.state import StateDirectory
 
 
@@ -55,7 +53,7 @@ def converge(
             result.controllers[name] = catalog.redactor.scrub(fleet.sites[name].key)
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
-    _redact(result, catalog.redactor)
+    redact(result, catalog.redactor)
     return result
 
 
@@ -104,13 +102,12 @@ class _Run:
 
     def _left_pending(self, step: Step, taking: Taking) -> Pending:
         ledger, pending = self._ledger, taking.leaves_pending
-        if step in ledger.followers and ledger.planning:
-            leader = ledger.shared[step.thing].leader
+        if ledger.planning and step in ledger.followers and (shared := ledger.shared_by(step)):
+            leader = shared.leader
             if leader and ledger.results[leader].status == "changed":
                 pending = Pending.ANYTHING | (Pending.FILE if step.path else Pending.NOTHING)
         if pending:
-            for controller in {step.controller, step.target}:
-                ledger.pending_on[controller] |= pending
+            ledger.leave_pending(step, pending)
         return pending
 
     def finish(self) -> None:
@@ -131,7 +128,7 @@ class _Run:
     def _reported(self, step: Step) -> ResourceResult | None:
         ledger = self._ledger
         result = ledger.results[step]
-        shared = None if step.kind.labelled else ledger.shared.get(step.thing)
+        shared = ledger.shared_by(step)
         if shared and shared.leader and (step is shared.leader or step in ledger.followers):
             # It is reported for the first controller, whichever of them got there first.
             first = next(s for s in shared.steps if s is shared.leader or s in ledger.followers)
@@ -177,17 +174,3 @@ class _Run:
         step = Step(declared, kind, "job", name, f"job:{name}", controller, relations, {}, -1)
         step.resource, step.index = resource, len(self._ledger.graph.steps)
         return step
-
-
-def _redact(result: Result, redactor: Redactor) -> None:
-    def safe(change: Change) -> Change:
-        texts = (leaf for leaf in leaves([change.old, change.new]) if isinstance(leaf, str))
-        # The other side may hold the secret that this one replaces, so both are hidden.
-        return change.hidden() if any(map(redactor.finds, texts)) else change
-
-    result.errors = [redactor.scrub(text) for text in result.errors]
-    result.warnings = [redactor.scrub(text) for text in result.warnings]
-    for resource in result.resources:
-        resource.message = resource.message and redactor.scrub(resource.message)
-        resource.warnings = [redactor.scrub(text) for text in resource.warnings]
-        resource.changes = [safe(change) for change in resource.changes]

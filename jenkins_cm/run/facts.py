@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import threading
 from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.resolver import NO_ITEM
 from jenkins_cm.manifest.scope import ANY_FACT, Fact
 from jenkins_cm.manifest.steps import Step
 
@@ -25,6 +27,7 @@ class Facts:
     """
 
     def __init__(self) -> None:
+        self.empty_loops: Mapping[tuple[str, str], Fact] = {}
         self._versions: dict[str, dict[str, list[_Version]]] = defaultdict(dict)
         self._lock = threading.Lock()
 
@@ -39,11 +42,12 @@ class Facts:
             versions = [*known.get(name, ()), *known.get(ANY_FACT, ())]
         visible = [each for each in versions if _visible(each, reader, place)]
         if not visible:
-            return None
+            return self.empty_loops.get((controller, name))
         last = sorted(visible, key=lambda version: version.place)[-1]
-        if last.fact is None:
-            raise NotYet(f"it needs a value from {last.setter.ref}, which has not run")
-        return last.fact
+        if last.setter.item is NO_ITEM or last.setter.declared.text("register") != name:
+            return _known(last)
+        loop = (last.setter.entry, last.setter.controller)
+        return _of_loop([v for v in visible if (v.setter.entry, v.setter.controller) == loop])
 
     def names(self, controller: str, reader: Step | None, place: float) -> list[str]:
         with self._lock:
@@ -53,17 +57,25 @@ class Facts:
                 if any(_visible(each, reader, place) for each in versions)
             )
 
-    def of_loop(self, controller: str, name: str, setter: Step) -> list[Fact | None]:
-        """What earlier items of the setter's loop have set."""
-        with self._lock:
-            versions = list(self._versions[controller].get(name, ()))
-        same = (setter.entry, setter.controller)
-        return [
-            version.fact
-            for version in sorted(versions, key=lambda version: version.place)
-            if (version.setter.entry, version.setter.controller) == same
-            and version.setter is not setter
-        ]
+
+def _known(version: _Version) -> Fact:
+    if version.fact is None:
+        raise NotYet(f"it needs a value from {version.setter.ref}, which has not run")
+    return version.fact
+
+
+def _of_loop(versions: list[_Version]) -> Fact:
+    """What a loop registers: the last result of an item that ran, and all under `results`.
+
+    Gathered when it is read, since items that run side by side may finish in any order.
+    """
+    in_order = sorted(versions, key=lambda version: version.setter.index)
+    facts = {version.setter: _known(version) for version in in_order}
+    results = [{**fact.value, "item": setter.item} for setter, fact in facts.items()]
+    ran = [result for result in results if not result["skipped"]]
+    overall = {key: any(each[key] for each in results) for key in ("changed", "failed")}
+    value = {**(ran or results)[-1], **overall, "results": results}
+    return Fact(value, any(fact.secret for fact in facts.values()))
 
 
 def _visible(version: _Version, reader: Step | None, place: float) -> bool:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import enum
 import threading
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 
+from jenkins_cm.manifest.inputs import names_secret
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Resource
@@ -61,9 +63,33 @@ class Ledger:
             self._families[None if step.path else step.target, step.family].append(step)
             if not step.kind.labelled and not step.ruled_out:
                 things[step.thing].append(step)
-        self.shared = {thing: Shared(steps) for thing, steps in things.items() if len(steps) > 1}
+        self._shared = {thing: Shared(steps) for thing, steps in things.items() if len(steps) > 1}
         self._steps = {id(step.declared): step for step in graph.steps}
+        self._lock = threading.Lock()
         fleet.delegates.update(step.target for step in graph.steps)
+        fleet.facts.empty_loops = manifest.catalog.empty_loops
+        if manifest.filtered:
+            fleet.disk.secret.update(self._secret_files_left_out())
+
+    def _secret_files_left_out(self) -> Iterator[Path]:
+        """They have no turn in which to be found secret, and a selected resource may read them."""
+        for step in self.graph.steps:
+            if step.path and step not in self.manifest.chosen:
+                sources = (step, *self.graph.parts.get(step, ()))
+                if any(names_secret(each, self.manifest.catalog) for each in sources):
+                    yield step.path
+
+    def reach(self, step: Step) -> Collection[str]:
+        """The controllers that may feel what it does."""
+        return self.fleet.sites if step.relations.run_once else {step.controller, step.target}
+
+    def leave_pending(self, step: Step, kinds: Pending) -> None:
+        with self._lock:
+            for controller in self.reach(step):
+                self.pending_on[controller] |= kinds
+
+    def shared_by(self, step: Step) -> Shared | None:
+        return self._shared.get(step.thing) if self._shared and not step.kind.labelled else None
 
     def family(self, controller: str, family: str) -> list[Step]:
         return self._families.get((controller, family)) or self._families.get((None, family), [])
@@ -91,7 +117,7 @@ class Ledger:
         self._owed.settle(self._target(step))
 
     def _listeners(self, source: Step) -> set[Step]:
-        shared = None if source.kind.labelled else self.shared.get(source.thing)
+        shared = self.shared_by(source)
         sources = shared.steps if shared else [source]
         return {target for each in sources for target in self.graph.notifies.get(each, ())}
 

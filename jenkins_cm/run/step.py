@@ -20,15 +20,14 @@ from jenkins_cm.errors import (
     ResourceError,
     describe_bug,
 )
-from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.redaction import LONGEST_DERIVED
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Drift, Managed, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
+from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
 from jenkins_cm.scalars import NoOutput, truth
 
@@ -66,7 +65,7 @@ class Taking:
 
     def take(self) -> None:
         started = time.monotonic()
-        shared = None if self._step.kind.labelled else self._ledger.shared.get(self._step.thing)
+        shared = self._ledger.shared_by(self._step)
         try:
             if not self._wanted():
                 return
@@ -84,7 +83,7 @@ class Taking:
         finally:
             self.result.seconds = time.monotonic() - started
             self.result.warnings = self._turn.warnings
-            self._hide()
+            self.result.changes = hide_secret_changes(self.result.changes, self._step, self._turn)
 
     def _wanted(self) -> bool:
         step = self._step
@@ -145,14 +144,11 @@ class Taking:
         if turn.doubtful and (drift is None or step.path):
             raise NotYet("a command before it may rewrite a file that it reads")
         if drift is None:
-            if turn.refresh_due and not ledger.planning and not step.relations.noop:
-                ledger.settle(step)
+            if turn.refresh_due and not step.relations.noop:
+                self._decline_refresh()
         else:
-            result.action, result.changes, result.message = (
-                drift.action,
-                drift.changes,
-                drift.message,
-            )
+            result.action, result.changes = drift.action, drift.changes
+            result.message = drift.message
             result.drifted = drift.action != "run" or drift.guarded
             self._submit(drift)
             if ledger.planning or step.relations.noop:
@@ -162,6 +158,12 @@ class Taking:
         if step.kind.whole(step.declared):
             changed = result.status == "changed" and not result.noop
             ledger.parts[step] = Part(resource, changed, content)
+
+    def _decline_refresh(self) -> None:
+        if not self._ledger.planning:
+            self._ledger.settle(self._step)
+        elif self._turn.comes_after(Pending.ANYTHING):
+            self.result.message = "its guards hold back its refresh now; the apply asks them again"
 
     def _submit(self, drift: Drift, *, known: bool = True) -> None:
         step = self._step
@@ -179,7 +181,7 @@ class Taking:
         result.refreshed = self._turn.refresh_due
         if drift.harmless:
             result.message = "it would run, and never counts as a change"
-            ledger.pending_on[step.controller] |= Pending.ANYTHING | Pending.COMMAND
+            ledger.leave_pending(step, Pending.ANYTHING | Pending.COMMAND)
             return
         result.status = "changed"
         ledger.would_notify(step)
@@ -222,8 +224,10 @@ class Taking:
         step, fleet = self._step, self._ledger.fleet
         if not step.kind.needs_controller:
             fleet.disk_changed()
-        if step.kind.opaque and step.target in fleet.sites:
-            fleet.sites[step.target].forget()
+        if step.kind.opaque:
+            everywhere = step.relations.run_once and not step.kind.needs_controller
+            for name in fleet.sites.keys() & (fleet.sites if everywhere else [step.target]):
+                fleet.sites[name].forget()
 
     def _explain(self, error: Exception) -> None:
         result, turn = self.result, self._turn
@@ -292,24 +296,6 @@ class Taking:
             except JenkinsCmError as error:
                 return "create" if isinstance(error, NotReady) else "update"
         return "update"
-
-    def _hide(self) -> None:
-        """Hide each change that a secret went into. The redactor then catches the rest."""
-        turn, kind = self._turn, self._step.kind
-        if not turn.secret or not self.result.changes:
-            return
-        attributes, loose = attribute_names(kind), marked(kind, Mark.SENSITIVE)
-        whole = turn.secret_attributes - loose
-        anywhere = turn.read_secret or bool(whole - marked(kind, Mark.SECRET))
-
-        def hidden(change: Change) -> bool:
-            root = change.path.partition("/")[0].partition(".")[0].partition("[")[0]
-            if root in attributes - loose and root in self._step.declared.values:
-                return root in whole
-            # In free-form data the redactor finds each secret part, unless it is too long for it.
-            return anywhere or len(str(change.new)) > LONGEST_DERIVED
-
-        self.result.changes = [c.hidden() if hidden(c) else c for c in self.result.changes]
 
 
 def _alike_as_written(first: Step, second: Step) -> bool:

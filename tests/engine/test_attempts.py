@@ -158,3 +158,8 @@ def test_a_command_gets_the_url_and_only_on_request_the_login(local, login, seen
 def test_a_missing_program_fails_by_name(local):
     local.declare("- {exec: x, command: [no-such-program]}")
     assert "no-such-program: No such file" in local.apply()["exec:x"]["message"]
+
+
+def test_failed_when_reports_the_status_that_returns_allows(local):
+    local.declare("- {exec: exit 3, returns: 3, failed_when: true}")
+    assert local.apply()["exec:exit 3"]["message"] == "failed_when is true (exit status 3)"

@@ -211,3 +211,26 @@ def test_built_in_facts_are_read_only_when_used(local, tmp_path):
         """)
         local.converge()
         assert local.read("out") == f"2.500 {sandbox.url} true"
+
+
+def test_a_command_that_runs_once_keeps_its_place_on_every_controller(local):
+    local.declare(
+        """
+        - {exec: clone, command: "sleep .1; printf hi > made", run_once: true}
+        - {file: !template "{{ controller.name }}", content: !file made}
+        - {exec: work, command: !template "sleep .{{ size }}; echo work >> log"}
+        - {exec: announce, command: echo done >> log, run_once: true}
+        """,
+        top=THREE,
+    )
+    assert local.plan().having("failed") == []
+    local.converge()
+    assert [local.read(name) for name in "abc"] == ["hi"] * 3
+    assert local.read("log").split() == ["work", "work", "work", "done"]
+
+
+def test_a_reference_to_a_single_resource_holds_under_a_limit_that_leaves_it_out(local):
+    local.declare(
+        "- {num_executors: 1, only_on: a}", "- {exec: 'true', require: num_executors}", top=THREE
+    )
+    assert local.converge("--limit", "b").changed == ["exec:true"]

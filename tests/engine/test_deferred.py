@@ -187,3 +187,19 @@ def test_a_secret_stays_out_of_a_commands_arguments_and_of_its_failure(local):
     assert local.apply()["exec:leak"]["message"] == "exit status 1\n(hidden)"
     assert "/bin/sh" in local.read("seen")
     assert "tr0ub4dor" not in local.read("seen")
+
+
+@pytest.mark.parametrize(
+    "maker",
+    [
+        "- {file: a, content: !secret hunter22}",
+        "- {concat: a}\n- {fragment: f, target: a, content: !template '{{ key }}'}",
+    ],
+)
+def test_a_file_made_from_a_secret_stays_secret_when_a_filter_leaves_it_out(local, maker):
+    local.env["A_TOKEN"] = "hunter22"
+    local.declare(maker, "- {file: b, content: !file a, tags: b}", top="vars: {key: !env A_TOKEN}")
+    local.converge("--skip-tags", "b")
+    assert local.converge("--tags", "b").changed == ["file:b"]
+    assert local.read("b") == "hunter22"
+    local.assert_never_shown("hunter22")

@@ -1,8 +1,11 @@
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
+
+from jenkins_cm import process
 
 RELOAD = """
 - exec: reload
@@ -153,3 +156,34 @@ def test_the_refresh_command(local, only, expected):
     local.converge()
     local.converge()
     assert local.read("log").split() == expected.split()
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        "command: 'test -e go || { touch started; sleep 20; }', failed_when: false",
+        "command: 'true', onlyif: 'test -e go || { touch started; sleep 20; }'",
+    ],
+)
+def test_a_command_that_a_stop_ends_is_not_judged_and_keeps_its_refresh(local, attributes):
+    def stop_it():
+        while not over.wait(0.01):
+            if local.exists("started"):
+                process.end_all()
+
+    local.declare(CONFIG, f"- {{exec: reload, refreshonly: true, {attributes}}}")
+    over = threading.Event()
+    threading.Thread(target=stop_it).start()
+    try:
+        entry = local.apply()["exec:reload"]
+    finally:
+        over.set()
+    assert (entry["status"], entry["pending"]) == ("failed", True)
+    local.write("go", "")
+    assert local.converge().refreshed == ["exec:reload"]
+
+
+def test_a_plan_says_that_guards_may_answer_otherwise_after_its_changes(local):
+    local.declare(CONFIG, "- {exec: reload, command: 'true', onlyif: test -f conf}")
+    assert "the apply asks them again" in local.plan()["exec:reload"]["message"]
+    assert local.converge().refreshed == ["exec:reload"]

@@ -1,0 +1,223 @@
+"""Turns one entry into its steps on one controller, from what is known before the run."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.manifest.checking import checked
+from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
+from jenkins_cm.manifest.entries import Entry
+from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.scope import Scope
+from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.manifest.yaml_reader import locate
+from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.registry import family_of
+from jenkins_cm.scalars import leaves
+
+MAX_LOOP_ITEMS = 100_000
+MAX_STEPS = 1_000_000
+
+
+class _Unresolved(InputError):
+    """A value that is needed early cannot be had. It does not matter where `when` is false."""
+
+
+class Expander:
+    def __init__(self, settled: Scope, redactor: Redactor, problems: list[Problem]) -> None:
+        self._settled, self._redactor, self._problems = settled, redactor, problems
+        self._naming = Scope(settled.variables)
+        self._plain = Relations.model_construct()
+        self._entry: Entry | None = None
+        self._built: dict[tuple[int, str], Resource] = {}
+        """The checked resources of that entry, which its controllers share."""
+        self._count = 0
+
+    def elsewhere(self, entry: Entry, controller: str) -> bool:
+        """Whether `only_on` names other controllers, whose variables the entry may well need."""
+        if "only_on" not in entry.relations:
+            return False
+        try:
+            resolver = Resolver(self._naming, self._redactor, controller)
+            names = set(leaves(resolver.resolve(entry.relations["only_on"])))
+        except JenkinsCmError:
+            return False
+        return controller not in names and names <= self._naming.variables.keys()
+
+    def steps(self, entry: Entry, controller: str, number: int) -> list[tuple[int, Step]]:
+        """Each with the place of its item in the loop."""
+        if entry is not self._entry:
+            self._entry, self._built = entry, {}
+        try:
+            items = self._items(entry, controller)
+        except _Unresolved:
+            if self._when(entry, controller, NO_ITEM) is False:
+                return []
+            raise
+        steps = []
+        for position, item in enumerate(items):
+            try:
+                if step := self._step(entry, controller, number, item):
+                    steps.append((position, step))
+            except _Unresolved:
+                if self._when(entry, controller, item) is not False:
+                    raise
+        self._count += len(steps)
+        if entry.kind.labelled and "for_each" in entry.relations:
+            _tell_apart(steps, items, one_label=isinstance(entry.name, str))
+        return steps
+
+    def _items(self, entry: Entry, controller: str) -> Sequence[Any]:
+        if "for_each" not in entry.relations:
+            return (NO_ITEM,)
+        where = locate(entry.written.data, ("for_each",), entry.written.location)
+        resolver = Resolver(self._naming, self._redactor, controller)
+        try:
+            loop = resolver.loop(entry.relations["for_each"])
+        except InputError as error:
+            raise _Unresolved(error.problems) from None
+        except JenkinsCmError as error:
+            raise _Unresolved.at(where, _too_late("for_each", error)) from None
+        if isinstance(loop, Mapping):
+            loop = [{"key": key, "value": value} for key, value in loop.items()]
+        if not isinstance(loop, list):
+            advice = 'for a variable, write: for_each: !template "{{ name }}"'
+            raise InputError.at(where, f"for_each: expected a list or a mapping; {advice}")
+        if len(loop) > MAX_LOOP_ITEMS or len(loop) + self._count > MAX_STEPS:
+            limits = f"{MAX_LOOP_ITEMS:,} items for a loop and {MAX_STEPS:,} resources in all"
+            raise InputError.at(where, f"for_each: past the limit of {limits}")
+        if resolver.secrets_used:
+            return [Deferred("secret", item, where, entry.written.base) for item in loop]
+        return loop
+
+    def _step(self, entry: Entry, controller: str, number: int, item: Any) -> Step | None:
+        written, kind = entry.written, entry.kind
+        resolver = Resolver(self._naming, self._redactor, controller, item)
+        relations = self._relations(entry, resolver)
+        if relations.only_on is not None and controller not in relations.only_on:
+            return None
+        name = self._early(entry, resolver, entry.type_name, entry.name)
+        if not isinstance(name, str) or not name:
+            raise InputError.at(written.location, f"the name of this {entry.type_name} is not text")
+        values = self._values(entry, resolver, controller, item)
+        declared = Declared(entry.type_name, str(name), values, written.base, written.location)
+        family = family_of(entry.type_name)
+        ref = family if kind.singleton else f"{family}:{name}"
+        step = Step(declared, kind, family, "", ref, controller, relations, written.data, number)
+        step.item = item
+        if (wanted := self._when(entry, controller, item)) is None:
+            step.when = entry.relations["when"]
+        step.ruled_out = wanted is False
+        self._check(step)
+        try:
+            step.identity = kind.identity(declared.name, declared)
+            step.path = kind.local_path(declared)
+        except ValueError as error:
+            raise InputError.at(written.location, f"{ref}: {error}") from None
+        return step
+
+    def _relations(self, entry: Entry, resolver: Resolver) -> Relations:
+        data, where = entry.written.data, entry.written.location
+        values = {
+            key: self._early(entry, resolver, key, value)
+            for key, value in entry.relations.items()
+            if key not in ("when", "for_each")
+        }
+        if not values:
+            return self._plain
+        try:
+            relations = checked(Relations, values, data, where, subject=entry.type_name)
+        except InputError as error:
+            self._problems += error.problems
+            return self._plain
+        known = self._naming.variables
+        named = [("only_on", name) for name in relations.only_on or ()]
+        if relations.delegate_to and entry.kind.needs_controller:
+            named.append(("delegate_to", relations.delegate_to))
+        for key, name in named:
+            if name not in known:
+                message = f"{key}: no controller is named '{name}'{suggestion(name, known)}"
+                raise InputError.at(locate(data, (key,), where), message)
+        if relations.delegate_facts and not relations.delegate_to:
+            where = locate(data, ("delegate_facts",), where)
+            raise InputError.at(where, "delegate_facts needs delegate_to")
+        return relations
+
+    def _values(
+        self, entry: Entry, resolver: Resolver, controller: str, item: Any
+    ) -> Mapping[str, Any]:
+        if is_literal(entry.values):
+            return entry.values
+        values = dict(entry.values)
+        for key in values:
+            if entry.kind.generator or key in entry.kind.early:
+                values[key] = self._early(entry, resolver, key, values[key])
+        if isinstance(values.get("ensure"), Deferred):
+            # Known now, it can order deletions. Otherwise it is worked out at its turn.
+            try:
+                settled = Resolver(self._settled, self._redactor, controller, item)
+                values["ensure"] = settled.resolve(values["ensure"])
+            except JenkinsCmError:
+                pass
+        return values
+
+    def _early(self, entry: Entry, resolver: Resolver, key: str, value: Any) -> Any:
+        if isinstance(value, str):
+            return value
+        where = locate(entry.written.data, (key,), entry.written.location)
+        before = resolver.secrets_used
+        try:
+            value = resolver.resolve(value)
+        except NotYet as error:
+            raise _Unresolved.at(where, _too_late(key, error)) from None
+        except InputError as error:
+            problems = (replace(p, message=_too_late(key, p.message)) for p in error.problems)
+            raise _Unresolved(problems) from None
+        if resolver.secrets_used > before and not entry.kind.generator:
+            raise InputError.at(where, f"{key}: this is shown in reports, so it cannot be secret")
+        return value
+
+    def _when(self, entry: Entry, controller: str, item: Any) -> bool | None:
+        """None if only the run can tell."""
+        condition = entry.relations.get("when")
+        if condition is None or isinstance(condition, dict) or None in leaves(condition):
+            return True  # What is no condition has been reported with its line.
+        scope = self._naming if entry.kind.generator else self._settled
+        try:
+            return Resolver(scope, self._redactor, controller, item).holds(condition)
+        except JenkinsCmError:
+            return None
+
+    def _check(self, step: Step) -> None:
+        values = step.declared.values
+        key = (id(values), step.declared.name)
+        try:
+            step.resource = self._built[key] = self._built.get(key) or step.build(values)
+        except InputError as error:
+            self._problems += error.problems
+
+
+def _tell_apart(steps: list[tuple[int, Step]], items: Sequence[Any], *, one_label: bool) -> None:
+    """A loop of one item is treated alike: refreshes are owed to a reference, which must last."""
+    if one_label or len({step.ref for _, step in steps}) < len(steps):
+        words = [_label(item) for item in items]
+        distinct = None not in words and len(set(words)) == len(words)
+        for position, step in steps:
+            step.ref += f"[{words[position] if distinct else position + 1}]"
+
+
+def _label(item: Any) -> str | None:
+    """A word that tells an item of a loop from the others."""
+    if isinstance(item, dict):
+        item = item.get("key", item.get("name"))
+    return item if isinstance(item, str) and len(item) <= 60 and item.isprintable() else None
+
+
+def _too_late(key: str, reason: object) -> str:
+    return f"{key} is needed before the run, from `vars` and `item` alone: {reason}"
