@@ -92,6 +92,11 @@ def settings(xml):
     )
 
 
+def was_dropped(planned, applied):
+    warnings = [text for text in applied["warnings"] if "dropped" in text]
+    return all(any(path in text for text in warnings) for path in jobs.paths_of(planned))
+
+
 def plans(workspace, tmp_path):
     fresh = tmp_path / f"state-{len(workspace.runs)}"
     return {"with state": workspace.plan(), "without": workspace.plan("--state-dir", fresh)}
@@ -111,7 +116,7 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
         either.write(f"{name}.xml", serialise(usable).encode())
         names.append(f"corpus/{name}")
     counts["less a missing plugin"] = len(lacking)
-    if either.env["JENKINS_USER_ID"] == idle.username:
+    if administrator := either.env["JENKINS_USER_ID"] == idle.username:
         either.declare(*lacking)
         whole = either.plan().document["resources"]
         assert [each["ref"] for each in whole if "dropped <" not in (each["message"] or "")] == []
@@ -127,7 +132,13 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
     applied = either.apply()
     note("not applied", applied, applied.having("failed"))
     for mode, run in plans(either, tmp_path).items():
-        note(f"false drift {mode}", run, run.changed + run.having("failed"))
+        drifted = run.changed + run.having("failed")
+        if mode == "without" and not administrator:
+            # By rules alone, what Jenkins dropped looks the same as what a person removed.
+            again = [ref for ref in run.changed if was_dropped(run[ref], applied[ref])]
+            counts["planned again though Jenkins drops it"] = len(again)
+            drifted = [ref for ref in drifted if ref not in again]
+        note(f"false drift {mode}", run, drifted)
 
     chance, there = random.Random(1), list(filter(idle.ui.exists, names))
     for _ in range(ROUNDS_ON_REAL if idle.real else 1):

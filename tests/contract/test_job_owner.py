@@ -52,6 +52,13 @@ def test_the_mark_outlives_a_save_in_the_web_ui(jenkins, either):
     assert either.plan("--prune")["job:app"]["action"] == "delete"
 
 
+def test_job_builders_own_mark_stays_last(jenkins, admin):
+    made(admin, job("app", project("one&lt;!-- Managed by Jenkins Job Builder --&gt;")))
+    assert "owner=red" in description(jenkins)
+    assert description(jenkins).endswith("<!-- Managed by Jenkins Job Builder -->")
+    assert_quiet_with_and_without_state(admin)
+
+
 def test_adopting_a_job_marks_it(jenkins, either):
     jenkins.ui.create("app", project())
     changes = made(either, job("app", project()))["job:app"]["changes"]

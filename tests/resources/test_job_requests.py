@@ -102,7 +102,7 @@ def test_planning_jobs_of_a_missing_plugin_reads_in_bulk(jenkins, admin):
     assert reads <= 10
 
 
-@pytest.mark.parametrize("status", [403, 500])
+@pytest.mark.parametrize("status", [200, 403, 500, 503])
 def test_a_failed_read_is_never_taken_for_absence(jenkins, seeder, monkeypatch, status):
     seeder.declare(job("app", project()))
     seeder.converge()
@@ -141,7 +141,11 @@ def test_a_write_whose_answer_is_lost_is_read_back_and_not_repeated(seeded, eith
 
 
 @pytest.mark.parametrize("action", CHANGES)
-@pytest.mark.parametrize("fault", [Fault.reset(), Fault.status(500)], ids=["reset", "500"])
+@pytest.mark.parametrize(
+    "fault",
+    [Fault.reset(), *map(Fault.status, (200, 302, 500))],
+    ids=["reset", "page", "redirect", "500"],
+)
 def test_a_write_that_never_arrived_fails_and_is_made_next_time(seeded, either, action, fault):
     either.declare(CHANGES[action])
     seeded.sandbox.fault = lambda _, request: fault if request.write else None

@@ -110,7 +110,7 @@ def _round_trip(
 
 
 def plugin_question(root: Element) -> str:
-    bare = root.makeelement(root.tag, dict(root.items()))
+    bare = root.makeelement(root.tag, {"plugin": root.get("plugin", "")})
     named = config_xml.needed_plugins(bare)
     return f"is plugin {named[0]} installed?" if named else "is its plugin installed?"
 
