@@ -74,7 +74,7 @@ class Standing:
             "drift": ("Drift" if left else "Drift corrected", drifted),
             "failure": ("Failed", [r for r in resources if r.status == "failed"]),
             "fight": (
-                f"Fought over (corrected in {ROUNDS} cycles in a row, so something else changes it)",
+                f"Fought over (something else has changed it before each of {ROUNDS} cycles)",
                 [r for r in resources if (name, r.ref) in fights],
             ),
         }
