@@ -69,7 +69,7 @@ def validate(manifest: Path | str, **options: Any) -> list[str]:
     """Check a manifest and its files with no controller, and give its resources' references."""
     from jenkins_cm.run.load import load
 
-    loaded = load(manifest, Options(**options))
+    loaded = load(manifest, Options(**options), thorough=True)
     steps = (step for step in loaded.graph.steps if step in loaded.chosen)
     return list(dict.fromkeys(step.ref for step in steps if not step.kind.implicit))
 

@@ -25,6 +25,24 @@ _EXPECTED = {
     "dict": "a mapping",
     "model": "a mapping",
 }
+# What Ansible, Puppet and Terraform call our keys, where spelling alone would not find them.
+_OUR_WORD = {
+    "loop": "for_each",
+    "with_items": "for_each",
+    "with_dict": "for_each",
+    "depends_on": "require",
+    "after": "require",
+    "environment": "env",
+    "chdir": "cwd",
+    "cmd": "command",
+    "ignore_errors": "failed_when",
+    "tries": "retries",
+    "try_sleep": "delay",
+    "state": "ensure",
+    "src": "source",
+    "if": "when",
+    "check_mode": "noop",
+}
 
 
 @cache
@@ -155,14 +173,18 @@ def _explain(detail: Any, path: tuple[Any, ...], known: list[str]) -> str:
     """Never quotes a value."""
     kind: str = detail["type"]
     if kind == "extra_forbidden":
-        advice = suggestion(path[-1], known) or f"; the keys are {', '.join(sorted(known))}"
+        meant = _OUR_WORD[path[-1]] if _OUR_WORD.get(path[-1]) in known else path[-1]
+        advice = suggestion(meant, known) or f"; the keys are {', '.join(sorted(known))}"
         return f"unknown key '{path[-1]}'{advice}"
     if kind == "missing":
         return f"needs '{path[-1]}'"
     if kind in ("literal_error", "enum"):
         choices: str = detail["ctx"]["expected"]
         given = detail["input"] if isinstance(detail["input"], str) else ""
-        return f"expected {choices}{suggestion(given, choices.split(chr(39))[1::2])}"
+        words = choices.split("'")[1::2]
+        return f"expected {choices}{suggestion(given, words) if len(words) > 1 else ''}"
+    if kind.endswith("too_short") and detail["ctx"]["min_length"] == 1:
+        return "must not be empty"
     if kind == "union_tag_invalid":
         return f"expected {detail['ctx']['discriminator']} to be {detail['ctx']['expected_tags']}"
     if kind.endswith(("_type", "_parsing")) and (word := _EXPECTED.get(kind.partition("_")[0])):

@@ -68,8 +68,11 @@ def expression_problems(entry: Entry) -> Iterator[Problem]:
     data, where = entry.written.data, entry.written.location
     yield from template_problems(data)
     for key in (key for key in ("when", *entry.kind.conditions) if data.get(key) is not None):
+        malformed = isinstance(data[key], dict) or None in leaves(data[key])
+        if malformed and key != "when":
+            continue  # The type's own check says so.
         try:
-            if isinstance(data[key], dict) or None in leaves(data[key]):
+            if malformed:
                 raise templates.TemplateFault("expected an expression; quote one that holds { or :")
             list(conditions_in(data[key]))
         except templates.TemplateFault as error:

@@ -6,7 +6,8 @@ import codecs
 import glob
 import hashlib
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, Location, ResourceError, suggestion
@@ -50,6 +51,7 @@ class Disk:
         self.unknown: set[Path] = set()
         """Files and folders whose content at the time of reading cannot be known."""
         self._planned: dict[Path, bytes | None] = {}
+        self._planned_in: dict[Path, set[str]] = {}
         self._cache: dict[Path, bytes] = {}
 
     def successor(self) -> Disk:
@@ -58,8 +60,14 @@ class Disk:
         disk._cache, self._cache = self._cache, {}
         return disk
 
-    def plan(self, files: Mapping[Path, bytes | None]) -> None:
+    def plan(self, files: Mapping[Path, bytes | None], folders: Sequence[Path] = ()) -> None:
+        """Read these as written from now on; None stands for removed."""
         self._planned.update(files)
+        for folder in folders:
+            self._planned_in.setdefault(folder, set())
+        for path in (*folders, *(path for path in files if files[path] is not None)):
+            for inner, folder in pairwise((path, *path.parents)):
+                self._planned_in.setdefault(folder, set()).add(inner.name)
 
     def is_secret(self, path: Path) -> bool:
         return bool(self.secret) and not self.secret.isdisjoint((path, *path.parents))
@@ -79,10 +87,9 @@ class Disk:
         self._require_known(folder)
         if any(folder in path.parents for path in list(self.unknown)):
             raise NotYet(f"a file in {shown(folder)} has yet to be written")
-        inside = {p: c for p, c in list(self._planned.items()) if folder in p.parents}
-        names = {p.relative_to(folder).parts[0] for p, c in inside.items() if c is not None}
-        if not folder.is_dir():
-            return sorted(names) or None
+        planned = self._planned_in.get(folder)
+        if self._removed(folder) or not folder.is_dir():
+            return None if planned is None else sorted(planned)
         if any(os.path.samefile(folder, above) for above in folder.parents if folder.is_symlink()):
             raise ResourceError(f"{shown(folder)} is a symbolic link to a folder that holds it")
         self.seen.setdefault(folder, None)
@@ -90,7 +97,13 @@ class Disk:
             found = os.listdir(folder)
         except OSError as error:
             raise ResourceError(f"{shown(folder)} cannot be read: {error.strerror}") from None
-        return sorted(names.union(name for name in found if folder / name not in inside))
+        kept = {name for name in found if not (self._planned and self._removed(folder / name))}
+        return sorted(kept.union(planned or ()))
+
+    def _removed(self, path: Path) -> bool:
+        return bool(self._planned) and any(
+            self._planned.get(each, b"") is None for each in (path, *path.parents)
+        )
 
     def _require_known(self, path: Path) -> None:
         if self.unknown and not self.unknown.isdisjoint((path, *path.parents)):
@@ -98,10 +111,10 @@ class Disk:
 
     def read(self, path: Path, limit: int = MAX_FILE_BYTES) -> bytes:
         self._require_known(path)
-        if path in self._planned:
-            if (planned := self._planned[path]) is None:
-                raise ResourceError(f"{shown(path)} is removed earlier in this run")
+        if (planned := self._planned.get(path)) is not None:
             return planned
+        if self._removed(path):
+            raise ResourceError(f"{shown(path)} is removed earlier in this run")
         cache = self._cache
         if (content := cache.get(path)) is None:
             self.seen.setdefault(path, None)

@@ -24,6 +24,10 @@ NO_ITEM: Any = object()
 
 SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
 _MAX_NESTING = 24
+_ONLY_IN = {
+    "item": "; only an entry with for_each has one",
+    "result": "; only until, changed_when and failed_when have one, written without !template",
+}
 
 
 class Lazy(Mapping[str, Any]):
@@ -53,15 +57,13 @@ class Resolver:
     def __init__(
         self, scope: Scope, redactor: Redactor, controller: str, item: Any = NO_ITEM
     ) -> None:
-        self._scope, self._redactor, self._controller, self._item = (
-            scope,
-            redactor,
-            controller,
-            item,
-        )
+        self._scope, self._redactor = scope, redactor
+        self._controller, self._item = controller, item
         self._open: list[Deferred] = []
         self.secrets_used = 0
         """Goes up whenever a secret goes into a value."""
+        self.undefined = False
+        """It has failed for a name that is no variable and no fact."""
 
     def resolve(self, value: Any, *, secret: bool = False, text: bool = False) -> Any:
         """Manifest data with nothing deferred in it.
@@ -194,9 +196,11 @@ class Resolver:
         try:
             return compiled(values, secret=lambda: self.secrets_used > 0)
         except templates.TemplateFault as error:
-            missing = re.fullmatch(r"'(\w+)' is undefined", str(error))
+            if not (missing := re.fullmatch(r"'(\w+)' is undefined", str(error))):
+                raise
             known = self._scope.variables.get(self._controller, ())
-            hint = suggestion(missing[1], known) if missing else ""
+            hint = _ONLY_IN.get(missing[1]) or suggestion(missing[1], known)
+            self.undefined = True
             raise templates.TemplateFault(f"{error}{hint}") from None
 
     def _lookup(self, controller: str, name: str) -> Fact | None:

@@ -35,9 +35,12 @@ class Scope:
             raise NotYet(f"no controller is declared as '{name}'")
         return True
 
+    def may_be_set(self, name: str) -> bool:
+        return name in self._unsettled or ANY_FACT in self._unsettled
+
     def fact(self, controller: str, name: str) -> Fact | None:
         """A fact that a resource has set."""
-        if name in self._unsettled or ANY_FACT in self._unsettled:
+        if self.may_be_set(name):
             raise NotYet(f"'{name}' may be set during the run")
         return None
 

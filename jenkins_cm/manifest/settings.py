@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Duration, Secret
@@ -14,6 +14,22 @@ OneOrMore: TypeAlias = Annotated[
     BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
     WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
 ]
+
+
+def _no_mapping(value: Any) -> Any:
+    if any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value])):
+        raise ValueError("a reference is written type:name, with no space after the colon")
+    return value
+
+
+def _no_comma(tags: list[str]) -> list[str]:
+    if any("," in tag for tag in tags):
+        raise ValueError("--tags cannot select a tag that holds a comma; write a list: [a, b]")
+    return tags
+
+
+References: TypeAlias = Annotated[OneOrMore, BeforeValidator(_no_mapping)]
+Tags: TypeAlias = Annotated[OneOrMore, AfterValidator(_no_comma)]
 
 
 class ControllerBlock(Attributes):
@@ -65,11 +81,11 @@ class TopLevel(Attributes):
 class Relations(Attributes):
     """The attributes that every resource takes."""
 
-    require: OneOrMore = Field([], description="These go first, and their failure skips this one.")
-    before: OneOrMore = Field([], description="The reverse of `require`.")
-    subscribe: OneOrMore = Field([], description="`require`, and a refresh when one changes.")
-    notify: OneOrMore = Field([], description="The reverse of `subscribe`.")
-    tags: OneOrMore = Field([], description="For `--tags` and `--skip-tags`.")
+    require: References = Field([], description="These go first, and their failure skips this one.")
+    before: References = Field([], description="The reverse of `require`.")
+    subscribe: References = Field([], description="`require`, and a refresh when one changes.")
+    notify: References = Field([], description="The reverse of `subscribe`.")
+    tags: Tags = Field([], description="For `--tags` and `--skip-tags`.")
     noop: bool = Field(False, description="Report its drift and never correct it.")
     when: Any = Field(None, description="A Jinja condition, or a list of them; false skips it.")
     for_each: Any = Field(None, description="A list or mapping; one resource for each `item`.")

@@ -60,7 +60,8 @@ def plain(value: Any) -> Any:
     try:
         return typed(untyped(value))
     except TypeError as error:
-        raise TemplateFault(f"the result cannot be used: {error}") from None
+        advice = "; for a key named like a method, write x['keys']" * ("method" in str(error))
+        raise TemplateFault(f"the result cannot be used: {error}{advice}") from None
     except JenkinsCmError:
         raise
     except Exception as error:  # From a filter that is lazy, or an undefined name in a list.
@@ -115,11 +116,14 @@ def template(text: str) -> Compiled:
 
 @lru_cache(maxsize=4096)
 def expression(text: str) -> Compiled:
-    if whole := _ONE_EXPRESSION.fullmatch(text.strip()):
-        text = whole[1]
-    _, names = _parsed(f"{{{{ {text} }}}}")
-    environment = _environment()
-    return Compiled(names, _compile(lambda: environment.compile_expression(text, False)))
+    whole = _ONE_EXPRESSION.fullmatch(text.strip())
+    bare = whole[1] if whole else text
+    try:
+        _, names = _parsed(f"{{{{ {bare} }}}}")
+        return Compiled(names, _compile(lambda: _environment().compile_expression(bare, False)))
+    except TemplateFault as error:
+        advice = "; a condition is an expression already, so leave out {{ and }}"
+        raise TemplateFault(f"{error}{advice if '{{' in bare else ''}") from None
 
 
 def _compile(make: Callable[[], Callable[..., Any]]) -> Callable[..., Any]:

@@ -97,6 +97,10 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
         message = "this line is indented with a tab; YAML allows only spaces"
     elif "\xa0" in indent:
         message = "this line is indented with a no-break space; use ordinary spaces"
+    elif (spaced := _odd_space(error, text)) is not None:
+        number, message = spaced, "a no-break space follows a colon or dash; use an ordinary one"
+    elif line.lstrip().startswith("```"):
+        message = "this is a Markdown code fence; remove it, and the one at the end"
     elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
         message = "this is the marker of a merge conflict; resolve it"
     elif re.search(r"![a-z0-9]+ +!", line):
@@ -104,6 +108,14 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
     elif "mapping values" in message or "{{" in line:
         message += "; check the indentation, and quote text that holds ': ' or starts with '{{'"
     return Problem(Location(source, number + 1), message)
+
+
+def _odd_space(error: yaml.MarkedYAMLError, text: str) -> int | None:
+    """YAML takes such a line for text, and objects only to the next one."""
+    lines = text.splitlines()
+    marks = (mark.line for mark in (error.context_mark, error.problem_mark) if mark)
+    near = (n for line in marks for n in (line - 1, line) if 0 <= n < len(lines))
+    return next((n for n in near if re.match(r"[\s-]*([\w-]+:|-)\xa0", lines[n])), None)
 
 
 class _Reader:

@@ -34,6 +34,8 @@ class Drift:
     message: str | None = None
     files: Mapping[Path, bytes | None] = field(default_factory=dict)
     """Local files that would be written (None: removed), for the rest of a plan to read."""
+    folders: Sequence[Path] = ()
+    """Local folders that would be made."""
     harmless: bool = False
     """It will be corrected, but is known beforehand not to count as a change."""
     guarded: bool = False

@@ -44,10 +44,10 @@ class Concat(LocalFile):
 
     def _place(self, fragment: Resource) -> tuple[Any, str]:
         assert isinstance(fragment, Fragment)
+        if self.order == "alpha":
+            return fragment.order, fragment.name
         try:
-            return float(
-                fragment.order
-            ) if self.order == "numeric" else fragment.order, fragment.name
+            return float(fragment.order), fragment.name
         except ValueError:
             raise ResourceError(f"the order of fragment:{fragment.name} is not a number") from None
 

@@ -59,9 +59,10 @@ class File(LocalFile):
     def wanted(self, turn: Turn) -> list[Wanted]:
         root = turn.path(self.name)
         if self.ensure == "absent":
-            if not self.recurse and not root.is_symlink() and root.is_dir() and os.listdir(root):
+            if not self.recurse and not root.is_symlink() and root.is_dir() and turn.listing(root):
                 raise ResourceError("the folder is not empty; to remove it all, add recurse: true")
-            _keep_manifest(root, turn)
+            # A link is removed by itself, and what it points to stays.
+            _keep_manifest(_real(root.parent) / root.name, turn)
             return [Wanted(root, "absent")]
         source = turn.path(self.source) if self.source else None
         if source is not None and turn.listing(source) is None:
@@ -79,10 +80,10 @@ class File(LocalFile):
             return [Wanted(root, "file", None, self.permission_bits)]
         if not self.recurse:
             return [self._folder(root)]
-        if source is not None and (source.is_relative_to(root) or root.is_relative_to(source)):
+        if source is not None and _nested(_real(source), _real(root)):
             raise ResourceError("the folder and its source must not lie inside one another")
         if self.purge:
-            _keep_manifest(root, turn)
+            _keep_manifest(_real(root), turn)
         declared = [each for family in ("file", "concat") for each in turn.declared(family)]
         others = {self.local_path(each) for each in declared}
         others = {path for path in others if path != root and path.is_relative_to(root)}
@@ -130,7 +131,16 @@ def _removal(path: Path) -> Iterator[Wanted]:
     yield Wanted(path, "absent")
 
 
+def _real(path: Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise for a loop of links."""
+    return Path(os.path.realpath(path))
+
+
+def _nested(first: Path, second: Path) -> bool:
+    return first.is_relative_to(second) or second.is_relative_to(first)
+
+
 def _keep_manifest(folder: Path, turn: Turn) -> None:
     for what, path in (("manifest", turn.path(".")), ("state directory", turn.state.root)):
-        if path.is_relative_to(folder):
+        if _real(path).is_relative_to(folder):
             raise ResourceError(f"{folder} holds the {what}, so it is never emptied")

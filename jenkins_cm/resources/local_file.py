@@ -9,6 +9,7 @@ import shutil
 import stat
 from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -91,16 +92,25 @@ class LocalFile(Resource):
         if not pending:
             return None
         action: Action = "update" if os.path.lexists(root) else "create"
-        files = {w.path: w.content for w in pending if w.content is not None or w.kind == "absent"}
         changes = [change for _, each in found for change in each]
-        return Drift("delete" if self.ensure == "absent" else action, changes, pending, files=files)
+        return Drift(
+            "delete" if self.ensure == "absent" else action,
+            changes,
+            pending,
+            files=dict(_contents(pending)),
+            folders=[wanted.path for wanted in pending if wanted.kind == "directory"],
+        )
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        root = turn.path(self.name)
         for wanted in drift.live:
             try:
-                _make(wanted, turn.secret)
+                with nullcontext() if wanted.path == root else _writable(wanted.path.parent):
+                    _make(wanted, turn.secret)
             except OSError as error:
-                raise ResourceError(f"{wanted.path} cannot be written: {error.strerror}") from None
+                in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+                reason = "a file stands where a folder must" if in_the_way else error.strerror
+                raise ResourceError(f"{wanted.path} cannot be written: {reason}") from None
         return Outcome()
 
     def _changes(self, wanted: Wanted, root: Path, turn: Turn) -> Iterator[Change]:
@@ -129,6 +139,28 @@ class LocalFile(Resource):
         if wanted.mode not in (None, live_mode) and not (live is None and inner):
             old_mode = None if live_mode is None else f"{live_mode:04o}"
             yield Change(f"{inner} (mode)" if inner else "mode", old_mode, f"{wanted.mode:04o}")
+
+
+def _contents(pending: list[Wanted]) -> Iterator[tuple[Path, bytes | None]]:
+    for wanted in pending:
+        if wanted.content is not None or wanted.kind == "absent":
+            yield wanted.path, wanted.content
+        elif wanted.kind == "file" and not wanted.path.exists():
+            yield wanted.path, b""
+
+
+@contextmanager
+def _writable(folder: Path) -> Iterator[None]:
+    """`mode: 0444` makes the folders of a tree read-only too, and they must still be filled."""
+    mode = stat.S_IMODE(folder.stat().st_mode)
+    if mode & stat.S_IWUSR:
+        yield
+        return
+    folder.chmod(mode | stat.S_IWUSR)
+    try:
+        yield
+    finally:
+        folder.chmod(mode)
 
 
 def _ordinary(live: os.stat_result) -> bool:

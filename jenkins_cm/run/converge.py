@@ -3,26 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from jenkins_cm import process
-from jenkins_cm.errors import JenkinsCmError, Location
 from jenkins_cm.graph.applier import walk
 from jenkins_cm.graph.order import Edge
-from jenkins_cm.manifest.files import Disk, shown
-from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.registry import resource_type
-from jenkins_cm.run.context import StepTurn
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.hiding import redact
 from jenkins_cm.run.ledger import Ledger, Pending
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
+from jenkins_cm.run.pruning import prune
 from jenkins_cm.run.step import Reviewer, Taking
 from jenkins_cm.state import StateDirectory
 
@@ -61,7 +56,6 @@ class _Run:
     def __init__(self, ledger: Ledger, result: Result, review: Reviewer | None) -> None:
         self._ledger, self._result, self._review = ledger, result, review
         self._manifest, self._options = ledger.manifest, ledger.fleet.options
-        self._pruned: dict[str, list[ResourceResult]] = {}
         self._stopped = False
 
     def visit(self, node: int) -> None:
@@ -112,18 +106,21 @@ class _Run:
 
     def finish(self) -> None:
         ledger, catalog = self._ledger, self._manifest.catalog
+        pruned: dict[str, list[ResourceResult]] = {}
         if self._stopped:
             self._result.errors.append("The run was stopped before its end; run again to finish.")
         elif self._options.prune or catalog.document.prune.enable:
             with ThreadPoolExecutor() as pool:
-                list(pool.map(self._prune, catalog.selected))
+                prune_on = partial(prune, ledger, self._result, self._review)
+                outcomes = pool.map(prune_on, catalog.selected)
+                pruned = dict(zip(catalog.selected, outcomes, strict=True))
         by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}
         for step in ledger.graph.steps:
             if step.controller in by_controller and (result := self._reported(step)):
                 result.controller, result.pending = step.controller, ledger.owed_before(step)
                 by_controller[step.controller].append(result)
         for name, results in by_controller.items():
-            self._result.resources += [*results, *self._pruned.get(name, ())]
+            self._result.resources += [*results, *pruned.get(name, ())]
 
     def _reported(self, step: Step) -> ResourceResult | None:
         ledger = self._ledger
@@ -135,42 +132,3 @@ class _Run:
             return ledger.results[shared.leader] if step is first else None
         silent = result.status in ("unchanged", "skipped") and not result.warnings
         return None if step.kind.implicit and silent else result
-
-    def _prune(self, controller: str) -> None:
-        from jenkins_cm.resources.items.prune import orphans
-
-        ledger, document = self._ledger, self._manifest.catalog.document
-        on = f" on {controller}" if len(document.controllers) > 1 else ""
-        failed = [s for s in ledger.graph.steps if s.index in ledger.blocked]
-        if self._manifest.filtered or any(controller in (s.controller, s.target) for s in failed):
-            why = "a filter is in force" if self._manifest.filtered else "a resource failed"
-            self._result.warnings.append(f"nothing was pruned{on}, since {why}")
-            return
-        turn = StepTurn(self._pruning_step(controller, None), ledger, Pending.NOTHING)
-        results = self._pruned[controller] = []
-        try:
-            doomed: Iterable[Resource] = orphans(
-                turn, limit=document.prune.limit, force=self._options.force
-            )
-        except JenkinsCmError as error:
-            self._result.errors.append(f"nothing was pruned{on}: {error}")
-            return
-        self._result.warnings += turn.warnings
-        for resource in doomed:
-            taking = Taking(
-                self._pruning_step(controller, resource), ledger, Pending.NOTHING, self._review
-            )
-            taking.take()
-            taking.result.message = taking.result.message or "pruned: it is no longer declared"
-            results.append(taking.result)
-            if taking.blocks or self._options.stop.is_set():
-                break
-
-    def _pruning_step(self, controller: str, resource: Resource | None) -> Step:
-        path, kind = self._manifest.catalog.document.path, resource_type("job")
-        name = resource.name if resource else ""
-        declared = Declared("job", name, {"ensure": "absent"}, path.parent, Location(shown(path)))
-        relations = Relations.model_construct()
-        step = Step(declared, kind, "job", name, f"job:{name}", controller, relations, {}, -1)
-        step.resource, step.index = resource, len(self._ledger.graph.steps)
-        return step

@@ -15,6 +15,7 @@ from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.document import Document, read_document
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
 from jenkins_cm.manifest.steps import Step
+from jenkins_cm.manifest.undefined import undefined_names
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.options import Options
@@ -31,8 +32,13 @@ class Manifest:
     filtered: bool
 
 
-def load(path: Path | str, options: Options, disk: Disk | None = None) -> Manifest:
-    """`disk` remembers what was read, even if loading fails."""
+def load(
+    path: Path | str, options: Options, disk: Disk | None = None, *, thorough: bool = False
+) -> Manifest:
+    """`disk` remembers what was read, even if loading fails.
+
+    `thorough` also tries the templates, whose faults a run finds at their resources' turns.
+    """
     disk, redactor = disk or Disk(), Redactor()
     problems: list[Problem] = []
     document = load_document(path, options, disk, redactor, problems)
@@ -40,6 +46,9 @@ def load(path: Path | str, options: Options, disk: Disk | None = None) -> Manife
     catalog = build_catalog(document, disk, redactor, selected, problems)
     graph, references = link(catalog, problems)
     problems += _check_files(catalog, graph)
+    for step in catalog.steps if thorough else ():
+        if step.controller in selected:
+            problems += undefined_names(step, catalog)
     if problems:
         raise InputError(replace(each, message=redactor.scrub(each.message)) for each in problems)
     if options.prune and not document.owner:

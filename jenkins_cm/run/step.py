@@ -185,7 +185,7 @@ class Taking:
             return
         result.status = "changed"
         ledger.would_notify(step)
-        ledger.fleet.disk.plan(drift.files)
+        ledger.fleet.disk.plan(drift.files, drift.folders)
         self.leaves_pending = Pending.ANYTHING
         if step.path is not None:
             self.leaves_pending |= Pending.FILE

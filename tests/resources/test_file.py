@@ -126,3 +126,50 @@ def test_fragments_go_by_order_and_then_by_label(local, order, text):
     """)
     local.converge()
     assert local.read("out") == text
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        ["{file: src/sub, ensure: absent}", "{file: src/sub/b, ensure: absent}"],
+        ["{file: empty}", "{file: copy, source: empty}"],
+        ["{file: x/y, ensure: directory}", "{file: copy, source: x, recurse: true}"],
+        ["{file: src/new, ensure: directory}", "{file: copy, source: src, recurse: true}"],
+        ["{file: src/sub, ensure: absent, recurse: true}", "{file: c, source: src, recurse: true}"],
+    ],
+)
+def test_a_plan_sees_the_files_and_folders_that_it_would_make_or_remove(tree, entries):
+    tree.declare(*(f"- {entry}" for entry in entries))
+    planned = tree.plan().document["resources"]
+    assert planned == tree.converge().document["resources"]
+    tree.assert_quiet()
+
+
+def test_a_read_only_tree_is_filled_and_kept_up_to_date(tree, monkeypatch):
+    real = os.replace
+
+    def as_an_ordinary_user(source, target):
+        if not os.stat(os.path.dirname(target)).st_mode & 0o200:
+            raise PermissionError(13, "Permission denied")
+        real(source, target)
+
+    monkeypatch.setattr(os, "replace", as_an_ordinary_user)
+    tree.declare("- {file: out, source: src, recurse: true, mode: 0444}")
+    tree.converge()
+    tree.write("src/sub/b", "new")
+    tree.converge()
+    assert tree.read("out/sub/b") == "new"
+    assert [mode(tree, name) for name in ("out", "out/sub", "out/sub/b")] == [0o555, 0o555, 0o444]
+    tree.assert_quiet()
+
+
+def test_a_link_does_not_lead_a_purge_to_the_manifest_or_the_source(tree):
+    (tree.root / "here").symlink_to(".")
+    (tree.root / "inner").symlink_to("src")
+    tree.declare(
+        "- {file: here, recurse: true, purge: true}",
+        "- {file: inner, source: src/sub, recurse: true, purge: true}",
+    )
+    assert tree.apply().having("failed") == ["file:here", "file:inner"]
+    assert tree.manifest.exists()
+    assert tree.read("src/a") == "a"

@@ -1,0 +1,56 @@
+"""After the declared resources: a turn for each job of this owner that is no longer declared."""
+
+from __future__ import annotations
+
+from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.manifest.files import shown
+from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.registry import resource_type
+from jenkins_cm.run.context import StepTurn
+from jenkins_cm.run.ledger import Ledger, Pending
+from jenkins_cm.run.step import Reviewer, Taking
+
+
+def prune(
+    ledger: Ledger, result: Result, review: Reviewer | None, controller: str
+) -> list[ResourceResult]:
+    """Why nothing was pruned goes into the warnings or errors of `result`."""
+    from jenkins_cm.resources.items.prune import orphans
+
+    manifest, options, document = ledger.manifest, ledger.fleet.options, ledger.fleet.document
+    on = f" on {controller}" if len(document.controllers) > 1 else ""
+    failed = [step for step in ledger.graph.steps if step.index in ledger.blocked]
+    if manifest.filtered or any(controller in (s.controller, s.target) for s in failed):
+        why = "a filter is in force" if manifest.filtered else "a resource failed"
+        result.warnings.append(f"nothing was pruned{on}, since {why}")
+        return []
+    turn = StepTurn(_step(ledger, controller, None), ledger, Pending.NOTHING)
+    try:
+        doomed = orphans(turn, limit=document.prune.limit, force=options.force)
+    except JenkinsCmError as error:
+        result.errors.append(f"nothing was pruned{on}: {error}")
+        return []
+    result.warnings += turn.warnings
+    results = []
+    for resource in doomed:
+        taking = Taking(_step(ledger, controller, resource), ledger, Pending.NOTHING, review)
+        taking.take()
+        taking.result.message = taking.result.message or "pruned: it is no longer declared"
+        results.append(taking.result)
+        if taking.blocks or options.stop.is_set():
+            break
+    return results
+
+
+def _step(ledger: Ledger, controller: str, resource: Resource | None) -> Step:
+    path, kind = ledger.fleet.document.path, resource_type("job")
+    name = resource.name if resource else ""
+    declared = Declared("job", name, {"ensure": "absent"}, path.parent, Location(shown(path)))
+    relations = Relations.model_construct()
+    step = Step(declared, kind, "job", name, f"job:{name}", controller, relations, {}, -1)
+    step.resource, step.index = resource, len(ledger.graph.steps)
+    return step
