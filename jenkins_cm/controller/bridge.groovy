@@ -12,6 +12,9 @@ import java.security.MessageDigest
 import java.util.jar.JarFile
 import javax.crypto.Mac
 import javax.crypto.spec.SecretKeySpec
+import javax.naming.CommunicationException
+import javax.naming.NamingException
+import javax.naming.ServiceUnavailableException
 import org.codehaus.groovy.control.CompilerConfiguration
 import org.codehaus.groovy.control.customizers.ASTTransformationCustomizer
 import org.codehaus.groovy.control.customizers.ImportCustomizer
@@ -545,6 +548,7 @@ class Bridge {
 
     def verb_hello(call) {
         [version: jenkins.VERSION, user: jenkins.authentication2.name, session: jenkins.SESSION_HASH,
+         groups: jenkins.authentication2.authorities*.authority,
          url: type('jenkins.model.JenkinsLocationConfiguration').get().url,
          quieting_down: jenkins.quietingDown, num_executors: jenkins.numExecutors,
          agent_port: jenkins.slaveAgentPort, agent_port_enforced: jenkins.slaveAgentPortEnforced,
@@ -687,7 +691,8 @@ class Bridge {
     List tokensOf(user) { user.getProperty(type(TOKENS))?.tokenStore?.tokenListSortedByName?.toList() ?: [] }
 
     boolean holds(token, String value) {
-        token.match(MessageDigest.getInstance('SHA-256').digest(value.drop(2).getBytes('US-ASCII')))
+        def plain = value.length() == 34 ? value.drop(2) : value  // A legacy token has no version.
+        token.match(MessageDigest.getInstance('SHA-256').digest(plain.getBytes('US-ASCII')))
     }
 
     def verb_user(call) {
@@ -834,21 +839,43 @@ class Bridge {
         null
     }
 
+    List causes(Throwable error, int depth = 20) {
+        error == null || depth == 0 ? [] : [error] + causes(error.cause, depth - 1)
+    }
+
+    // Jenkins lets a token in whenever the realm cannot say whether its user exists, as after a wrong
+    // bind password, which keeps out everyone else. Gives the trouble of a directory that is only away.
+    String askDirectory(realm, String id) {
+        try {
+            realm.securityComponents.userDetails2.loadUserByUsername(id)
+            null
+        } catch (Exception error) {
+            def said = causes(error).findAll { it instanceof NamingException }
+            def away = said.find { it instanceof CommunicationException || it instanceof ServiceUnavailableException }
+            if (away || !said) return away ? failure(away).message : null
+            throw said.last()
+        }
+    }
+
     // This request's own login keeps Administer under any realm, so it proves nothing.
-    def logIn(login) {
+    Map logIn(login, boolean newRealm) {
         def realm = jenkins.securityRealm
         if (!login || realm.is(type('hudson.security.SecurityRealm').NO_AUTHENTICATION)) {
-            return jenkins.ANONYMOUS2
+            return [who: jenkins.ANONYMOUS2]
         }
         def cause = ''
         try {
             def user = lookUp('user:' + login.username)
-            if (user?.getProperty(type(TOKENS))?.matchesPassword(login.secret)) return user.impersonate2()
+            if (user?.getProperty(type(TOKENS))?.matchesPassword(login.secret)) {
+                return [who: user.impersonate2(), unreachable: newRealm ? askDirectory(realm, user.id) : null]
+            }
             def attempt = type(PASSWORD_LOGIN).newInstance(login.username, login.secret)
             def granted = realm.securityComponents.manager2.authenticate(attempt)
-            if (granted != null) return granted
+            if (granted != null) return [who: granted]
         } catch (Exception error) {
-            def said = error.message ?: error.getClass().getSimpleName()
+            def telling = causes(error).reverse().find { it instanceof NamingException } ?: error
+            def said = telling.message ?: telling.getClass().getSimpleName()
+            if (telling instanceof CommunicationException) said = 'cannot reach ' + said
             cause = ' (' + said.replace(login.secret, '(hidden)').take(200) + ')'
         }
         throw new Refusal('locked_out', "'$login.username' could not log in$cause", [reason: 'login'])
@@ -868,12 +895,12 @@ class Bridge {
             savingOnce(jenkins) {
                 try {
                     switchTo(realm, strategy)
-                    def who = logIn(call.login)
+                    def (who, unreachable) = logIn(call.login, realm != null).with { [it.who, it.unreachable] }
                     if (!jenkins.authorizationStrategy.rootACL.hasPermission2(who, jenkins.ADMINISTER)) {
                         throw new Refusal('locked_out',
                             "'$who.name' would lack Overall/Administer", [reason: 'permission'])
                     }
-                    [user: who.name]
+                    [user: who.name, unreachable: unreachable]
                 } catch (Throwable error) {
                     switchTo(oldRealm, oldStrategy)
                     throw error

@@ -34,6 +34,7 @@ class Overview:
 
     version: str
     user: str
+    groups: tuple[str, ...]
     url: str | None
     quieting_down: bool
     num_executors: int
@@ -171,6 +172,7 @@ def _overview(hello: Any) -> Overview:
         return Overview(
             version=hello["version"],
             user=hello["user"],
+            groups=tuple(hello.get("groups", ())),
             url=hello["url"],
             quieting_down=hello["quieting_down"],
             num_executors=hello["num_executors"],

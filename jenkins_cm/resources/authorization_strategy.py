@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 from lxml import etree
@@ -10,19 +10,25 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import serialise
-from jenkins_cm.controller import Call, Controller
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.security import documents, exporting, grants
-from jenkins_cm.resources.security.choice import Choice, Comparison, Known, Read
-from jenkins_cm.resources.security.grants import Facts, Grants, Permissions, Roles
+from jenkins_cm.resources.security import documents, exporting, foresight, grants
+from jenkins_cm.resources.security.choice import Choice, Comparison, Known, Progress, Read
+from jenkins_cm.resources.security.grants import (
+    MATRIX,
+    PERMISSIONS,
+    PROJECT_MATRIX,
+    ROLES,
+    Grants,
+    Permissions,
+    Roles,
+)
 from jenkins_cm.resources.security.own_login import NO_REALM
+from jenkins_cm.resources.security_realm import SecurityRealm
 from jenkins_cm.resources.turn import Export, Turn
 
 _UNSECURED = "hudson.security.AuthorizationStrategy$Unsecured"
-_MATRIX = "hudson.security.GlobalMatrixAuthorizationStrategy"
-_PROJECT_MATRIX = "hudson.security.ProjectMatrixAuthorizationStrategy"
-_ROLES = "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy"
-_PERMISSIONS = Call("list", kind="permissions")
 
 
 class AuthorizationStrategy(Choice):
@@ -38,12 +44,11 @@ class AuthorizationStrategy(Choice):
     known: ClassVar[dict[str, Known]] = {
         "unsecured": Known(_UNSECURED),
         "loggedInUsersCanDoAnything": Known(
-            "hudson.security.FullControlOnceLoggedInAuthorizationStrategy",
-            defaults={"allowAnonymousRead": False},
+            foresight.LOGGED_IN, defaults={"allowAnonymousRead": False}
         ),
-        "globalMatrix": Known(_MATRIX, "matrix-auth"),
-        "projectMatrix": Known(_PROJECT_MATRIX, "matrix-auth"),
-        "roleBased": Known(_ROLES, "role-strategy"),
+        "globalMatrix": Known(MATRIX, "matrix-auth"),
+        "projectMatrix": Known(PROJECT_MATRIX, "matrix-auth"),
+        "roleBased": Known(ROLES, "role-strategy"),
     }
     ways = (*Choice.ways, "grants", "roles")
     example = """\
@@ -65,9 +70,9 @@ class AuthorizationStrategy(Choice):
     @model_validator(mode="after")
     def _fitting_class(self) -> Self:
         class_name = self.lookup(self.name).class_name
-        if self.grants is not None and class_name not in (_MATRIX, _PROJECT_MATRIX):
+        if self.grants is not None and class_name not in (MATRIX, PROJECT_MATRIX):
             raise ValueError("'grants' is for globalMatrix and projectMatrix")
-        if self.roles is not None and class_name != _ROLES:
+        if self.roles is not None and class_name != ROLES:
             raise ValueError("'roles' is for roleBased")
         return self
 
@@ -82,53 +87,72 @@ class AuthorizationStrategy(Choice):
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
         source.jenkins.require_administer("exporting the authorization strategy")
         live = source.jenkins.bridge.ask(cls.reading())
-        facts = _facts(source.jenkins, live)
+        facts = grants.facts_of(source.jenkins, live)
         if facts and (attributes := grants.as_attributes(facts)):
             return [{"authorization_strategy": cls.short_name(live), **attributes}]
         return exporting.entries(source, "authorization_strategy", cls.short_name(live), live)
 
     def live(self, turn: Turn, *also: Call) -> Read:
-        return super().live(turn, _PERMISSIONS, *also)
+        return super().live(turn, PERMISSIONS, *also)
 
     def read(self, turn: Turn) -> Comparison:
         if self.grants is None and self.roles is None:
             return super().read(turn)
         live, class_name = self.live(turn), self.lookup(self.name).class_name
-        permissions = Permissions(turn.jenkins.bridge.ask(_PERMISSIONS))
+        permissions = Permissions(turn.jenkins.bridge.ask(PERMISSIONS))
         if self.grants is not None:
             root = self.grants.element(class_name, permissions)
         else:
             assert self.roles is not None
-            root = documents.live(live["xml"]) if live["class"] == _ROLES else etree.Element(_ROLES)
+            root = documents.live(live["xml"]) if live["class"] == ROLES else etree.Element(ROLES)
             self.roles.element(root, permissions)
         built = {"class": class_name, "symbol": None, "xml": serialise(root)}
         changes = self.class_change(live, built) + (self.structure(turn, live, built) or [])
-        return Comparison(changes, {"$xml": built["xml"]})
+        return Comparison(changes, {"$xml": built["xml"]}, built)
 
     def structure(self, turn: Turn, live: Read, built: Read) -> list[Change] | None:
-        new = _facts(turn.jenkins, built)
+        new = grants.facts_of(turn.jenkins, built)
         if new is None:
             return None
-        old = _facts(turn.jenkins, live) or {}
+        old = grants.facts_of(turn.jenkins, live) or {}
         return [
             Change("/".join(path), old.get(path), new.get(path))
             for path in {**new, **old}
             if old.get(path) != new.get(path)
         ]
 
+    def inspect(self, turn: Turn) -> Drift | None:
+        comparison, realm = self.read(turn), _coming_realm(turn)
+        on_trial = turn.shared(Progress, Progress).refused_alone is not None
+        if realm and not on_trial and (comparison.changes or not realm.in_force):
+            foresight.check_administer(turn, realm, comparison.outcome)
+        return self.drift(turn, comparison)
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        progress = turn.shared(Progress, Progress)
+        if progress.refused_alone is None:
+            self.switch(turn, authorization=live.wanted)
+            return
+        realm = progress.refused_alone
+        progress.unreachable = self.switch(turn, realm=realm, authorization=live.wanted)
+
     def advice(self, turn: Turn, reason: str) -> str:
         connection = turn.jenkins.connection
         if not connection.has_login:
-            return "give the controller a username and token, those of a declared user"
+            return foresight.NEEDS_LOGIN
         if turn.jenkins.require_administer("managing the authorization").realm == NO_REALM:
             return "with no realm all are anonymous, so declare a security_realm too"
         if reason == "login":
             return "check that the realm is reachable, or log in with an API token"
-        return f"grant Overall/Administer to '{connection.username}' or to one of its groups"
+        return foresight.grant_to(connection.username)
 
 
-def _facts(jenkins: Controller, read: Read) -> Facts | None:
-    if read["class"] not in (_MATRIX, _PROJECT_MATRIX, _ROLES):
+def _coming_realm(turn: Turn) -> foresight.Realm | None:
+    """None if it is not known whether the run changes the realm."""
+    declared = turn.declared("security_realm")
+    if not declared or turn.shared(Progress, Progress).realm_in_force:
+        live = turn.jenkins.require_administer("managing the authorization").realm
+        return foresight.Realm(live, in_force=True)
+    if not turn.sure(declared[0]):
         return None
-    parse = grants.role_facts if read["class"] == _ROLES else grants.matrix_facts
-    return parse(documents.live(read["xml"]), Permissions(jenkins.bridge.ask(_PERMISSIONS)))
+    return foresight.Realm(SecurityRealm.lookup(declared[0].name).class_name, in_force=False)

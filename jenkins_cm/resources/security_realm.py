@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from jenkins_cm.change import Change
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.security import active_directory, exporting
-from jenkins_cm.resources.security.choice import Choice, Known
+from jenkins_cm.resources.security import active_directory, exporting, foresight
+from jenkins_cm.resources.security.choice import Choice, Comparison, Known, LockedOut, Progress
 from jenkins_cm.resources.security.own_login import LOCAL_REALM, NO_REALM
 from jenkins_cm.resources.turn import Export, Turn
 
@@ -18,8 +21,9 @@ class SecurityRealm(Choice):
     """How people log in: any realm, by its arguments or as XML.
 
     The change is tried on the controller first, and is not kept unless the run's own login still
-    works and has Overall/Administer. Active Directory also takes five arguments by position:
-    domain, site, bind name, bind password, servers.
+    works and has Overall/Administer. If that takes the declared `authorization_strategy`, the two
+    are switched together. Active Directory also takes five arguments by position: domain, site,
+    bind name, bind password, servers.
     """
 
     slot = "realm"
@@ -65,14 +69,54 @@ class SecurityRealm(Choice):
             return active_directory.by_name(self.arguments)
         return self.arguments
 
+    def inspect(self, turn: Turn) -> Drift | None:
+        drift = super().inspect(turn)
+        turn.shared(Progress, Progress).realm_in_force = drift is None
+        if drift is None:
+            return None
+        realm = foresight.Realm(drift.live.outcome["class"], in_force=False)
+        if realm.class_name == LOCAL_REALM:
+            foresight.check_account(turn)
+        if not turn.declared("authorization_strategy"):
+            strategy = turn.jenkins.bridge.ask(Call("read", target="authorization"))
+            foresight.check_administer(turn, realm, strategy)
+        return drift
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        progress = turn.shared(Progress, Progress)
+        try:
+            progress.unreachable = self.switch(turn, realm=live.wanted)
+        except LockedOut as refusal:
+            if refusal.reason != "permission":
+                raise
+            progress.refused_alone = live.wanted
+            try:
+                for strategy in turn.waiting("authorization_strategy"):
+                    turn.bring_forward(strategy)
+            finally:
+                progress.refused_alone = None
+            if self.read(turn).changes:
+                raise
+        progress.realm_in_force = True
+        if progress.unreachable:
+            turn.warn(
+                f"Jenkins cannot reach the directory ({progress.unreachable}); until it can, "
+                "API tokens work and no password does"
+            )
+
     def advice(self, turn: Turn, reason: str) -> str:
         connection, realm = turn.jenkins.connection, self.lookup(self.name).class_name
         if realm == NO_REALM:
             return "with no realm all are anonymous, so declare `authorization_strategy: unsecured`"
         if reason != "login":
-            return "first grant it to that user or one of its groups, and then change the realm"
+            return (
+                f"{foresight.grant_to(connection.username)}, in an authorization_strategy that "
+                "this run applies and that requires nothing which the realm does not"
+            )
         if realm == LOCAL_REALM:
             return f"declare the user '{connection.username}' with a password, and with that login"
-        if connection.uses_password:
-            return "check the realm's settings and that it knows this password, or use an API token"
-        return "check that Jenkins can reach the directory, and that it knows this user"
+        known = "this user and password" if connection.uses_password else "this user"
+        return (
+            "check that Jenkins can reach the directory, the bind account and search base, "
+            f"and that it knows {known}"
+        )

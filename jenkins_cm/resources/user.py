@@ -23,6 +23,7 @@ Record = dict[str, Any]
 
 _MAIL = "hudson.tasks.Mailer$UserProperty"
 _KEYS = "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl"
+_PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-\S+\s+\S")
 _RESERVED = ("anonymous", "system", "unknown")
 
 
@@ -81,6 +82,20 @@ class User(Managed[Record]):
             raise ValueError("a password has 1 to 72 bytes")
         return password
 
+    @field_validator("public_keys")
+    @classmethod
+    def _keys(cls, keys: list[str] | str | None) -> list[str] | None:
+        if keys is None:
+            return None
+        # One line that the sshd plugin cannot read, even a comment, makes it refuse all the keys.
+        lines = [line for line in _key_lines(keys) if not line.startswith("#")]
+        if not all(map(_PUBLIC_KEY.match, lines)):
+            raise ValueError(
+                "each public key is a line as in a .pub file, such as 'ssh-ed25519 AAAA… comment', "
+                "with no options before it"
+            )
+        return lines
+
     @field_validator("api_tokens")
     @classmethod
     def _tokens(cls, tokens: dict[str, str | None] | None) -> dict[str, str | None] | None:
@@ -116,6 +131,9 @@ class User(Managed[Record]):
             entry = {"user": name, **_profile(user)}
             if entry["full_name"] == name:
                 del entry["full_name"]
+            if not all(map(_PUBLIC_KEY.match, entry["public_keys"] or ())):
+                source.warn(f"the public_keys of user:{name} are left out: a line is not a key")
+                del entry["public_keys"]
             if user["password_digest"]:
                 entry["password"] = source.secret("user", name, "password")
             entry["api_tokens"] = {
@@ -184,6 +202,25 @@ class User(Managed[Record]):
             password, tokens = self._secrets_in(drift.changes)
             own_login.check_change(turn.jenkins, self.name, password, tokens)
         return drift
+
+    def would_admit(self, turn: Turn, secret: str) -> bool:
+        """Whether the local realm takes this password or token, once the user is as declared."""
+        if self.ensure == "absent":
+            return False
+        tokens = self._wanted_tokens
+        if secret == self._plain_password or (self.password and secret in tokens.values()):
+            return True
+        new_hash = None if self._plain_password else self.password
+        live = turn.jenkins.bridge.call(
+            "user", id=self.name, passwords=[secret], tokens=[secret], hash=new_hash
+        )
+        if live is None:
+            return new_hash is not None  # Only an account can check a hash.
+        if not (self.password or live["password_digest"]):
+            return False
+        if secret in tokens.values() or set(live["tokens"][0]) - tokens.keys():
+            return True
+        return not self._plain_password and bool(live["passwords"][0])
 
     def compare(self, turn: Turn, live: Record | None) -> Sequence[Change]:
         declared = {

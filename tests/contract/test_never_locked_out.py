@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from tests.contract.connected import connect, logs_in, project
-from tests.contract.test_security_realm import directory, read
+from tests.contract.test_security_realm import LDAP, directory, read
 from tests.contract.test_user import HASH, HASHED, ONE, TWO, set_user
 from tests.workspace import Workspace
 
@@ -29,6 +29,13 @@ def assert_refused(workspace, ref, advice):
     assert (run.exit_status, run[ref]["status"]) == (1, "failed"), run
     assert run[ref]["message"].startswith("refused")
     assert advice in run[ref]["message"]
+
+
+def assert_foreseen(workspace, ref, advice):
+    plan = workspace.plan()
+    assert (plan.exit_status, plan.having("failed")) == (1, [ref]), plan
+    assert advice in plan[ref]["message"]
+    assert_refused(workspace, ref, advice)
 
 
 @pytest.mark.parametrize("secret", ["token", "password"])
@@ -60,21 +67,21 @@ def test_an_open_controller_is_not_secured_against_a_run_with_no_login(jenkins, 
     jenkins.make_open()
     workspace = logged_in_as(jenkins, tmp_path, None, None)
     workspace.declare(account(jenkins), "- security_realm: local", LOGGED_IN)
-    assert_refused(workspace, "authorization_strategy", "username and token")
-    assert workspace.plan().changed == ["authorization_strategy"]
+    assert_foreseen(workspace, "authorization_strategy", "username and token")
+    assert jenkins.client().get("/api/json").status_code == 200
 
 
 def test_a_login_that_no_declared_user_has_stops_at_the_realm(jenkins, tmp_path):
     jenkins.make_open()
     workspace = logged_in_as(jenkins, tmp_path, jenkins.username, "another-password")
     workspace.declare(account(jenkins), "- security_realm: local", LOGGED_IN)
-    assert_refused(workspace, "security_realm", "declare the user")
+    assert_foreseen(workspace, "security_realm", "declare the user")
     assert workspace.runs[-1]["authorization_strategy"]["status"] == "skipped"
     assert jenkins.client().json()["useSecurity"] is False
 
 
 @pytest.mark.parametrize(
-    ("secret", "advice"), [("password", "use an API token"), ("token", "reach the directory")]
+    ("secret", "advice"), [("password", "this user and password"), ("token", "reach the directory")]
 )
 def test_a_directory_that_cannot_be_bound_to_is_refused(jenkins, tmp_path, secret, advice):
     jenkins.need_plugins("active-directory")
@@ -104,14 +111,120 @@ def test_a_matrix_that_leaves_the_login_out_is_refused(jenkins, tmp_path):
     workspace.declare(
         "- {authorization_strategy: globalMatrix, grants: {groups: {admin: [Overall/Administer]}}}"
     )
-    assert_refused(workspace, "authorization_strategy", "grant Overall/Administer to 'admin'")
+    assert_foreseen(workspace, "authorization_strategy", "grant Overall/Administer to 'admin'")
     assert read(jenkins, "authorization") == before
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        "globalMatrix, grants: {users: {ADMIN: [hudson.model.Hudson.Administer]}}",
+        "projectMatrix, grants: {groups: {authenticated: [Overall/Administer]}}",
+        "globalMatrix, grants: {users: {anonymous: [Overall/Administer]}}",
+        "globalMatrix, config: '<hudson.security.GlobalMatrixAuthorizationStrategy><permission>"
+        "hudson.model.Hudson.Administer:admin</permission>"
+        "</hudson.security.GlobalMatrixAuthorizationStrategy>'",
+        "roleBased, roles: {global: {a: {permissions: [Overall/Administer], users: [Admin]}}}",
+    ],
+)
+def test_every_way_to_hold_administer_passes(jenkins, tmp_path, strategy):
+    jenkins.need_plugins("matrix-auth", "role-strategy")
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare(f"- {{authorization_strategy: {strategy}}}")
+    assert workspace.converge().changed == ["authorization_strategy"]
+
+
+@pytest.mark.parametrize(
+    "strategy",
+    [
+        "globalMatrix",
+        "globalMatrix, grants: {users: {admin: [Overall/Read], other: [Overall/Administer]}}",
+        "roleBased, roles: {global: {a: {permissions: [Overall/Read], users: [admin]}}}",
+        "roleBased, roles: {items: {a: {permissions: [Job/Read], pattern: a, users: [admin]}}}",
+    ],
+)
+def test_a_plan_fails_where_the_login_would_lack_administer(jenkins, tmp_path, strategy):
+    jenkins.need_plugins("matrix-auth", "role-strategy")
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare(f"- {{authorization_strategy: {strategy}}}")
+    assert_foreseen(workspace, "authorization_strategy", "grant Overall/Administer to 'admin'")
+
+
+def test_a_strategy_that_a_plan_cannot_judge_is_refused_by_its_trial(jenkins, tmp_path):
+    workspace, before = Workspace(tmp_path, jenkins), read(jenkins, "authorization")
+    workspace.declare("- authorization_strategy: legacy")
+    assert workspace.plan().exit_status == 2
+    assert_refused(workspace, "authorization_strategy", "nothing was changed")
+    assert read(jenkins, "authorization") == before
+
+
+def test_a_plan_warns_where_administer_hangs_on_a_new_directorys_groups(jenkins, tmp_path):
+    jenkins.need_plugins("matrix-auth", "ldap")
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare(
+        LDAP,
+        "- {authorization_strategy: globalMatrix, grants: {groups: {ops: [Overall/Administer]}}}",
+    )
+    plan = workspace.plan()
+    assert plan.exit_status == 2
+    assert "one of: ops" in plan["authorization_strategy"]["warnings"][0]
+
+
+def test_a_token_outlasts_an_unreachable_ldap_server_with_a_warning(jenkins, tmp_path):
+    jenkins.need_plugins("ldap")
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare(LDAP)
+    assert "no password does" in workspace.converge()["security_realm"]["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("secret", "user", "admitted"),
+    [
+        (ONE, "full_name: Boss", True),
+        (HASHED, "full_name: Boss", True),
+        (HASHED, f"password: '{HASH}'", True),
+        (ONE, "password: another", True),
+        (TWO, f"api_tokens: {{ci: {TWO}}}", True),
+        (ONE, f"api_tokens: {{ci: {TWO}}}", False),
+        (ONE, "revoked_api_tokens: [ci]", False),
+        (HASHED, "password: another", False),
+        (HASHED, "ensure: absent", False),
+        (TWO, "full_name: Boss", False),
+    ],
+)
+def test_a_plan_knows_whether_the_local_realm_will_admit_the_login(
+    jenkins, tmp_path, secret, user, admitted
+):
+    jenkins.make_open()
+    set_user(jenkins, id="boss", password=HASHED, tokens={"ci": ONE})
+    workspace = logged_in_as(jenkins, tmp_path, "boss", secret)
+    workspace.declare(f"- {{user: boss, {user}}}", "- security_realm: local")
+    expected = "changed" if admitted else "failed"
+    assert workspace.plan()["security_realm"]["status"] == expected
+    assert workspace.apply()["security_realm"]["status"] == expected
+    with connect(jenkins, "boss", secret) as controller:
+        controller.bridge.call("secure", realm="none")
+
+
+def test_a_token_needs_an_account_with_a_password_under_the_local_realm(jenkins, tmp_path):
+    jenkins.make_open()
+    workspace = logged_in_as(jenkins, tmp_path, "boss", ONE)
+    workspace.declare(f"- {{user: boss, api_tokens: {{ci: {ONE}}}}}", "- security_realm: local")
+    assert_foreseen(workspace, "security_realm", "with a password")
+
+
+def test_a_plan_allows_for_a_script_that_may_make_the_account(jenkins, tmp_path):
+    jenkins.make_open()
+    workspace = logged_in_as(jenkins, tmp_path, "boss", ONE)
+    workspace.declare("- exec: 'true'", "- {security_realm: local, require: 'exec:true'}")
+    assert workspace.plan()["security_realm"]["status"] == "changed"
+    assert_refused(workspace, "security_realm", "declare the user")
 
 
 def test_security_is_switched_off_only_as_a_whole(jenkins, tmp_path):
     workspace = Workspace(tmp_path, jenkins)
     workspace.declare("- security_realm: none")
-    assert_refused(workspace, "security_realm", "authorization_strategy: unsecured")
+    assert_foreseen(workspace, "security_realm", "authorization_strategy: unsecured")
     workspace.declare("- security_realm: none", "- authorization_strategy: unsecured")
     workspace.converge()
     assert jenkins.client().json()["useSecurity"] is False
@@ -134,8 +247,7 @@ def test_a_change_that_ends_the_runs_own_login_is_refused_whole(
     set_user(jenkins, id="boss", password="old-password", tokens={"ci": ONE})
     workspace = logged_in_as(jenkins, tmp_path, "Boss", secret)
     workspace.declare(f"- {{user: boss, full_name: New, {change}}}")
-    assert workspace.plan()["user:boss"]["status"] == "failed"
-    assert_refused(workspace, "user:boss", advice)
+    assert_foreseen(workspace, "user:boss", advice)
     assert logs_in(jenkins, "boss", secret)
     assert connect(jenkins).bridge.call("user", id="boss")["full_name"] == "boss"
 
@@ -156,3 +268,22 @@ def test_a_change_that_the_runs_own_login_survives_is_made(jenkins, tmp_path, se
     workspace.declare(f"- {{user: boss, {change}}}")
     assert workspace.converge().changed == ["user:boss"]
     workspace.assert_quiet()
+
+
+def test_the_advice_on_rotating_the_runs_own_token_and_password_works(jenkins, tmp_path):
+    set_user(jenkins, id="boss", password="old-password")
+    steps = [
+        ("old-password", f"password: old-password, api_tokens: {{first: {ONE}}}"),
+        (ONE, f"password: new-password, api_tokens: {{first: {ONE}, second: {TWO}}}"),
+        (
+            TWO,
+            f"password: new-password, api_tokens: {{second: {TWO}}}, revoked_api_tokens: [first]",
+        ),
+    ]
+    for secret, attributes in steps:
+        workspace = logged_in_as(jenkins, tmp_path, "boss", secret)
+        workspace.declare(f"- {{user: boss, {attributes}}}")
+        assert workspace.converge().changed == ["user:boss"]
+        workspace.assert_quiet()
+    secrets = ("old-password", ONE, "new-password", TWO)
+    assert [logs_in(jenkins, "boss", one) for one in secrets] == [False, False, True, True]

@@ -10,6 +10,15 @@ from tests.workspace import Workspace
 
 AD = "hudson.plugins.active_directory.ActiveDirectorySecurityRealm"
 LOCAL = "hudson.security.HudsonPrivateSecurityRealm"
+LDAP = """
+    - security_realm: ldap
+      arguments:
+        configurations:
+          - server: ldap://127.0.0.1:1
+            rootDN: dc=example,dc=org
+            managerDN: cn=jenkins,dc=example,dc=org
+            managerPasswordSecret: bind-secret
+"""
 
 
 def directory(password="bind-secret", servers="127.0.0.1:1,127.0.0.1:2"):
@@ -95,15 +104,7 @@ class TestActiveDirectory(RealmLifecycle):
 
 
 class TestLdap(RealmLifecycle):
-    declared = """
-        - security_realm: ldap
-          arguments:
-            configurations:
-              - server: ldap://127.0.0.1:1
-                rootDN: dc=example,dc=org
-                managerDN: cn=jenkins,dc=example,dc=org
-                managerPasswordSecret: bind-secret
-    """
+    declared = LDAP
     plugins = ("ldap",)
     secrets = ("bind-secret",)
     edited = ("cn=jenkins", "cn=other")

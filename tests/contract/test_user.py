@@ -7,7 +7,10 @@ from tests.workspace import Workspace
 ONE, TWO = "11" + "1a" * 16, "11" + "2b" * 16
 HASHED = "hashed-password"
 HASH = "#jbcrypt:$2a$04$FCAuOkFmaoPThdZ7KmgRTO0uEx0J5XsfD6tInRLaXx/1CFXRczRBG"
-KEYS = ["ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIA one", "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIB two"]
+KEYS = [
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIBeSJ+A6c19jXPB89NzLGtyJPa7FHkFZzmNNo0KIYnEm one",
+    "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIF4ofz7t1T+BUHD6WKNO/b0A815FjZrZJCUAPVALqtrt two",
+]
 
 
 def set_user(jenkins, **arguments):
@@ -94,6 +97,20 @@ def test_the_order_of_public_keys_is_no_drift(jenkins, workspace):
     workspace.assert_quiet()
     workspace.declare(f"- {{user: john, public_keys: {KEYS[0]}}}")
     assert paths(workspace.plan(), "user:john") == ["public_keys"]
+
+
+def test_the_comments_of_a_key_file_do_not_reach_jenkins(jenkins, workspace):
+    jenkins.need_plugins("sshd")
+    workspace.write("keys", f"# laptop\r\n{KEYS[0]}\r\n\r\n{KEYS[1]}\r\n")
+    workspace.declare("- {user: john, public_keys: !file keys}")
+    assert sorted(workspace.converge()["user:john"]["changes"][0]["to"]) == sorted(KEYS)
+    workspace.assert_quiet()
+    if jenkins.real:
+        accepts = (
+            "def keys = User.getById('john', false).allProperties.find { it.hasProperty("
+            f"'authorizedKeys') }}; print({KEYS}.collect {{ keys.isAuthorizedKey(it) }})"
+        )
+        assert jenkins.groovy(accepts) == "[true, true]"
 
 
 def test_only_a_named_token_is_revoked(jenkins, workspace):

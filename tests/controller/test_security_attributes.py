@@ -14,6 +14,8 @@ WRONG = {
     f"- {{user: a, password: '{HASH}'}}": "$2a$",
     "- {user: a, api_tokens: {ci: hush}}": "11 and 32",
     f"- {{user: a, api_tokens: {{ci: '11{'a' * 32}'}}, revoked_api_tokens: [ci]}}": "both declared",
+    "- {user: a, public_keys: '-----BEGIN PRIVATE KEY----- hush'}": ".pub file",
+    "- {user: a, public_keys: ['no-pty ssh-ed25519 AAAA']}": "no options",
     "- {security_realm: local, arguments: hush}": "a list or a mapping",
     "- {security_realm: local, arguments: [], config: <a/>}": "not both",
     "- {security_realm: local, config: '<a>hush'}": "XML",

@@ -40,6 +40,26 @@ class Comparison:
     changes: Sequence[Change] = ()
     wanted: Any = None
     """The bridge's value for the object to switch to."""
+    outcome: Read = field(default_factory=dict)
+    """What is in force once the changes are made."""
+
+
+@dataclass(slots=True, repr=False)
+class Progress:
+    """What the realm's turn tells the strategy's, which follows it."""
+
+    realm_in_force: bool = False
+    refused_alone: Any = None
+    """A realm that needs the new strategy, and waits to be switched with it."""
+    unreachable: str | None = None
+
+
+class LockedOut(ResourceError):
+    """`reason` is `login` or `permission`."""
+
+    def __init__(self, message: str, reason: str) -> None:
+        super().__init__(message)
+        self.reason = reason
 
 
 class Choice(Managed[Comparison]):
@@ -109,8 +129,9 @@ class Choice(Managed[Comparison]):
         given = self.given_arguments()
         for secret in named_secrets(given):
             turn.conceal(secret)
-        comparison, built = self._by_arguments(turn, given)
-        for text in leaves(given) if built else ():
+        comparison = self._by_arguments(turn, given)
+        built = comparison.outcome["xml"]
+        for text in leaves(given):
             if isinstance(text, str) and turn.jenkins.bridge.digest(text) in built:
                 turn.conceal(text)
         return comparison
@@ -125,10 +146,9 @@ class Choice(Managed[Comparison]):
         if "." in named and named != built["class"]:
             raise ResourceError(f"the XML is of {built['class']}, not of {named}; correct one")
         documents.check_kept(turn, root, built["xml"])
-        return Comparison(self._differences(turn, live, built, by_xml=True), wanted)
+        return Comparison(self._differences(turn, live, built, by_xml=True), wanted, built)
 
-    def _by_arguments(self, turn: Turn, given: Any) -> tuple[Comparison, str]:
-        """The comparison, and the XML of what the arguments make."""
+    def _by_arguments(self, turn: Turn, given: Any) -> Comparison:
         known, bridge = self.lookup(self.name), turn.jenkins.bridge
         by_position = isinstance(given, list) and bool(given)
         named = {} if by_position else given or {}
@@ -142,7 +162,7 @@ class Choice(Managed[Comparison]):
             alone.ok is not None and alone.ok["class"] == live["class"]
         )
         if is_live and (not given or (alone.ok and alone.ok["xml"] == live["xml"])):
-            return Comparison(), live["xml"]
+            return Comparison(outcome=live)
         if is_live and not by_position:
             merged = overlay({"$class": live["class"], **named}, live["arguments"])
             over_live = bridge.ask(self._building(merged))
@@ -152,27 +172,34 @@ class Choice(Managed[Comparison]):
         built = answer.value()
         # An argument that has no getter shows only in the XML.
         by_xml = by_position or not _names(named) <= _names(built["arguments"])
-        return Comparison(self._differences(turn, live, built, by_xml=by_xml), wanted), built["xml"]
+        return Comparison(self._differences(turn, live, built, by_xml=by_xml), wanted, built)
 
     def compare(self, turn: Turn, live: Comparison | None) -> Sequence[Change]:
         assert live is not None
         return live.changes
 
-    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+    def switch(self, turn: Turn, **wanted: Any) -> str | None:
+        """Try the `realm`, the `authorization` or both, and keep them or raise `LockedOut`.
+
+        Gives the trouble of a directory that could not be reached, which a token survives.
+        """
         connection = turn.jenkins.connection
         login = {"username": connection.username, "secret": connection.token}
         try:
-            turn.jenkins.bridge.call(
+            answer = turn.jenkins.bridge.call(
                 "secure",
                 login=login if connection.has_login else None,
-                secrets_from=self.slot,
-                **{self.slot: live.wanted},
+                secrets_from=next(iter(wanted)),
+                **wanted,
             )
         except BridgeError as error:
             if error.kind != "locked_out":
                 raise
-            advice = self.advice(turn, str(error.details.get("reason")))
-            raise ResourceError(f"refused, and nothing was changed: {error}; {advice}") from None
+            reason = str(error.details.get("reason"))
+            message = f"refused, and nothing was changed: {error}; {self.advice(turn, reason)}"
+            raise LockedOut(message, reason) from None
+        unreachable: str | None = answer.get("unreachable")
+        return unreachable
 
     def advice(self, turn: Turn, reason: str) -> str:
         """What to do about a change that would have locked the login out."""

@@ -7,17 +7,25 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
 from lxml import etree
 from pydantic import AfterValidator, Field, model_validator
 
+from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import NotReady, suggestion
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.security import documents
 
+MATRIX = "hudson.security.GlobalMatrixAuthorizationStrategy"
+PROJECT_MATRIX = "hudson.security.ProjectMatrixAuthorizationStrategy"
+ROLES = "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy"
+PERMISSIONS = Call("list", kind="permissions")
 Facts = dict[tuple[str, ...], Any]
 # EITHER is what Jenkins makes of an old grant that does not say which it is for.
 _HOLDERS = {"USER": "users", "GROUP": "groups", "EITHER": "either"}
+_ADMINISTER = "Overall/Administer"
 _ROLE_MAPS = {"global": "globalRoles", "items": "projectRoles", "agents": "slaveRoles"}
 
 
@@ -111,7 +119,39 @@ class Roles(Attributes):
         return root
 
 
-def matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
+@dataclass(frozen=True, slots=True)
+class Holders:
+    """Names in lower case, since most realms ignore it."""
+
+    users: frozenset[str] = frozenset()
+    groups: frozenset[str] = frozenset()
+
+
+def facts_of(jenkins: Controller, read: Mapping[str, Any]) -> Facts | None:
+    """Of a strategy as the bridge reads it; None for a class whose XML is not understood here."""
+    if read["class"] not in (MATRIX, PROJECT_MATRIX, ROLES):
+        return None
+    parse = _role_facts if read["class"] == ROLES else _matrix_facts
+    return parse(documents.live(read["xml"]), Permissions(jenkins.bridge.ask(PERMISSIONS)))
+
+
+def administrators(facts: Facts | None) -> Holders | None:
+    """Who has Overall/Administer, which no other permission implies. None if that is not known."""
+    if facts is None:
+        return None
+    named: dict[str, set[str]] = {kind: set() for kind in _HOLDERS.values()}
+    for path, value in facts.items():
+        if path[0] == "grants" and _ADMINISTER in value:
+            named[path[1]].add(path[2].lower())
+        elif path[:2] == ("roles", "global") and path[3] in named:
+            role = path[:3]
+            if (*role, "template") in facts or _ADMINISTER in facts[*role, "permissions"]:
+                named[path[3]].update(name.lower() for name in value)
+    users, groups = (frozenset(named[kind] | named["either"]) for kind in ("users", "groups"))
+    return Holders(users, groups)
+
+
+def _matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
     granted: dict[tuple[str, ...], list[str]] = {}
     for node in root.iterfind("permission"):
         kind, _, rest = (node.text or "").partition(":")
@@ -122,7 +162,7 @@ def matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
     return {path: permissions.names(ids) for path, ids in sorted(granted.items())}
 
 
-def role_facts(root: etree._Element, permissions: Permissions) -> Facts:
+def _role_facts(root: etree._Element, permissions: Permissions) -> Facts:
     def granted(node: etree._Element) -> list[str]:
         return permissions.names(one.text or "" for one in node.iterfind("permissions/permission"))
 

@@ -24,6 +24,7 @@ def hello(context: Context, call: Json) -> Json:
     return {
         "version": jenkins.version,
         "user": context.login.name,
+        "groups": ["anonymous" if context.login.name == "anonymous" else "authenticated"],
         "session": jenkins.boot_id,
         "url": jenkins.setting(_LOCATION).value("jenkinsUrl"),
         "quieting_down": jenkins.quieting_down,

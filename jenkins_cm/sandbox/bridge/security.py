@@ -12,12 +12,13 @@ from jenkins_cm.sandbox.model.authorization import ANONYMOUS, Login, is_allowed
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.jenkins import Jenkins
 from jenkins_cm.sandbox.model.permissions import ADMINISTER
-from jenkins_cm.sandbox.model.realms import has_realm, log_in
+from jenkins_cm.sandbox.model.realms import has_realm, log_in, realm_class
 from jenkins_cm.sandbox.model.users import MAIL, User
 from jenkins_cm.sandbox.xstream.markup import Node, parse, write
 from jenkins_cm.sandbox.xstream.schema import tag_of
 
 _RESERVED = ("", "anonymous", "system", "unknown")
+_LDAP = "hudson.security.LDAPSecurityRealm"
 _SWITCHES = {"realm": "securityRealm", "authorization": "authorizationStrategy"}
 
 
@@ -126,4 +127,6 @@ def secure(context: Context, call: Json) -> Json:
     finally:
         jenkins.settings.assume("hudson", old)
     jenkins.settings.put("hudson", new)
-    return {"user": login.name}
+    # Of the realms that let a token in unseen, only this one tells why it could not look.
+    away = login.by_token and call.get("realm") and realm_class(jenkins) == _LDAP
+    return {"user": login.name, "unreachable": "the sandbox has no directory" if away else None}
