@@ -17,13 +17,14 @@ from jenkins_cm.errors import (
     InputError,
     JenkinsCmError,
     NotReady,
+    OutcomeUnknown,
     ResourceError,
     describe_bug,
 )
 from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
-from jenkins_cm.resources.base import Drift, Managed, Resource
+from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
@@ -196,7 +197,7 @@ class Taking:
         step, ledger, result = self._step, self._ledger, self.result
         with ledger.notifying(step) as promise:
             try:
-                outcome = resource.correct(self._turn, drift)
+                outcome = self._across_a_restart(resource, drift)
             except JenkinsCmError:
                 promise.kept = drift.action != "run" and not self._untouched(resource, drift)
                 raise
@@ -208,6 +209,20 @@ class Taking:
         if self._turn.refresh_due:
             result.refreshed = True
             ledger.settle(step)
+
+    def _across_a_restart(self, resource: Resource, drift: Drift) -> Outcome:
+        """A write that was lost may still be on its way, unless Jenkins has restarted since."""
+        turn = self._turn
+        repeatable = self._step.kind.needs_controller and drift.action != "run"
+        session = turn.jenkins.session if repeatable else None
+        try:
+            return resource.correct(turn, drift)
+        except OutcomeUnknown:
+            if session is None or turn.jenkins.session == session:
+                raise
+        self._ledger.fleet.sites[self._step.target].forget()
+        left = resource.inspect(turn)
+        return Outcome() if left is None else resource.correct(turn, left)
 
     def _untouched(self, resource: Resource, before: Drift) -> bool:
         """After a failed write: whether it is certain that nothing changed."""

@@ -36,3 +36,8 @@ def test_a_full_state_disk_loses_nothing(scene, number):
 @pytest.mark.parametrize("name", DAMAGE)
 def test_damage_to_every_state_file_loses_nothing(scene, name):
     assert scene.with_damage(name, 0)
+
+
+def test_the_run_goes_on_when_a_restart_swallows_a_write(scene):
+    for number in scene.write_numbers[2:-3:4]:
+        assert scene.with_fault("restart", number) == "ridden out"

@@ -77,7 +77,9 @@ class Scene:
             self.before = trial.observe()
             run = trial.run()
             assert run.exit_status == 0, run
-            self.requests, self.writes = trial.sent, len(trial.sandbox.writes)
+            sent = list(trial.sandbox.requests)
+            self.write_numbers = [n for n, request in enumerate(sent, 1) if request.write]
+            self.requests, self.writes = len(sent), len(self.write_numbers)
             self.after = trial.observe()
         same = [ref for ref in self.after if self.before[ref] == self.after[ref]]
         assert same == ["kept"], f"the observer cannot see a change of {same}"
@@ -170,7 +172,7 @@ class Trial:
         self.sandbox.fault = fault
         with mock.patch("time.sleep", lambda seconds, real=time.sleep: real(min(seconds, 0.02))):
             run = self.workspace.apply("--parallel", "1", *flags)
-        self.sandbox.fault, self.sent = None, len(self.sandbox.requests)
+        self.sandbox.fault = None
         return run
 
     def spawn(self, *program):
