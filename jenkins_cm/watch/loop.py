@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -63,6 +64,7 @@ class Loop:
         try:
             while cause:
                 self.cycle(cause)
+                gc.collect()  # The last manifest is full of cycles, and there is time now.
                 cause = self.wait()
         finally:
             self.close()

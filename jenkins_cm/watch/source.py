@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, describe_bug
-from jenkins_cm.manifest.files import Disk
+from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
 from jenkins_cm.manifest.yaml_reader import read_yaml
 from jenkins_cm.resources.declared import absolute
+from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options
 from jenkins_cm.watch.stamps import Followed, Stamps
@@ -51,7 +54,7 @@ class _FollowedDisk(Disk):
 
     def listing(self, folder: Path) -> list[str] | None:
         # In a plan, a folder also holds what the run has yet to write.
-        if self._planned or self.unknown:
+        if self._planned or self._planned_in or self.unknown:
             return super().listing(folder)
         if (names := self._kept.folders.get(folder)) is None:
             if folder in self._kept.folders:
@@ -88,12 +91,12 @@ class Source:
         self.stamps = Stamps()
         self.fault: str | None = None
         """Why the manifest on disk is not the one that runs."""
-        self.manifest, self._kept = self._load()
+        self.manifest, self._kept = self._load(_Kept())
 
     def reload(self) -> None:
         self.stamps = Stamps()
         try:
-            self.manifest, self._kept = self._load()
+            self.manifest, self._kept = self._load(self._kept)
             self.fault = None
         except Exception as error:
             self.fault = str(error) if isinstance(error, JenkinsCmError) else describe_bug(error)
@@ -118,12 +121,23 @@ class Source:
                     continue
             self.stamps.taken[followed] = now
 
-    def _load(self) -> tuple[Manifest, _Kept]:
+    def _load(self, before: _Kept) -> tuple[Manifest, _Kept]:
         kept = _Kept()
         disk = _FollowedDisk(self.stamps, kept, loading=True)
         manifest = load(self._path, self._options, disk)
         _check_variable_files(manifest, disk)
+        edited = {p for p, old in before.files.items() if old and kept.files.get(p, old) != old}
+        _check_edited_files(manifest, disk, edited)
         return manifest, kept
+
+
+def _check_edited_files(manifest: Manifest, disk: Disk, edited: set[Path]) -> None:
+    """Loading excuses a bad file that a command may yet rewrite. An edit has no such excuse."""
+    for step in manifest.graph.steps if edited else ():
+        names = (step.declared.text(key) for key in marked(step.kind, Mark.INPUT_FILE))
+        if step.resource and any(absolute(step.declared.base, n) in edited for n in names if n):
+            with suppress(NotYet, MissingFile):
+                step.resource.check(LocalFiles(disk, step.declared.base))
 
 
 def _check_variable_files(manifest: Manifest, disk: Disk) -> None:

@@ -7,7 +7,8 @@ import pytest
 from tests.contract.jobs import pipeline, project
 from tests.workspace import Workspace
 
-SCRIPT = "node { writeFile file: 'drift.xml', text: params.REPORT, encoding: 'UTF-8'; junit 'drift.xml' }"
+    "<hudson.model.TextParameterDefinition><name>REPORT</name>"
+    "</hudson.model.TextParameterDefinition>"
 PARAMETER = (
     "<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>"
     "<hudson.model.TextParameterDefinition><name>REPORT</name></hudson.model.TextParameterDefinition>"

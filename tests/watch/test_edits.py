@@ -154,6 +154,17 @@ def test_a_broken_edit_leaves_the_last_good_manifest_running(work, jenkins, watc
     assert loop.status().unready() is None
 
 
+def test_broken_xml_behind_a_command_is_a_broken_edit_too(work, jenkins, watching):
+    work.write("a.xml", project("one"))
+    work.declare("- exec: 'true'", "- {job: a, config_file: a.xml, require: 'exec:true'}")
+    loop = watching(work)
+    loop.cycle("start")
+    work.write("a.xml", "<project>")
+    for _ in range(2):
+        jenkins.ui.edit("a", "one", "by hand")
+        assert not loop.cycle().failed and loop.status().broken
+
+
 def test_a_source_folder_is_held_while_a_file_value_is_read_afresh(tree, watching):
     loop = watching(tree)
     loop.cycle("start")
