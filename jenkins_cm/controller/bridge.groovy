@@ -159,7 +159,6 @@ class Bridge {
             case 'authorization': return jenkins.authorizationStrategy
             case 'item': return jenkins.getItemByFullName(name)
             case 'node': return jenkins.getNode(name)
-            case 'user': return type('hudson.model.User').getById(name, false)
             case 'extension': return extension(name)
             case 'view':
                 int cut = name.lastIndexOf('/')
@@ -209,7 +208,6 @@ class Bridge {
 
     def serialiser(String kind) {
         if (kind == 'item') return type('hudson.model.Items').XSTREAM2
-        if (kind == 'user') return type('hudson.model.User').XSTREAM
         if (kind != 'view') return jenkins.XSTREAM2
         def own = type('hudson.util.XStream2').newInstance()
         own.omitField(type('hudson.model.View'), 'owner')
@@ -217,10 +215,8 @@ class Bridge {
     }
 
     String xmlOf(object) {
-        def kind = ['Item', 'View', 'User'].find { isA(object, 'hudson.model.' + it) }?.toLowerCase()
-        def xml = mask(serialiser(kind).toXML(object))
-        if (kind != 'user') return xml
-        xml.replaceAll(/<(passwordHash|hash|seed)>([^<]+)</) { all, tag, text -> "<$tag>${digest(text)}<" }
+        def kind = ['Item', 'View'].find { isA(object, 'hudson.model.' + it) }?.toLowerCase()
+        mask(serialiser(kind).toXML(object))
     }
 
     def load(String xml, String kind = 'object') {
@@ -234,7 +230,7 @@ class Bridge {
 
     // A serialiser remembers that a class is missing, even once a plugin has brought it.
     void forgetMissingClasses() {
-        ['item', 'user', 'object'].each {
+        ['item', 'object'].each {
             serialiser(it).mapper.lookupMapperOfType(type('com.thoughtworks.xstream.mapper.CachingMapper'))?.flushCache()
         }
     }
@@ -583,8 +579,6 @@ class Bridge {
         if (wanted == null) {
             wanted = declarable(jenkins)*.fullName.findAll { call.after == null || it > call.after }.sort()
         }
-        def detail = call.detail ?: 'xml'
-        def marker = call.marker ? ~call.marker : null
         def writer = serialiser('item')
         def abilities = [:].withDefault { Class owner ->
             ['isDisabled', 'supportsMakeDisabled'].collect { it in owner.getMethods()*.name }
@@ -600,15 +594,10 @@ class Bridge {
             def entry = [name: item.fullName, 'class': item.getClass().getName(), folder: isFolder(item),
                          disabled: switchable ? item.isDisabled() : null, description: item.description]
             page << entry
-            if (detail == 'none' && !marker) continue
+            if (call.names == null) continue
             String xml = mask(writer.toXML(item))
-            if (marker) {
-                def found = marker.matcher(xml)
-                entry.marker = found.find() ? found.group(Math.min(1, found.groupCount())) : null
-            }
-            if (detail == 'none') continue
             entry.digest = hmac(xml.getBytes('UTF-8'))
-            if (detail == 'xml' && entry.digest != call.known?.get(name)) {
+            if (entry.digest != call.known?.get(name)) {
                 entry.xml = xml
                 size += xml.length()
             }
@@ -621,14 +610,6 @@ class Bridge {
         switch (call.kind) {
             case 'users': return type('hudson.model.User').all.collect { entry(it.id, it) }
             case 'nodes': return jenkins.nodes.collect { entry(it.nodeName, it) }
-            case 'views':
-                def groups = [jenkins] + declarable(jenkins).findAll {
-                    isFolder(it) && isA(it, 'hudson.model.ViewGroup')
-                }
-                return groups.collectMany { group ->
-                    def folder = group.is(jenkins) ? '' : group.fullName + '/'
-                    group.views.collect { entry(folder + it.viewName, it) }
-                }
             case 'settings':
                 return settings().collect {
                     [name: it.getClass().getName(),
@@ -688,6 +669,8 @@ class Bridge {
         }
     }
 
+    def userOf(String id) { type('hudson.model.User').getById(id, false) }
+
     List tokensOf(user) { user.getProperty(type(TOKENS))?.tokenStore?.tokenListSortedByName?.toList() ?: [] }
 
     boolean holds(token, String value) {
@@ -696,7 +679,7 @@ class Bridge {
     }
 
     def verb_user(call) {
-        def user = lookUp('user:' + call.id)
+        def user = userOf(call.id)
         if (user == null) return null
         def details = user.getProperty(type(PASSWORD))
         def tokens = tokensOf(user)
@@ -865,7 +848,7 @@ class Bridge {
         }
         def cause = ''
         try {
-            def user = lookUp('user:' + login.username)
+            def user = userOf(login.username)
             if (user?.getProperty(type(TOKENS))?.matchesPassword(login.secret)) {
                 return [who: user.impersonate2(), unreachable: newRealm ? askDirectory(realm, user.id) : null]
             }
@@ -957,7 +940,7 @@ class Bridge {
     }
 
     def verb_delete_user(call) {
-        def user = lookUp('user:' + call.id)
+        def user = userOf(call.id)
         user?.getProperty(type('jenkins.security.seed.UserSeedProperty'))?.renewSeed()
         user?.delete()
         null

@@ -11,6 +11,8 @@ from urllib.parse import quote, urlsplit
 from jenkins_cm.errors import ControllerUnusable
 
 API_TOKEN = re.compile(r"11[0-9a-f]{32}")
+_ANY_TOKEN = re.compile(r"(11)?[0-9a-f]{32}")
+"""Legacy tokens too: tried as a password, one counts as a failed login at a directory."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ class Connection:
     @property
     def uses_password(self) -> bool:
         """Whether the secret cannot be an API token, going by its form."""
-        return self.has_login and not API_TOKEN.fullmatch(self.token or "")
+        return self.has_login and not _ANY_TOKEN.fullmatch(self.token or "")
 
     @property
     def is_loopback(self) -> bool:

@@ -150,39 +150,14 @@ class Rest:
         route = f"{routes.named_item(path)}{number}/"
         return self.get_json(route, "number,building,result,queueId,url")
 
-    def console(self, path: str, number: int) -> str | None:
-        reply = self.get(f"{routes.named_item(path)}{number}/consoleText")
-        return reply.text if reply else None
-
-    # Views
-
-    def view_xml(self, path: str) -> str | None:
-        return self.get_xml(routes.view(path))
+    # Views and nodes; the rest of their requests are `get_xml` and `post` at their routes
 
     def create_view(self, path: str, xml: str) -> None:
         folder, _, name = path.rpartition("/")
         self.post(routes.item(folder) + "createView", {"name": name}, xml=xml)
 
-    def update_view(self, path: str, xml: str) -> None:
-        self.post(routes.view(path) + "config.xml", xml=xml)
-
-    def delete_view(self, path: str) -> None:
-        self.post(routes.view(path) + "doDelete")
-
-    # Nodes
-
-    def node_xml(self, name: str) -> str | None:
-        return self.get_xml(routes.node(name))
-
     def create_node(self, name: str, xml: str) -> None:
         self.post("computer/createItem", {"name": name}, xml=xml)
-
-    def update_node(self, name: str, xml: str) -> None:
-        """This puts the node back online, unless the XML keeps its `temporaryOfflineCause`."""
-        self.post(routes.node(name) + "config.xml", xml=xml)
-
-    def delete_node(self, name: str) -> None:
-        self.post(routes.node(name) + "doDelete")
 
     # Credentials: `store` is a folder's path or None, and `domain` None is the global one
 
@@ -205,16 +180,6 @@ class Rest:
         self.post(routes.credentials(store, domain, identifier) + "doDelete")
 
     # The controller
-
-    def upload_plugin(self, name: str, archive: bytes) -> None:
-        """Hand an archive to Jenkins, which installs it and what it needs in the background."""
-        from urllib3 import encode_multipart_formdata
-
-        # Jenkins takes the parts by position: the file, then a URL.
-        body, kind = encode_multipart_formdata(
-            [("name", (f"{name}.hpi", archive, "application/octet-stream")), ("pluginUrl", "")]
-        )
-        self._client().request("POST", "pluginManager/uploadPlugin", body, kind)
 
     def safe_restart(self, timeout: float | None = None) -> None:
         """Restart once running builds have finished, and return when Jenkins is back.

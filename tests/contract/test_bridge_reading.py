@@ -31,17 +31,16 @@ def test_each_call_of_a_request_has_its_own_outcome(bridge):
     assert (second.value()["class"], second.value()["symbol"]) == (LOCAL, "local")
 
 
-@pytest.mark.parametrize("kind", ["item", "view", "node", "user"])
+@pytest.mark.parametrize("kind", ["item", "view", "node"])
 def test_what_is_not_there_is_read_as_none(bridge, kind):
     assert bridge.call("read", target=f"{kind}:gone") is None
 
 
-def test_views_nodes_and_users_are_listed_and_read(jenkins, bridge):
+def test_nodes_and_users_are_listed_and_views_and_nodes_are_read(jenkins, bridge):
     jenkins.ui.create("F", FOLDER)
     jenkins.ui.do("/job/F/createView?name=V", "<hudson.model.ListView/>")
     node = "<slave><name>n</name><remoteFS>/srv</remoteFS><numExecutors>1</numExecutors></slave>"
     jenkins.ui.do("/computer/createItem?name=n", node)
-    assert {"name": "F/V", "class": "hudson.model.ListView"} in bridge.call("list", kind="views")
     assert [one["name"] for one in bridge.call("list", kind="nodes")] == ["n"]
     for _ in range(2):
         assert [one["name"] for one in bridge.call("list", kind="users")] == [jenkins.username]
@@ -49,9 +48,6 @@ def test_views_nodes_and_users_are_listed_and_read(jenkins, bridge):
     assert view.startswith("<hudson.model.ListView>")
     assert "<owner" not in view
     assert "<remoteFS>/srv</remoteFS>" in bridge.call("read", target="node:n")["xml"]
-    user = bridge.call("read", target=f"user:{jenkins.username}")["xml"]
-    assert "<passwordHash>{hmac:" in user
-    assert "jbcrypt" not in user
 
 
 def test_permissions_and_settings_are_listed(bridge):
@@ -77,7 +73,7 @@ def test_only_xml_that_moved_is_sent_to_a_caller_with_receipts(jenkins, bridge):
     for name in "ab":
         jenkins.ui.create(name, with_password("one"))
     key = b"k" * 32
-    known = {name: item.digest for name, item in bridge.items("ab", detail="digest", key=key)}
+    known = {name: item.digest for name, item in bridge.items("ab", key=key)}
     jenkins.ui.update("a", with_password("one"))
     jenkins.ui.update("b", with_password("two"))
     later = dict(connect(jenkins).bridge.items("ab", known=known, key=key))
@@ -88,10 +84,10 @@ def test_only_xml_that_moved_is_sent_to_a_caller_with_receipts(jenkins, bridge):
 def test_reads_are_paged_by_count_and_by_size(jenkins, bridge, monkeypatch):
     names = ["F", "F/a", "F/b", "c", "d"]
     for name in names:
-        jenkins.ui.create(name, FOLDER if name == "F" else project(f"owner={name}."))
+        jenkins.ui.create(name, FOLDER if name == "F" else project(name))
     assert bridge.call("items", names=names, max_chars=1)["more"] is True
     monkeypatch.setattr(bridge_module, "PAGE_ITEMS", 2)
-    listed = [(item.name, item.marker, item.xml) for item in bridge.all_items(marker=r"=(\S+)\.<")]
+    listed = [(item.name, item.description, item.xml) for item in bridge.all_items()]
     assert listed == [(name, None if name == "F" else name, None) for name in names]
     monkeypatch.setattr(bridge_module, "PAGE_CHARS", 1)
     assert [item.name for _, item in bridge.items(names)] == names

@@ -1,15 +1,27 @@
 import base64
 import hashlib
+import io
+import zipfile
 
 import pytest
 
 from jenkins_cm.controller import BridgeError
 from tests.contract.connected import connect, logs_in
 from tests.contract.test_bridge_reading import AWKWARD
-from tests.contract.test_rest import plugin_archive
 
 MAIL = "hudson.tasks.Mailer$UserProperty"
 ONE, TWO = "11" + "1" * 32, "11" + "2" * 32
+
+
+def plugin_archive(name, version="1.0"):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
+        archive.writestr(
+            zipfile.ZipInfo("META-INF/MANIFEST.MF"),
+            f"Manifest-Version: 1.0\nShort-Name: {name}\nLong-Name: {name}\n"
+            f"Plugin-Version: {version}\nJenkins-Version: 2.400\n\n",
+        )
+    return packed.getvalue()
 
 
 @pytest.fixture
@@ -117,7 +129,7 @@ def test_a_change_that_locks_the_login_out_is_put_back(jenkins, bridge, change, 
 def test_realm_and_authorization_switch_together(jenkins, bridge):
     login = {"username": jenkins.username, "secret": jenkins.token}
     answer = bridge.call("secure", realm="none", authorization="unsecured", login=login)
-    assert answer == {"user": "anonymous"}
+    assert answer == {"user": "anonymous", "unreachable": None}
     assert jenkins.client().json()["useSecurity"] is False
 
 

@@ -1,10 +1,16 @@
-import io
-import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from jenkins_cm.controller import Connection, Controller, Forbidden, NotFound, Refused, diagnose
+from jenkins_cm.controller import (
+    Connection,
+    Controller,
+    Forbidden,
+    NotFound,
+    Refused,
+    diagnose,
+    routes,
+)
 from jenkins_cm.errors import ControllerUnusable, NotReady, ResourceError
 from tests.contract.connected import FOLDER, connect, counting, project, with_password
 from tests.contract.target import eventually
@@ -111,7 +117,6 @@ def test_a_build_is_followed_from_the_queue(jenkins, rest):
     queued = rest.start_build("app", {"P": "y"})
     number = eventually(lambda: rest.queue_item(queued).get("executable"))["number"]
     assert eventually(lambda: rest.build("app", number)["result"]) == "SUCCESS"
-    assert eventually(lambda: "Finished: SUCCESS" in rest.console("app", number))
 
 
 @pytest.mark.parametrize("path", ["Apps", "F/Apps"])
@@ -119,10 +124,10 @@ def test_a_view_is_created_changed_and_deleted(rest, path):
     rest.create_item("F", FOLDER)
     view = "<hudson.model.ListView><includeRegex>{}</includeRegex></hudson.model.ListView>"
     rest.create_view(path, view.format("a.*"))
-    rest.update_view(path, view.format("b.*"))
-    assert "b.*" in rest.view_xml(path)
-    rest.delete_view(path)
-    assert rest.view_xml(path) is None
+    rest.post(routes.view(path) + "config.xml", xml=view.format("b.*"))
+    assert "b.*" in rest.get_xml(routes.view(path))
+    rest.post(routes.view(path) + "doDelete")
+    assert rest.get_xml(routes.view(path)) is None
 
 
 def test_a_node_is_created_changed_and_deleted(rest):
@@ -131,10 +136,10 @@ def test_a_node_is_created_changed_and_deleted(rest):
         "<launcher class='hudson.slaves.JNLPLauncher'/></slave>"
     )
     rest.create_node("a 1", node.format("/one"))
-    rest.update_node("a 1", node.format("/two"))
-    assert "/two" in rest.node_xml("a 1")
-    rest.delete_node("a 1")
-    assert rest.node_xml("a 1") is None
+    rest.post(routes.node("a 1") + "config.xml", xml=node.format("/two"))
+    assert "/two" in rest.get_xml(routes.node("a 1"))
+    rest.post(routes.node("a 1") + "doDelete")
+    assert rest.get_xml(routes.node("a 1")) is None
 
 
 @pytest.mark.parametrize(("store", "domain"), [(None, None), ("F", "prod")])
@@ -153,25 +158,6 @@ def test_credentials_are_created_changed_and_deleted(jenkins, rest, store, domai
     assert ">two<" in rest.credentials_xml(store, domain, "key")
     rest.delete_credentials(store, domain, "key")
     assert rest.credentials_xml(store, domain, "key") is None
-
-
-def plugin_archive(name, version="1.0"):
-    packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w") as archive:
-        archive.writestr(
-            zipfile.ZipInfo("META-INF/MANIFEST.MF"),
-            f"Manifest-Version: 1.0\nShort-Name: {name}\nLong-Name: {name}\n"
-            f"Plugin-Version: {version}\nJenkins-Version: 2.400\n\n",
-        )
-    return packed.getvalue()
-
-
-def test_an_uploaded_plugin_is_installed(jenkins):
-    controller = connect(jenkins)
-    controller.rest.upload_plugin("contract-upload", plugin_archive("contract-upload"))
-    assert eventually(lambda: "contract-upload" in controller.bridge.call("plugins")["archives"])
-    eventually(lambda: jenkins.has_plugin("contract-upload"))
-    controller.bridge.call("set_plugin", name="contract-upload", state="absent")
 
 
 def test_many_threads_share_one_password_login_and_its_crumb(jenkins, monkeypatch):

@@ -22,9 +22,10 @@ def test_items_are_paged_and_a_known_digest_spares_the_xml(target):
     target.ui.create("b", freestyle(extra="<description>by &lt;me&gt;</description>"))
     first = ok(target.ui, "items", limit=2)
     assert ([each["name"] for each in first["items"]], first["more"]) == (["F", "F/a"], True)
-    assert f"<authToken>{digest('hush')}</authToken>" in first["items"][1]["xml"]
-    (last,) = ok(target.ui, "items", after="F/a", marker="by &lt;(.*)&gt;")["items"]
-    assert (last["description"], last["marker"]) == ("by <me>", "me")
+    (last,) = ok(target.ui, "items", after="F/a")["items"]
+    assert last["description"] == "by <me>"
+    inner, last = ok(target.ui, "items", names=["F/a", "b"])["items"]
+    assert f"<authToken>{digest('hush')}</authToken>" in inner["xml"]
     again = ok(target.ui, "items", names=["B", "gone"], known={"B": last["digest"]})["items"]
     assert (again[0]["name"], "xml" in again[0], again[1]) == ("b", False, None)
 

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 from jenkins_cm.sandbox.bridge import building
 from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters, role_of
 from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
@@ -12,7 +10,6 @@ from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
 from jenkins_cm.sandbox.model.items import FOLDER, Item
 from jenkins_cm.sandbox.model.permissions import IDS, OPTIONAL
-from jenkins_cm.sandbox.model.views import Views
 from jenkins_cm.sandbox.xstream.markup import write
 
 _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
@@ -46,7 +43,6 @@ def read(context: Context, call: Json) -> Json | None:
 
 
 def _entry(context: Context, item: Item, call: Json, asked: str) -> Json:
-    detail = call.get("detail") or "xml"
     entry: Json = {
         "name": item.full_name,
         "class": item.java_class,
@@ -54,13 +50,10 @@ def _entry(context: Context, item: Item, call: Json, asked: str) -> Json:
         "disabled": item.disabled if item.has_field("disabled") else None,
         "description": item.description,
     }
-    xml = context.mask(item.xml.partition("\n")[2])
-    if call.get("marker"):
-        found = re.search(call["marker"], xml)
-        entry["marker"] = found[min(1, found.re.groups)] if found else None
-    if detail != "none":
+    if call.get("names") is not None:
+        xml = context.mask(item.xml.partition("\n")[2])
         entry["digest"] = context.hmac(xml.encode())
-        if detail == "xml" and entry["digest"] != (call.get("known") or {}).get(asked):
+        if entry["digest"] != (call.get("known") or {}).get(asked):
             entry["xml"] = xml
     return entry
 
@@ -93,19 +86,6 @@ def list_(context: Context, call: Json) -> list[Json]:
             return [
                 {"name": name, "class": named(node)["class"]}
                 for name, node in jenkins.nodes.items()
-            ]
-        case "views":
-            root = jenkins.items.root
-            return [
-                {
-                    "name": f"{group.full_name}/{view.value('name')}".lstrip("/"),
-                    "class": named(view)["class"],
-                }
-                for group in (
-                    root,
-                    *(each for each in root.descendants() if each.java_class == FOLDER),
-                )
-                for view in Views(jenkins, group).all()
             ]
         case "settings":
             return [

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from jenkins_cm.sandbox.bridge.binding import available, simple_name
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
-from jenkins_cm.sandbox.model.users import User
 from jenkins_cm.sandbox.model.views import Views
-from jenkins_cm.sandbox.xstream.markup import Node, parse
+from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import JavaClass
 
 
@@ -38,9 +37,6 @@ def look_up(context: Context, target: str) -> Node | None:
             return item.config() if item and item.parent else None
         case "node":
             return jenkins.nodes.get(name)
-        case "user":
-            user = jenkins.users.get(name)
-            return None if user is None else _user_record(context, user)
         case "extension":
             return jenkins.setting(extension(context, name).tag)
         case "view":
@@ -48,29 +44,3 @@ def look_up(context: Context, target: str) -> Node | None:
             owner = jenkins.items.get(folder)
             return Views(jenkins, owner).get(leaf) if owner and owner.is_group else None
     raise BridgeError("failed", f"unknown kind of target '{kind}'")
-
-
-def _user_record(context: Context, user: User) -> Node:
-    def texts(**values: str | None) -> list[Node]:
-        return [Node(tag, text) for tag, text in values.items() if text is not None]
-
-    record = Node(
-        "user", children=texts(id=user.id, fullName=user.full_name, description=user.description)
-    )
-    properties = record.child("properties")
-    tokens = (
-        properties.child("jenkins.security.ApiTokenProperty").child("tokenStore").child("tokenList")
-    )
-    for token in user.tokens:
-        value = Node(
-            "value", children=texts(version="11", hash=context.digest(token["hash"].encode()))
-        )
-        fields = [*texts(uuid=token["uuid"], name=token["name"]), value]
-        tokens.children.append(
-            Node("jenkins.security.apitoken.ApiTokenStore_-HashedToken", children=fields)
-        )
-    properties.children += [parse(xml) for xml in user.properties.values()]
-    if user.password_hash:
-        details = properties.child("hudson.security.HudsonPrivateSecurityRealm_-Details")
-        details.put(Node("passwordHash", context.digest(user.password_hash.encode())))
-    return record
