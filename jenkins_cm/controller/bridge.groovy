@@ -548,6 +548,9 @@ class Bridge {
          url: type('jenkins.model.JenkinsLocationConfiguration').get().url,
          quieting_down: jenkins.quietingDown, num_executors: jenkins.numExecutors,
          agent_port: jenkins.slaveAgentPort, agent_port_enforced: jenkins.slaveAgentPortEnforced,
+         security_plugins: [jenkins.securityRealm, jenkins.authorizationStrategy].findResults {
+             jenkins.pluginManager.whichPlugin(it.getClass())?.shortName
+         },
          realm: named(jenkins.securityRealm), authorization: named(jenkins.authorizationStrategy),
          plugins: jenkins.pluginManager.plugins.collect { plugin(it) }]
     }

@@ -42,6 +42,8 @@ class Overview:
     agent_port_enforced: bool
     realm: str
     authorization: str
+    security_plugins: tuple[str, ...]
+    """Those that bring the realm and the strategy."""
     plugins: Mapping[str, Plugin]
 
 
@@ -180,6 +182,7 @@ def _overview(hello: Any) -> Overview:
             agent_port_enforced=hello["agent_port_enforced"],
             realm=hello["realm"]["class"],
             authorization=hello["authorization"]["class"],
+            security_plugins=tuple(hello.get("security_plugins", ())),
             plugins=_plugins(hello["plugins"], "name"),
         )
     except (KeyError, TypeError):

@@ -19,6 +19,7 @@ from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step
 from jenkins_cm.resources.plugins.release import Release
 from jenkins_cm.resources.plugins.resolver import LATEST, Wish
 from jenkins_cm.resources.plugins.versions import bare
+from jenkins_cm.resources.security import own_login
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
@@ -136,6 +137,9 @@ class Plugin(Resource):
         steps = installer.steps(wish)
         before = installer.first.archives.get(self.name)
         planned = installer.now.after(steps)
+        for step in steps:
+            if not ((left := planned.archives.get(step.name)) and left.enabled):
+                own_login.check_plugin_loss(turn.jenkins, step.name)
         if not steps:
             self._loaded(planned)
         # From the run's start: an earlier plugin that needs this one may have brought it already.

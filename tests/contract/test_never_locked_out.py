@@ -221,6 +221,30 @@ def test_a_plan_allows_for_a_script_that_may_make_the_account(jenkins, tmp_path)
     assert_refused(workspace, "security_realm", "declare the user")
 
 
+@pytest.mark.parametrize("change", ["ensure: absent", "enable: false"])
+@pytest.mark.parametrize(
+    ("plugin", "security"),
+    [
+        ("ldap", LDAP),
+        (
+            "matrix-auth",
+            "- authorization_strategy: globalMatrix\n"
+            "  grants: {users: {admin: [Overall/Administer]}}",
+        ),
+    ],
+)
+def test_the_plugin_that_security_stands_on_stays(jenkins, tmp_path, plugin, security, change):
+    jenkins.need_plugins(plugin)
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare(f"- {{plugin: {plugin}, {change}}}")
+    assert workspace.plan().having("failed") == []
+    workspace.declare(security)
+    workspace.converge()
+    workspace.declare(f"- {{plugin: {plugin}, {change}}}")
+    assert_foreseen(workspace, f"plugin:{plugin}", "would not start")
+    assert connect(jenkins).bridge.call("plugins")["archives"][plugin]["enabled"]
+
+
 def test_security_is_switched_off_only_as_a_whole(jenkins, tmp_path):
     workspace = Workspace(tmp_path, jenkins)
     workspace.declare("- security_realm: none")

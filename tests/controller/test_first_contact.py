@@ -97,6 +97,16 @@ def test_a_wrong_password_is_tried_once_so_that_no_directory_locks_the_account(b
     assert sum("Authorization" in call.request.headers for call in bare.calls) == 1
 
 
+@pytest.mark.parametrize(("secret", "forms"), [("0123456789abcdef" * 2, 0), ("a-password", 1)])
+def test_a_legacy_token_is_never_tried_as_a_password(server, secret, forms):
+    server.get(CONFIG, body="<project/>", headers=JENKINS)
+    form = server.post(URL + "j_spring_security_check", status=302)
+    jenkins = controller(token=secret)
+    for _ in range(10):
+        jenkins.rest.item_xml("app")
+    assert form.call_count == forms
+
+
 def test_a_login_that_is_revoked_in_mid_run_ends_the_run(server):
     server.get(CRUMB, status=401)
     server.get(CONFIG, status=401)

@@ -1,4 +1,4 @@
-"""Keeps a run from changing the account that it logs in with, and that the next run will."""
+"""Keeps a run from ending its own login, and that of the next run."""
 
 from __future__ import annotations
 
@@ -23,6 +23,15 @@ def check_removal(jenkins: Controller, user_id: str) -> None:
     if is_own(jenkins, user_id):
         raise ResourceError(
             "refused: this run logs in as that user; remove it with another administrator's login"
+        )
+
+
+def check_plugin_loss(jenkins: Controller, name: str) -> None:
+    """Jenkins does not start at all without the class of its realm or of its strategy."""
+    if name in jenkins.require_administer("managing plugins").security_plugins:
+        raise ResourceError(
+            f"refused: the security realm or authorization strategy in force comes from '{name}', "
+            "and Jenkins would not start without it; switch to another in an earlier run"
         )
 
 

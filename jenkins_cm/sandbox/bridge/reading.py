@@ -18,6 +18,8 @@ _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 @verb("hello")
 def hello(context: Context, call: Json) -> Json:
     jenkins, config = context.jenkins, context.jenkins.config
+    realm, strategy = map(named, map(config.child, ("securityRealm", "authorizationStrategy")))
+    providers = filter(None, (jenkins.plugins.provider(one["class"]) for one in (realm, strategy)))
     return {
         "version": jenkins.version,
         "user": context.login.name,
@@ -28,8 +30,9 @@ def hello(context: Context, call: Json) -> Json:
         "num_executors": int(config.value("numExecutors") or 0),
         "agent_port": int(config.value("slaveAgentPort") or 0),
         "agent_port_enforced": False,
-        "realm": named(config.child("securityRealm")),
-        "authorization": named(config.child("authorizationStrategy")),
+        "security_plugins": [provider.partition("@")[0] for provider in providers],
+        "realm": realm,
+        "authorization": strategy,
         "plugins": [jenkins.plugins.status(name) for name in sorted(jenkins.plugins.loaded)],
     }
 
