@@ -58,6 +58,12 @@ class ResourceGraph:
             other for other, edge in self.edges.pred[node].items() if edge["kind"] & Edge.NEEDED
         ]
 
+    def directly_follows(self, step: Step, first: Step) -> bool:
+        """Whether `step` waits for `first`, and for nothing that `first` does not wait for."""
+        before = set(self.edges.pred[step.index])
+        others = before - {first.index}
+        return first.index in before and others <= nx.ancestors(self.edges, first.index)
+
     def sort(self) -> list[Problem]:
         """Settle the order: the manifest's, where the edges allow. Gives the cycles."""
         try:

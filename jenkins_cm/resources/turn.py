@@ -113,6 +113,13 @@ class Turn(Files):
         """Another resource ahead of its turn; None if its values depend on the run."""
 
     @abstractmethod
+    def bring_forward(self, declared: Declared) -> None:
+        """Give a later resource its turn now, for two changes that only work as one write.
+
+        Nothing happens if it is not selected, or waits for anything that this one does not.
+        """
+
+    @abstractmethod
     def parts(self) -> Sequence[Part]:
         """The resources that named this one as their `whole`, in the manifest's order."""
 

@@ -117,6 +117,11 @@ class StepTurn(LocalFiles, Turn):
         step = self._ledger.step_of(declared)
         return self._ledger.manifest.catalog.peek(step) if step else None
 
+    def bring_forward(self, declared: Declared) -> None:
+        ledger, step = self._ledger, self._ledger.step_of(declared)
+        if step is not None and ledger.graph.directly_follows(step, self._step):
+            ledger.take_early(step)
+
     def parts(self) -> Sequence[Part]:
         ledger = self._ledger
         steps = ledger.graph.parts.get(self._step, ())

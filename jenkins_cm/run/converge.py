@@ -57,8 +57,13 @@ class _Run:
         self._ledger, self._result, self._review = ledger, result, review
         self._manifest, self._options = ledger.manifest, ledger.fleet.options
         self._stopped = False
+        self._taken: set[int] = set()
+        ledger.take_early = lambda step: self.visit(step.index)
 
     def visit(self, node: int) -> None:
+        if node in self._taken:
+            return
+        self._taken.add(node)
         ledger = self._ledger
         behind = Pending.NOTHING
         for other, edge in ledger.graph.edges.pred[node].items():

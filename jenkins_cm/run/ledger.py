@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import threading
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -55,6 +55,8 @@ class Ledger:
         self.pending: dict[int, Pending] = {}
         self.pending_on: dict[str, Pending] = defaultdict(lambda: Pending.NOTHING)
         """For each controller: all that is pending so far, whether or not an edge says so."""
+        self.take_early: Callable[[Step], None]
+        """Gives a step its turn ahead of the walk. The run sets it."""
         self._owed = OwedRefreshes(fleet.state, manifest.catalog.document.path)
         self._would_owe: set[Step] = set()
         self._families: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
