@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.report.result import Result
 
 FORMATS = ("text", "json", "junit", "markdown", "prometheus")
+_STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
 def render(result: Result, format: str = "text") -> str:
@@ -59,8 +61,10 @@ def write_output(path: Path, text: str, inputs: Iterable[Path]) -> None:
     if any(each.name in names and os.path.realpath(each) == real for each in inputs):
         raise JenkinsCmError(f"{path} is not written, since the manifest reads it; choose another")
     try:
-        if path.exists() and not path.is_file():
-            path.write_bytes(content)  # A pipe or device must not be replaced by a file.
+        if _STREAM.fullmatch(str(path)) or (path.exists() and not path.is_file()):
+            # A pipe or device must not be replaced, nor the file that a stream is sent to.
+            with path.open("ab") as stream:
+                stream.write(content)
         else:
             Path(real).parent.mkdir(parents=True, exist_ok=True)
             write_atomically(Path(real), content)

@@ -7,11 +7,14 @@ import pytest
 from tests.contract.jobs import pipeline, project
 from tests.workspace import Workspace
 
-    "<hudson.model.TextParameterDefinition><name>REPORT</name>"
-    "</hudson.model.TextParameterDefinition>"
+SCRIPT = """node {
+    writeFile file: 'drift.xml', text: params.REPORT, encoding: 'UTF-8'
+    junit 'drift.xml'
+}"""
 PARAMETER = (
     "<properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>"
-    "<hudson.model.TextParameterDefinition><name>REPORT</name></hudson.model.TextParameterDefinition>"
+    "<hudson.model.TextParameterDefinition><name>REPORT</name>"
+    "</hudson.model.TextParameterDefinition>"
     "</parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties>"
 )
 

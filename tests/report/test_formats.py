@@ -166,6 +166,13 @@ def test_a_report_may_go_to_a_pipe(local):
     assert "file:a" in read[0] and pipe.is_fifo()
 
 
+def test_a_report_to_a_descriptor_is_added_to_what_is_there(local):
+    local.declare("- {file: a, content: a}")
+    with local.write("log", "earlier\n").open("a") as log:
+        local.plan("--report", f"text=/dev/fd/{log.fileno()}")
+    assert local.read("log").startswith("earlier\n+ file:a")
+
+
 @pytest.mark.parametrize("value", ["junit", "xml=a", "junit=", "junit=.", "text=jenkins.yaml"])
 def test_a_wrong_report_is_refused_before_the_run(local, value):
     local.declare("- {file: a, content: a}")
