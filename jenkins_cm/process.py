@@ -63,6 +63,8 @@ def run(
         except OSError as error:
             rc = 127 if isinstance(error, FileNotFoundError) else 126
             return Finished(rc, "", f"{argv[0]}: {error.strerror}")
+        except UnicodeEncodeError:
+            raise ResourceError("the locale cannot spell the command; set LC_ALL=C.UTF-8") from None
         except ValueError:
             raise ResourceError("a command or its environment holds a NUL or a stray =") from None
         timed_out = _wait(child, timeout)

@@ -24,6 +24,11 @@ def link(catalog: Catalog, problems: list[Problem]) -> tuple[ResourceGraph, Refe
     return linker.graph, linker.references
 
 
+def _apart(first: Step, second: Step) -> bool:
+    here, there = first.relations.only_on, second.relations.only_on
+    return here is not None and there is not None and set(here).isdisjoint(there)
+
+
 class _Linker:
     def __init__(self, catalog: Catalog, problems: list[Problem]) -> None:
         self._catalog, self._problems = catalog, problems
@@ -108,21 +113,26 @@ class _Linker:
         for key in ("require", "subscribe", "before", "notify"):
             for number, ref in enumerate(getattr(holder.relations, key)):
                 try:
-                    found = self.references.find(ref, holder.declared)
+                    self._reference(holder, steps, key, self.references.find(ref, holder.declared))
                 except JenkinsCmError as error:
                     message = f"{holder.ref}: {key}: {error}"
                     self._problems.append(Problem(holder.at(key, number), message))
-                    continue
-                close = near(holder, found)
-                reach = list(found) if holder.relations.run_once or not close else close
-                for others, kind in ((close, _DECLARED), (reach, Edge.FIRM)):
-                    pair = (others, steps) if key in ("require", "subscribe") else (steps, others)
-                    self._relate(*pair, kind)
-                told = reach if holder.relations.run_once else close
-                if key == "subscribe":
-                    self._notify(told, steps)
-                elif key == "notify":
-                    self._notify(steps, told)
+
+    def _reference(self, holder: Step, steps: list[Step], key: str, found: Sequence[Step]) -> None:
+        def ends(others: Sequence[Step]) -> tuple[Sequence[Step], Sequence[Step]]:
+            return (others, steps) if key in ("require", "subscribe") else (steps, others)
+
+        close, once = near(holder, found), holder.relations.run_once
+        self._relate(*ends(close), _DECLARED)
+        # What lies on other controllers gives order alone.
+        self._relate(*ends(found if once or not close else close), Edge.FIRM)
+        if key in ("subscribe", "notify"):
+            self._notify(*ends(found if once else close))
+            if found and not once and not close and all(_apart(holder, s) for s in found):
+                raise JenkinsCmError(
+                    f"only_on keeps it apart from {found[0].ref}, so no refresh would pass;"
+                    " give one of them run_once: true"
+                )
 
     def _relate(self, sources: Sequence[Step], targets: Sequence[Step], kind: Edge) -> None:
         """A failure on one controller does not skip what runs once for another."""

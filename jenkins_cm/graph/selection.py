@@ -9,6 +9,7 @@ from pathlib import Path
 from jenkins_cm.errors import JenkinsCmError, Location, suggestion
 from jenkins_cm.graph.order import ResourceGraph
 from jenkins_cm.graph.references import References
+from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.declared import Declared
 
@@ -24,16 +25,13 @@ class Filters:
 
 
 def select(
-    graph: ResourceGraph,
-    references: References,
-    filters: Filters,
-    controllers: Collection[str],
-    base: Path,
+    catalog: Catalog, graph: ResourceGraph, references: References, filters: Filters
 ) -> set[Step]:
+    controllers, base = catalog.selected, catalog.document.path.parent
     steps = [step for step in graph.steps if step.controller in controllers]
     if not filters:
         return set(steps)
-    _check_tags(filters, steps)
+    _check_tags(filters, steps, catalog.written_tags)
     chosen = {step for step in steps if not filters.tags or step.tags.intersection(filters.tags)}
     if filters.targets:
         chosen &= {
@@ -58,11 +56,13 @@ def select(
     return {step for step in chosen if step.controller in controllers}
 
 
-def _check_tags(filters: Filters, steps: list[Step]) -> None:
-    known = {tag for step in steps for tag in step.tags}
+def _check_tags(filters: Filters, steps: list[Step], written: set[str]) -> None:
+    """Skipping what these controllers do not have is no slip: a fleet's shards share one call."""
+    here = {tag for step in steps for tag in step.tags}
+    flags = (("--tags", filters.tags, here), ("--skip-tags", filters.skip_tags, here | written))
     faults = [
         f"{flag}: no resource has the tag '{tag}'{suggestion(tag, known)}"
-        for flag, tags in (("--tags", filters.tags), ("--skip-tags", filters.skip_tags))
+        for flag, tags, known in flags
         for tag in tags
         if tag not in known
     ]

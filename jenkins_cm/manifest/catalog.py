@@ -8,7 +8,7 @@ from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
 from jenkins_cm.manifest.deferred import Deferred
-from jenkins_cm.manifest.document import Document, Written
+from jenkins_cm.manifest.document import RESERVED_NAMES, Document, Written
 from jenkins_cm.manifest.entries import Entry, expression_problems, read_entry, template_problems
 from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.files import Disk, LocalFiles
@@ -19,6 +19,7 @@ from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of
+from jenkins_cm.scalars import leaves
 
 
 @dataclass(slots=True)
@@ -34,6 +35,8 @@ class Catalog:
     generators: list[Step] = field(default_factory=list)
     stepless: set[str] = field(default_factory=set)
     """References that are sound though they may name no step, as that of an empty loop."""
+    written_tags: set[str] = field(default_factory=set)
+    """Likewise the tags that stand in the manifest, on whichever controller."""
     empty_loops: dict[tuple[str, str], Fact] = field(default_factory=dict)
     """What loops without items register, by controller and name."""
 
@@ -68,6 +71,8 @@ def build_catalog(
         try:
             entries.append(read_entry(written))
             found += expression_problems(entries[-1])
+            if (fact := _fact_of(entries[-1])) in RESERVED_NAMES:
+                found.append(Problem(written.location, f"'{fact}' is reserved; rename it"))
         except InputError as error:
             found += error.problems
     unsettled = {fact for entry in entries if (fact := _fact_of(entry))}
@@ -104,6 +109,8 @@ class _Collector:
             self._catalog.stepless.add(family)
         if isinstance(entry.name, str):
             self._catalog.stepless.add(f"{family}:{entry.name}")
+        tags = (entry.type_name, family, *leaves(entry.relations.get("tags")))
+        self._catalog.written_tags.update(tag for tag in tags if isinstance(tag, str))
         made: list[tuple[int, Step]] = []
         for controller in controllers:
             if self._expander.elsewhere(entry, controller):

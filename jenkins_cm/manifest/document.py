@@ -25,7 +25,7 @@ MAX_INCLUDE_DEPTH = 16
 
 _JCASC_KEYS = {"jenkins", "unclassified", "tool", "security", "appearance", "configuration-as-code"}
 _JOB_BUILDER_KEYS = {"job", "job-template", "job-group", "project", "defaults", "builder", "view"}
-_RESERVED_VARIABLES = ("item", "controller", "controllers", "facts", "vars")
+RESERVED_NAMES = ("item", "controller", "controllers", "facts", "vars")
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,7 +121,7 @@ class _Reader:
         own = data.get("vars")
         if not isinstance(own, Map):
             return {}
-        for name in (name for name in _RESERVED_VARIABLES if name in own):
+        for name in (name for name in RESERVED_NAMES if name in own):
             self._report(locate(own, (name,), own.location), f"'{name}' is reserved; rename it")
         return own
 

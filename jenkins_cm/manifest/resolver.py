@@ -15,14 +15,13 @@ from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
 from jenkins_cm.manifest.files import MissingFile
 from jenkins_cm.manifest.scope import Fact, Scope
 from jenkins_cm.manifest.templates import as_text, plain
-from jenkins_cm.redaction import Redactor
+from jenkins_cm.redaction import SECRET_VARIABLE, Redactor
 from jenkins_cm.resources.declared import absolute
 from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
 
 BUILT_IN_FACTS = ("version", "url", "plugins")
 NO_ITEM: Any = object()
 
-SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
 _MAX_NESTING = 24
 _ONLY_IN = {
     "item": "; only an entry with for_each has one",
@@ -173,6 +172,8 @@ class Resolver:
     def _fact(self, path: str) -> Any:
         value = self._facts(self._controller)
         for number, key in enumerate([path] if path in value else path.split(".")):
+            if isinstance(value, list):
+                value = {str(place): item for place, item in enumerate(value)}
             if not isinstance(value, Mapping) or key not in value:
                 what = "no fact is named" if number == 0 else "the fact has no part"
                 known = value if isinstance(value, Mapping) else ()

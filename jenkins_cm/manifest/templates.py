@@ -81,9 +81,12 @@ def _environment() -> Environment:
     from jinja2 import StrictUndefined
     from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+    from jenkins_cm.manifest import comparisons
+
     environment = ImmutableSandboxedEnvironment(
         undefined=StrictUndefined, keep_trailing_newline=True, finalize=as_text
     )
+    comparisons.install(environment)
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": plain}
     environment.filters["quote"] = lambda value: shlex.quote(as_text(value))
     environment.filters["from_json"] = lambda value: json.loads(as_text(value))

@@ -23,6 +23,7 @@ _ACTIONS = {
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _INLINE = 100
+_MOST_ALIKE = 3
 _MOST_NEW_LINES = 40
 
 
@@ -45,7 +46,9 @@ def as_text(result: Result, *, verbose: bool = False) -> str:
         if several and resource.controller != heading:
             heading = resource.controller
             lines += [""] * bool(lines) + [style(f"[{printable(heading)}]", bold=True)]
-        others = alike.pop(cause) - 1 if cause and alike[cause] > 3 and not verbose else 0
+        # A failure with no place in the manifest is the controller's, and is said once.
+        most = 1 if resource.status == "failed" and not resource.location else _MOST_ALIKE
+        others = alike.pop(cause) - 1 if cause and alike[cause] > most and not verbose else 0
         lines += _resource(resource, result.planned, others)
     lines += [style(f"warning: {printable(text)}", fg="yellow") for text in result.warnings]
     lines += [style(f"error: {printable(text)}", fg="red") for text in result.errors]

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from jenkins_cm import process
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.redaction import SECRET_VARIABLE
 from jenkins_cm.resources.command import Command, result_of
 from jenkins_cm.resources.fields import Mark
 from jenkins_cm.resources.turn import Turn
@@ -15,6 +17,8 @@ from jenkins_cm.resources.turn import Turn
 Line = Annotated[str, Field(min_length=1)] | Annotated[list[str], Field(min_length=1)]
 
 _CONTROLLER_VARIABLES = ("JENKINS_URL", "JENKINS_USER_ID", "JENKINS_API_TOKEN")
+# A shorter value under such a name is more likely a switch, as in USE_TOKEN=true.
+_SHORTEST_SECRET = 8
 # Any user can read a process's arguments, but not its environment.
 _FROM_ENVIRONMENT = 'eval "unset JENKINS_CM_COMMAND; $JENKINS_CM_COMMAND"'
 
@@ -85,6 +89,9 @@ class Exec(Command):
             **turn.environment(login=self.login),
             **self.env,
         }
+        for name, value in {**os.environ, **env}.items():
+            if value and len(value) >= _SHORTEST_SECRET and SECRET_VARIABLE.search(name):
+                turn.conceal(value)
         if isinstance(line, str) and turn.is_secret(attribute):
             env["JENKINS_CM_COMMAND"], line = line, _FROM_ENVIRONMENT
         elif turn.is_secret(attribute):

@@ -88,6 +88,8 @@ class LocalFile(Resource):
             found = [(w, list(self._changes(w, root, turn))) for w in self.wanted(turn)]
         except OSError as error:
             raise ResourceError(f"{error.filename}: {error.strerror}") from None
+        except UnicodeEncodeError:
+            raise ResourceError("the locale cannot spell its path; set LC_ALL=C.UTF-8") from None
         pending = [wanted for wanted, changes in found if changes]
         if not pending:
             return None
@@ -106,7 +108,8 @@ class LocalFile(Resource):
         for wanted in drift.live:
             try:
                 with nullcontext() if wanted.path == root else _writable(wanted.path.parent):
-                    _make(wanted, turn.secret)
+                    # Each file of a tree takes its own source's mode, whatever its neighbours hold.
+                    _make(wanted, turn.secret and wanted.path == root)
             except OSError as error:
                 in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
                 reason = "a file stands where a folder must" if in_the_way else error.strerror

@@ -56,7 +56,7 @@ def load(
             "--prune needs an `owner` in the manifest, to know whose jobs they are"
         )
     filters = Filters(options.tags, options.skip_tags, options.targets)
-    chosen = select(graph, references, filters, selected, document.path.parent)
+    chosen = select(catalog, graph, references, filters)
     return Manifest(catalog, graph, chosen, bool(filters))
 
 

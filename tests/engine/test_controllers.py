@@ -234,3 +234,15 @@ def test_a_reference_to_a_single_resource_holds_under_a_limit_that_leaves_it_out
         "- {num_executors: 1, only_on: a}", "- {exec: 'true', require: num_executors}", top=THREE
     )
     assert local.converge("--limit", "b").changed == ["exec:true"]
+
+
+def test_a_tag_of_another_controller_may_be_skipped_but_not_asked_for(local):
+    local.declare("- {exec: 'false', only_on: a, tags: slow}", "- {exec: 'true'}", top=THREE)
+    assert local.converge("--limit", "b", "--skip-tags", "slow").changed == ["exec:true"]
+    assert local.apply("--limit", "b", "--tags", "slow").exit_status == 1
+    assert local.apply("--limit", "b", "--skip-tags", "slwo").exit_status == 1
+
+
+def test_a_controller_that_cannot_be_used_is_explained_once(local):
+    local.declare("- {num_executors: 1}", "- {folder: A}")
+    assert local.cli("apply", local.manifest).stdout.count("No controller is named") == 1

@@ -203,3 +203,43 @@ def test_a_file_made_from_a_secret_stays_secret_when_a_filter_leaves_it_out(loca
     assert local.converge("--tags", "b").changed == ["file:b"]
     assert local.read("b") == "hunter22"
     local.assert_never_shown("hunter22")
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("version == '2.5' and version == 2.5 and version in ['2.5']", "true"),
+        ("flag == 'true' and flag == true and flag != 'false'", "true"),
+        ("quoted == 3 and quoted not in [4] and 3 in 'a3' and 3 in {'3': 'x'}", "true"),
+        ("[version] | select('equalto', '2.5') | list | length", "1"),
+        ("long == 2.1 or long == '2.1' or quoted == 3.5 or none == 'null'", "false"),
+        ("1 < version < 3 and 'a' in {'a': 1} and 'b' not in 'a'", "true"),
+    ],
+)
+def test_a_scalar_equals_the_text_that_spells_it(local, expression, expected):
+    local.env.update(VERSION="2.5", FLAG="true")
+    local.declare(
+        f'- {{file: out, content: !template "{{{{ {expression} }}}}"}}',
+        top="vars: {version: !env VERSION, flag: !env FLAG, quoted: '3', long: 2.10}",
+    )
+    local.converge()
+    assert local.read("out") == expected
+
+
+@pytest.mark.parametrize("condition", ["nope == 1", "'a' != nope", "nope in [1]", "1 in nope"])
+def test_an_undefined_name_is_an_error_in_a_comparison(local, condition):
+    local.declare(f'- {{file: out, when: "{condition}"}}')
+    assert "'nope' is undefined" in local.apply()["file:out"]["message"]
+
+
+def test_a_fact_is_reached_into_by_a_place_in_a_list(local):
+    local.declare("- {exec: seq 5 7, register: r}", "- {file: a, content: !fact r.stdout_lines.1}")
+    local.converge()
+    assert local.read("a") == "6"
+
+
+def test_a_command_cannot_print_a_secret_of_its_environment(local):
+    local.env["DEPLOY_TOKEN"] = "inherited-1"
+    command = "echo $DEPLOY_TOKEN $DB_PASSWORD; false"
+    local.declare(f"- {{exec: a, command: '{command}', env: {{DB_PASSWORD: declared-2}}}}")
+    assert local.apply()["exec:a"]["message"] == "exit status 1\n(hidden) (hidden)"

@@ -173,3 +173,13 @@ def test_a_link_does_not_lead_a_purge_to_the_manifest_or_the_source(tree):
     assert tree.apply().having("failed") == ["file:here", "file:inner"]
     assert tree.manifest.exists()
     assert tree.read("src/a") == "a"
+
+
+def test_one_secret_file_does_not_make_its_whole_tree_private(tree):
+    (tree.root / "src/a").chmod(0o755)
+    tree.declare(
+        "- {file: src/key, content: !secret hunter22}", "- {file: out, source: src, recurse: true}"
+    )
+    tree.converge()
+    assert (mode(tree, "out/a"), mode(tree, "out/key")) == (0o755, 0o600)
+    tree.assert_never_shown("hunter22")
