@@ -118,6 +118,7 @@ class Bench:
             self._fleet(name, load)
         if peers and load.size <= 1000:
             self._clear()
+            load.job_builder_folders(self.jenkins.url)
             workers = self.workers["20 ms"][0]
             notes.append(
                 beside(f"Job Builder, {workers} workers,", load.job_builder(slow, workers), seeding)

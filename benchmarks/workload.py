@@ -86,6 +86,10 @@ class Workload:
             url, "--ignore-cache", "update", "--workers", str(workers), "jobs.yaml"
         )
 
+    def job_builder_folders(self, url):
+        """Its workers race, and fail on a job whose folder is not there yet."""
+        self._job_builder(url, "--ignore-cache", "update", "jobs.yaml", *self.folders)
+
     def plain_loop(self, url):
         return timed([sys.executable, "-c", PLAIN_LOOP], self.folder, _environment(url, self.login))
 
