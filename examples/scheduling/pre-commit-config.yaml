@@ -5,3 +5,5 @@ repos:
     hooks:
       - id: jenkins-cm-validate
         args: [jenkins.yaml]
+        # For a manifest with a `job_builder` in it:
+        # additional_dependencies: ["jenkins-job-builder>=6.5,<7", "setuptools<82"]

@@ -98,6 +98,14 @@ def watch(file: str, listen: tuple[str, int] | None, log_format: str, **argument
 
     A cycle runs at the interval, when a file that the manifest reads changes, and on SIGHUP.
     """
+    # Until there is a loop to wake, a SIGHUP must not end the process.
+    with _on_hangup(lambda: None):
+        return _watch(file, listen, log_format == "json", arguments)
+
+
+def _watch(
+    file: str, listen: tuple[str, int] | None, as_json: bool, arguments: dict[str, Any]
+) -> int:
     from jenkins_cm.errors import JenkinsCmError
     from jenkins_cm.run.options import Options
     from jenkins_cm.watch import journal
@@ -106,14 +114,12 @@ def watch(file: str, listen: tuple[str, int] | None, log_format: str, **argument
     from jenkins_cm.watch.settings import Settings
 
     settings = Settings(**{field.name: arguments.pop(field.name) for field in fields(Settings)})
-    as_json = log_format == "json"
-    loop: Loop | None = None
     with ExitStack() as stack:
         stack.enter_context(journal.logging_to(sys.stderr, as_json=as_json))
         stop = stack.enter_context(stopping_on_signals(end_commands=False, silent=as_json))
-        stack.enter_context(_on_hangup(lambda: loop.ask() if loop else None))
         try:
             loop = Loop(file, Options(stop=stop, **arguments), settings)
+            stack.enter_context(_on_hangup(loop.ask))
             url = stack.enter_context(serving(*listen, loop.status)) if listen else None
         except JenkinsCmError as error:
             if not as_json:

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
 from click import unstyle
 
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import details, printable, summary_line
+from jenkins_cm.report.text import details, printable, shared_cause, summary_line
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -25,15 +26,15 @@ def as_markdown(result: Result) -> str:
             parts.append(f"**{title}**\n\n{_block(texts, most=20)}")
     several = len({resource.controller for resource in result.resources}) > 1
     # What a reviewer must not miss goes first, since the end may be cut.
-    notable = sorted(filter(_notable, result.resources), key=lambda r: _GRAVITY.get(_word(r), 2))
-    headings = [_heading(resource, several) for resource in notable]
+    notable = sorted(_grouped(result), key=lambda pair: _GRAVITY.get(_word(pair[0]), 2))
+    headings = [_heading(resource, others, several) for resource, others in notable]
     room = MOST_BYTES - _NOTICE_BYTES - sum(map(_size, parts))
     named = 0
     while named < len(headings) and _size(headings[named]) <= room:
         room -= _size(headings[named])
         named += 1
     bare = 0
-    for resource, heading in zip(notable, headings[:named], strict=False):
+    for (resource, _), heading in zip(notable, headings[:named], strict=False):
         parts.append(heading)
         if lines := list(details(resource)):
             block = _block(lines, most=_MOST_LINES)
@@ -49,6 +50,17 @@ def as_markdown(result: Result) -> str:
     return "\n\n".join(parts)
 
 
+def _grouped(result: Result) -> Iterator[tuple[ResourceResult, int]]:
+    """Each resource worth showing, and how many others it stands for."""
+    alike = Counter(map(shared_cause, result.resources))
+    for resource in filter(_notable, result.resources):
+        cause = shared_cause(resource)
+        if cause is None or 0 < alike[cause] <= 3:
+            yield resource, 0
+        elif cause in alike:
+            yield resource, alike.pop(cause) - 1
+
+
 def _notable(resource: ResourceResult) -> bool:
     calm = resource.status == "unchanged" or not resource.selected
     return not calm or bool(resource.warnings) or resource.pending
@@ -58,12 +70,13 @@ def _word(resource: ResourceResult) -> str:
     return resource.action if resource.differs and resource.action else resource.status
 
 
-def _heading(resource: ResourceResult, several: bool) -> str:
+def _heading(resource: ResourceResult, others: int, several: bool) -> str:
     notes = ["noop: not corrected"] * resource.noop + ["refresh pending"] * resource.pending
     notes += ["refresh"] * (resource.refreshed and not resource.pending)
     where = f" on {_span(resource.controller)}" if several else ""
+    more = f" and {others:,} more" if others else ""
     remark = f" ({', '.join(notes)})" if notes else ""
-    return f"**{_word(resource)}** {_span(resource.ref)}{where}{remark}"
+    return f"**{_word(resource)}** {_span(resource.ref)}{more}{where}{remark}"
 
 
 def _span(text: str) -> str:

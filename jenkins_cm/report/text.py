@@ -34,13 +34,13 @@ def printable(text: str) -> str:
 
 def as_text(result: Result, *, verbose: bool = False) -> str:
     several = len({resource.controller for resource in result.resources}) > 1
-    alike = Counter(map(_cause, result.resources))
+    alike = Counter(map(shared_cause, result.resources))
     lines: list[str] = []
     heading = None
     for resource in result.resources:
         quiet = resource.status == "unchanged" or not resource.selected
         notable = resource.warnings or resource.pending or (resource.message and resource.selected)
-        cause = _cause(resource)
+        cause = shared_cause(resource)
         if (quiet and not notable and not verbose) or (cause and not alike[cause]):
             continue
         if several and resource.controller != heading:
@@ -87,7 +87,7 @@ def details(resource: ResourceResult) -> Iterator[str]:
     return (unstyle(line).removeprefix("    ") for line in lines)
 
 
-def _cause(resource: ResourceResult) -> tuple[str, ...] | None:
+def shared_cause(resource: ResourceResult) -> tuple[str, ...] | None:
     """Many resources that fail or are skipped for one reason are shown as one."""
     if resource.status in ("failed", "skipped") and resource.selected and not resource.changes:
         plain = not resource.pending and not resource.warnings

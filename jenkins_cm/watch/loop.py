@@ -46,6 +46,9 @@ class Loop:
         self._settings, self._stop = settings, options.stop
         self._reach = Reach(settings, options.stop)
         self._options = options if options.sandbox else replace(options, admit=self._reach.admit)
+        # The working folder may not outlast the loop, as when git-sync swaps a checkout.
+        self._state_dir = StateDirectory(options.state_dir).root
+        self._reports = [(format, path.absolute()) for format, path in settings.reports]
         self._source = Source(path, options)
         self._hooks = Hooks(settings, self._scrub)
         self._fights, self._standing, self._journal = Fights(), Standing(), journal.Journal()
@@ -83,15 +86,12 @@ class Loop:
         )
         result = self._converge()
         try:
-            write_reports(result, self._settings.reports)
+            write_reports(result, self._reports)
         except JenkinsCmError as error:
             result.errors.append(str(error))
-        written = [path.absolute() for _, path in self._settings.reports]
         ran = any(r.action == "run" and r.ref.startswith("exec:") for r in result.resources)
-        source.discount(
-            [*written, StateDirectory(self._options.state_dir).root],
-            ran_commands=ran and not result.planned,
-        )
+        written = [*(path for _, path in self._reports), self._state_dir]
+        source.discount(written, ran_commands=ran and not result.planned)
         self._conclude(result, cause)
         return result
 
@@ -159,7 +159,7 @@ class Loop:
     @contextmanager
     def _locked(self) -> Iterator[StateDirectory]:
         """Waits for another run as `apply` does, but not past a request to stop."""
-        state = StateDirectory(self._options.state_dir)
+        state = StateDirectory(self._state_dir)
         deadline = time.monotonic() + self._options.lock_timeout
         with ExitStack() as held:
             while True:

@@ -97,6 +97,12 @@ def test_markdown_is_bounded_and_cuts_no_deletion(count, words):
     assert "**delete** `job:last`" in text and words in text.splitlines()[-1]
 
 
+def test_markdown_tells_of_a_controller_that_is_down_once():
+    failed = [ResourceResult(f"job:{n}", "east", "failed", message="it is down") for n in range(50)]
+    text = render(Result(failed), "markdown")
+    assert text.count("it is down") == 1 and "`job:0` and 49 more" in text
+
+
 def test_prometheus_counts_drift_that_was_found_and_drift_that_is_left():
     found = samples(render(result(planned=False), "prometheus"))
     assert {

@@ -51,14 +51,14 @@ class Editor:
         self._send(id=number, method=method, params=params)
         return self._until(lambda message: message.get("id") == number)["result"]
 
-    def _open(self, text):
-        uri = f"file:///project/{next(self._numbers)}/jenkins.yaml"
+    def _open(self, text, uri=None):
+        uri = uri or f"file:///project/{next(self._numbers)}/jenkins.yaml"
         document = {"uri": uri, "languageId": "yaml", "version": 1, "text": text}
         self._send(method="textDocument/didOpen", params={"textDocument": document})
         return uri
 
-    def complaints(self, text):
-        uri = self._open(text)
+    def complaints(self, text, uri=None):
+        uri = self._open(text, uri)
         told = self._until(lambda message: message.get("params", {}).get("uri") == uri)
         found = told["params"]["diagnostics"]
         return [f"{each['range']['start']['line'] + 1}: {each['message']}" for each in found]
@@ -131,6 +131,13 @@ resources:
 def test_a_slip_is_pointed_out(editor, text, words):
     (complaint,) = editor.complaints(text)
     assert complaint.startswith(words)
+
+
+def test_a_manifest_may_name_the_schema_in_its_first_line(editor, local):
+    local.write("jenkins-cm.schema.json", local.cli("schema").stdout)
+    text = "# yaml-language-server: $schema=jenkins-cm.schema.json\nresourcse: []"
+    (complaint,) = editor.complaints(text, (local.root / "other.yaml").as_uri())
+    assert "resourcse is not allowed" in complaint
 
 
 def test_types_keys_values_and_tags_are_offered(editor):
