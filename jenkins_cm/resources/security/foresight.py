@@ -70,7 +70,7 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
     if realm.class_name == overview.realm:
         users.add(overview.user.lower())
         groups.update(group.lower() for group in overview.groups)
-    if users & holders.users or groups & holders.groups:
+    if users & holders.users or groups & (holders.groups | holders.roles):
         return
     if realm.in_force or realm.class_name == LOCAL_REALM or not (holders.users or holders.groups):
         raise ResourceError(f"refused: '{name}' would lack Overall/Administer; {grant_to(name)}")

@@ -125,6 +125,8 @@ class Holders:
 
     users: frozenset[str] = frozenset()
     groups: frozenset[str] = frozenset()
+    roles: frozenset[str] = frozenset()
+    """A system property of role-strategy gives a role to the group of the same name."""
 
 
 def facts_of(jenkins: Controller, read: Mapping[str, Any]) -> Facts | None:
@@ -140,15 +142,19 @@ def administrators(facts: Facts | None) -> Holders | None:
     if facts is None:
         return None
     named: dict[str, set[str]] = {kind: set() for kind in _HOLDERS.values()}
+    roles = {
+        path[2]
+        for path, value in facts.items()
+        if path[:2] == ("roles", "global")
+        and (path[3] == "template" or (path[3] == "permissions" and _ADMINISTER in value))
+    }
     for path, value in facts.items():
         if path[0] == "grants" and _ADMINISTER in value:
             named[path[1]].add(path[2].lower())
-        elif path[:2] == ("roles", "global") and path[3] in named:
-            role = path[:3]
-            if (*role, "template") in facts or _ADMINISTER in facts[*role, "permissions"]:
-                named[path[3]].update(name.lower() for name in value)
+        elif path[:2] == ("roles", "global") and path[2] in roles and path[3] in named:
+            named[path[3]].update(name.lower() for name in value)
     users, groups = (frozenset(named[kind] | named["either"]) for kind in ("users", "groups"))
-    return Holders(users, groups)
+    return Holders(users, groups, frozenset(role.lower() for role in roles))
 
 
 def _matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
