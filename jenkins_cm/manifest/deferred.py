@@ -17,6 +17,10 @@ class NotYet(JenkinsCmError):
     """A value depends on a part of the run that has not happened."""
 
 
+class Withheld(NotYet):
+    """A value is the result of a resource with `noop`, which an apply does not run either."""
+
+
 class NotRun(JenkinsCmError):
     """A value is the output of a command that had no cause to run.
 

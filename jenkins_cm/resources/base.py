@@ -136,6 +136,11 @@ class Resource(Attributes):
         return None
 
     @classmethod
+    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
+        """What to expect when only some of its values are known. Those are unchecked."""
+        return likely
+
+    @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
         """The live resources of this type as manifest entries, each with its type key first."""
         return ()

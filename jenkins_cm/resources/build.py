@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
@@ -70,6 +70,11 @@ class Build(Resource):
         if not all(step.strip(".") for step in paths.tidy(name).split("/")):
             raise ValueError("expected the path of a job, such as Folder/job")
         return paths.tidy(name)
+
+    @classmethod
+    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
+        always = truth(str(known.get("refreshonly"))) is False
+        return likely if always or turn.refresh_due else None
 
     def inspect(self, turn: Turn) -> Drift | None:
         if self.refreshonly and not turn.refresh_due:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from abc import abstractmethod
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -13,7 +14,7 @@ from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Duration
 from jenkins_cm.resources.turn import Turn
-from jenkins_cm.scalars import NoOutput, truth
+from jenkins_cm.scalars import NoOutput, leaves, truth
 
 Condition = str | bool | list[str]
 
@@ -68,6 +69,13 @@ class Command(Resource):
         flags = {"changed": False, "failed": False, "skipped": True, "timed_out": False}
         return {**output, **flags, "attempts": 0}
 
+    @classmethod
+    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
+        idle = _means(known.get("refreshonly")) and not turn.refresh_due
+        if idle or _created(known.get("creates"), turn):
+            return None
+        return Drift("run", harmless=_means(known.get("changed_when")) is False)
+
     @abstractmethod
     def actions(self, turn: Turn) -> list[Any]:
         """What to run in this turn, in order, if the guards allow."""
@@ -81,11 +89,9 @@ class Command(Resource):
         """Run once: the result, and why it is a failure if it is one."""
 
     def inspect(self, turn: Turn) -> Drift | None:
-        created = [self.creates] if isinstance(self.creates, str) else self.creates
         wanted = turn.refresh_due or not self.refreshonly
-        done = bool(created) and all(turn.path(path).exists() for path in created)
-        if wanted and not done and self.guards_allow(turn):
-            never_changes = isinstance(self.changed_when, str) and truth(self.changed_when) is False
+        if wanted and not _created(self.creates, turn) and self.guards_allow(turn):
+            never_changes = _means(self.changed_when) is False
             guards = (getattr(self, name, None) for name in ("creates", "onlyif", "unless"))
             guarded = any(guards) and not turn.refresh_due and not never_changes
             return Drift("run", harmless=never_changes, guarded=guarded)
@@ -128,6 +134,15 @@ class Command(Resource):
             output = "\n".join(filter(None, map(last_lines, (result["stdout"], result["stderr"]))))
             raise ResourceError(f"{fault}{tries}" + (f"\n{output}" if output else ""))
         return result
+
+
+def _means(word: Any) -> bool | None:
+    return truth(word) if isinstance(word, str) else None
+
+
+def _created(creates: Any, turn: Turn) -> bool:
+    paths = [path for path in leaves(creates) if isinstance(path, str)]
+    return bool(paths) and all(turn.path(path).exists() for path in paths)
 
 
 def result_of(finished: Finished) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.deferred import NotYet, Withheld
 from jenkins_cm.manifest.resolver import NO_ITEM
 from jenkins_cm.manifest.scope import ANY_FACT, Fact
 from jenkins_cm.manifest.steps import Step
@@ -60,7 +60,8 @@ class Facts:
 
 def _known(version: _Version) -> Fact:
     if version.fact is None:
-        raise NotYet(f"it needs a value from {version.setter.ref}, which has not run")
+        error = Withheld if version.setter.relations.noop else NotYet
+        raise error(f"it needs a value from {version.setter.ref}, which has not run")
     return version.fact
 
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.change import UNKNOWN, Action, Change
+from jenkins_cm.change import UNKNOWN
 from jenkins_cm.errors import (
     ControllerUnusable,
     InputError,
@@ -21,16 +21,17 @@ from jenkins_cm.errors import (
     ResourceError,
     describe_bug,
 )
-from jenkins_cm.manifest.deferred import NotRun, NotYet, deferred_in, is_literal
+from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
+from jenkins_cm.run.guessing import likely_action, unknown_changes
 from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
-from jenkins_cm.scalars import NoOutput, truth
+from jenkins_cm.scalars import NoOutput
 
 
 @dataclass(frozen=True, slots=True)
@@ -167,10 +168,12 @@ class Taking:
             self.result.message = "its guards hold back its refresh now; the apply asks them again"
 
     def _submit(self, drift: Drift, *, known: bool = True) -> None:
-        step = self._step
-        if self._review and not step.relations.noop:
-            literal = {k: v for k, v in step.declared.values.items() if is_literal(v)}
-            self._review(Intent(step, self._turn, literal | self._values, drift, known))
+        if self._review and not self._step.relations.noop:
+            self._review(Intent(self._step, self._turn, self._known(), drift, known))
+
+    def _known(self) -> dict[str, Any]:
+        written = self._step.declared.values
+        return {key: value for key, value in written.items() if is_literal(value)} | self._values
 
     def _leave(self, drift: Drift) -> None:
         """Report a drift without correcting it."""
@@ -248,8 +251,14 @@ class Taking:
         result, turn = self.result, self._turn
         early = isinstance(error, NotReady) and turn.comes_after(Pending.ANYTHING, declared=False)
         if isinstance(error, NotYet) or early:
-            self._cannot_know(str(error))
+            self._cannot_know(error)
             return
+        if isinstance(error, NotRun) and turn.refresh_due and not self._step.relations.noop:
+            # Skipping it would leave the refresh owed for good, behind a run that looks clean.
+            error = ResourceError(
+                f"a refresh is owed to it, but {error}; give the value an alternative for"
+                " when that result is `skipped`"
+            )
         if isinstance(error, NotRun):
             result.status, result.message = "skipped", str(error)
             self._publish_idle(NoOutput(self._step.declared.name))
@@ -270,47 +279,26 @@ class Taking:
         ]:
             result.message += f" (it reads from {min(omitted)}, which the filter leaves out)"
 
-    def _cannot_know(self, reason: str) -> None:
+    def _cannot_know(self, error: Exception) -> None:
         """Something that it needs has not happened, so it is taken to change."""
         step, result, turn = self._step, self.result, self._turn
-        idle = truth(step.declared.text("refreshonly") or "") and not turn.refresh_due
-        if idle:
+        guessing = self._ledger.planning and not isinstance(error, Withheld)
+        action = likely_action(step, turn, self._values) if guessing else "update"
+        drift = step.kind.presume(self._known(), turn, Drift(action))
+        if drift is None:
             self._publish_idle()
-            return
-        if not self._ledger.planning:
-            result.status, result.message, self.blocks = "skipped", reason, True
+        elif not guessing:
+            result.status, result.message, self.blocks = "skipped", str(error), True
         elif step.kind.pure:
-            result.message = f"{UNKNOWN} {reason}"
+            result.message = f"{UNKNOWN} {error}"
             turn.publish_unknown()
         else:
-            files = [
-                key for key in step.declared.values if key in marked(step.kind, Mark.INPUT_FILE)
-            ]
-            unknown = self._unknown or files or (["content"] if step.path else [])
-            result.action, result.message = self._likely_action(), reason
-            result.changes = [Change(attribute, None, UNKNOWN) for attribute in unknown]
-            self._submit(Drift(result.action), known=False)
-            self._leave(Drift(result.action))
+            result.action, result.message = drift.action, str(error)
+            result.changes = [] if drift.harmless else unknown_changes(step, self._unknown)
+            self._submit(drift, known=False)
+            self._leave(drift)
             if step.path and not step.relations.noop:
                 self._ledger.fleet.disk.unknown.add(step.path)
-
-    def _likely_action(self) -> Action:
-        step = self._step
-        if step.declared.absent:
-            return "delete"
-        if step.kind.labelled or step.kind.refreshable:
-            return "run"
-        if step.path is not None:
-            return "update" if step.path.exists() else "create"
-        with suppress(InputError):
-            resource = step.resource or step.build(self._values)
-            if not isinstance(resource, Managed) or type(resource).create is Managed.create:
-                return "update"
-            try:
-                return "create" if resource.read(self._turn) is None else "update"
-            except JenkinsCmError as error:
-                return "create" if isinstance(error, NotReady) else "update"
-        return "update"
 
 
 def _alike_as_written(first: Step, second: Step) -> bool:

@@ -163,3 +163,29 @@ def test_a_missing_program_fails_by_name(local):
 def test_failed_when_reports_the_status_that_returns_allows(local):
     local.declare("- {exec: exit 3, returns: 3, failed_when: true}")
     assert local.apply()["exec:exit 3"]["message"] == "failed_when is true (exit status 3)"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{exec: b, command: !fact r.stdout, changed_when: false}",
+        "{exec: b, command: !fact r.stdout, creates: jenkins.yaml}",
+        "{exec: b, command: !fact r.stdout, refreshonly: true}",
+        "{build: app, parameters: {A: !fact r.stdout}}",
+    ],
+)
+def test_an_unknown_value_is_no_difference_in_what_will_not_change(local, entry):
+    local.declare("- {exec: echo true, register: r, changed_when: false}", f"- {entry}")
+    plan = local.plan("--sandbox")
+    assert (plan.exit_status, plan.changed) == (0, [])
+    assert local.converge("--sandbox").changed == []
+
+
+def test_a_plan_skips_what_reads_a_result_that_noop_withholds(local):
+    local.declare(
+        "- {exec: date, register: r, noop: true}",
+        "- {file: a, content: !fact r.stdout}",
+        "- {file: b, require: 'file:a'}",
+    )
+    assert local.plan().having("skipped") == ["file:a", "file:b"]
+    assert local.converge().having("skipped") == ["exec:date", "file:a", "file:b"]

@@ -187,3 +187,15 @@ def test_a_plan_says_that_guards_may_answer_otherwise_after_its_changes(local):
     local.declare(CONFIG, "- {exec: reload, command: 'true', onlyif: test -f conf}")
     assert "the apply asks them again" in local.plan()["exec:reload"]["message"]
     assert local.converge().refreshed == ["exec:reload"]
+
+
+def test_an_owed_refresh_that_can_no_longer_fire_is_a_failure(local):
+    first = "- {exec: reload, command: echo false, refreshonly: true, register: r}"
+    second = "- {exec: b, refreshonly: true, subscribe: 'exec:reload', command: !template \"%s\"}"
+    local.declare(CONFIG, first, second % "{{ r.stdout }}")
+    assert local.apply().having("failed") == ["exec:b"]
+    entry = local.apply()["exec:b"]
+    assert (entry["status"], entry["pending"]) == ("failed", True)
+    assert "a refresh is owed to it" in entry["message"]
+    local.declare(CONFIG, first, second % "{{ 'true' if r.skipped else r.stdout }}")
+    assert local.converge().refreshed == ["exec:b"]

@@ -1,0 +1,38 @@
+"""What a plan shows for a resource that it cannot compare yet."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+from jenkins_cm.change import UNKNOWN, Action, Change
+from jenkins_cm.errors import InputError, JenkinsCmError, NotReady
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.turn import Turn
+
+
+def likely_action(step: Step, turn: Turn, known: Mapping[str, Any]) -> Action:
+    if step.declared.absent:
+        return "delete"
+    if step.kind.labelled or step.kind.refreshable:
+        return "run"
+    if step.path is not None:
+        return "update" if step.path.exists() else "create"
+    with suppress(InputError):
+        resource = step.resource or step.build(known)
+        if isinstance(resource, Managed) and type(resource).create is not Managed.create:
+            try:
+                return "create" if resource.read(turn) is None else "update"
+            except JenkinsCmError as error:
+                return "create" if isinstance(error, NotReady) else "update"
+    return "update"
+
+
+def unknown_changes(step: Step, unknown: Sequence[str]) -> list[Change]:
+    """With every attribute known, what is unknown lies in the files or parts that it reads."""
+    files = [key for key in step.declared.values if key in marked(step.kind, Mark.INPUT_FILE)]
+    attributes = unknown or files or (["content"] if step.path else [])
+    return [Change(attribute, None, UNKNOWN) for attribute in attributes]
