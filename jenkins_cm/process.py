@@ -46,7 +46,7 @@ def run(
     # Tools installed beside jenkins-cm, such as Job Builder, are found with no activated venv.
     search = [environment.get("PATH", os.defpath), os.path.dirname(sys.executable)]
     environment["PATH"] = os.pathsep.join(search)
-    if not cwd.is_dir():
+    if not os.path.isdir(cwd):
         raise NotReady(f"the working folder {cwd} does not exist")
     # Files, since a pipe stays open for as long as any daemon that the command starts.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:

@@ -80,7 +80,9 @@ class Disk:
         """The files that a glob finds, in order."""
         found = glob.glob(os.path.expanduser(pattern), root_dir=base, recursive=True)
         return [
-            path for path in sorted(absolute(base, each) for each in found) if not path.is_dir()
+            path
+            for path in sorted(absolute(base, each) for each in found)
+            if not os.path.isdir(path)
         ]
 
     def listing(self, folder: Path) -> list[str] | None:
@@ -88,7 +90,7 @@ class Disk:
         if any(folder in path.parents for path in list(self.unknown)):
             raise NotYet(f"a file in {shown(folder)} has yet to be written")
         planned = self._planned_in.get(folder)
-        if self._removed(folder) or not folder.is_dir():
+        if self._removed(folder) or not os.path.isdir(folder):
             return None if planned is None else sorted(planned)
         if any(os.path.samefile(folder, above) for above in folder.parents if folder.is_symlink()):
             raise ResourceError(f"{shown(folder)} is a symbolic link to a folder that holds it")

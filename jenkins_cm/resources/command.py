@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
@@ -142,7 +143,7 @@ def _means(word: Any) -> bool | None:
 
 def _created(creates: Any, turn: Turn) -> bool:
     paths = [path for path in leaves(creates) if isinstance(path, str)]
-    return bool(paths) and all(turn.path(path).exists() for path in paths)
+    return bool(paths) and all(os.path.exists(turn.path(path)) for path in paths)
 
 
 def result_of(finished: Finished) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
@@ -189,7 +190,7 @@ class _StepScope(RunScope):
         self._turn = turn
 
     def file(self, path: Path) -> tuple[str, bool]:
-        if self._turn.comes_after(Pending.COMMAND, declared=path.exists()):
+        if self._turn.comes_after(Pending.COMMAND, declared=os.path.exists(path)):
             raise NotYet(f"a command before it may write {shown(path)}")
         return super().file(path)
 

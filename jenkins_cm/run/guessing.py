@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -20,7 +21,7 @@ def likely_action(step: Step, turn: Turn, known: Mapping[str, Any]) -> Action:
     if step.kind.labelled or step.kind.refreshable:
         return "run"
     if step.path is not None:
-        return "update" if step.path.exists() else "create"
+        return "update" if os.path.exists(step.path) else "create"
     with suppress(InputError):
         resource = step.resource or step.build(known)
         if isinstance(resource, Managed) and type(resource).create is not Managed.create:

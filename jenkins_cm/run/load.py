@@ -86,7 +86,7 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
         step.path
         for step in catalog.steps
         if step.path
-        and (step.declared.values.keys() & {"content", "source"} or not step.path.exists())
+        and (step.declared.values.keys() & {"content", "source"} or not os.path.exists(step.path))
     } | {step.path for step in graph.parts if step.path}
     for node in graph.order or range(len(catalog.steps)):
         if not behind_command.isdisjoint(graph.needed_by(node)):

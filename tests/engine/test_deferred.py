@@ -243,3 +243,22 @@ def test_a_command_cannot_print_a_secret_of_its_environment(local):
     command = "echo $DEPLOY_TOKEN $DB_PASSWORD; false"
     local.declare(f"- {{exec: a, command: '{command}', env: {{DB_PASSWORD: declared-2}}}}")
     assert local.apply()["exec:a"]["message"] == "exit status 1\n(hidden) (hidden)"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{file: LONG}",
+        "{file: a, source: LONG}",
+        "{file: a, content: !file LONG}",
+        "{file: LONG, content: !fact r.stdout}",
+        "{concat: LONG}",
+        "{exec: 'false', creates: LONG}",
+        "{exec: date, cwd: LONG}",
+        "{include_vars: LONG}",
+    ],
+)
+def test_a_path_that_cannot_even_be_looked_at_is_an_ordinary_failure(local, entry):
+    local.declare("- {exec: echo, register: r}", "- " + entry.replace("LONG", "x" * 300))
+    assert local.plan().exit_status in (1, 2)
+    assert local.apply().exit_status == 1
