@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
+from functools import lru_cache
 from typing import TypeAlias
 
 from jenkins_cm.change import HIDDEN
@@ -17,6 +18,7 @@ Digest: TypeAlias = Callable[[str], str]
 Field: TypeAlias = tuple[str, str]
 
 REDACTED = "********"
+_SEALS = ("{", "#", "$", "*")
 _TOKEN = re.compile(r"\{hmac:[^{}\s]*\}")
 _CIPHERTEXT = re.compile(r"\{AQAAA[^{}\s]*\}|#jbcrypt:\S+|\$PBKDF2\S+")
 # The credentials plugin's SecretBytes, which has no version byte to know it by.
@@ -40,10 +42,13 @@ def secret_texts(root: Element) -> list[str]:
     texts: list[str] = []
     for element in root.iter("*"):
         text = get_text(element)
-        texts += [text] if is_secret(element) else _EMBEDDED.findall(text)
-        texts += [
-            value for name, value in attributes_of(element) if is_secret_attribute(name, value)
-        ]
+        if is_secret(element):
+            texts.append(text)
+        elif not text.isspace():
+            texts += _EMBEDDED.findall(text)
+        for name, value in attributes_of(element):
+            if is_secret_attribute(name, value):
+                texts.append(value)
     return [text for text in dict.fromkeys(texts) if text.strip() and text != REDACTED]
 
 
@@ -85,7 +90,16 @@ def secret_text(element: Element) -> str:
     return REDACTED if redacted else get_text(element)
 
 
+@lru_cache(maxsize=4096)
+def _may_be_secret_field(tag: str) -> bool:
+    return tag in table().secret_names or bool(table().secret_fields.fullmatch(tag))
+
+
 def is_secret(element: Element) -> bool:
+    # Nearly every element is ruled out here, which is most of the cost of reading a config.
+    sealable = (element.text or "").lstrip().startswith(_SEALS) or len(element) == 1
+    if not sealable and not _may_be_secret_field(element.tag):
+        return False
     text = secret_text(element)
     if element.tag in table().plain_fields:
         return False
@@ -95,7 +109,7 @@ def is_secret(element: Element) -> bool:
 def is_sealed(text: str) -> bool:
     """Whether a text is a ciphertext, hash, digest or redaction, and so not the secret itself."""
     text = text.strip()
-    return text.startswith(("{", "#", "$", "*")) and bool(
+    return text.startswith(_SEALS) and bool(
         is_placeholder(text) or _CIPHERTEXT.fullmatch(text) or _SECRET_BYTES.fullmatch(text)
     )
 
@@ -115,8 +129,10 @@ def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
         return False
     if tokens and plain and digest is not None:
         return digest(plain[0]) == tokens[0]
-    if len(plain) == 2 and not (_is_legacy(declared) or _is_legacy(live)):
-        return False
+    if len(plain) == 2:
+        # Random tokens look like legacy ciphertexts. But the bridge shows none of those, and two
+        # that differ hold different secrets, since that form has no IV.
+        return None if digest is None and _is_legacy(live) and not _is_legacy(declared) else False
     return None
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any
@@ -43,6 +44,8 @@ class Table:
     plain_fields: frozenset[str]
     collections: re.Pattern[str]
     secret_fields: re.Pattern[str]
+    secret_names: frozenset[str]
+    """Every name that the rules of some class give to a secret field."""
     plugins: dict[str, str]
     kinds: dict[str, dict[str, Any]]
     migrations: list[dict[str, Any]]
@@ -65,10 +68,19 @@ def table() -> Table:
         plain_fields=frozenset(data["plain_fields"]),
         collections=re.compile("|".join(data["collections"])),
         secret_fields=re.compile("|".join(data["secret_fields"]), re.IGNORECASE),
+        secret_names=frozenset(_secret_names(data)),
         plugins=data["plugins"],
         kinds=data["kinds"],
         migrations=data["migration"],
     )
+
+
+def _secret_names(rules: dict[str, Any]) -> Iterator[str]:
+    for key, value in rules.items():
+        if isinstance(value, dict):
+            yield from _secret_names(value)
+        elif key == "secrets":
+            yield from value
 
 
 def _add(into: dict[str, Any], more: dict[str, Any]) -> None:
