@@ -13,7 +13,7 @@ from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.launch import Launch
+from jenkins_cm.resources.items.launch import Launch
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
 

@@ -13,15 +13,15 @@ from jenkins_cm.config_xml import Element, get_text, serialise
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.credential_stores.attributes import CredentialsAttributes
+from jenkins_cm.resources.credential_stores.by_class import ByClass, describing
+from jenkins_cm.resources.credential_stores.domain import GLOBAL, Domain
+from jenkins_cm.resources.credential_stores.kinds import KINDS, class_of, kind_of
+from jenkins_cm.resources.credential_stores.store import Stored, Stores
+from jenkins_cm.resources.credential_stores.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.enclosing import inside
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.stores.attributes import CredentialsAttributes
-from jenkins_cm.resources.stores.by_class import ByClass, describing
-from jenkins_cm.resources.stores.domain import GLOBAL, Domain
-from jenkins_cm.resources.stores.kinds import KINDS, class_of, kind_of
-from jenkins_cm.resources.stores.store import Stored, Stores
-from jenkins_cm.resources.stores.typed import Typed
+from jenkins_cm.resources.items.enclosing import inside
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 
@@ -64,7 +64,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
 
     @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.stores.exporting import exported
+        from jenkins_cm.resources.credential_stores.exporting import exported
 
         return exported(source)
 

@@ -10,7 +10,7 @@ from pydantic import Field
 from jenkins_cm import process
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.redaction import SECRET_VARIABLE
-from jenkins_cm.resources.command import Command, result_of
+from jenkins_cm.resources.commands.command import Command, result_of
 from jenkins_cm.resources.fields import Mark
 from jenkins_cm.resources.turn import Turn
 

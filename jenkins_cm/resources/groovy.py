@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.process import TIMED_OUT, Finished, last_lines
-from jenkins_cm.resources.command import Command, result_of
+from jenkins_cm.resources.commands.command import Command, result_of
 from jenkins_cm.resources.fields import Data, InputFile
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.scalars import TruthWord

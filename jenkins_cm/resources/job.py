@@ -57,6 +57,6 @@ class Job(Item):
 
     @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.items.export import entries
+        from jenkins_cm.resources.items.exporting import entries
 
         return entries(source)

@@ -8,12 +8,12 @@ from lxml import etree
 from pydantic import BeforeValidator, Field, field_validator
 
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.resources.job_parts.described import DescribedItem
-from jenkins_cm.resources.job_parts.editing import drop, part, put
 from jenkins_cm.resources.job_parts.git import Source, SourceOrUrl, set_sources
 from jenkins_cm.resources.job_parts.retention import Orphans
-from jenkins_cm.resources.job_parts.shorthand import Filled, listed
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.shorthand import Filled, listed
 from jenkins_cm.scalars import seconds
 
 _FACTORY = "org.jenkinsci.plugins.workflow.multibranch.WorkflowBranchProjectFactory"

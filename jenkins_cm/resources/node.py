@@ -12,6 +12,7 @@ from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.declared import Declared, Link
@@ -19,10 +20,9 @@ from jenkins_cm.resources.documents import launchers
 from jenkins_cm.resources.documents.document import Document, text_at
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import drop, part, put
-from jenkins_cm.resources.job_parts.shorthand import Texts
-from jenkins_cm.resources.settings.changes import sounds_secret
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.values.changes import sounds_secret
+from jenkins_cm.resources.values.shorthand import Texts
 
 _OFFLINE = "temporaryOfflineCause"
 _ENVIRONMENT = "hudson.slaves.EnvironmentVariablesNodeProperty"

@@ -7,17 +7,17 @@ from typing import Self
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.job_parts.described import DescribedItem
-from jenkins_cm.resources.job_parts.editing import drop, part, put
 from jenkins_cm.resources.job_parts.git import CheckoutOrUrl
 from jenkins_cm.resources.job_parts.parameters import Parameter, set_parameters
 from jenkins_cm.resources.job_parts.retention import LogRotationOrFalse
-from jenkins_cm.resources.job_parts.shorthand import Filled
 from jenkins_cm.resources.job_parts.triggers import Trigger, set_triggers
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.shorthand import Filled
 
 _INLINE = "org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"
 _FROM_SCM = "org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition"

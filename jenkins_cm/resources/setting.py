@@ -17,9 +17,9 @@ from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.settings import core
-from jenkins_cm.resources.settings.changes import changes, named_secrets, sounds_secret
-from jenkins_cm.resources.settings.overlay import overlay
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.values.changes import changes, named_secrets, sounds_secret
+from jenkins_cm.resources.values.overlay import overlay
 from jenkins_cm.scalars import leaves
 
 

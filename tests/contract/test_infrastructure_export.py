@@ -167,7 +167,7 @@ def test_the_default_view_is_exported_only_once_it_is_changed(jenkins, workspace
 
 
 def test_what_a_kind_cannot_say_is_exported_by_class(jenkins, workspace, monkeypatch):
-    from jenkins_cm.resources.stores.kinds import KINDS
+    from jenkins_cm.resources.credential_stores.kinds import KINDS
 
     workspace.declare("- {credentials: tab, kind: secret_file, content_base64: AP8A}")
     workspace.converge()

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jenkins_cm.change import HIDDEN
-from jenkins_cm.resources.settings.changes import changes
-from jenkins_cm.resources.settings.overlay import overlay
+from jenkins_cm.resources.values.changes import changes
+from jenkins_cm.resources.values.overlay import overlay
 
 EMPTY, ONE, TWO = (f"{{hmac:{digit * 64}}}" for digit in "012")
 

@@ -17,8 +17,8 @@ from jenkins_cm.errors import InputError, OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
-from jenkins_cm.resources.settings.changes import sounds_secret
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.changes import sounds_secret
 
 
 def text_at(root: Element, path: str) -> str:

@@ -12,8 +12,8 @@ from jenkins_cm.config_xml.comparison import path_of
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.documents.document import Document
-from jenkins_cm.resources.settings.changes import sounds_secret
 from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.changes import sounds_secret
 
 
 def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:

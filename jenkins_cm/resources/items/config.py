@@ -12,7 +12,7 @@ from jenkins_cm import __version__, config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
-from jenkins_cm.resources.enclosing import claimed
+from jenkins_cm.resources.items.enclosing import claimed
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
 from jenkins_cm.resources.turn import Files, Turn

@@ -8,8 +8,8 @@ from lxml import etree
 from pydantic import Field
 
 from jenkins_cm.config_xml import Element, serialise
+from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.resources.items.item import Item
-from jenkins_cm.resources.job_parts.editing import drop, part, put
 from jenkins_cm.resources.turn import Files
 
 

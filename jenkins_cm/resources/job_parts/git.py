@@ -10,9 +10,9 @@ from lxml import etree
 from pydantic import BeforeValidator, Field
 
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.job_parts.editing import drop, entries, fill, part, put
-from jenkins_cm.resources.job_parts.shorthand import Filled, Texts, by_url
+from jenkins_cm.resources.values.shorthand import Filled, Texts, by_url
 
 _SOURCE = "jenkins.plugins.git.GitSCMSource"
 _BRANCHES = "jenkins.plugins.git.traits.BranchDiscoveryTrait"

@@ -9,9 +9,9 @@ from lxml import etree
 from pydantic import Field, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.job_parts.editing import drop, entries, fill, part, put
-from jenkins_cm.resources.job_parts.shorthand import Filled
+from jenkins_cm.resources.values.shorthand import Filled
 from jenkins_cm.scalars import truth
 
 _PROPERTY = "hudson.model.ParametersDefinitionProperty"

@@ -7,9 +7,9 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.job_parts.editing import drop, part, put
-from jenkins_cm.resources.job_parts.shorthand import Limit
+from jenkins_cm.resources.values.shorthand import Limit
 from jenkins_cm.scalars import truth
 
 _DISCARDER = "jenkins.model.BuildDiscarderProperty"

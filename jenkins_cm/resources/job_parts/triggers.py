@@ -10,9 +10,9 @@ from lxml import etree
 from pydantic import AfterValidator, Field, model_validator
 
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.job_parts.editing import drop, entries, fill, part, put
-from jenkins_cm.resources.job_parts.shorthand import Texts
+from jenkins_cm.resources.values.shorthand import Texts
 
 _PROPERTY = "org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty"
 _CLASSES = {

@@ -16,9 +16,9 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.fields import InputFile, Sensitive
 from jenkins_cm.resources.security import documents
-from jenkins_cm.resources.settings.changes import changes, named_secrets
-from jenkins_cm.resources.settings.overlay import overlay
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.changes import changes, named_secrets
+from jenkins_cm.resources.values.overlay import overlay
 from jenkins_cm.scalars import leaves
 
 Read = dict[str, Any]

@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from jenkins_cm.controller import is_digest
-from jenkins_cm.resources.settings.changes import blank, sounds_secret
 from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.changes import blank, sounds_secret
 
 
 def entries(

@@ -8,10 +8,10 @@ from typing import Any
 
 from jenkins_cm.controller import Call, is_digest
 from jenkins_cm.resources.settings import core
-from jenkins_cm.resources.settings.changes import blank, changes, sounds_secret
 from jenkins_cm.resources.settings.known import defaults_of, not_settings
-from jenkins_cm.resources.settings.overlay import label
 from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.changes import blank, changes, sounds_secret
+from jenkins_cm.resources.values.overlay import label
 from jenkins_cm.scalars import leaves
 
 _Argument = tuple[str, str, Any]

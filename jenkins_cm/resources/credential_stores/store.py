@@ -8,13 +8,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from jenkins_cm.config_xml import Element, get_text, parse
+from jenkins_cm.config_xml.editing import entries
 from jenkins_cm.config_xml.secrets import REDACTED, secret_text
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.enclosing import require_folder
+from jenkins_cm.resources.credential_stores import domain as domains
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.job_parts.editing import entries
-from jenkins_cm.resources.stores import domain as domains
+from jenkins_cm.resources.items.enclosing import require_folder
 
 _SOURCE = "the live credentials"
 _SYSTEM = "extension:com.cloudbees.plugins.credentials.SystemCredentialsProvider"

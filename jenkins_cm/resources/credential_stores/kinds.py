@@ -9,8 +9,8 @@ from typing import Literal
 from lxml import etree
 
 from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.config_xml.editing import part
 from jenkins_cm.config_xml.table import java_name
-from jenkins_cm.resources.job_parts.editing import part
 
 BASE_CLASS = "com.cloudbees.plugins.credentials.Credentials"
 

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, serialise
+from jenkins_cm.config_xml.editing import put
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.job_parts.editing import put
-from jenkins_cm.resources.stores.kinds import BASE_CLASS, Kind, Slot
-from jenkins_cm.resources.stores.store import redacted, target
+from jenkins_cm.resources.credential_stores.kinds import BASE_CLASS, Kind, Slot
+from jenkins_cm.resources.credential_stores.store import redacted, target
 from jenkins_cm.resources.turn import Turn
 
 Given = str | bytes

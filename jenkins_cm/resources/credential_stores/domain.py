@@ -12,9 +12,9 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, set_text
+from jenkins_cm.config_xml.editing import drop, fill, part, put
 from jenkins_cm.resources.base import Attributes, differences
-from jenkins_cm.resources.job_parts.editing import drop, fill, part, put
-from jenkins_cm.resources.job_parts.shorthand import Texts
+from jenkins_cm.resources.values.shorthand import Texts
 
 GLOBAL = "_"
 """The global domain has no name, and this stands for it in Jenkins' URLs."""

@@ -10,11 +10,11 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.settings.changes import changes
-from jenkins_cm.resources.settings.overlay import overlay
-from jenkins_cm.resources.stores.kinds import BASE_CLASS, class_of
-from jenkins_cm.resources.stores.store import target
+from jenkins_cm.resources.credential_stores.kinds import BASE_CLASS, class_of
+from jenkins_cm.resources.credential_stores.store import target
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.values.changes import changes
+from jenkins_cm.resources.values.overlay import overlay
 from jenkins_cm.scalars import leaves
 
 SHARED = ("id", "scope", "description")

@@ -1,4 +1,4 @@
-"""Small edits to an item's XML that disturb nothing around them."""
+"""Small edits to a config, made in place, that disturb nothing around them."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from jenkins_cm.config_xml import Element, set_text
+from jenkins_cm.config_xml.document import Element, set_text
 
 Scalar: TypeAlias = str | int | bool
 

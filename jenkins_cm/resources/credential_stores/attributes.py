@@ -10,12 +10,12 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from jenkins_cm.errors import suggestion
 from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.credential_stores.by_class import SHARED
+from jenkins_cm.resources.credential_stores.domain import Domain
+from jenkins_cm.resources.credential_stores.kinds import KINDS
+from jenkins_cm.resources.credential_stores.typed import Given
 from jenkins_cm.resources.fields import InputFile, Secret, Sensitive
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.stores.by_class import SHARED
-from jenkins_cm.resources.stores.domain import Domain
-from jenkins_cm.resources.stores.kinds import KINDS
-from jenkins_cm.resources.stores.typed import Given
 from jenkins_cm.resources.turn import Files
 
 _CONTENT = ("content", "content_base64", "source")

@@ -7,12 +7,12 @@ from typing import Any
 
 from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.controller import Call, is_digest
-from jenkins_cm.resources.settings.changes import blank, sounds_secret
-from jenkins_cm.resources.stores import domain as domains
-from jenkins_cm.resources.stores.by_class import SHARED, describing
-from jenkins_cm.resources.stores.kinds import Kind, class_of, kind_of
-from jenkins_cm.resources.stores.store import Contents, contents_of, target
+from jenkins_cm.resources.credential_stores import domain as domains
+from jenkins_cm.resources.credential_stores.by_class import SHARED, describing
+from jenkins_cm.resources.credential_stores.kinds import Kind, class_of, kind_of
+from jenkins_cm.resources.credential_stores.store import Contents, contents_of, target
 from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.changes import blank, sounds_secret
 
 _FOLDER_CLASSES = ("Folder", "MultiBranchProject")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from jenkins_cm.change import Change, Value
 from jenkins_cm.controller import is_digest
-from jenkins_cm.resources.settings.overlay import label
+from jenkins_cm.resources.values.overlay import label
 
 _SECRET_NAME = re.compile(
     r"(pass(word|wd|phrase)|secret|token|(api|access|private|secret)_?key)$", re.IGNORECASE

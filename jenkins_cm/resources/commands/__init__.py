@@ -1,0 +1,1 @@
+"""What `exec` and `groovy` are made of."""

@@ -1,0 +1,1 @@
+"""What `file` and `concat` are made of."""
