@@ -2,7 +2,7 @@
 
 import pytest
 
-from jenkins_cm.resources import launch
+from jenkins_cm.resources.items import launch
 from jenkins_cm.sandbox import Fault
 from tests.contract.target import eventually, job_path
 from tests.workspace import Workspace
