@@ -10,15 +10,15 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
+from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import NotYet
-from jenkins_cm.manifest.files import Disk, shown
+from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
-from jenkins_cm.resources.declared import absolute
 
 DEFAULT_CONTROLLER = "default"
 MAX_INCLUDE_DEPTH = 16

@@ -11,8 +11,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, Location, ResourceError, suggestion
+from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.deferred import NotYet
-from jenkins_cm.resources.declared import absolute
 from jenkins_cm.resources.turn import Files
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
@@ -21,14 +21,6 @@ _CACHED_BYTES = 256 * 1024
 
 class MissingFile(ResourceError):
     """A file does not exist. An earlier resource may yet make it."""
-
-
-def shown(path: Path) -> str:
-    """A path as a message gives it: from the working folder if it lies below it."""
-    try:
-        return str(path.relative_to(os.getcwd()))
-    except (ValueError, OSError):
-        return str(path)
 
 
 def decode(data: bytes, source: str) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.deferred import Deferred, deferred_in
@@ -15,7 +16,6 @@ from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import SECRET_VARIABLE
-from jenkins_cm.resources.declared import absolute
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.scalars import leaves
 

@@ -10,13 +10,13 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from jenkins_cm.errors import InputError, ResourceError, suggestion
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
 from jenkins_cm.manifest.files import MissingFile
 from jenkins_cm.manifest.scope import Fact, Scope
 from jenkins_cm.manifest.templates import as_text, plain
 from jenkins_cm.redaction import SECRET_VARIABLE, Redactor
-from jenkins_cm.resources.declared import absolute
 from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
 
 BUILT_IN_FACTS = ("version", "url", "plugins")

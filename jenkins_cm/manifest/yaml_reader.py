@@ -15,8 +15,9 @@ from typing import Any
 import yaml
 
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
+from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import TAGS, Deferred
-from jenkins_cm.manifest.files import Disk, decode, shown
+from jenkins_cm.manifest.files import Disk, decode
 from jenkins_cm.scalars import Unquoted
 
 MAX_MANIFEST_BYTES = 64 * 1024 * 1024

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -49,9 +47,3 @@ class Link:
     family: str
     identity: str | None = None
     """As that family's `identity` spells it; None means every resource of the family."""
-
-
-@lru_cache(maxsize=1 << 15)
-def absolute(base: Path, path: str) -> Path:
-    """Where a path in a manifest points, from an absolute base. Symbolic links stay as they are."""
-    return Path(os.path.abspath(os.path.join(base, os.path.expanduser(path))))

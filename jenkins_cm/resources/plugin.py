@@ -11,8 +11,9 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
 from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
-from jenkins_cm.resources.declared import Declared, absolute
+from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.plugins.installer import Installer
 from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step

@@ -9,9 +9,10 @@ from typing import Any, TypeVar
 
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import InputError, Location, Problem, ResourceError
+from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import Deferred, NotRun, NotYet
 from jenkins_cm.manifest.entries import template_problems
-from jenkins_cm.manifest.files import LocalFiles, MissingFile, shown
+from jenkins_cm.manifest.files import LocalFiles, MissingFile
 from jenkins_cm.manifest.inputs import fact_receivers
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Fact

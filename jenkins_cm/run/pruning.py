@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from jenkins_cm.errors import JenkinsCmError, Location
-from jenkins_cm.manifest.files import shown
+from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result

@@ -11,13 +11,13 @@ from urllib.parse import quote
 
 from jenkins_cm.controller import Connection, Controller
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.document import DEFAULT_CONTROLLER, Document
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
 from jenkins_cm.redaction import Redactor
-from jenkins_cm.resources.declared import absolute
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import Receipts, StateDirectory
 

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, describe_bug
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
 from jenkins_cm.manifest.yaml_reader import read_yaml
-from jenkins_cm.resources.declared import absolute
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options

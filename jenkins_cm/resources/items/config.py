@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from copy import deepcopy
 from functools import cached_property, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from jenkins_cm import __version__, config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
+from jenkins_cm.local_paths import shown
 from jenkins_cm.resources.items.enclosing import claimed
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
@@ -155,10 +154,7 @@ def _located(error: InputError, item: Item, files: Files) -> JenkinsCmError:
     line = problem.location.line
     if (name := item.xml_file()) is None:
         return ResourceError(f"{f'line {line} of ' if line else ''}its config: {problem.message}")
-    path = files.path(name)
-    with suppress(ValueError, OSError):
-        path = path.relative_to(Path.cwd())
-    return InputError.at(Location(str(path), line), problem.message)
+    return InputError.at(Location(shown(files.path(name)), line), problem.message)
 
 
 def _secret_places(root: Element, xpath: str, *, strictly: bool) -> list[Element]:

@@ -10,7 +10,7 @@ from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Answer, Call
 from jenkins_cm.errors import JenkinsCmError, NotReady
-from jenkins_cm.resources.declared import absolute
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.comparison import classes_in, judge
 from jenkins_cm.resources.items.config import Config

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from jenkins_cm.errors import Location, Problem, ResourceError
+from jenkins_cm.local_paths import shown
 
 TIMEOUT = 600
 _INSTALL = "install it with: pip install 'jenkins-cm[job-builder]'"
@@ -143,17 +144,13 @@ def _run(request: Request) -> Rendering:
 
 
 def _problem(found: dict[str, Any], request: Request) -> Problem:
-    location = Location(_shown(found["file"] or request.paths[0]), found["line"])
+    location = Location(shown(Path(found["file"] or request.paths[0])), found["line"])
     trail = [
         text[:1].lower() + text[1:] + ("" if place == location else f" at {place}")
         for file, line, text in found["trail"]
-        for place in [Location(_shown(file), line)]
+        for place in [Location(shown(Path(file)), line)]
     ]
     message = " ".join(found["message"].split())
     return Problem(
         location, f"Job Builder: {message}" + (f" ({'; '.join(trail)})" if trail else "")
     )
-
-
-def _shown(path: str) -> str:
-    return os.path.relpath(path) if Path(path).is_relative_to(Path.cwd()) else path

@@ -18,8 +18,9 @@ from pydantic import Field, field_validator
 from jenkins_cm.atomic import write_atomically
 from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
-from jenkins_cm.resources.declared import Declared, Link, absolute
+from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.turn import Turn
 
 _LONGEST_SHOWN = 256 * 1024

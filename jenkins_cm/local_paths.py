@@ -1,0 +1,21 @@
+"""Paths on this machine: from a manifest's spelling, and back to one for messages."""
+
+from __future__ import annotations
+
+import os
+from functools import lru_cache
+from pathlib import Path
+
+
+@lru_cache(maxsize=1 << 15)
+def absolute(base: Path, path: str) -> Path:
+    """Where a path in a manifest points, from an absolute base. Symbolic links stay as they are."""
+    return Path(os.path.abspath(os.path.join(base, os.path.expanduser(path))))
+
+
+def shown(path: Path) -> str:
+    """A path as a message gives it: from the working folder if it lies below it."""
+    try:
+        return str(path.relative_to(os.getcwd()))
+    except (ValueError, OSError):
+        return str(path)
