@@ -11,7 +11,7 @@ from copy import deepcopy
 import pytest
 from lxml import etree
 
-from jenkins_cm.config_xml import losses, parse, serialise
+from jenkins_cm.config_xml import loadable, losses, parse, serialise
 from tests.contract import jobs
 from tests.contract.jobs import folder, job
 from tests.support import SHARED
@@ -43,10 +43,12 @@ def idle(jenkins):
     jenkins.ui.do("/cancelQuietDown")
 
 
-def loadable(jenkins, name, root):
+def usable_part(jenkins, name, root):
     """The config less the classes that this controller lacks; None if it refuses it outright."""
     root = deepcopy(root)
-    made = jenkins.ui.post("/job/probe/createItem", serialise(root), params={"name": name})
+    made = jenkins.ui.post(
+        "/job/probe/createItem", serialise(loadable(root)), params={"name": name}
+    )
     if made.status_code != 200:
         return None
     stored = parse(jenkins.ui.config(f"probe/{name}"), name)
@@ -93,8 +95,10 @@ def settings(xml):
 
 
 def was_dropped(planned, applied):
-    warnings = [text for text in applied["warnings"] if "dropped" in text]
-    return all(any(path in text for text in warnings) for path in jobs.paths_of(planned))
+    """Whether the apply warned of each planned path, or of an element around it."""
+    gone = re.findall(r"dropped the field (\S+):", " ".join(applied["warnings"]))
+    starts = tuple(f"{path}/" for path in gone)
+    return all(f"{path}/".startswith(starts) for path in jobs.paths_of(planned))
 
 
 def plans(workspace, tmp_path):
@@ -108,7 +112,7 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
     for file in files:
         name = f"{file.parent.name}-{file.stem}"
         root = parse(file.read_bytes(), name)
-        if (usable := loadable(idle, name, root)) is None:
+        if (usable := usable_part(idle, name, root)) is None:
             counts["refused by the controller"] += 1
             continue
         if serialise(usable) != serialise(root):
