@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from copy import deepcopy
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
@@ -58,12 +59,10 @@ class Config:
         if self.source is None:
             raise ResourceError("it does not exist, and only config or config_file can create it")
         try:
-            root = config_xml.parse(self.source, "config")
+            root, texts = _tree(self.source, tuple(self.item.secrets.items()))
         except InputError as error:
             raise _located(error, self.item, self._files) from None
-        unmark(root)
-        self._fill(root, strictly=True)
-        for secret in config_xml.secret_texts(root):
+        for secret in texts:
             self.turn.conceal(secret)
         return root
 
@@ -78,14 +77,26 @@ class Config:
         amended = self.item.amend(self._files, deepcopy(live))
         if amended is None:
             return self.tree, True
-        self._fill(amended, strictly=False)
+        _fill(amended, self.item.secrets.items(), strictly=False)
         return amended, False
 
-    def _fill(self, root: Element, *, strictly: bool) -> None:
-        for xpath, secret in self.item.secrets.items():
-            for element in _secret_places(root, xpath, strictly=strictly):
-                if secret is not None:
-                    config_xml.set_text(element, secret)
+
+@lru_cache(maxsize=64)
+def _tree(
+    source: str | bytes, secrets: tuple[tuple[str, str | None], ...]
+) -> tuple[Element, list[str]]:
+    """Cached, since a turn asks for it to compare, to write and to read back."""
+    root = config_xml.parse(source, "config")
+    unmark(root)
+    _fill(root, secrets, strictly=True)
+    return root, config_xml.secret_texts(root)
+
+
+def _fill(root: Element, secrets: Iterable[tuple[str, str | None]], *, strictly: bool) -> None:
+    for xpath, secret in secrets:
+        for element in _secret_places(root, xpath, strictly=strictly):
+            if secret is not None:
+                config_xml.set_text(element, secret)
 
 
 def check_config(item: Item, files: Files) -> None:
