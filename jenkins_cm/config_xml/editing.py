@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from lxml import etree
 
-from jenkins_cm.config_xml.document import Element, set_text
+from jenkins_cm.config_xml.document import Element, get_text, set_text
 
 Scalar: TypeAlias = str | int | bool
 
@@ -15,6 +15,10 @@ Scalar: TypeAlias = str | int | bool
 def _child(parent: Element, tag: str) -> Element | None:
     """Several times as fast as `find`, and every run builds every item's XML."""
     return next(parent.iterchildren(tag), None)
+
+
+def text_at(root: Element, path: str) -> str:
+    return get_text(root.find(path))
 
 
 def part(parent: Element, tag: str, java_class: str | None = None) -> Element:

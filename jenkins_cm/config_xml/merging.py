@@ -10,10 +10,10 @@ from jenkins_cm.config_xml.document import Element
 from jenkins_cm.config_xml.grafting import Grafting
 from jenkins_cm.config_xml.ignoring import Part, select
 from jenkins_cm.config_xml.kinds import add_lists, same_kind
-from jenkins_cm.config_xml.migration import migrate, reach
+from jenkins_cm.config_xml.migration import complete, migrate, migrated, reach
 from jenkins_cm.config_xml.normal import is_noise, normal
 from jenkins_cm.config_xml.secrets import is_placeholder
-from jenkins_cm.config_xml.table import java_name, table
+from jenkins_cm.config_xml.table import java_name, rules_at, table
 from jenkins_cm.errors import ResourceError
 
 _PARAMETERS = "hudson.model.ParametersDefinitionProperty"
@@ -35,8 +35,9 @@ def merge(
 
     - the actions that builds have added, and the properties, parameters and triggers that a
       pipeline's Jenkinsfile has added, unless the same one is declared;
-    - a folder's credentials and its views, unless some are declared (an empty store, or the
-      lone "All" view, declares none);
+    - a folder's credentials, its views and its managed files, unless some are declared (an empty
+      store, or the lone "All" view, declares none);
+    - the properties that a plugin gives to every job, while they set nothing;
     - the id of each branch source, even against a declared id.
 
     `<disabled>` is a setting like any other: left out, it means enabled. To leave it to the web
@@ -57,8 +58,8 @@ def merge(
 
 
 def loadable(declared: Element) -> Element:
-    """What to POST for a new item: a copy with the lists that its type cannot load without."""
-    return add_lists(deepcopy(declared))
+    """What to POST for a new item: a copy with what it needs to load as it is written."""
+    return add_lists(complete(deepcopy(declared)))
 
 
 def reconcile(
@@ -71,12 +72,20 @@ def reconcile(
     if keep:
         _keep_source_ids(target, live)
         _keep_undeclared(target, live)
+        _keep_idle_properties(target, live)
         _keep_jenkinsfile_parts(target, live)
     if ignore:
         ours += select(target, ignore)
         if ours or theirs:
             Grafting(target, live, ours + theirs).leave_to_live(dict.fromkeys(ours), theirs)
     return target, live
+
+
+def contested(declared: Element, live: Element) -> list[str]:
+    """The paths of the declared properties that the job's `properties` step replaces whole."""
+    scripted = _tracked(live, _SCRIPTED)
+    properties = migrated(declared).iterfind("properties/*") if scripted else ()
+    return [f"properties/{one.tag}" for one in properties if _identity(one) in scripted]
 
 
 def _prepared(root: Element, ignore: Sequence[str]) -> tuple[Element, list[Part]]:
@@ -103,6 +112,13 @@ def _keep_undeclared(target: Element, live: Element) -> None:
         theirs, ours = live.find(path), target.find(path)
         if theirs is not None and (len(theirs) or theirs.text) and (ours is None or is_noise(ours)):
             _put(target, path, theirs)
+
+
+def _keep_idle_properties(target: Element, live: Element) -> None:
+    for element in live.iterfind("properties/*"):
+        path = f"properties/{element.tag}"
+        if rules_at(element).idle and target.find(path) is None and not normal(element).children:
+            _put(target, path, element)
 
 
 def _keep_source_ids(target: Element, live: Element) -> None:
@@ -135,14 +151,17 @@ def _keep_jenkinsfile_parts(target: Element, live: Element) -> None:
             earlier = {_identity(one) for one in element.itersiblings(preceding=True)}
             places = [i + 1 for i, sibling in enumerate(parent) if _identity(sibling) in earlier]
             parent.insert(max(places, default=0), deepcopy(element))
-    # The first run of a `properties` step adds its property beside a declared one of that class.
+    for element in _added_beside(live):
+        if len(target.findall(f"properties/{element.tag}")) < 2:
+            reach(target, ["properties"]).append(deepcopy(element))
+
+
+def _added_beside(live: Element) -> list[Element]:
+    """The first run of a `properties` step adds its property after one of the same class."""
     scripted = _tracked(live, _SCRIPTED)
-    for element in live.iterfind("properties/*"):
-        path = f"properties/{element.tag}"
-        if _identity(element) in scripted:
-            place = live.findall(path).index(element)
-            if place >= len(target.findall(path)):
-                reach(target, ["properties"]).append(deepcopy(element))
+    tags = dict.fromkeys(one.tag for one in live.iterfind("properties/*"))
+    alike = (live.findall(f"properties/{tag}") for tag in tags if java_name(tag) in scripted)
+    return [elements[-1] for elements in alike if len(elements) > 1]
 
 
 def _tracked(live: Element, path: str) -> set[str]:
@@ -157,7 +176,8 @@ def _identity(element: Element) -> str:
 
 def _jenkinsfile_parts(live: Element) -> Iterator[tuple[str, Element]]:
     """What a run has set, by the records that Jenkins keeps so that the next run can undo it."""
-    properties = _tracked(live, _SCRIPTED) | _tracked(live, f"{_DECLARATIVE}/jobProperties")
+    properties = _tracked(live, _SCRIPTED) - {_identity(one) for one in _added_beside(live)}
+    properties |= _tracked(live, f"{_DECLARATIVE}/jobProperties")
     for holder, inner, names in (
         (_PARAMETERS, "parameterDefinitions", _tracked(live, f"{_DECLARATIVE}/parameters")),
         (_TRIGGERS, "triggers", _tracked(live, f"{_DECLARATIVE}/triggers")),

@@ -6,13 +6,15 @@ import re
 from copy import deepcopy
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any
+from typing import Any, TypeAlias
 
 from lxml import etree
 
 from jenkins_cm.config_xml.document import Element
 from jenkins_cm.config_xml.references import depth, expand_references, shift_references
 from jenkins_cm.config_xml.table import table
+
+_ByField: TypeAlias = dict[str, list[tuple[int, dict[str, Any]]]]
 
 
 def migrated(root: Element) -> Element:
@@ -23,7 +25,15 @@ def migrated(root: Element) -> Element:
 def migrate(root: Element) -> Element:
     """Bring a tree to today's format, in place."""
     expand_references(root)
-    rules = _rules(root.tag)
+    return _rewrite(root, _rules(root.tag))
+
+
+def complete(root: Element) -> Element:
+    """Apply, in place, only the rules that Jenkins would not apply to a new item by itself."""
+    return _rewrite(root, _rules(root.tag, only_always=True))
+
+
+def _rewrite(root: Element, rules: _ByField) -> Element:
     # Every condition is about the config as it was written, not as another rule has left it.
     due = [
         (place, rule, element)
@@ -48,10 +58,10 @@ def reach(element: Element, way: list[str]) -> Element:
 
 
 @lru_cache(maxsize=256)
-def _rules(root: str) -> dict[str, list[tuple[int, dict[str, Any]]]]:
-    by_field: dict[str, list[tuple[int, dict[str, Any]]]] = {}
+def _rules(root: str, *, only_always: bool = False) -> _ByField:
+    by_field: _ByField = {}
     for place, rule in enumerate(table().migrations):
-        if root in rule.get("roots", (root,)):
+        if root in rule.get("roots", (root,)) and (rule.get("always") or not only_always):
             for tag in rule["field"].split():
                 by_field.setdefault(tag, []).append((place, rule))
     return by_field

@@ -18,6 +18,7 @@ class ClassRules:
     name: str
     audited: bool = False
     inert: bool = False
+    idle: bool = False
     holder: bool = False
     unordered: bool = False
     is_list: bool = False
@@ -134,6 +135,7 @@ def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRu
         name,
         audited=entry.get("audited", audited),
         inert=entry.get("inert", False),
+        idle=entry.get("idle", False),
         holder=entry.get("holder", False) or entry.get("inert", False),
         unordered=entry.get("unordered", False),
         is_list=entry.get("list", False),

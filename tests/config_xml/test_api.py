@@ -128,6 +128,14 @@ def test_a_new_matrix_project_gets_the_lists_that_it_needs():
     assert [child.tag for child in made] == ["axes", "builders", "publishers", "buildWrappers"]
 
 
+@pytest.mark.parametrize(
+    ("given", "posted"), [("", "2"), ("<configVersion>0</configVersion>", "0")]
+)
+def test_new_git_gets_the_version_that_keeps_its_wildcards_single(given, posted):
+    made = xml.loadable(tree(f'<scm class="hudson.plugins.git.GitSCM">{given}</scm>'))
+    assert made.xpath("scm/configVersion/text()") == [posted]
+
+
 def test_the_rule_table_is_sound():
     keys = {*type(rules_for(None, "a", None)).__slots__, "like", "list"}
     for name, entry in table().classes.items():
@@ -136,6 +144,7 @@ def test_the_rule_table_is_sound():
         for tag, defaults in rules_for(None, "a", name).defaults.items():
             assert all(etree.fromstring(one).tag == tag for one in defaults if one[0] == "<"), name
     actions = {"to", "makes", "drop", "replace", "fills", "attributes"}
+    conditions = {"field", "roots", "when", "always"}
     for rule in table().migrations:
-        assert actions & set(rule) and set(rule) <= actions | {"field", "roots", "when"}, rule
+        assert actions & set(rule) and set(rule) <= actions | conditions, rule
         assert xml.check_xpath(f"*[{rule['when']}]") is None, rule

@@ -23,6 +23,10 @@ HARMLESS = {
     "Jenkins no longer reads the field": r".*/(remotePoll|perModuleEmail|definition/sandbox)",
     "this strategy has no fixed time": r".*BuildTimeoutWrapper/strategy/timeoutMinutes",
     "a result is known by its ordinal": r".*/completeBuild",
+    "Git's format is no setting": r".*(/scm|GitSCM)/configVersion",
+    "every job gets it, and it sets nothing": r"/[^/]+/properties/[\w.]+\.(RebuildSettings"
+    r"|(Scanner|Throttle)JobProperty|(JiraProject|JobRestriction|GitLabConnection|DiskUsage)Property"
+    r"|FolderConfig|NoTriggerOrganizationFolderProperty)",
     "undeclared credentials stay": r".*(FolderCredentialsProperty|CredentialsImpl)",
 }
 

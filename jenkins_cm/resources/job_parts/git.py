@@ -38,7 +38,7 @@ class Checkout(Repository):
 
     def edit(self, definition: Element) -> None:
         scm = part(definition, "scm", "hudson.plugins.git.GitSCM")
-        put(scm, "configVersion", None, 2)
+        put(scm, "configVersion", 2)
         remote = part(part(scm, "userRemoteConfigs"), "hudson.plugins.git.UserRemoteConfig")
         put(remote, "url", self.url.strip())
         put(remote, "credentialsId", self.credentials_id)
