@@ -8,16 +8,15 @@ from collections.abc import Iterable
 from copy import deepcopy
 from typing import Any, Literal, Self
 
-from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
-from jenkins_cm.config_xml import Element, get_text, set_text
-from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.documents import launchers
-from jenkins_cm.resources.documents.document import Document, text_at
+from jenkins_cm.resources.documents import environment, launchers
+from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.turn import Export, Turn
@@ -25,7 +24,6 @@ from jenkins_cm.resources.values.changes import sounds_secret
 from jenkins_cm.resources.values.shorthand import Texts
 
 _OFFLINE = "temporaryOfflineCause"
-_ENVIRONMENT = "hudson.slaves.EnvironmentVariablesNodeProperty"
 _LABEL = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
 _USUAL = {
@@ -173,7 +171,7 @@ class Node(Document):
             "labels": _labels(text_at(root, "label")),
             "executors": int(text_at(root, "numExecutors") or 0),
             "mode": text_at(root, "mode").lower(),
-            "environment": _variables(root),
+            "environment": environment.variables(root),
             **launchers.described(root),
         }
 
@@ -190,7 +188,7 @@ class Node(Document):
         if name := self._choice(self.launcher, "inbound", "ssh") or (new and "inbound"):
             launchers.set_launcher(root, name, self._given(name))
         if self.environment is not None:
-            _set_variables(root, self.environment)
+            environment.set_variables(root, self.environment)
         if new and not self.remote_directory:
             raise ResourceError("a new node needs `remote_directory`")
         if name == "ssh" and not text_at(root, "launcher/host"):
@@ -222,7 +220,9 @@ class Node(Document):
     @classmethod
     def secret_parts(cls, root: Element) -> list[Element]:
         """Jenkins keeps the environment as plain text, whatever it holds."""
-        variables = [value for name, value in _variable_parts(root) if sounds_secret(name)]
+        variables = [
+            value for name, value in environment.variable_parts(root) if sounds_secret(name)
+        ]
         return [*super().secret_parts(root), *variables]
 
     def post_new(self, turn: Turn, xml: str) -> None:
@@ -244,32 +244,3 @@ class Node(Document):
 
 def _labels(text: str) -> list[str]:
     return sorted(set(_LABEL.findall(text)))
-
-
-def _variables(root: Element) -> dict[str, str]:
-    return {name: get_text(value) for name, value in _variable_parts(root)}
-
-
-def _variable_parts(root: Element) -> list[tuple[str, Element]]:
-    found = root.findall(f"nodeProperties/{_ENVIRONMENT}/envVars/tree-map/string")
-    return list(zip(map(get_text, found[::2]), found[1::2], strict=False))
-
-
-def _set_variables(root: Element, declared: dict[str, str | None]) -> None:
-    """`EnvVars` is stored in Java's serial form, and is loaded in the order written."""
-    live = _variables(root)
-    wanted = {name: live.get(name) if value is None else value for name, value in declared.items()}
-    names = sorted((name for name in wanted if wanted[name] is not None), key=str.lower)
-    if not names:
-        drop(root, f"nodeProperties/{_ENVIRONMENT}")
-        return
-    holder = part(part(root, "nodeProperties"), _ENVIRONMENT)
-    drop(holder, "envVars")
-    variables = etree.SubElement(holder, "envVars", serialization="custom")
-    part(variables, "unserializable-parents")
-    tree = part(variables, "tree-map")
-    part(part(tree, "default"), "comparator", "java.lang.String$CaseInsensitiveComparator")
-    put(tree, "int", len(names))
-    for name in names:
-        for text in (name, wanted[name]):
-            set_text(etree.SubElement(tree, "string"), text or "")

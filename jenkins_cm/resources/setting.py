@@ -18,8 +18,9 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.settings import core
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.values.changes import changes, named_secrets, sounds_secret
+from jenkins_cm.resources.values.changes import changes, named_secrets
 from jenkins_cm.resources.values.overlay import overlay
+from jenkins_cm.resources.values.variables import variable_changes
 from jenkins_cm.scalars import leaves
 
 
@@ -158,7 +159,9 @@ class Setting(Managed[_Live]):
         if field == "labelString" and self.name == core.JENKINS:
             old, new = (sorted(set((one or "").split())) for one in (old, new))
         elif field != name:
-            yield from _variable_changes(core.environment_of(old), core.environment_of(new))
+            yield from variable_changes(
+                core.ENVIRONMENT, core.environment_of(old), core.environment_of(new)
+            )
             return
         elif field == core.NODE_PROPERTIES and core.ENVIRONMENT in self._given:
             old, new = core.other_properties(old), core.other_properties(new)
@@ -206,14 +209,6 @@ def _read_ahead(turn: Turn) -> None:
         with suppress(ResourceError):  # Its own turn reports it.
             conversions.append(setting._converting(answer.value())[0])
     bridge.expect(*conversions)
-
-
-def _variable_changes(old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
-    """An empty variable is a setting, and spaces count: neither holds for other fields."""
-    for key in {**new, **old}:
-        if old.get(key) != new.get(key):
-            change = Change(f"{core.ENVIRONMENT}/{key}", old.get(key), new.get(key))
-            yield change.hidden() if sounds_secret(key) else change
 
 
 def _all_text(values: Iterable[Any]) -> bool:

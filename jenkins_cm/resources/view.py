@@ -11,13 +11,13 @@ from lxml import etree
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, kind, set_text
-from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
 from jenkins_cm.config_xml.table import java_name
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.documents.document import Document, text_at
+from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.enclosing import inside, require_folder
 from jenkins_cm.resources.turn import Export, Turn

@@ -13,16 +13,13 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
-from jenkins_cm.errors import InputError, OutcomeUnknown, ResourceError
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
 from jenkins_cm.resources.turn import Export, Files, Turn
-from jenkins_cm.resources.values.changes import sounds_secret
-
-
-def text_at(root: Element, path: str) -> str:
-    return get_text(root.find(path))
+from jenkins_cm.resources.values.given_xml import given_xml
+from jenkins_cm.resources.values.variables import variable_changes
 
 
 class Document(Managed[Element]):
@@ -119,7 +116,7 @@ class Document(Managed[Element]):
 
     def check(self, files: Files) -> None:
         if self.by_xml and self.ensure == "present":
-            self.check_xml(root := self._declared(files))
+            self.check_xml(root := given_xml(files, self.config, self.config_file))
             for xpath in self.secrets:
                 if not config_xml.select(root, [xpath]):
                     raise ResourceError(f"'{xpath}' in `secrets` selects nothing in its XML")
@@ -148,7 +145,7 @@ class Document(Managed[Element]):
 
     def wanted(self, files: Files, live: Element | None) -> Element:
         if self.by_xml:
-            root = self._declared(files)
+            root = given_xml(files, self.config, self.config_file)
             self._refuse_other_class(root, live)
             self._put_secrets(root, live)
         else:
@@ -205,14 +202,6 @@ class Document(Managed[Element]):
         xml = turn.jenkins.rest.get_xml(self.route(self.name))
         return None if xml is None else parse(xml, self._label)
 
-    def _declared(self, files: Files) -> Element:
-        if self.config_file is not None:
-            return parse(files.read_bytes(self.config_file), str(files.path(self.config_file)))
-        try:
-            return parse(self.config or "", "config")
-        except InputError as error:
-            raise ResourceError(str(error).replace("config:", "config, line ", 1)) from None
-
     def _put_secrets(self, root: Element, live: Element | None) -> None:
         for xpath, value in self.secrets.items():
             if value is None:
@@ -239,9 +228,6 @@ def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:
     for name, value in new.items():
         before = old.get(name)
         if isinstance(value, dict):
-            for key in {**value, **(before or {})}:
-                change = Change(f"{name}/{key}", (before or {}).get(key), value.get(key))
-                if change.old != change.new:
-                    yield change.hidden() if sounds_secret(key) else change
+            yield from variable_changes(name, before or {}, value)
         elif before != value and (before or value):
             yield Change(name, None if before == "" else before, value)

@@ -6,8 +6,7 @@ import re
 from typing import Any
 
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, part, put
-from jenkins_cm.resources.documents.document import text_at
+from jenkins_cm.config_xml.editing import drop, part, put, text_at
 
 LAUNCHERS = {"inbound": "hudson.slaves.JNLPLauncher", "ssh": "hudson.plugins.sshslaves.SSHLauncher"}
 RETENTIONS = {

@@ -4,20 +4,15 @@ from __future__ import annotations
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
-from jenkins_cm.errors import InputError, NotReady, ResourceError
+from jenkins_cm.errors import NotReady
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.given_xml import given_xml
 
 
 def declared(files: Files, config: str | None, config_file: str | None) -> Element | None:
-    if config_file is not None:
-        return config_xml.parse(files.read_bytes(config_file), str(files.path(config_file)))
-    if config is None:
+    if config is None and config_file is None:
         return None
-    try:
-        return config_xml.parse(config, "config")
-    except InputError as error:
-        problem = error.problems[0]
-        raise ResourceError(f"config, line {problem.location.line}: {problem.message}") from None
+    return given_xml(files, config, config_file)
 
 
 def live(xml: str) -> Element:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
+
 JENKINS = "jenkins"
 LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 NODE_PROPERTIES = "globalNodeProperties"
@@ -20,8 +22,6 @@ OWN_TYPE = {
 }
 """Fields of `jenkins` that a type manages. Setting the first two would delete all the others."""
 
-_VARIABLES = "hudson.slaves.EnvironmentVariablesNodeProperty"
-
 
 def target(name: str) -> str:
     return name if name == JENKINS else f"extension:{name}"
@@ -31,13 +31,13 @@ def environment_of(properties: list[Any] | None) -> dict[str, str]:
     return {
         entry["key"]: entry["value"] or ""
         for found in properties or ()
-        if found["$class"] == _VARIABLES
+        if found["$class"] == VARIABLES_PROPERTY
         for entry in found.get("env") or ()
     }
 
 
 def other_properties(properties: list[Any] | None) -> list[Any]:
-    return [found for found in properties or () if found["$class"] != _VARIABLES]
+    return [found for found in properties or () if found["$class"] != VARIABLES_PROPERTY]
 
 
 def with_environment(
@@ -49,8 +49,8 @@ def with_environment(
     entries = [{"key": key, "value": value} for key, value in merged.items() if value is not None]
     if others is None:
         listed = enumerate(properties or ())
-        others = [{"$live": at} for at, found in listed if found["$class"] != _VARIABLES]
-    return [*others, {"$class": _VARIABLES, "env": entries}] if entries else others
+        others = [{"$live": at} for at, found in listed if found["$class"] != VARIABLES_PROPERTY]
+    return [*others, {"$class": VARIABLES_PROPERTY, "env": entries}] if entries else others
 
 
 def as_stored(class_name: str, field: str, value: Any) -> Any:

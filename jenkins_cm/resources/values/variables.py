@@ -1,0 +1,18 @@
+"""Environment variables, as the controller and its agents both hold them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from jenkins_cm.change import Change
+from jenkins_cm.resources.values.changes import sounds_secret
+
+VARIABLES_PROPERTY = "hudson.slaves.EnvironmentVariablesNodeProperty"
+
+
+def variable_changes(path: str, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Change]:
+    """An empty variable is a setting, and spaces count: neither holds for other fields."""
+    for key in {**new, **old}:
+        if old.get(key) != new.get(key):
+            change = Change(f"{path}/{key}", old.get(key), new.get(key))
+            yield change.hidden() if sounds_secret(key) else change
