@@ -20,3 +20,18 @@ def _no_ambient_controller(monkeypatch, tmp_path_factory):
 def local(tmp_path):
     """A workspace with no controller."""
     return Workspace(tmp_path)
+
+
+@pytest.fixture
+def jenkins(tmp_path):
+    """A secured sandbox. In tests/contract it may be a real controller instead."""
+    from tests.contract.target import SandboxTarget
+
+    target = SandboxTarget(tmp_path / "controller")
+    yield target
+    target.close()
+
+
+@pytest.fixture
+def workspace(jenkins, tmp_path):
+    return Workspace(tmp_path, jenkins)

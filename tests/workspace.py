@@ -42,6 +42,14 @@ class Run:
         return [entry["ref"] for entry in self.document["resources"] if entry["refreshed"]]
 
 
+def paths_of(entry):
+    return [change["path"] for change in entry["changes"]]
+
+
+def changes_of(entry):
+    return {change["path"]: (change["from"], change["to"]) for change in entry["changes"]}
+
+
 class Workspace:
     """`jenkins` is anything with a url, a username and a token; without it there is none."""
 
@@ -96,6 +104,19 @@ class Workspace:
         run = self.apply(*flags)
         assert run.exit_status == 0, run
         return run
+
+    def settle(self, *entries):
+        """Declare these and apply them, after which nothing may be left to do."""
+        self.declare(*entries)
+        run = self.converge()
+        self.assert_quiet()
+        return run
+
+    def log_in(self, name, permissions):
+        """Go on as a new account that has only these permissions."""
+        token = self.jenkins.add_login(name, permissions)
+        self.env |= {"JENKINS_USER_ID": name, "JENKINS_API_TOKEN": token}
+        return self
 
     def assert_quiet(self):
         """An apply finds nothing to do and, where the controller counts them, sends no write."""

@@ -4,7 +4,7 @@ import pytest
 
 from tests.contract.stored import domain_path, overwrite, stored
 from tests.contract.target import job_path
-from tests.workspace import Workspace
+from tests.workspace import Workspace, paths_of
 
 FOLDER = "<com.cloudbees.hudson.plugins.folder.Folder/>"
 MANAGER = [
@@ -28,27 +28,15 @@ def git(**attributes):
     return f"- {{credentials: git, {listed}}}"
 
 
-def converge(workspace, *entries):
-    workspace.declare(*entries)
-    run = workspace.converge()
-    workspace.assert_quiet()
-    return run
-
-
 def paths(run, ref="credentials:git"):
-    return [change["path"] for change in run[ref]["changes"]]
-
-
-def log_in(workspace, jenkins, permissions):
-    token = jenkins.add_login("keeper", permissions)
-    workspace.env |= {"JENKINS_USER_ID": "keeper", "JENKINS_API_TOKEN": token}
+    return paths_of(run[ref])
 
 
 def test_the_same_secret_entered_again_is_no_drift_and_a_new_one_is(jenkins, workspace):
-    converge(workspace, git(password="sesame-1"))
+    workspace.settle(git(password="sesame-1"))
     overwrite(jenkins, "git", "password", "sesame-1")
     workspace.assert_quiet()
-    assert paths(converge(workspace, git(password="sesame-2"))) == ["password"]
+    assert paths(workspace.settle(git(password="sesame-2"))) == ["password"]
     assert stored(jenkins, "git")["password"] == b"sesame-2"
 
 
@@ -70,8 +58,8 @@ def test_the_same_secret_entered_again_is_no_drift_and_a_new_one_is(jenkins, wor
     ],
 )
 def test_a_secret_left_out_keeps_its_live_value(jenkins, workspace, whole, partial, tag):
-    converge(workspace, f"- {{credentials: git, {whole}}}")
-    assert converge(workspace, f"- {{credentials: git, {partial} description: new}}").changed
+    workspace.settle(f"- {{credentials: git, {whole}}}")
+    assert workspace.settle(f"- {{credentials: git, {partial} description: new}}").changed
     found = stored(jenkins, "git")
     assert (found["description"], found[tag]) == ("new", b"sesame")
 
@@ -95,17 +83,17 @@ def test_a_plan_says_what_a_creation_lacks(jenkins, workspace, attributes, neede
 @pytest.mark.parametrize("secret", ["********", "", "\x1b[0m 🔑 \u2028 ]]>", "{AAAA}"])
 def test_an_odd_secret_is_stored_as_it_is(jenkins, workspace, secret):
     workspace.env["ODD"] = secret
-    converge(workspace, git(password="!env ODD "))
-    converge(workspace, git(description="kept through an update"))
+    workspace.settle(git(password="!env ODD "))
+    workspace.settle(git(description="kept through an update"))
     assert stored(jenkins, "git")["password"] == secret.encode()
 
 
 def test_a_github_app_takes_another_owner_and_keeps_its_key(jenkins, workspace):
     jenkins.need_plugins("github-branch-source")
     app = "- {{credentials: git, kind: github_app, {}}}"
-    converge(workspace, app.format("app_id: 1, private_key: sesame"))
+    workspace.settle(app.format("app_id: 1, private_key: sesame"))
     for owner in ("acme", "other", ""):
-        assert paths(converge(workspace, app.format(f'owner: "{owner}"'))) == ["owner"]
+        assert paths(workspace.settle(app.format(f'owner: "{owner}"'))) == ["owner"]
         found = stored(jenkins, "git")
         assert (found.get("owner", ""), found["privateKey"]) == (owner, b"sesame")
 
@@ -113,35 +101,35 @@ def test_a_github_app_takes_another_owner_and_keeps_its_key(jenkins, workspace):
 def test_a_multibranch_project_has_a_store_too(jenkins, workspace):
     jenkins.need_plugins("workflow-multibranch")
     root = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject"
-    converge(workspace, f"- {{job: App, config: <{root}/>}}", git(store="App", password="sesame"))
+    workspace.settle(f"- {{job: App, config: <{root}/>}}", git(store="App", password="sesame"))
     assert stored(jenkins, "git", "App")["password"] == b"sesame"
 
 
 def test_the_closing_newline_of_a_key_is_no_drift(workspace):
-    converge(workspace, git(kind="ssh_key", private_key='"sesame\\n"'))
+    workspace.settle(git(kind="ssh_key", private_key='"sesame\\n"'))
     workspace.write("key", "sesame\n")
-    assert not converge(workspace, git(kind="ssh_key", private_key="!file key ")).changed
+    assert not workspace.settle(git(kind="ssh_key", private_key="!file key ")).changed
 
 
 def test_an_empty_passphrase_removes_it(jenkins, workspace):
     key = {"kind": "ssh_key", "username_secret": "true"}
-    converge(workspace, git(**key, private_key="sesame", passphrase="sesame-2"))
-    assert paths(converge(workspace, git(**key, passphrase='""'))) == ["passphrase"]
+    workspace.settle(git(**key, private_key="sesame", passphrase="sesame-2"))
+    assert paths(workspace.settle(git(**key, passphrase='""'))) == ["passphrase"]
     assert "passphrase" not in stored(jenkins, "git")
 
 
 def test_a_secret_username_is_not_shown(workspace):
-    converge(workspace, git(username="sesame-1", username_secret="true", password="pw-pw-pw"))
-    assert paths(converge(workspace, git(username="sesame-2"))) == ["username"]
+    workspace.settle(git(username="sesame-1", username_secret="true", password="pw-pw-pw"))
+    assert paths(workspace.settle(git(username="sesame-2"))) == ["username"]
 
 
 def test_another_kind_takes_over_the_id_with_its_place_and_description(jenkins, workspace):
-    converge(workspace, git(password="sesame", domain="prod", scope="SYSTEM", description="kept"))
+    workspace.settle(git(password="sesame", domain="prod", scope="SYSTEM", description="kept"))
     workspace.declare("- {credentials: git, kind: secret_text}")
     assert workspace.apply().exit_status == 1
     assert stored(jenkins, "git", domain="prod")["password"] == b"sesame"
 
-    run = converge(workspace, "- {credentials: git, kind: secret_text, secret: sesame-2}")
+    run = workspace.settle("- {credentials: git, kind: secret_text, secret: sesame-2}")
     assert paths(run) == ["kind", "secret"]
     assert stored(jenkins, "git", domain="prod") == {
         "class": "StringCredentialsImpl",
@@ -156,12 +144,12 @@ def test_another_kind_takes_over_the_id_with_its_place_and_description(jenkins, 
 def test_another_domain_moves_it_with_its_secret(jenkins, workspace, folder):
     folders = "- folder: Team\n- folder: folder\n- folder: folder/my folder"
     store = {"store": f'"{folder}"'}
-    converge(workspace, folders, git(password="sesame", **store))
-    assert paths(converge(workspace, git(domain="prod 1", **store))) == ["domain"]
+    workspace.settle(folders, git(password="sesame", **store))
+    assert paths(workspace.settle(git(domain="prod 1", **store))) == ["domain"]
     assert stored(jenkins, "git", folder) is None
     assert stored(jenkins, "git", folder, "prod 1")["password"] == b"sesame"
-    assert not converge(workspace, git(**store)).changed
-    converge(workspace, git(domain="_", **store))
+    assert not workspace.settle(git(**store)).changed
+    workspace.settle(git(domain="_", **store))
     assert stored(jenkins, "git", folder)["password"] == b"sesame"
 
 
@@ -172,7 +160,7 @@ def test_a_domain_has_its_specifications_and_keeps_its_credentials(jenkins, work
         " excluded_hostnames: c.example.org, host_ports: '*:22',"
         " paths: /x/**, case_sensitive: true}"
     )
-    converge(workspace, other, git(password="sesame", domain=domain))
+    workspace.settle(other, git(password="sesame", domain=domain))
     path = f"{domain_path(domain='prod')}/config.xml"
     xml = jenkins.ui.text(path)
     for text in (
@@ -190,7 +178,7 @@ def test_a_domain_has_its_specifications_and_keeps_its_credentials(jenkins, work
     jenkins.ui.do(path, xml.replace("a.example.org,", ""))
     assert paths(workspace.converge()) == ["domain/hostnames"]
 
-    run = converge(workspace, git(domain="{name: prod, schemes: [], paths: []}"))
+    run = workspace.settle(git(domain="{name: prod, schemes: [], paths: []}"))
     assert paths(run) == ["domain/schemes", "domain/paths"]
     xml = jenkins.ui.text(path)
     assert ("Scheme" in xml, "PathSpec" in xml, "a.example.org" in xml) == (False, False, True)
@@ -210,8 +198,8 @@ def test_one_id_in_several_stores_is_several_credentials(jenkins, workspace):
     entries = [git(password=f"sesame-{store}", store=f'"{store}"') for store in ("", "A", "B")]
     workspace.declare(*entries, "- folder: A\n- folder: B")
     assert len(workspace.plan().changed) == 5
-    converge(workspace, *entries, "- folder: A\n- folder: B")
-    converge(workspace, "- {credentials: git, store: a, ensure: absent}")
+    workspace.settle(*entries, "- folder: A\n- folder: B")
+    workspace.settle("- {credentials: git, store: a, ensure: absent}")
     found = [stored(jenkins, "git", store) for store in ("", "A", "B")]
     assert [each and each["password"] for each in found] == [b"sesame-", None, b"sesame-B"]
 
@@ -240,7 +228,7 @@ def test_a_folder_and_what_it_holds_never_fight(jenkins, workspace, folder):
 
 
 def test_a_folder_whose_xml_lists_views_and_credentials_keeps_the_declared_ones(jenkins, workspace):
-    converge(workspace, "- folder: Team", "- view: Team/Old", git(store="Team", password="sesame"))
+    workspace.settle("- folder: Team", "- view: Team/Old", git(store="Team", password="sesame"))
     xml = jenkins.ui.config("Team")
     held = """
         - {view: "Team/Bob's", regex: a.*}
@@ -252,7 +240,7 @@ def test_a_folder_whose_xml_lists_views_and_credentials_keeps_the_declared_ones(
             "folder.xml",
             xml.replace("<properties", f"<description>{description}</description><properties", 1),
         )
-        run = converge(workspace, "- {job: Team, config_file: folder.xml}", held)
+        run = workspace.settle("- {job: Team, config_file: folder.xml}", held)
     assert run.changed == ["job:Team"]
     assert [view["name"] for view in jenkins.ui.json("/job/Team")["views"]] == [
         "All",
@@ -278,8 +266,8 @@ def test_a_credential_that_is_not_declared_is_left_alone(jenkins, workspace):
         "<secret>sesame</secret></org.jenkinsci.plugins.plaincredentials.impl.StringCredentialsImpl>",
     )
     before = stored(jenkins, "theirs")
-    converge(workspace, git(password="sesame"))
-    converge(workspace, "- {credentials: git, ensure: absent}")
+    workspace.settle(git(password="sesame"))
+    workspace.settle("- {credentials: git, ensure: absent}")
     assert stored(jenkins, "theirs") == before
 
 
@@ -311,38 +299,38 @@ def test_an_unknown_class_or_argument_is_named(workspace):
 class TestWithoutAdminister:
     def test_a_folders_manager_sees_a_rotation_and_keeps_a_secret(self, jenkins, workspace):
         jenkins.ui.create("Team", FOLDER)
-        log_in(workspace, jenkins, [*MANAGER, "Job/Configure"])
-        converge(workspace, git(store="Team", password="sesame"))
+        workspace.log_in("keeper", [*MANAGER, "Job/Configure"])
+        workspace.settle(git(store="Team", password="sesame"))
 
         overwrite(jenkins, "git", "password", "other", "Team")
         assert paths(workspace.converge()) == ["password"]
-        converge(workspace, git(store="Team", description="new", domain="prod"))
+        workspace.settle(git(store="Team", description="new", domain="prod"))
         assert stored(jenkins, "git", "Team", "prod")["password"] == b"sesame"
 
     def test_with_no_receipt_a_secret_is_written_once_and_the_plan_says_why(
         self, jenkins, workspace
     ):
-        converge(workspace, git(password="sesame"))
-        log_in(workspace, jenkins, MANAGER)
+        workspace.settle(git(password="sesame"))
+        workspace.log_in("keeper", MANAGER)
         assert "Overall/Administer" in workspace.plan()["credentials:git"]["message"]
-        converge(workspace, git(password="sesame"))
+        workspace.settle(git(password="sesame"))
         assert "cannot see the secrets" in workspace.plan().output
-        assert paths(converge(workspace, git(password="sesame-2"))) == ["password"]
+        assert paths(workspace.settle(git(password="sesame-2"))) == ["password"]
         assert stored(jenkins, "git")["password"] == b"sesame-2"
 
     @pytest.mark.parametrize("more", [[], ["Job/ExtendedRead"]])
     def test_a_redacted_secret_is_never_written_back(self, jenkins, workspace, more):
-        converge(workspace, "- folder: Team", git(store="Team", password="sesame"))
-        log_in(workspace, jenkins, MANAGER + more)
+        workspace.settle("- folder: Team", git(store="Team", password="sesame"))
+        workspace.log_in("keeper", MANAGER + more)
         workspace.declare(git(store="Team", description="new"))
         assert "declare every secret" in workspace.apply()["credentials:git"]["message"]
-        converge(workspace, git(store="Team", domain="{name: prod, schemes: ssh}"))
+        workspace.settle(git(store="Team", domain="{name: prod, schemes: ssh}"))
         assert stored(jenkins, "git", "Team", "prod")["password"] == b"sesame"
 
     @pytest.mark.parametrize("lacking", ["Credentials/View", "Credentials/Create"])
     def test_a_missing_permission_is_named(self, jenkins, workspace, lacking):
         jenkins.ui.create("Team", FOLDER)
-        log_in(workspace, jenkins, [name for name in MANAGER if name != lacking])
+        workspace.log_in("keeper", [name for name in MANAGER if name != lacking])
         workspace.declare(git(store="Team", password="sesame"))
         assert lacking in workspace.apply()["credentials:git"]["message"]
         assert jenkins.ui.get(f"{job_path('Team')}/config.xml").text.count("git") == 0

@@ -8,7 +8,6 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.export import export_controller
 from jenkins_cm.resources.node import Node
 from tests.contract import test_setting as settings
-from tests.workspace import Workspace
 
 TREE = """
 - folder: Team
@@ -21,11 +20,6 @@ TREE = """
 - {view: Team/Overview, regex: .*}
 - {node: Team, remote_directory: /srv}
 """
-
-
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
 
 
 def export(workspace, *flags):

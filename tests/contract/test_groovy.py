@@ -1,13 +1,4 @@
-import pytest
-
-from tests.workspace import Workspace
-
 HOSTILE = "it's \"${1 + 1}\" \\ '''; System.exit(1) // café\n"
-
-
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
 
 
 def imitate(jenkins, script, answer):

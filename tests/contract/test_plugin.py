@@ -8,7 +8,7 @@ import pytest
 from jenkins_cm.resources.plugins.versions import older
 from tests.contract.lifecycle import Lifecycle
 from tests.plugin_site import PluginSite, archive, ranked_versions
-from tests.workspace import Workspace
+from tests.workspace import changes_of
 
 ALLOWED = "controller: {allow_restart: true}"
 BROKEN = {"Plugin_Class": "example.NoSuchClass"}
@@ -39,11 +39,6 @@ def names(jenkins):
         )
 
 
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
-
-
 def listed(jenkins):
     tree = "plugins[shortName,version,active,enabled,deleted]"
     return {
@@ -58,10 +53,6 @@ def running(jenkins, *names):
 
 def session(jenkins):
     return jenkins.ui.get("/api/json?tree=mode").headers["X-Jenkins-Session"]
-
-
-def changes(entry):
-    return {one["path"]: (one["from"], one["to"]) for one in entry["changes"]}
 
 
 def writes(jenkins):
@@ -97,7 +88,7 @@ def test_a_new_plugin_starts_with_its_dependencies_and_no_restart(jenkins, works
 
     plan = workspace.plan()
     assert plan.changed == [f"plugin:{app}", f"plugin:{lib}"]
-    assert changes(plan[f"plugin:{app}"]) == {
+    assert changes_of(plan[f"plugin:{app}"]) == {
         "version": (None, "3.0"),
         f"with/{lib}": (None, "2.0"),
         f"with/{base}": (None, "1.0"),
@@ -133,7 +124,7 @@ def test_all_changes_share_one_restart_and_the_run_goes_on(jenkins, workspace, s
     before = session(jenkins)
 
     plan = workspace.plan()
-    assert changes(plan["restart"]) == {
+    assert changes_of(plan["restart"]) == {
         app: ("1.0", "2.0"),
         lib: ("1.0", None),
         base: ("1.0", None),
@@ -161,7 +152,7 @@ def test_a_restart_is_pending_until_it_is_allowed(jenkins, workspace, names):
 
     workspace.write("app.hpi", archive(app, "1.0", Long_Name="Rebuilt"))
     run = workspace.converge()
-    assert list(changes(run[f"plugin:{app}"])) == ["checksum"]
+    assert list(changes_of(run[f"plugin:{app}"])) == ["checksum"]
     workspace.assert_quiet()
     for run in workspace.runs[-2:]:
         assert f"a restart is pending for {app}" in run.output
@@ -280,7 +271,7 @@ def test_an_older_version_is_pinned_and_latest_follows_the_site(jenkins, workspa
     workspace.assert_quiet()
 
     workspace.declare(f"- plugin: {app}\n  version: latest")
-    assert changes(workspace.converge()[f"plugin:{app}"]) == {"version": ("1.9", "1.10")}
+    assert changes_of(workspace.converge()[f"plugin:{app}"]) == {"version": ("1.9", "1.10")}
     workspace.assert_quiet()
 
 

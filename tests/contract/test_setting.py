@@ -4,7 +4,7 @@ import pytest
 
 from jenkins_cm.controller import Connection, Controller
 from tests.contract.lifecycle import Lifecycle
-from tests.workspace import Workspace
+from tests.workspace import changes_of
 
 MAILER = """
 - setting: mailer
@@ -29,15 +29,6 @@ def get(jenkins, name, *fields):
 
 def put(jenkins, name, **values):
     bridge_call(jenkins, "set", name, values=values)
-
-
-def changes(run, ref):
-    return {one["path"]: (one["from"], one["to"]) for one in run[ref]["changes"]}
-
-
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
 
 
 class TestJenkins(Lifecycle):
@@ -165,7 +156,7 @@ def test_a_tool_is_found_by_its_symbol(jenkins, workspace, tool):
     workspace.converge()
     workspace.assert_quiet()
     workspace.declare(entry + "[{name: b}, {name: a}]")
-    assert changes(workspace.converge(), f"setting:{tool}") == {
+    assert changes_of(workspace.converge()[f"setting:{tool}"]) == {
         "installations": (["a", "b"], ["b", "a"])
     }
     assert [one["home"] for one in get(jenkins, tool, "installations")[0]] == ["/b", "/a"]
@@ -183,7 +174,7 @@ def test_what_is_left_out_keeps_its_value_at_any_depth(jenkins, workspace):
         authentication: {username: other, password: !env [UNSET_PASSWORD, null]}
     """)
     run = workspace.converge()
-    assert changes(run, "setting:mailer") == {"authentication/username": ("ci", "other")}
+    assert changes_of(run["setting:mailer"]) == {"authentication/username": ("ci", "other")}
     assert get(jenkins, "mailer", "smtpHost", "authentication") == [
         host,
         login | {"username": "other"},
@@ -199,7 +190,7 @@ def test_a_marked_secret_is_hidden_and_its_neighbours_are_not(workspace):
             environment: {{LICENCE: !secret {licence}}}
         """)
         run = workspace.converge()
-    assert changes(run, "setting:jenkins") == {
+    assert changes_of(run["setting:jenkins"]) == {
         "systemMessage": ("old", "new"),
         "environment/LICENCE": ("(hidden)", "(hidden)"),
     }
@@ -227,7 +218,7 @@ def test_the_environment_leaves_other_global_properties_alone(jenkins, workspace
     (before,) = get(jenkins, "jenkins", "globalNodeProperties")
     for environment, count in (("{A: 1}", 2), ("{A: 2}", 2), ("{}", 1)):
         workspace.declare(f"- setting: jenkins\n  values: {{environment: {environment}}}")
-        assert list(changes(workspace.converge(), "setting:jenkins")) == ["environment/A"]
+        assert list(changes_of(workspace.converge()["setting:jenkins"])) == ["environment/A"]
         (after,) = get(jenkins, "jenkins", "globalNodeProperties")
         assert (after[:1], len(after)) == (before, count)
 

@@ -5,7 +5,6 @@ from lxml import etree
 
 from tests.contract.lifecycle import Lifecycle
 from tests.contract.target import job_path
-from tests.workspace import Workspace
 
 JOBS = "- {job: app, config: <project/>}\n- {job: Beta, config: <project/>}"
 FILTERED = """\
@@ -108,63 +107,50 @@ class TestViewOfAnotherClass(ViewLifecycle):
         edit(jenkins, "Mine", ">one<", ">two<")
 
 
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
-
-
-def converge(workspace, *entries):
-    workspace.declare(*entries)
-    run = workspace.converge()
-    workspace.assert_quiet()
-    return run
-
-
 def test_attributes_left_out_keep_their_live_values(jenkins, workspace):
-    converge(workspace, JOBS, "- {view: Apps, jobs: Beta, regex: a.*}")
+    workspace.settle(JOBS, "- {view: Apps, jobs: Beta, regex: a.*}")
     edit(jenkins, "Apps", "<filterQueue>false", "<filterQueue>true")
-    converge(workspace, "- {view: Apps, description: new}")
+    workspace.settle("- {view: Apps, description: new}")
     assert listed(jenkins, "Apps") == ["Beta", "app"]
     assert config(jenkins, "Apps").findtext("filterQueue") == "true"
-    converge(workspace, '- {view: Apps, regex: "", jobs: [], columns: [], description: ""}')
+    workspace.settle('- {view: Apps, regex: "", jobs: [], columns: [], description: ""}')
     assert listed(jenkins, "Apps") == []
 
 
 def test_a_view_still_lists_its_jobs_after_an_update_by_short_xml(jenkins, workspace):
-    converge(workspace, JOBS, "- {view: Ours, jobs: Beta}")
+    workspace.settle(JOBS, "- {view: Ours, jobs: Beta}")
     columns = len(config(jenkins, "Ours").find("columns"))
     workspace.write("view.xml", FILTERED)
-    converge(workspace, "- {view: Ours, config_file: view.xml}")
+    workspace.settle("- {view: Ours, config_file: view.xml}")
     assert listed(jenkins, "Ours") == ["app"]
     assert len(config(jenkins, "Ours").find("columns")) == columns > 0
 
 
 def test_xml_without_columns_means_the_usual_ones(jenkins, workspace):
-    converge(workspace, "- {view: Apps, config: <hudson.model.ListView/>}")
+    workspace.settle("- {view: Apps, config: <hudson.model.ListView/>}")
     edit(jenkins, "Apps", "<hudson.views.WeatherColumn/>", "")
     assert workspace.converge().changed == ["view:Apps"]
     assert config(jenkins, "Apps").find("columns/hudson.views.WeatherColumn") is not None
 
 
 def test_a_pattern_that_is_taken_out_of_the_xml_stops_matching(jenkins, workspace):
-    converge(workspace, JOBS, "- {view: Apps, regex: a.*}")
-    converge(workspace, "- {view: Apps, config: <hudson.model.ListView/>}")
+    workspace.settle(JOBS, "- {view: Apps, regex: a.*}")
+    workspace.settle("- {view: Apps, config: <hudson.model.ListView/>}")
     assert listed(jenkins, "Apps") == []
 
 
 def test_the_order_of_jobs_in_xml_is_no_drift(workspace):
     names = "<jobNames><string>z</string><string>B</string><string>a</string></jobNames>"
-    converge(
-        workspace, f"- {{view: V, config: <hudson.model.ListView>{names}</hudson.model.ListView>}}"
+    workspace.settle(
+        f"- {{view: V, config: <hudson.model.ListView>{names}</hudson.model.ListView>}}"
     )
     workspace.forget_state()
     workspace.assert_quiet()
 
 
 def test_a_view_and_a_renamed_or_deleted_job_converge_in_one_run(jenkins, workspace):
-    converge(workspace, JOBS, "- {view: Apps, jobs: [app, Beta]}")
-    converge(
-        workspace,
+    workspace.settle(JOBS, "- {view: Apps, jobs: [app, Beta]}")
+    workspace.settle(
         "- {view: Apps, jobs: [web, Beta]}",
         "- {job: web, renamed_from: app, config: <project/>}\n- {job: Beta, ensure: absent}",
     )
@@ -172,7 +158,7 @@ def test_a_view_and_a_renamed_or_deleted_job_converge_in_one_run(jenkins, worksp
 
 
 def test_a_job_in_a_folder_turns_recurse_on(jenkins, workspace):
-    converge(workspace, "- {view: Apps, jobs: Team/app}")
+    workspace.settle("- {view: Apps, jobs: Team/app}")
     assert config(jenkins, "Apps").findtext("recurse") == "true"
 
 
@@ -187,7 +173,7 @@ def test_another_live_type_is_explained_and_left_alone(jenkins, workspace, attri
 
 def test_any_view_takes_a_description(jenkins, workspace):
     jenkins.ui.do("/createView?name=Mine", "<hudson.model.MyView/>")
-    converge(workspace, "- {view: Mine, description: new}")
+    workspace.settle("- {view: Mine, description: new}")
     assert config(jenkins, "Mine").findtext("description") == "new"
 
 
@@ -216,8 +202,7 @@ def test_the_last_view_is_not_deleted(jenkins, workspace):
     jenkins.need_plugins("cloudbees-folder")
     workspace.declare("- folder: Team", "- {view: Team/All, ensure: absent}")
     assert "last view" in workspace.apply()["view:Team/All"]["message"]
-    converge(
-        workspace,
+    workspace.settle(
         "- {view: Team/New, before: 'view:Team/All'}",
         "- {view: Team/All, ensure: absent}",
     )
@@ -230,11 +215,11 @@ def test_views_need_no_administer(jenkins, workspace):
     token = jenkins.add_login("seed", ["Overall/Read", *permissions])
     workspace.env |= {"JENKINS_USER_ID": "seed", "JENKINS_API_TOKEN": token}
     workspace.write("view.xml", FILTERED)
-    converge(workspace, "- {view: Ours, config_file: view.xml}", "- {view: Apps, regex: a.*}")
+    workspace.settle("- {view: Ours, config_file: view.xml}", "- {view: Apps, regex: a.*}")
     workspace.forget_state()
     workspace.assert_quiet()
     for name in ("Ours", "Apps"):
         edit(jenkins, name, "a.*", "b.*")
     assert workspace.converge().changed == ["view:Ours", "view:Apps"]
-    converge(workspace, "- {view: Ours, ensure: absent}")
+    workspace.settle("- {view: Ours, ensure: absent}")
     assert config(jenkins, "Ours") is None

@@ -2,13 +2,11 @@ import os
 
 import pytest
 
+from tests.workspace import paths_of
+
 
 def mode(workspace, name):
     return (workspace.root / name).stat().st_mode & 0o7777
-
-
-def paths(entry):
-    return [change["path"] for change in entry["changes"]]
 
 
 @pytest.fixture
@@ -20,11 +18,11 @@ def tree(local):
 
 def test_a_tree_reports_each_file_that_changed(tree):
     tree.declare("- {file: out, source: src, recurse: true}")
-    assert paths(tree.converge()["file:out"]) == ["ensure", "a", "sub", "sub/b"]
+    assert paths_of(tree.converge()["file:out"]) == ["ensure", "a", "sub", "sub/b"]
     tree.write("out/extra", "mine")
     tree.assert_quiet()
     tree.write("src/sub/b", "text")
-    assert paths(tree.converge()["file:out"]) == ["sub/b"]
+    assert paths_of(tree.converge()["file:out"]) == ["sub/b"]
     assert tree.read("out/sub/b") == "text"
 
 
@@ -33,7 +31,7 @@ def test_purge_removes_what_nothing_declares_and_follows_no_link(tree):
     tree.write("precious/y", "")
     (tree.root / "out/link").symlink_to(tree.root / "precious")
     tree.declare("- {file: out, source: src, recurse: true, purge: true}\n- file: out/keep/k")
-    assert {"old/x", "old", "link"} <= set(paths(tree.converge()["file:out"]))
+    assert {"old/x", "old", "link"} <= set(paths_of(tree.converge()["file:out"]))
     tree.assert_quiet()
     assert sorted(os.listdir(tree.root / "out")) == ["a", "keep", "sub"]
     assert tree.exists("precious/y")

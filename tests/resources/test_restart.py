@@ -4,18 +4,10 @@ import pytest
 
 from jenkins_cm.sandbox.faults import Fault
 from jenkins_cm.sandbox.model.plugins import from_catalogue
-from tests.contract.target import SandboxTarget
 from tests.workspace import Workspace
 
 UPGRADE = "- plugin: junit\n  version: 1.1"
 ALLOWED = "controller: {allow_restart: true, startup_timeout: 0.3}"
-
-
-@pytest.fixture
-def jenkins(tmp_path):
-    target = SandboxTarget(tmp_path / "home")
-    yield target
-    target.close()
 
 
 @pytest.fixture
