@@ -1,4 +1,4 @@
-# A tagged value is worked out at its resource's turn, so it can read what an earlier one made.
+# Tags are evaluated late, so each sees the files and facts of the resources before it.
 vars:
   description: Assembled by jenkins-cm
 

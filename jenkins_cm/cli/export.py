@@ -35,7 +35,7 @@ def export(
     format: str,
     **options: Any,
 ) -> int:
-    """Write a live controller as DIR/jenkins.yaml and its XML files.
+    """Make a manifest in DIR, with XML files beside it, from what the controller holds.
 
     Secrets are not written: each becomes a reference to an environment variable.
     """

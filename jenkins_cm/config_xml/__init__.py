@@ -4,6 +4,7 @@
 - Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
 - Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
 - Export: `tidy`.
+- Only `set_text` and the module `editing` work in place, for XML that is made from attributes.
 - Secrets: `secret_elements`, `secret_texts`, `mask`.
 - Types: `kind`, `same_kind`, `can_disable`, `needed_plugins`.
 

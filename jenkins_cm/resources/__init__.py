@@ -1,4 +1,8 @@
-"""The resource types, one to a file, and what another package needs to add its own."""
+"""The resource types, one to a file, and what another package needs to add its own.
+
+`base`, `fields`, `declared` and `turn` are what a type is written against, and `registry` finds
+one by name. The folders hold what types are made of.
+"""
 
 from jenkins_cm.change import Change
 from jenkins_cm.errors import NotReady, ResourceError

@@ -56,7 +56,7 @@ class Setting(Managed[_Live]):
     authentication: {username: ci, password: !env SMTP_PASSWORD}
 """
 
-    name: str = Field(description="`jenkins`, `location`, or a descriptor's class or symbol.")
+    name: str = Field(description="A descriptor, by symbol or class, or `jenkins` itself.")
     ensure: Literal["present"] = Field("present", description="A setting cannot be removed.")
     values: dict[str, Sensitive] = Field(
         description="Field names and their values. `jenkins` also takes `labels` (a list) and"

@@ -1,4 +1,4 @@
-"""Job Builder's jobs on a controller, and seeding under a login that may only manage jobs."""
+"""Job Builder's jobs on a controller, and seeding by an account without Administer."""
 
 import os
 import shutil
