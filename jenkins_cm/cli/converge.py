@@ -61,7 +61,7 @@ def apply(
 @_verbose
 @run_options
 def plan(file: str, out: str | None, **arguments: Any) -> int:
-    """Show what `apply` would do, and change nothing.
+    """List the changes that `apply` would make, without making any.
 
     Exits with 2 if there are differences.
     """

@@ -52,7 +52,7 @@ def history(
     sandbox: bool,
     state_dir: str | None,
 ) -> None:
-    """Say what drifted, when, and from what to what.
+    """List past drift, with its times and its old and new values.
 
     REF is a resource such as job:Tools/lint, a pattern such as 'job:Tools/*', or a type.
     """

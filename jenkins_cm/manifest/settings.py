@@ -88,7 +88,7 @@ class Relations(Attributes):
     tags: Tags = Field([], description="For `--tags` and `--skip-tags`.")
     noop: bool = Field(False, description="Report its drift and never correct it.")
     when: Any = Field(None, description="A Jinja condition, or a list of them; false skips it.")
-    for_each: Any = Field(None, description="A list or mapping; one resource for each `item`.")
+    for_each: Any = Field(None, description="Repeats the entry over a list or mapping, as `item`.")
     only_on: OneOrMore | None = Field(None, description="The controllers that it applies to.")
     run_once: bool = Field(False, description="Run for the first controller; facts go to all.")
     delegate_to: str | None = Field(None, description="Run against this controller instead.")

@@ -1,4 +1,4 @@
-"""What drifted, when, and from what to what: JSON lines, so that damage costs one entry."""
+"""The record of past drift: JSON lines, so that damage costs one entry."""
 
 from __future__ import annotations
 
