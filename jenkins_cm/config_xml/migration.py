@@ -83,6 +83,9 @@ def _apply(rule: dict[str, Any], element: Element) -> None:
     if "replace" in rule:
         pattern, replacement = rule["replace"]
         element.text = re.sub(pattern, replacement, element.text or "")
+    if rule.get("unwrap"):
+        parent.attrib.clear()
+        parent[:] = list(element)
     if "makes" in rule:
         reach(parent, rule["makes"].split("/"))
     if "to" in rule:

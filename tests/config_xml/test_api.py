@@ -143,7 +143,7 @@ def test_the_rule_table_is_sound():
         assert set(entry.get("like", ())) <= set(table().classes), name
         for tag, defaults in rules_for(None, "a", name).defaults.items():
             assert all(etree.fromstring(one).tag == tag for one in defaults if one[0] == "<"), name
-    actions = {"to", "makes", "drop", "replace", "fills", "attributes"}
+    actions = {"to", "makes", "drop", "unwrap", "replace", "fills", "attributes"}
     conditions = {"field", "roots", "when", "always"}
     for rule in table().migrations:
         assert actions & set(rule) and set(rule) <= actions | conditions, rule
