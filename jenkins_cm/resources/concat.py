@@ -10,7 +10,8 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile
-from jenkins_cm.resources.local_files.local_file import LocalFile, Wanted, encoded
+from jenkins_cm.resources.local_files.local_file import LocalFile, encoded
+from jenkins_cm.resources.local_files.wanted import Wanted
 from jenkins_cm.resources.turn import Files, Turn
 
 

@@ -11,7 +11,8 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.fields import InputFile
-from jenkins_cm.resources.local_files.local_file import LocalFile, Wanted, encoded
+from jenkins_cm.resources.local_files.local_file import LocalFile, encoded
+from jenkins_cm.resources.local_files.wanted import Wanted
 from jenkins_cm.resources.turn import Files, Turn
 
 

@@ -1,42 +1,27 @@
-"""What `file` and `concat` share: making some local paths hold what is wanted."""
+"""What `file` and `concat` share: comparing local paths with what is wanted of them."""
 
 from __future__ import annotations
 
 import hashlib
 import os
 import re
-import shutil
 import stat
 from abc import abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from contextlib import nullcontext
 from pathlib import Path
 
 from pydantic import Field, field_validator
 
-from jenkins_cm.atomic import write_atomically
 from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.local_files.wanted import Wanted, make, status, writable
 from jenkins_cm.resources.turn import Turn
 
 _LONGEST_SHOWN = 256 * 1024
-
-
-@dataclass(frozen=True, slots=True)
-class Wanted:
-    """How one path should be. A file with no content only has to exist."""
-
-    path: Path
-    kind: str
-    """`file`, `directory` or `absent`."""
-    content: bytes | None = None
-    mode: int | None = None
-    new_mode: int | None = None
-    """The mode that it gets if it is created and `mode` is None."""
 
 
 class LocalFile(Resource):
@@ -108,9 +93,9 @@ class LocalFile(Resource):
         root = turn.path(self.name)
         for wanted in drift.live:
             try:
-                with nullcontext() if wanted.path == root else _writable(wanted.path.parent):
+                with nullcontext() if wanted.path == root else writable(wanted.path.parent):
                     # Each file of a tree takes its own source's mode, whatever its neighbours hold.
-                    _make(wanted, turn.secret and wanted.path == root)
+                    make(wanted, turn.secret and wanted.path == root)
             except OSError as error:
                 in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
                 reason = "a file stands where a folder must" if in_the_way else error.strerror
@@ -119,7 +104,7 @@ class LocalFile(Resource):
 
     def _changes(self, wanted: Wanted, root: Path, turn: Turn) -> Iterator[Change]:
         inner = None if wanted.path == root else str(wanted.path.relative_to(root))
-        live = _status(wanted)
+        live = status(wanted)
         kind = None if live is None else "directory" if stat.S_ISDIR(live.st_mode) else "file"
         if wanted.kind == "absent":
             yield from [Change(inner or "ensure", kind, None)] if kind else []
@@ -153,48 +138,8 @@ def _contents(pending: list[Wanted]) -> Iterator[tuple[Path, bytes | None]]:
             yield wanted.path, b""
 
 
-@contextmanager
-def _writable(folder: Path) -> Iterator[None]:
-    """`mode: 0444` makes the folders of a tree read-only too, and they must still be filled."""
-    mode = stat.S_IMODE(folder.stat().st_mode)
-    if mode & stat.S_IWUSR:
-        yield
-        return
-    folder.chmod(mode | stat.S_IWUSR)
-    try:
-        yield
-    finally:
-        folder.chmod(mode)
-
-
 def _ordinary(live: os.stat_result) -> bool:
     return stat.S_ISREG(live.st_mode) or stat.S_ISDIR(live.st_mode)
-
-
-def _status(wanted: Wanted) -> os.stat_result | None:
-    """A symbolic link is followed, except that removing one removes the link."""
-    try:
-        return os.stat(wanted.path, follow_symlinks=wanted.kind != "absent")
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-
-
-def _make(wanted: Wanted, secret: bool) -> None:
-    path, live = wanted.path, _status(wanted)
-    if wanted.kind == "absent":
-        if live is not None:
-            (shutil.rmtree if stat.S_ISDIR(live.st_mode) else os.unlink)(path)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if wanted.kind == "directory":
-        path.mkdir(mode=0o777 if wanted.mode is None else 0o700, exist_ok=True)
-    elif live is None or (wanted.content is not None and wanted.content != path.read_bytes()):
-        mode = wanted.mode
-        if mode is None and live is None:
-            mode = 0o600 if secret else wanted.new_mode
-        write_atomically(Path(os.path.realpath(path)), wanted.content or b"", mode)
-    if wanted.mode is not None:
-        path.chmod(wanted.mode)
 
 
 def _shown(content: bytes | None) -> str | None:
