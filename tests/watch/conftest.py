@@ -7,15 +7,7 @@ from jenkins_cm.run.options import Options
 from jenkins_cm.watch import loop as loop_module
 from jenkins_cm.watch.loop import Loop
 from jenkins_cm.watch.settings import Settings
-from tests.contract.target import SandboxTarget
 from tests.workspace import Workspace
-
-
-@pytest.fixture
-def jenkins(tmp_path):
-    target = SandboxTarget(tmp_path / "controller")
-    yield target
-    target.close()
 
 
 @pytest.fixture
