@@ -121,6 +121,9 @@ def is_placeholder(text: str) -> bool:
 
 def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
     """Whether two texts of a secret field hold the same secret; None where nobody can tell."""
+    if digest is not None and not _may_stand_for(declared, live):
+        # The bridge gives every secret as a digest, so this at most looks sealed.
+        return declared == live
     if declared == live:
         return None if live == REDACTED else True
     tokens = [text for text in (declared, live) if _TOKEN.fullmatch(text)]
@@ -130,10 +133,17 @@ def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
     if tokens and plain and digest is not None:
         return digest(plain[0]) == tokens[0]
     if len(plain) == 2:
-        # Random tokens look like legacy ciphertexts. But the bridge shows none of those, and two
-        # that differ hold different secrets, since that form has no IV.
-        return None if digest is None and _is_legacy(live) and not _is_legacy(declared) else False
+        # Random tokens look like legacy ciphertexts. But that form has no IV, so two that
+        # differ hold different secrets.
+        return None if _is_legacy(live) and not _is_legacy(declared) else False
     return None
+
+
+def _may_stand_for(declared: str, live: str) -> bool:
+    """Whether the live text is surely sealed, or may be the salted hash of the declared one."""
+    if live.startswith(("#jbcrypt:", "$PBKDF2")):
+        return not is_sealed(declared)
+    return is_placeholder(live) or live.startswith("{AQAAA")
 
 
 def _is_legacy(text: str) -> bool:

@@ -81,3 +81,17 @@ def test_secrets_are_listed_and_masked_wherever_they_stand():
 def test_a_placeholder_is_never_posted_in_place_of_a_secret(placeholder):
     with pytest.raises(ResourceError, match="<anyName> must be kept"):
         merge(job(""), job(placeholder), ignore=["anyName"])
+
+
+@pytest.mark.parametrize(
+    ("declared", "live"),
+    [
+        ("text", "bWFya2VkLWxlZ2FjeS0xNg=="),
+        ("{" + "aB1" * 12 + "}", "{" + "aB2" * 12 + "}"),
+        ("#jbcrypt:one", "#jbcrypt:two"),
+    ],
+)
+def test_where_secrets_are_digests_a_text_that_only_looks_sealed_is_compared(declared, live):
+    ours, theirs = job(declared, "token"), job(live, "token")
+    assert compare(ours, theirs, digest=digest) == [Change.secret("token")]
+    assert compare(theirs, theirs, digest=digest) == []
