@@ -56,3 +56,11 @@ def test_what_an_example_writes(name, file, text, tmp_path):
     workspace = example(name, tmp_path)
     workspace.converge("--sandbox")
     assert workspace.read(f"build/{file}") == text
+
+
+def test_a_real_controllers_login_does_not_get_in_the_way_on_the_sandbox(tmp_path):
+    workspace = example("story", tmp_path)
+    workspace.write("job-builder.sh", 'test -z "$JENKINS_API_TOKEN"')
+    workspace.env |= {"JENKINS_USER_ID": "ann", "JENKINS_API_TOKEN": "11" + "ab" * 16}
+    assert "security_realm" in workspace.converge("--sandbox").changed
+    assert workspace.plan("--sandbox").exit_status == 0

@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote
 
 from jenkins_cm.controller import Connection, Controller
@@ -20,6 +20,9 @@ from jenkins_cm.manifest.settings import ControllerBlock
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import Receipts, StateDirectory
+
+if TYPE_CHECKING:
+    from jenkins_cm.sandbox import Sandbox
 
 T = TypeVar("T")
 
@@ -81,7 +84,9 @@ class Site:
 
     @property
     def url(self) -> str | None:
-        return self._own.get("url", self._sandbox if self._options.sandbox else self._declared_url)
+        if self._options.sandbox:
+            return self._own.get("sandbox", self._sandbox).url
+        return self._own.get("url", lambda: self._setting("url") or None)
 
     @property
     def allow_restart(self) -> bool:
@@ -116,14 +121,17 @@ class Site:
             url = None
         return (url or "").rstrip("/") or f"name:{self.name}"
 
-    def _declared_url(self) -> str | None:
-        return self._setting("url") or None
-
-    def _sandbox(self) -> str:
+    def _sandbox(self) -> Sandbox:
         from jenkins_cm.sandbox import Sandbox
 
         home = "sandbox" if self.name == DEFAULT_CONTROLLER else f"sandbox-{quote(self.name, '')}"
-        return str(self._open.enter_context(Sandbox(self.state.root / home)).url)
+        return self._open.enter_context(Sandbox(self.state.root / home))
+
+    def _foreign_to_sandbox(self, username: str) -> bool:
+        """A real controller's login would only be locked out there: no directory answers."""
+        entries = [each.data for each in self._document.entries if isinstance(each.data, dict)]
+        secured = any("authorization_strategy" in e or e.get("user") == username for e in entries)
+        return not secured and not self._own.get("sandbox", self._sandbox).heeds_login(username)
 
     def _setting(self, key: str, scope: Scope | None = None) -> Any:
         data = self._block.data
@@ -161,6 +169,8 @@ class Site:
                 settings[key] = absolute(self._block.base, path)
         pool = max(16, self._options.parallel or 0)
         login = self._login("username"), self._login("token")
+        if self._options.sandbox and self._foreign_to_sandbox(login[0] or ""):
+            login = None, None
         connection = Connection(self.url, *login, pool_size=pool, **settings)
         if self._options.admit:
             connection = self._options.admit(self.name, connection)

@@ -133,6 +133,11 @@ class Sandbox:
         with self.inside() as jenkins:
             logins.unsecure(jenkins)
 
+    def heeds_login(self, username: str) -> bool:
+        """False while anyone may do anything, and it has no such account."""
+        with self.inside() as jenkins:
+            return logins.matters(jenkins, username)
+
     def _listen(self) -> Listener:
         try:
             return Listener(self.port, self._answer)

@@ -55,3 +55,8 @@ def unsecure(jenkins: Jenkins) -> None:
         Node("securityRealm", attributes={"class": NO_REALM}),
         Node("authorizationStrategy", attributes={"class": UNSECURED}),
     )
+
+
+def matters(jenkins: Jenkins, username: str) -> bool:
+    strategy = jenkins.config.child("authorizationStrategy").attributes["class"]
+    return strategy != UNSECURED or jenkins.users.get(username) is not None
