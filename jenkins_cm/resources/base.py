@@ -215,15 +215,19 @@ class Managed(Resource, Generic[Live]):
             # Repeating the write could double it. The read-back decides.
             if self.confirm(turn, drift):
                 raise
-            return Outcome()
-        if left := self.confirm(turn, drift):
+        else:
+            self.check_written(turn, drift)
+        return Outcome()
+
+    def check_written(self, turn: Turn, written: Drift) -> None:
+        """After a write that Jenkins accepted: raise unless it had its effect."""
+        if left := self.confirm(turn, written):
             paths = ", ".join(change.path for change in left.changes[:5])
             how = {"create": "it does not exist", "delete": "it still exists"}
             raise ResourceError(
                 "the write was accepted, but on reading back "
                 + how.get(left.action, f"these still differ: {paths}")
             )
-        return Outcome()
 
     def confirm(self, turn: Turn, written: Drift) -> Drift | None:
         """Read back after a write, and give the drift that is left."""

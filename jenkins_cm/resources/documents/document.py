@@ -13,7 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
-from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
@@ -173,18 +173,15 @@ class Document(Managed[Element]):
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         self._verdict(turn).forget()
-        if drift.action == "delete" or not self.by_xml:
-            return super().correct(turn, drift)
-        try:
-            self.write(turn, drift)
-        except OutcomeUnknown:
-            if self.confirm(turn, drift):
-                raise
-            return Outcome()
-        if (live := self.reread(turn)) is None:
+        return super().correct(turn, drift)
+
+    def check_written(self, turn: Turn, written: Drift) -> None:
+        if written.action == "delete" or not self.by_xml:
+            super().check_written(turn, written)
+        elif (live := self.reread(turn)) is None:
             raise ResourceError("the write was accepted, but on reading back it does not exist")
-        self._verdict(turn).accept(self.wanted(turn, live), live)
-        return Outcome()
+        else:
+            self._verdict(turn).accept(self.wanted(turn, live), live)
 
     @property
     def _label(self) -> str:
