@@ -30,6 +30,9 @@ _OLD_SWITCHES = {
 
 
 def _migrate_scm(scm: Node) -> None:
+    if scm.value("configVersion") in (None, "0"):
+        for branch in scm.all("branches/*"):
+            branch.put(Node("name", (branch.value("name") or "").replace("*", "**")))
     extensions = scm.child("extensions")
     for switch, extension in _OLD_SWITCHES.items():
         if scm.value(switch) == "true":
