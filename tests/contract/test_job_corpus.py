@@ -25,6 +25,7 @@ ROUNDS_ON_REAL = 4
 NOT_DECLARED = (
     "ancestor-or-self::actions or ancestor-or-self::folderViews"
     " or (self::id and parent::source)"
+    " or (self::configVersion and parent::scm)"  # The format's version, which is no setting.
     " or ancestor-or-self::*[contains(name(), 'FolderCredentialsProperty')]"
 )
 
