@@ -130,6 +130,7 @@ class Contact:
     def _when_up(self, route: str, session: Session) -> Reply:
         began = time.monotonic()
         patience = self.connection.startup_timeout if self._met else self.connection.wait
+        seen_starting = False
         for attempt in count():
             pause = PAUSES[min(attempt, len(PAUSES) - 1)]
             tries = len(PAUSES)
@@ -146,7 +147,7 @@ class Contact:
                 cause = f"it answers {reply.status}"
                 pause = max(pause, min(reply.retry_after, LONGEST_PAUSE))
                 if reply.is_starting:
-                    cause = "it is still starting"
+                    cause, seen_starting = "it is still starting", True
                     patience = max(patience, self.connection.startup_timeout)
                     tries = 0
                 elif reply.status == 500 and attempt >= tries:
@@ -157,9 +158,12 @@ class Contact:
                 break
             time.sleep(pause if attempt < tries else min(pause, left))
         waited = f" after {patience:g} s" if patience else ""
+        advice = "check the url and that Jenkins is running"
+        if seen_starting:
+            # One that fails to start may be started again and again, and be away in between.
+            advice = "see in its log whether it fails to start, or raise startup_timeout"
         raise ControllerUnusable(
-            f"Jenkins at {self.url} cannot be reached{waited} ({cause}); "
-            "check the url and that Jenkins is running."
+            f"Jenkins at {self.url} cannot be reached{waited} ({cause}); {advice}."
         )
 
     def _probe(self, route: str, session: Session) -> Reply:

@@ -107,6 +107,12 @@ def test_a_legacy_token_is_never_tried_as_a_password(server, secret, forms):
     assert form.call_count == forms
 
 
+def test_a_jenkins_that_never_finishes_starting_points_to_its_log(bare):
+    bare.get(CRUMB, status=503, body=STARTING)
+    with pytest.raises(ControllerUnusable, match="its log whether it fails to start"):
+        _ = controller(startup_timeout=0).version
+
+
 def test_a_login_that_is_revoked_in_mid_run_ends_the_run(server):
     server.get(CRUMB, status=401)
     server.get(CONFIG, status=401)
