@@ -1,16 +1,8 @@
-import pytest
-
 from tests.contract.lifecycle import Lifecycle
 from tests.contract.test_security_realm import edit, read
-from tests.workspace import Workspace
 
 REF = "authorization_strategy"
 MATRIX = "hudson.security.GlobalMatrixAuthorizationStrategy"
-
-
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
 
 
 class StrategyLifecycle(Lifecycle):

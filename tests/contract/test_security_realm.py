@@ -60,11 +60,6 @@ def open_workspace(jenkins, no_login, tmp_path):
     return Workspace(tmp_path, jenkins)
 
 
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
-
-
 class RealmLifecycle(Lifecycle):
     ref = "security_realm"
     edited: tuple[str, str]

@@ -1,8 +1,6 @@
-import pytest
-
 from tests.contract.connected import connect, counting, logs_in
 from tests.contract.lifecycle import Lifecycle
-from tests.workspace import Workspace
+from tests.workspace import paths_of
 
 ONE, TWO = "11" + "1a" * 16, "11" + "2b" * 16
 HASHED = "hashed-password"
@@ -16,15 +14,6 @@ KEYS = [
 def set_user(jenkins, **arguments):
     with connect(jenkins) as controller:
         controller.bridge.call("set_user", **arguments)
-
-
-@pytest.fixture
-def workspace(jenkins, tmp_path):
-    return Workspace(tmp_path, jenkins)
-
-
-def paths(run, ref):
-    return [change["path"] for change in run[ref]["changes"]]
 
 
 class TestUser(Lifecycle):
@@ -83,7 +72,7 @@ def test_what_is_left_out_stays_and_what_is_empty_is_cleared(jenkins, workspace)
     )
     workspace.converge()
     workspace.declare("- {user: john, email: '', description: '', public_keys: []}")
-    assert paths(workspace.converge(), "user:john") == ["email", "description"]
+    assert paths_of(workspace.converge()["user:john"]) == ["email", "description"]
     workspace.assert_quiet()
     assert jenkins.ui.json("/user/john")["fullName"] == "John"
     assert logs_in(jenkins, "john", "first-one")
@@ -96,7 +85,7 @@ def test_the_order_of_public_keys_is_no_drift(jenkins, workspace):
     workspace.declare(f"- {{user: john, public_keys: {KEYS[::-1]}}}")
     workspace.assert_quiet()
     workspace.declare(f"- {{user: john, public_keys: {KEYS[0]}}}")
-    assert paths(workspace.plan(), "user:john") == ["public_keys"]
+    assert paths_of(workspace.plan()["user:john"]) == ["public_keys"]
 
 
 def test_the_comments_of_a_key_file_do_not_reach_jenkins(jenkins, workspace):
