@@ -116,7 +116,8 @@ def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) ->
     if unmet := pair.beside_the_xml() + ([] if moved else altered):
         raise lost or ResourceError(
             f"the write was accepted, but on reading back these still differ: {_paths(unmet)}. "
-            "Declare them as Jenkins stores them, or name them in `ignore`"
+            "Unless another tool is writing to it too, declare them as Jenkins stores them, or "
+            "name them in `ignore`"
         )
     secrets = sealed.observe(pair, pair.undecided()).seen
     warnings = []
