@@ -130,6 +130,12 @@ class Target:
             if not self.has_plugin(name):
                 pytest.skip(f"the controller lacks the plugin {name}")
 
+    def need_configs_from_memory(self):
+        """Before 2.555.3 and 2.568 a GET gives the stored file, which shows less."""
+        version = tuple(map(int, self.ui.get("/whoAmI/api/json").headers["X-Jenkins"].split(".")))
+        if version < (2, 555, 3) or (2, 556) <= version < (2, 568):
+            pytest.skip("the controller gives a config as it is stored")
+
     def close(self):
         for client in self._clients:
             client.session.close()

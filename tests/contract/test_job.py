@@ -67,6 +67,8 @@ class TestJob(Lifecycle):
 
 @pytest.mark.parametrize("kind", TYPES)
 def test_each_type_of_item_is_quiet_and_corrected(jenkins, either, kind):
+    if kind == "matrix":
+        jenkins.need_plugins("matrix-project")
     either.declare(job("app", TYPES[kind]))
     assert either.converge()["job:app"]["action"] == "create"
     assert_quiet_with_and_without_state(either)
@@ -80,6 +82,7 @@ def test_each_type_of_item_is_quiet_and_corrected(jenkins, either, kind):
 
 
 def test_a_new_matrix_project_gets_its_execution_strategy(jenkins, either):
+    jenkins.need_plugins("matrix-project")
     strategy = (
         '<executionStrategy class="hudson.matrix.DefaultMatrixExecutionStrategyImpl">'
         "<runSequentially>true</runSequentially></executionStrategy><builders/>"
@@ -291,7 +294,9 @@ def test_a_missing_plugin_fails_by_name_before_any_write(jenkins, admin):
     assert jenkins.ui.exists("fine")
 
 
-def test_a_trigger_with_a_bad_schedule_is_not_lost_in_silence(either):
+def test_a_trigger_with_a_bad_schedule_is_not_lost_in_silence(jenkins, either):
+    if either.env["JENKINS_USER_ID"] == "seeder":
+        jenkins.need_configs_from_memory()
     either.declare(job("app", project(more=TIMER.replace("0 0 1 1 *", "sometimes"))))
     message = either.apply()["job:app"]["message"]
     assert "TimerTrigger" in message
@@ -304,6 +309,7 @@ def test_a_missing_type_fails_by_name(either):
 
 
 def test_without_administer_a_missing_plugin_fails_again_without_a_write(jenkins, seeder):
+    jenkins.need_configs_from_memory()
     seeder.declare(job("app", project(builders=MISSING_STEP)))
     assert "no-such-plugin" in seeder.apply()["job:app"]["message"]
     for run in (seeder.plan(), seeder.apply()):
@@ -313,12 +319,16 @@ def test_without_administer_a_missing_plugin_fails_again_without_a_write(jenkins
     assert seeder.plan()["job:app"]["action"] == "update"
 
 
-def test_a_missing_plugin_fails_a_job_that_is_only_created(either):
+def test_a_missing_plugin_fails_a_job_that_is_only_created(jenkins, either):
+    if either.env["JENKINS_USER_ID"] == "seeder":
+        jenkins.need_configs_from_memory()
     either.declare(job("app", project(builders=MISSING_STEP), replace=False))
     assert "no-such-plugin" in either.apply()["job:app"]["message"]
 
 
-def test_a_dropped_field_warns_and_is_not_written_for_ever(either):
+def test_a_dropped_field_warns_and_is_not_written_for_ever(jenkins, either):
+    if either.env["JENKINS_USER_ID"] == "seeder":
+        jenkins.need_configs_from_memory()
     either.declare(job("app", project(more="<noSuchField>1</noSuchField>")))
     assert "noSuchField" in either.converge().output
     either.assert_quiet()
@@ -394,7 +404,8 @@ class TestSecrets:
         self.declare(admin, "second-secret")
         assert admin.plan().changed == ["job:app"]
 
-    def test_with_neither_state_nor_administer_it_says_what_it_cannot_know(self, seeder):
+    def test_with_neither_state_nor_administer_it_says_what_it_cannot_know(self, jenkins, seeder):
+        jenkins.need_configs_from_memory()
         self.declare(seeder, "first-secret")
         seeder.converge()
         seeder.forget_state()
@@ -415,6 +426,7 @@ class TestSecrets:
         admin.assert_quiet()
 
     def test_a_login_that_sees_them_masked_plans_and_says_so(self, jenkins, admin, tmp_path):
+        jenkins.need_configs_from_memory()
         self.declare(admin, "first-secret")
         admin.converge()
         reader = Workspace(tmp_path / "reader", jenkins)

@@ -21,6 +21,7 @@ ITEMS = {
 
 @pytest.fixture
 def exported(jenkins, either):
+    jenkins.need_plugins("matrix-project")
     for name, xml in ITEMS.items():
         jenkins.ui.create(name, xml)
     jenkins.ui.do("/job/grid/disable")

@@ -90,6 +90,8 @@ def test_an_updated_multibranch_project_keeps_its_source_ids(jenkins, either):
 
 
 def test_what_a_jenkinsfile_added_is_no_drift_and_outlives_an_update(jenkins, either):
+    if either.env["JENKINS_USER_ID"] == "seeder":
+        jenkins.need_configs_from_memory()
     script = "properties([parameters([string(name: 'KEY')])])"
     either.declare(job("app", pipeline(script)))
     either.converge()
@@ -220,6 +222,7 @@ class TestDeleting:
         assert jenkins.ui.exists("Team/Inner/app")
 
     def test_force_deletes_all_and_restore_brings_it_back(self, jenkins, either):
+        jenkins.need_configs_from_memory()
         before = jenkins.ui.config("Team/Inner/app")
         either.declare(job("Team", ensure="absent", force=True))
         assert "Team/Inner/app" in either.converge()["job:Team"]["message"]

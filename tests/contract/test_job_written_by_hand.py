@@ -3,6 +3,7 @@
 from tests.contract import jobs
 from tests.contract.jobs import assert_quiet_with_and_without_state, job, project
 from tests.contract.target import job_path
+from tests.contract.test_job_kept import TRACKER
 
 admin, seeder, either = jobs.admin, jobs.seeder, jobs.either
 
@@ -33,3 +34,11 @@ def test_a_branch_whose_wildcard_git_has_doubled_is_corrected(jenkins, admin):
     (change,) = admin.converge()["job:app"]["changes"]
     assert (change["from"], change["to"]) == ("**/main", "*/main")
     assert_quiet_with_and_without_state(admin)
+
+
+def test_a_properties_step_that_undoes_the_declaration_is_named(jenkins, either):
+    jenkins.ui.create("app", jobs.pipeline(more=TRACKER + jobs.parameter(name="THEIRS")))
+    either.declare(job("app", jobs.pipeline(more=jobs.parameter(name="OURS"))))
+    assert "set it in one place" in either.plan().output
+    either.declare(job("app", jobs.pipeline("echo 2")))
+    assert "set it in one place" not in either.plan().output

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.merging import contested
 from jenkins_cm.controller import Answer, Call
 from jenkins_cm.resources.items import sealed
 from jenkins_cm.resources.items.config import Config, parse_stored
@@ -62,6 +63,12 @@ def judge(config: Config, live: Snapshot | None, ask: Ask) -> Verdict:
         Receipt(
             config.fingerprint, pair.live.digest, secrets.seen, secrets.unproven, verdict.warnings
         ).store(turn, live.path)
+    if verdict.changes and pair.wanted is not None:
+        verdict.warnings += [
+            f"the pipeline's properties step replaces {path} at each build; set it in one place"
+            for path in contested(config.tree, pair.root)
+            if any(change.path.startswith(path) for change in verdict.changes)
+        ]
     if any(change.path.startswith("definition") for change in verdict.changes):
         verdict.warnings += _approval(pair.wanted)
     return verdict

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.migration import reach
 from jenkins_cm.controller import Refused
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Outcome
 from jenkins_cm.resources.items import sealed
 from jenkins_cm.resources.items.comparison import plugin_question
-from jenkins_cm.resources.items.config import Config, is_reset_by_creation, parse_stored
+from jenkins_cm.resources.items.config import Config, is_reset_by_creation, parse_live, parse_stored
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, unmark
 from jenkins_cm.resources.items.pair import Pair, can_disable, dropped, own_mark
@@ -20,6 +22,8 @@ from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.state.backups import Backups
+
+_TRACKER = "org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction"
 
 
 def backups_of(turn: Turn) -> Backups:
@@ -65,11 +69,31 @@ def _stored(config: Config, live: Snapshot) -> str:
 
 def _merged(config: Config, live: Snapshot, stored: str) -> str:
     root = parse_stored(stored, live.path)
+    _add_unsaved_actions(config, live, root)
     mark = unmark(root)
     refuse_foreign(mark, live.path, config.turn.owner, config.item.previous_owner)
     wanted, keep = config.wanted(root)
     merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
     return _finished(config, merged, own_mark(config) or mark, can_disable(live, root))
+
+
+def _add_unsaved_actions(config: Config, live: Snapshot, root: Element) -> None:
+    """A `properties` step saves the job, and only then records what it set. So where a GET gives
+    the stored file, the record is missing or a build old, and only the bridge shows it.
+    """
+    inventory = Inventory.of(config.turn)
+    overview = config.turn.jenkins.overview() if inventory.bridged else None
+    if root.tag != "flow-definition" or overview is None or not _serves_file(overview.version):
+        return
+    if (now := inventory.fresh(live.path)) is not None:
+        for record in parse_live(now).iterfind(f"actions/{_TRACKER}"):
+            actions = reach(root, ["actions"])
+            actions[:] = [*(action for action in actions if action.tag != _TRACKER), record]
+
+
+def _serves_file(version: str) -> bool:
+    number = tuple(map(int, re.findall(r"\d+", version)[:3]))
+    return number < (2, 555, 3) or (2, 556) <= number < (2, 568)
 
 
 def only_enable(changes: Sequence[Change]) -> bool:
