@@ -55,3 +55,20 @@ def test_an_exported_directory_is_made_again_from_its_variables(jenkins, no_logi
     workspace.env[variable] = "bind-secret"
     assert workspace.converge().changed == ["security_realm"]
     assert realms.read(jenkins) == original
+
+
+def test_a_password_inside_a_url_is_not_written_out(jenkins, tmp_path):
+    jenkins.need_plugins("ldap")
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.declare("""
+        - node: agent
+          remote_directory: /srv/agent
+          environment: {MIRROR: "https://ci:bind-secret@mirror.example.org/"}
+        - security_realm: ldap
+          arguments:
+            configurations:
+              - {server: "ldap://127.0.0.1:1", rootDN: "dc=x", groupSearchBase: "x://a:bind-secret@y"}
+    """)
+    workspace.converge()
+    assert exported(workspace, ["node", "security_realm"]).count("!env") == 2
+    workspace.assert_quiet()

@@ -12,7 +12,7 @@ from jenkins_cm.resources.credential_stores.by_class import SHARED, describing
 from jenkins_cm.resources.credential_stores.kinds import Kind, class_of, kind_of
 from jenkins_cm.resources.credential_stores.store import Contents, contents_of, target
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, sounds_secret
+from jenkins_cm.resources.values.changes import blank, holds_secret
 
 _FOLDER_CLASSES = ("Folder", "MultiBranchProject")
 
@@ -116,8 +116,7 @@ def _referring(source: Export, hint: tuple[str, ...], value: Any) -> Any:
     if isinstance(value, list):
         return [_referring(source, (*hint, str(n)), item) for n, item in enumerate(value, 1)]
     if not isinstance(value, dict):
-        named = isinstance(value, str) and sounds_secret(hint[-1])
-        return source.secret(*hint) if named or is_digest(value) else value
+        return source.secret(*hint) if holds_secret(hint[-1], value) else value
     binary: list[str] = []
     if "$class" in value and any(map(is_digest, value.values())):
         parameters = bridge.call("describe", **{"class": value["$class"]})["parameters"]

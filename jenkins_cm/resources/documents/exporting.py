@@ -13,7 +13,7 @@ from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import sounds_secret
+from jenkins_cm.resources.values.changes import holds_secret
 
 
 def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:
@@ -28,7 +28,9 @@ def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:
             yield {kind.family: name, **_by_xml(kind, source, hint, live)}
         elif attributes or not kind.comes_by_itself(name, live):
             for variables in (each for each in attributes.values() if isinstance(each, dict)):
-                variables |= {k: source.secret(*hint, k) for k in variables if sounds_secret(k)}
+                variables |= {
+                    k: source.secret(*hint, k) for k, v in variables.items() if holds_secret(k, v)
+                }
             yield {kind.family: name, **attributes}
 
 

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from jenkins_cm.controller import is_digest
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, sounds_secret
+from jenkins_cm.resources.values.changes import blank, holds_secret
 
 
 def entries(
@@ -27,7 +26,7 @@ def _tidy(source: Export, value: Any, path: tuple[str, ...]) -> Any:
     if isinstance(value, list):
         numbers = [(str(number),) if number > 1 else () for number in range(1, len(value) + 1)]
         return [_tidy(source, item, path + at) for item, at in zip(value, numbers, strict=True)]
-    if is_digest(value) or (isinstance(value, str) and sounds_secret(path[-1])):
+    if holds_secret(path[-1], value):
         return source.secret(*path)
     if not isinstance(value, dict):
         return value

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,13 +9,12 @@ from jenkins_cm.controller import Call, is_digest
 from jenkins_cm.resources.settings import core
 from jenkins_cm.resources.settings.known import defaults_of, not_settings
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, changes, sounds_secret
+from jenkins_cm.resources.values.changes import blank, changes, holds_secret
 from jenkins_cm.resources.values.overlay import label
 from jenkins_cm.scalars import leaves
 
 _Argument = tuple[str, str, Any]
 """A class, one of its arguments, and a value of it."""
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
 
 
 def exported(source: Export) -> Iterator[dict[str, Any]]:
@@ -137,7 +135,7 @@ class _Exporter:
             return ""
         if not isinstance(value, str) or not value:
             return value
-        if is_digest(value) or sounds_secret(path[-1]) or _URL_WITH_PASSWORD.search(value):
+        if holds_secret(path[-1], value):
             title = "global" if self._name == core.JENKINS else self._name.rpartition(".")[2]
             return self._source.secret(title.partition("$")[0], *path)
         return value

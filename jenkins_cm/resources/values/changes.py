@@ -10,6 +10,7 @@ from jenkins_cm.change import Change, Value
 from jenkins_cm.controller import is_digest
 from jenkins_cm.resources.values.overlay import label
 
+_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
 _SECRET_NAME = re.compile(
     r"(pass(word|wd|phrase)|secret|token|(api|access|private|secret)_?key)$", re.IGNORECASE
 )
@@ -18,6 +19,13 @@ _SECRET_NAME = re.compile(
 def sounds_secret(name: str) -> bool:
     """Some plugins, and the global environment, keep secrets as plain text."""
     return _SECRET_NAME.search(name) is not None
+
+
+def holds_secret(name: str, value: Any) -> bool:
+    """Whether a live value must not be written out."""
+    if not isinstance(value, str):
+        return False
+    return is_digest(value) or sounds_secret(name) or bool(_URL_WITH_PASSWORD.search(value))
 
 
 def named_secrets(value: Any, name: str = "") -> Iterator[str]:
