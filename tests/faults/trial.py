@@ -170,7 +170,10 @@ class Trial:
         """One request at a time, so that the Nth is the same in each trial."""
         self.sandbox.requests.clear()
         self.sandbox.fault = fault
-        with mock.patch("time.sleep", lambda seconds, real=time.sleep: real(min(seconds, 0.02))):
+        with (
+            mock.patch("time.sleep", lambda seconds, real=time.sleep: real(min(seconds, 0.02))),
+            mock.patch("jenkins_cm.controller.bridge.SLOW_TIMEOUT", 0),
+        ):
             run = self.workspace.apply("--parallel", "1", *flags)
         self.sandbox.fault = None
         return run
