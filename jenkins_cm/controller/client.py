@@ -98,14 +98,17 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                     # A logged-in session outlives its realm; the next run will have none.
                     self._session = None
 
-    def await_restart(self, restart: Callable[[], object], timeout: float) -> None:
-        """Call `restart`, and return when Jenkins has gone and come back."""
+    def await_restart(self, restart: Callable[[], Exception | None], timeout: float) -> None:
+        """Call `restart`, and return when Jenkins has gone and come back.
+
+        `restart` gives an error if there is no sign that a restart is still to come.
+        """
 
         def incarnation() -> str | None:
             return self.request("GET", "whoAmI/api/json").headers.get("x-jenkins-session")
 
         before, outages = incarnation(), self._contact.outages
-        restart()
+        doubt = restart()
         deadline = time.monotonic() + timeout
         pause = 0.05
         while True:
@@ -113,6 +116,8 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
             if now != before or (now is None and self._contact.outages != outages):
                 self._session = None
                 return
+            if doubt is not None:
+                raise doubt
             if time.monotonic() > deadline:
                 raise ControllerError(
                     f"Jenkins has not restarted after {timeout:g} s; it will when its running "

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
@@ -188,10 +187,14 @@ class Rest:
         """
         client = self._client()
 
-        def restart() -> None:
-            # An idle Jenkins may go down before it has answered.
-            with suppress(OutcomeUnknown):
+        def restart() -> OutcomeUnknown | None:
+            try:
                 self.post("safeRestart")
+            except OutcomeUnknown as lost:
+                # An idle Jenkins may go down before it has answered. A busy one quiets down.
+                if not (self.get_json("", "quietingDown") or {}).get("quietingDown"):
+                    return lost
+            return None
 
         try:
             client.await_restart(restart, timeout or client.connection.startup_timeout)

@@ -41,3 +41,10 @@ def test_damage_to_every_state_file_loses_nothing(scene, name):
 def test_the_run_goes_on_when_a_restart_swallows_a_write(scene):
     for number in scene.write_numbers[2:-3:4]:
         assert scene.with_fault("restart", number) == "ridden out"
+
+
+def test_a_restart_that_never_arrived_is_not_waited_for(scene):
+    with scene.trial() as trial:
+        run = trial.run(lambda n, sent: FAULTS["502"] if sent.path == "/safeRestart" else None)
+        assert "may or may not have been done" in run["restart"]["message"]
+        assert trial.judge(run) == "finished by the next run"
