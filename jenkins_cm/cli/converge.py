@@ -12,7 +12,7 @@ import click
 from jenkins_cm.cli.options import format_option, manifest_argument, run_options
 from jenkins_cm.cli.reports import report_option
 from jenkins_cm.cli.terminal import progress_bar, show, stopping_on_signals
-from jenkins_cm.report.formats import FORMATS, render, write_reports
+from jenkins_cm.report import FORMATS
 
 if TYPE_CHECKING:
     from jenkins_cm.report.result import Result
@@ -82,6 +82,7 @@ def _reported(
     **options: Any,
 ) -> Result:
     from jenkins_cm.errors import JenkinsCmError
+    from jenkins_cm.report.formats import render, write_reports
     from jenkins_cm.report.result import Result
     from jenkins_cm.report.text import as_text
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from jenkins_cm.cli.options import F
-from jenkins_cm.report.formats import FORMATS
+from jenkins_cm.report import FORMATS
 
 
 def _reports(

@@ -1,1 +1,3 @@
 """One result, shown in several formats."""
+
+FORMATS = ("text", "json", "junit", "markdown", "prometheus")

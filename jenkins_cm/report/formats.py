@@ -12,9 +12,9 @@ from click import unstyle
 
 from jenkins_cm.atomic import write_atomically
 from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.report import FORMATS
 from jenkins_cm.report.result import Result
 
-FORMATS = ("text", "json", "junit", "markdown", "prometheus")
 _STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 

@@ -10,7 +10,7 @@ import hashlib
 import re
 import threading
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
 from jenkins_cm.controller import Controller
@@ -21,6 +21,7 @@ from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.turn import Turn
 
 PAGE = 2_000
+_SPLIT_FROM = 400
 _SINGLE_READS = 2
 """How often the XML behind a digest is fetched alone, before a whole page is."""
 _READ_BACKS_IN_FLIGHT = 2
@@ -178,8 +179,19 @@ class Inventory:
             for name in (names.values() if digests else ())
             if (receipt := Receipt.load(turn, name))
         }
-        found = self.jenkins.bridge.items(names.values(), known=known, key=self.key)
-        self._items.update((name.lower(), _snapshot(item)) for name, item in found)
+
+        def read(part: list[str]) -> list[tuple[str, Snapshot | None]]:
+            found = self.jenkins.bridge.items(part, known=known, key=self.key)
+            return [(name.lower(), _snapshot(item)) for name, item in found]
+
+        page = list(names.values())
+        if len(page) < _SPLIT_FROM:
+            self._items.update(read(page))
+            return
+        # Jenkins answers a request on one core, and writing the XML is most of a quiet run.
+        with ThreadPoolExecutor(2) as pool:
+            for half in pool.map(read, (page[::2], page[1::2])):
+                self._items.update(half)
 
     def _answer(self, batch: list[tuple[str, Future[Snapshot | None]]]) -> None:
         try:
