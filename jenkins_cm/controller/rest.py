@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlencode
+from urllib.parse import quote, unquote, urlencode
 
 from jenkins_cm.controller import routes
 from jenkins_cm.controller.reply import NotFound, Reply
@@ -179,6 +179,17 @@ class Rest:
         self.post(routes.credentials(store, domain, identifier) + "doDelete")
 
     # The controller
+
+    def jobs_on_executors(self) -> list[str]:
+        """The path of the job of each build that holds an executor."""
+        build = "[currentExecutable[url]]"
+        listing = self.get_json("computer/", f"computer[executors{build},oneOffExecutors{build}]")
+        urls = [
+            (executor.get("currentExecutable") or {}).get("url") or ""
+            for computer in (listing or {}).get("computer", ())
+            for executor in (*computer.get("executors", ()), *computer.get("oneOffExecutors", ()))
+        ]
+        return ["/".join(map(unquote, re.findall(r"/job/([^/]+)", url))) for url in urls if url]
 
     def safe_restart(self, timeout: float | None = None) -> None:
         """Restart once running builds have finished, and return when Jenkins is back.

@@ -15,8 +15,9 @@ from tests.contract.jobs import (
     paths_of,
     pipeline,
     project,
+    shell,
 )
-from tests.contract.target import job_path
+from tests.contract.target import eventually, job_path
 
 admin, seeder, either = jobs.admin, jobs.seeder, jobs.either
 
@@ -173,6 +174,22 @@ class TestRenaming:
         either.converge()
         self.assert_moved(jenkins, "B/app")
         assert not jenkins.ui.exists("A")
+
+    def test_a_job_is_not_moved_from_under_a_running_build(self, jenkins, either):
+        if not jenkins.real:
+            pytest.skip("the sandbox has no executors")
+        slow = project(builders=shell("sleep 600"))
+        jenkins.ui.update("A/app", slow)
+        jenkins.ui.do("/job/A/job/app/build?delay=0sec")
+        eventually(lambda: jenkins.ui.json("/job/A/job/app/lastBuild")["number"] == 2)
+        either.declare(job("B/app", slow, renamed_from="A/app"))
+        try:
+            assert "'A/app' is building" in either.apply()["job:B/app"]["message"]
+        finally:
+            jenkins.ui.do("/job/A/job/app/2/stop")
+        eventually(lambda: not jenkins.ui.json("/job/A/job/app/2")["building"])
+        either.converge()
+        assert len(jenkins.ui.json("/job/B/job/app")["builds"]) == 2
 
     def test_the_old_name_may_be_declared_absent(self, jenkins, either):
         either.declare(

@@ -55,10 +55,9 @@ def test_a_restart_that_worked_does_not_bar_the_next(jenkins, workspace):
 
 def test_a_restart_that_waits_for_builds_is_taken_up_by_the_next_run(jenkins, workspace):
     # To the run, this is a Jenkins that has gone quiet and is still up.
-    at_restart(jenkins, Fault.reset())
+    at_restart(jenkins, Fault("reset", before=lambda: jenkins.ui.do("/quietDown")))
     assert "has not restarted" in workspace.apply()["restart"]["message"]
     jenkins.sandbox.fault = None
-    jenkins.ui.do("/quietDown")
     assert workspace.converge().changed == ["restart"]
     workspace.assert_quiet()
 

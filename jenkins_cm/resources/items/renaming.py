@@ -12,6 +12,8 @@ from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.turn import Turn
 
+_IDLE_CHECKS = 12
+"""A build holds its executor for a moment after its end, while it is saved."""
 _IN_TRANSIT = ".jenkins-cm-moving-"
 
 
@@ -93,6 +95,7 @@ def rename(turn: Turn, old: str, new: str, home: str) -> Snapshot:
         lost = None
         try:
             if live:
+                _await_idle(turn, live.path, home)
                 _move(turn.jenkins.rest, live.path, home)
         except OutcomeUnknown as error:
             lost = error
@@ -120,6 +123,20 @@ def _earlier(turn: Turn, old: str, new: str, home: str, *, interrupted: bool) ->
         if place.lower() != home.lower() and (live := inventory.find(turn, place)):
             return live
     return None
+
+
+def _await_idle(turn: Turn, at: str, home: str) -> None:
+    """Jenkins refuses to rename what is building, but moves it from under the build."""
+    if paths.parent(at).lower() == paths.parent(home).lower():
+        return
+    for _ in range(_IDLE_CHECKS):
+        running = [job for job in turn.jenkins.rest.jobs_on_executors() if paths.within(job, at)]
+        if not running:
+            return
+        turn.pause(0.25)
+    raise ResourceError(
+        f"'{running[0]}' is building, and a move could lose that build; run again when it has ended"
+    )
 
 
 def _move(rest: Rest, at: str, home: str) -> None:
