@@ -126,7 +126,7 @@ def _earlier(turn: Turn, old: str, new: str, home: str, *, interrupted: bool) ->
 
 
 def _await_idle(turn: Turn, at: str, home: str) -> None:
-    """Jenkins refuses to rename what is building, but moves it from under the build."""
+    """A move reads the builds from disk again, and misses one that has ended and is not saved."""
     if paths.parent(at).lower() == paths.parent(home).lower():
         return
     for _ in range(_IDLE_CHECKS):
