@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 
 from benchmarks.relay import Relay
-from benchmarks.workload import BIN, ROOT_FOLDER, Workload, timed
+from benchmarks.workload import BIN, Workload, timed
 from tests.contract.target import open_target
 from tests.support import EXAMPLES, ROOT
 
@@ -117,14 +117,14 @@ class Bench:
         if load.size <= 1000:
             self._fleet(name, load)
         if peers and load.size <= 1000:
-            self._clear()
+            self._clear(load)
             load.job_builder_folders(self.jenkins.url)
             workers = self.workers["20 ms"][0]
             notes.append(
                 beside(f"Job Builder, {workers} workers,", load.job_builder(slow, workers), seeding)
             )
         row(f"{name}, first seeding, 20 ms", f"{seeding.seconds:.2f} s", "; ".join(notes))
-        self._clear()
+        self._clear(load)
 
     def _quiet_runs(self, name, load, peers):
         results = {}
@@ -188,8 +188,10 @@ class Bench:
         ratio = f"{twenty.seconds / one.seconds:.1f} times one"
         row(f"{name} on each of 20 controllers, quiet, 20 ms", f"{twenty.seconds:.2f} s", ratio)
 
-    def _clear(self):
-        self.jenkins.ui.delete(ROOT_FOLDER)
+    def _clear(self, load):
+        """Folder by folder: deleting 10,000 jobs takes longer than one request may."""
+        for folder in reversed(load.folders):
+            self.jenkins.ui.delete(folder)
 
 
 def main():

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -15,6 +14,8 @@ from jenkins_cm.cli.terminal import progress_bar, show, stopping_on_signals
 from jenkins_cm.report import FORMATS
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from jenkins_cm.report.result import Result
 
 _verbose = click.option("-v", "--verbose", is_flag=True, help="List unchanged resources too.")

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from jenkins_cm.cli.options import F
 from jenkins_cm.report import FORMATS
 
+if TYPE_CHECKING:
+    from pathlib import Path
+
 
 def _reports(
     context: click.Context, parameter: click.Parameter, values: tuple[str, ...]
 ) -> list[tuple[str, Path]]:
+    from pathlib import Path
+
     reports: list[tuple[str, Path]] = []
     for format, _, name in (value.partition("=") for value in values):
         if format not in FORMATS or not name:

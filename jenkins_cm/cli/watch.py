@@ -5,7 +5,6 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import fields
 from typing import Any
 
 import click
@@ -106,6 +105,8 @@ def watch(file: str, listen: tuple[str, int] | None, log_format: str, **argument
 def _watch(
     file: str, listen: tuple[str, int] | None, as_json: bool, arguments: dict[str, Any]
 ) -> int:
+    from dataclasses import fields
+
     from jenkins_cm.errors import JenkinsCmError
     from jenkins_cm.run.options import Options
     from jenkins_cm.watch import journal

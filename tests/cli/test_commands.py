@@ -24,6 +24,7 @@ def test_help_imports_no_heavy_library():
     )
     imported = {line.rpartition("|")[2].strip() for line in listing.stderr.splitlines()}
     assert "click" in imported
+    assert "dataclasses" not in imported
     assert imported.isdisjoint(
         {"pydantic", "requests", "networkx", "lxml", "yaml", "rich", "jinja2"}
     )
