@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -10,11 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jenkins_cm.controller import Answer, BridgeError, Call, bridge
+from jenkins_cm.controller.bridge.groovy import source
 from jenkins_cm.controller.protocol import READING_VERBS, Garbled, parse_answers
 from jenkins_cm.errors import JenkinsCmError, NotReady
 from tests.controller.scripted import CONFIG, SCRIPT, answers, controller, sent
+from tests.support import ROOT
 
-GROOVY = Path(bridge.__file__).with_name("bridge.groovy")
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text() | st.just("\njenkins-cm>>>\n"),
     lambda inner: (
@@ -89,7 +91,7 @@ def test_values_travel_only_as_data(server):
     text = "'\"${System.exit(0)}\\ a+b=c&d;%41 é\U0001f600\r\n\x1b"
     assert controller().bridge.call("user", id=text)["id"] == text
     form = parse_qs(sent(server, SCRIPT)[0].body.decode())
-    assert (form["script"], form["source"]) == ([bridge.LOADER], [GROOVY.read_text()])
+    assert (form["script"], form["source"]) == ([bridge.LOADER], [source()])
 
 
 def test_the_source_is_sent_once_and_again_only_when_the_controller_has_lost_it(server):
@@ -129,18 +131,27 @@ def test_a_malformed_page_of_items_is_an_error_and_no_endless_loop(server, page)
         list(controller().bridge.all_items())
 
 
-def test_only_the_verbs_that_the_groovy_counts_as_reading_are_retried():
-    reading = GROOVY.read_text().split("---- Verbs that read")[1].split("---- Verbs that write")[0]
-    verbs = {part.partition("(")[0] for part in reading.split("def verb_")[1:]}
-    assert verbs == READING_VERBS
+def test_every_verb_is_documented_and_only_those_that_read_are_retried():
+    page = (ROOT / "docs/bridge.md").read_text().split("## Verbs that read")[1]
+    reading, writing = (
+        {
+            verb
+            for line in re.findall(r"^### .*", part, re.M)
+            for verb in re.findall(r"`(\w+)`", line)
+        }
+        for part in page.split("## Verbs that write")
+    )
+    assert reading == READING_VERBS
+    assert reading | writing == set(re.findall(r"^def verb_(\w+)", source(), re.M))
 
 
 @pytest.mark.skipif(not shutil.which("groovyc"), reason="needs Groovy 2.4: apt install groovy")
 def test_the_bridge_compiles_without_jenkins(tmp_path):
     # Debian's launcher looks only for the default JDK, which need not be the installed one.
     java_home = Path(shutil.which("java")).resolve().parents[1]
+    (tmp_path / "bridge.groovy").write_text(source())
     done = subprocess.run(
-        ["groovyc", "-d", tmp_path, GROOVY],
+        ["groovyc", "-d", tmp_path, tmp_path / "bridge.groovy"],
         env={"JAVA_HOME": str(java_home)} | os.environ,
         capture_output=True,
         text=True,

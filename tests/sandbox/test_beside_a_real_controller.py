@@ -14,9 +14,10 @@ import pytest
 import yaml
 
 from jenkins_cm.controller.bridge import LOADER, PRESERVED
+from jenkins_cm.controller.bridge.groovy import source
 from tests.contract.target import open_target
 from tests.sandbox.calls import KEY
-from tests.support import FIXTURES, ROOT
+from tests.support import FIXTURES
 
 pytestmark = pytest.mark.skipif(
     not os.environ.get("JENKINS_CM_TEST_URL"), reason="needs a real controller"
@@ -44,9 +45,8 @@ def take(target, step):
     ui = target.client(*step["login"]) if "login" in step else target.ui
     if "call" in step:
         payload = json.dumps({"key": KEY, "preserve": PRESERVED, "calls": [step["call"]]})
-        source = (ROOT / "jenkins_cm/controller/bridge.groovy").read_text()
         printed = ui.do(
-            "/scriptText", data={"script": LOADER, "source": source, "payload": payload}
+            "/scriptText", data={"script": LOADER, "source": source(), "payload": payload}
         )
         (answer,) = json.loads(printed.text.splitlines()[1])["answers"]
         if answer.get("error", {}).get("kind") == "failed":

@@ -1,4 +1,4 @@
-"""Calls to bridge.groovy, many in one request. The verbs are in docs/bridge.md."""
+"""Calls to the Groovy in this folder, many in one request. The verbs are in docs/bridge.md."""
 
 from __future__ import annotations
 
@@ -10,9 +10,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from jenkins_cm.controller.bridge.groovy import source
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
 from jenkins_cm.controller.reply import Refused
 from jenkins_cm.errors import OutcomeUnknown
@@ -235,10 +235,9 @@ def _extra_time(call: Call) -> float:
 
 @cache
 def _fixed_fields(*, with_source: bool) -> bytes:
-    source = Path(__file__).with_name("bridge.groovy").read_text(encoding="utf-8")
-    fields = {"script": LOADER, "build": hashlib.sha256(source.encode()).hexdigest()}
+    fields = {"script": LOADER, "build": hashlib.sha256(source().encode()).hexdigest()}
     if with_source:
-        fields["source"] = source
+        fields["source"] = source()
     return b"".join(b"%s=%s&" % (name.encode(), _form_value(text)) for name, text in fields.items())
 
 

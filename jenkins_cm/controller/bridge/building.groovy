@@ -1,0 +1,188 @@
+// JSON to objects. Types are Spring's ResolvableType, which works out generics.
+
+import java.lang.reflect.Array
+import java.lang.reflect.Modifier
+
+def generic() { type('org.springframework.core.ResolvableType') }
+
+def boundConstructor(Class owner) {
+    owner.getConstructors().find { annotation(it, 'DataBoundConstructor') }
+}
+
+List parameters(constructor) {
+    def names = type('org.kohsuke.stapler.ClassDescriptor').loadParameterNames(constructor)
+    (0..<constructor.parameterTypes.length).collect {
+        [name: it < names.length ? names[it] : 'argument ' + (it + 1),
+         type: generic().forConstructorParameter(constructor, it)]
+    }
+}
+
+List lineage(Class owner) { owner == null ? [] : [owner] + lineage(owner.getSuperclass()) }
+
+def field(Class owner, String name) {
+    def found = lineage(owner).findResult { it.getDeclaredFields().find { it.name == name } }
+    if (found == null || Modifier.isStatic(found.modifiers)) return null
+    found.accessible = true
+    found
+}
+
+def getter(Class owner, String name) {
+    def wanted = ['get', 'is'].collect { (it + name).toLowerCase() }
+    owner.getMethods().find { !it.parameterTypes && !it.bridge && it.name.toLowerCase() in wanted }
+}
+
+String propertyName(method) { java.beans.Introspector.decapitalize(method.name.drop(3)) }
+
+Map setter(method, Class owner) {
+    [name: propertyName(method), type: generic().forMethodParameter(method, 0, owner),
+     write: { object, value -> method.invoke(object, [value] as Object[]) }]
+}
+
+Map setterOfField(found, Class owner) {
+    [name: found.name, type: generic().forField(found, owner),
+     write: { object, value -> found.accessible = true; found.set(object, value) }]
+}
+
+List boundSetters(Class owner) {
+    def bound = { annotation(it, 'DataBoundSetter') }
+    def methods = owner.getMethods().findAll { bound(it) && !it.bridge && it.name.startsWith('set') }
+    def all = methods.sort { annotation(it, 'Deprecated') ? 1 : 0 }.collect {
+        setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null]
+    } + lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect {
+        setterOfField(it, owner)
+    }
+    all.unique { it.name }.sort { it.name }
+}
+
+def convert(value, wanted, String where) {
+    Class raw = wanted.resolve(Object)
+    def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what") }
+    if (value instanceof Map && value.containsKey('$held')) return value['$held']
+    if (value == null) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
+    if (value instanceof String && value ==~ DIGEST) {
+        def secret = secretFor(value)
+        if (raw.isInstance(secret)) return secret
+        value = isA(secret, SECRET) ? secret.plainText : ['$base64': secret.plainData.encodeBase64().toString()]
+    }
+    boolean scalar = !(value instanceof Map || value instanceof List)
+    if (raw == byte[] || raw.getName() == SECRET_BYTES) {
+        def encoded = value instanceof Map ? value['$base64'] : null
+        if (!scalar && encoded == null) refuse('text')
+        byte[] bytes = scalar ? value.toString().getBytes('UTF-8') : encoded.decodeBase64()
+        return raw == byte[] ? bytes : raw.fromString(bytes.encodeBase64().toString())
+    }
+    if (raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable) {
+        def element = raw.isArray() ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
+        def items = (value instanceof List ? value : [value]).collect { convert(it, element, where) }
+        if (raw.isArray()) return items.asType(raw)
+        if (SortedSet.isAssignableFrom(raw)) return new TreeSet(items)
+        return Set.isAssignableFrom(raw) ? new LinkedHashSet(items) : items
+    }
+    if (Map.isAssignableFrom(raw)) {
+        if (!(value instanceof Map)) refuse('a mapping')
+        def map = raw.isInterface() ? (SortedMap.isAssignableFrom(raw) ? new TreeMap() : [:]) : raw.newInstance()
+        value.each { key, item ->
+            def (keys, items) = [0, 1].collect { wanted.asMap().getGeneric(it) }
+            map.put(convert(key, keys, where), convert(item, items, where))
+        }
+        return map
+    }
+    if (raw == Object && !(value instanceof Map && (value['$class'] || value['$xml']))) return value
+    def text = scalar ? value.toString() : null
+    Class boxed = raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0).getClass() : raw
+    if (boxed == Boolean) {
+        def word = text?.toLowerCase()
+        if (word in ['true', 'yes', 'on']) return true
+        return word in ['false', 'no', 'off'] ? false : refuse('true or false')
+    }
+    if (Number.isAssignableFrom(boxed)) {
+        try { return boxed.getConstructor(String).newInstance(text.trim()) } catch (ignored) { refuse('a number') }
+    }
+    if (raw.isEnum()) {
+        def found = raw.getEnumConstants().find { it.name().equalsIgnoreCase(text) }
+        return found != null ? found : refuse('one of ' + raw.getEnumConstants()*.name().join(', '))
+    }
+    if (raw in [String, CharSequence] || raw.getName() == SECRET) {
+        if (!scalar) refuse('text')
+        return raw.getName() == SECRET ? raw.fromString(text) : text
+    }
+    if (value instanceof List) refuse('one value, not a list')
+    if (scalar && !Modifier.isAbstract(raw.getModifiers()) && !boundConstructor(raw)) {
+        if (raw.metaClass.getStaticMetaMethod('fromString', [String] as Object[])) {
+            return raw.fromString(text)
+        }
+        if (raw.getConstructors().any { it.parameterTypes == [String] }) {
+            return raw.getConstructor(String).newInstance(text)
+        }
+    }
+    // A scalar is not quoted: it may be a password in the wrong position.
+    if (scalar) return construct(classFor(text, raw, "'$where' names no class or symbol that fits"), [:])
+    if (value['$xml'] != null) {
+        def loaded = load(value['$xml'])
+        if (raw.isInstance(loaded)) return loaded
+        refuse("XML of a ${raw.getSimpleName()}, not of ${loaded.getClass().getName()}")
+    }
+    if (value['$class']) return construct(classFor(value['$class'], raw), value)
+    if (!Modifier.isAbstract(raw.getModifiers())) return construct(raw, value)
+    if (value.size() != 1) refuse('a mapping with $class, or with one key that names a symbol')
+    def (name, inner) = value.collect { key, item -> [key, item] }[0]
+    if (inner == null || inner instanceof Map) return construct(classFor(name, raw), inner ?: [:])
+    construct(classFor(name, raw), ['$args': inner instanceof List ? inner : [inner]])
+}
+
+def construct(Class owner, Map spec) {
+    def bound = boundConstructor(owner)
+    def create = { constructor, List values ->
+        constructor.newInstance(parameters(constructor).withIndex().collect { parameter, index ->
+            convert(values[index], parameter.type, parameter.name)
+        } as Object[])
+    }
+    if (spec['$args']) {
+        List values = spec['$args']
+        def fitting = owner.getConstructors().findAll { it.parameterTypes.length == values.size() }
+            .sort { it == bound ? '' : it.toString() }
+        if (!fitting) {
+            def counts = owner.getConstructors().collect { it.parameterTypes.length }.unique().sort().join(', ')
+            throw new Refusal('bad_value',
+                "${owner.getSimpleName()} takes ${counts ?: 0} arguments by position, not ${values.size()}")
+        }
+        def refusals = []
+        for (constructor in fitting) {
+            try { return create(constructor, values) } catch (Refusal refusal) { refusals << refusal }
+        }
+        throw refusals[0]
+    }
+    def required = bound ? parameters(bound)*.name : []
+    def setters = boundSetters(owner).findAll { !(it.name in required) }
+    refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
+    def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
+    // With no constructor to call, the serialiser finds a singleton such as the realm "none".
+    def object = plain ? create(plain, required.collect { spec[it] }) :
+        load("<o class='${owner.getName()}'/>")
+    setters.findAll { spec[it.name] != null }.each {
+        it.write(object, convert(spec[it.name], it.type, it.name))
+    }
+    owner.getMethods().findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
+    object
+}
+
+void refuseUnknown(Collection names, Collection known, Class owner) {
+    def stray = names.find { !(it in known) }
+    if (stray == null) return
+    def title = owner.getName().tokenize('.').last()
+    throw new Refusal('unknown_field',
+        "$title has no field '$stray'", [name: stray, known: known as List])
+}
+
+// As a restart would leave it: some constructors keep what they are given only in memory.
+def build(value, Class base) {
+    jenkins.XSTREAM2.fromXML(jenkins.XSTREAM2.toXML(convert(value, generic().forClass(base), 'object')))
+}
+
+def verb_build(call) {
+    leavingNoTrace {
+        def object = build(call.object, baseOf(call))
+        named(object) + [xml: xmlOf(object), arguments: describe(object)] +
+            (call.sealed ? [sealed_xml: jenkins.XSTREAM2.toXML(object)] : [:])
+    }
+}

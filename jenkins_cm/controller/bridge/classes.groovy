@@ -1,0 +1,104 @@
+// Finding classes, descriptors and targets by name.
+
+Map<String, Class> classes = [:]
+
+Class type(String name) {
+    if (!classes.containsKey(name)) {
+        try {
+            classes[name] = jenkins.pluginManager.uberClassLoader.loadClass(name)
+        } catch (ClassNotFoundException | NoClassDefFoundError ignored) {
+            classes[name] = null
+        }
+    }
+    classes[name]
+}
+
+boolean isA(object, String name) { type(name)?.isInstance(object) }
+
+def annotation(element, String name) {
+    element.getAnnotations().find { it.annotationType().simpleName == name }
+}
+
+List descriptors() { jenkins.getExtensionList(type('hudson.model.Descriptor')).toList() }
+
+List symbols(Class... owners) {
+    owners.collectMany { (annotation(it, 'Symbol')?.value() ?: []) as List }
+}
+
+String symbolOf(Class owner) {
+    boolean describable = type('hudson.model.Describable').isAssignableFrom(owner)
+    def descriptor = describable ? jenkins.getDescriptor(owner) : null
+    symbols(descriptor?.getClass() ?: owner, owner)[0]
+}
+
+Map named(object) { ['class': object.getClass().getName(), symbol: symbolOf(object.getClass())] }
+
+String noSuchClass(name) { "Jenkins knows no class or symbol '$name': is its plugin installed?" }
+
+Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
+    def found = name.contains('.') ? type(name) : null
+    if (found && base.isAssignableFrom(found)) return found
+    def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
+    found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
+        fitting.find {
+            def simple = it.clazz.getSimpleName()
+            name.equalsIgnoreCase(simple) || name.equalsIgnoreCase(simple - base.getSimpleName())
+        }?.clazz
+    if (found) return found
+    def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.getName() }
+    throw new Refusal('unknown_class', complaint, [name: name, known: known])
+}
+
+Class baseOf(call) { call.base ? classFor(call.base, Object) : Object }
+
+List settings() {
+    descriptors().findAll {
+        isA(it, 'jenkins.model.GlobalConfiguration') || isA(it, 'hudson.tools.ToolDescriptor') ||
+            it.globalConfigPage
+    }
+}
+
+// Where there is no symbol, as for the mailer, Configuration as Code uses the class's name.
+String settingName(descriptor) {
+    symbols(descriptor.getClass())[0] ?: descriptor.clazz.getSimpleName().uncapitalize()
+}
+
+def extension(String name) {
+    def owner = name.contains('.') ? type(name) : null
+    def found = owner == null ? null :
+        descriptors().find { it.getClass() == owner } ?:
+        jenkins.getExtensionList(owner).find { it.getClass() == owner } ?:
+        descriptors().find { it.clazz == owner }
+    if (found != null) return found
+    found = settings().find { name in symbols(it.getClass()) } ?:
+        settings().find { name == settingName(it) } ?:
+        descriptors().find { name in symbols(it.getClass()) }
+    if (found != null) return found
+    def known = settings().collect { settingName(it) }
+    throw new Refusal('unknown_class', noSuchClass(name), [name: name, known: known.unique()])
+}
+
+def lookUp(String target) {
+    def (kind, name) = target.split(':', 2) as List
+    switch (kind) {
+        case 'jenkins': return jenkins
+        case 'realm': return jenkins.securityRealm
+        case 'authorization': return jenkins.authorizationStrategy
+        case 'item': return jenkins.getItemByFullName(name)
+        case 'node': return jenkins.getNode(name)
+        case 'extension': return extension(name)
+        case 'view':
+            int cut = name.lastIndexOf('/')
+            def group = cut < 0 ? jenkins : jenkins.getItemByFullName(name.take(cut))
+            if (!isA(group, 'hudson.model.ViewGroup')) return null
+            // Not getView, which also finds a view nested in the primary one.
+            return group.views.find { it.viewName == name.drop(cut + 1) }
+    }
+    throw new Refusal('failed', "unknown kind of target '$kind'")
+}
+
+def existing(String target) {
+    def found = lookUp(target)
+    if (found == null) throw new Refusal('not_found', "$target does not exist")
+    found
+}

@@ -1,0 +1,70 @@
+// Objects and classes to JSON.
+
+import java.lang.reflect.Modifier
+
+def valueOf(object, String name) {
+    def held = field(object.getClass(), name)
+    // A getter may give a secret's plain text.
+    if (held?.type?.getName() in [SECRET, SECRET_BYTES] && held.get(object) != null) {
+        return held.get(object)
+    }
+    def method = getter(object.getClass(), name)
+    if (method == null) return held?.get(object)
+    method.accessible = true
+    method.invoke(object)
+}
+
+boolean readable(Class owner, String name) {
+    getter(owner, name) || (field(owner, name) && !Modifier.isTransient(field(owner, name).modifiers))
+}
+
+def describe(value, String name = '', int depth = 0) {
+    if (value == null || value instanceof Boolean) return value
+    if (value instanceof Number) return Double.isFinite(value.doubleValue()) ? value : value.toString()
+    if (isA(value, SECRET) || isA(value, SECRET_BYTES)) return digestOf(value)
+    if (value instanceof CharSequence) {
+        def text = value.toString()
+        boolean secret = text && name =~ /(?i)pass|secret|token|key/ && seen.containsKey(digest(text))
+        return secret ? digest(text) : mask(text)
+    }
+    if (value instanceof Enum) return value.name()
+    if (value instanceof byte[]) return ['$base64': value.encodeBase64().toString()]
+    if (depth > 30) throw new Refusal('failed', "'$name' is nested too deeply to describe")
+    if (value instanceof Map) {
+        return value.collectEntries { key, item -> [key.toString(), describe(item, name, depth + 1)] }
+    }
+    if (value instanceof Collection || value.getClass().isArray()) {
+        return value.collect { describe(it, name, depth + 1) }
+    }
+    Class owner = value.getClass()
+    if (owner.getName().startsWith('java.') || isA(value, 'hudson.model.Result')) return value.toString()
+    def described = ['$class': owner.getName()]
+    if (symbolOf(owner)) described['$symbol'] = symbolOf(owner)
+    def bound = boundConstructor(owner)
+    if (!bound) return described + ['$xml': xmlOf(value)]
+    (parameters(bound) + boundSetters(owner).findAll { !it.obsolete })*.name.findAll {
+        readable(owner, it)
+    }.each {
+        try {
+            described[it] = describe(valueOf(value, it), it, depth + 1)
+        } catch (java.lang.reflect.InvocationTargetException ignored) {
+            // Some getters work only on an object that is attached.
+            described[it] = describe(field(owner, it)?.get(value), it, depth + 1)
+        }
+    }
+    described
+}
+
+String typeName(wanted) { wanted.toString().replaceAll(/[\w.]+[.$]/, '') }
+
+def verb_describe(call) {
+    Class owner = classFor(call.get('class'), baseOf(call))
+    def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
+    def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
+    ['class': owner.getName(), symbol: symbolOf(owner), parameters: all.collect {
+        def kinds = [it.type.resolve(Object),
+            field(owner, it.name)?.type, getter(owner, it.name)?.returnType]
+        [name: it.name, type: typeName(it.type), required: it.name in required*.name,
+         secret: kinds.any { it?.getName() in [SECRET, SECRET_BYTES] }]
+    }]
+}

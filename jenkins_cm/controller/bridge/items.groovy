@@ -1,0 +1,50 @@
+// Jobs and folders, in bulk.
+
+Map folded = [:]  // folder -> its children by lower-case name
+
+boolean isFolder(item) { isA(item, 'jenkins.model.DirectlyModifiableTopLevelItemGroup') }
+
+List declarable(group) { group.items.collectMany { isFolder(it) ? [it] + declarable(it) : [it] } }
+
+// A folder that was loaded from XML looks its children up case-sensitively.
+def inAnyCase(String path) {
+    int cut = path.lastIndexOf('/')
+    if (cut < 0) return jenkins.getItem(path)
+    def group = jenkins.getItemByFullName(path.take(cut)) ?: inAnyCase(path.take(cut))
+    if (!isA(group, 'hudson.model.ItemGroup')) return null
+    if (!folded.containsKey(group)) {
+        folded[group] = group.items.collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+    }
+    group.getItem(path.drop(cut + 1)) ?: folded[group].get(path.drop(cut + 1).toLowerCase(Locale.ROOT))
+}
+
+def verb_items(call) {
+    List wanted = call.names
+    if (wanted == null) {
+        wanted = declarable(jenkins)*.fullName.findAll { call.after == null || it > call.after }.sort()
+    }
+    def writer = serialiser('item')
+    def abilities = [:].withDefault { Class owner ->
+        ['isDisabled', 'supportsMakeDisabled'].collect { it in owner.getMethods()*.name }
+    }
+    def page = []
+    long size = 0
+    for (String name : wanted) {
+        if (page.size() == call.limit || (call.max_chars && size >= call.max_chars)) break
+        def item = jenkins.getItemByFullName(name) ?: inAnyCase(name)
+        if (item == null) { page << null; continue }
+        def (hasSwitch, mayLackIt) = abilities[item.getClass()]
+        boolean switchable = hasSwitch && (!mayLackIt || item.supportsMakeDisabled())
+        def entry = [name: item.fullName, 'class': item.getClass().getName(), folder: isFolder(item),
+                     disabled: switchable ? item.isDisabled() : null, description: item.description]
+        page << entry
+        if (call.names == null) continue
+        String xml = mask(writer.toXML(item))
+        entry.digest = hmac(xml.getBytes('UTF-8'))
+        if (entry.digest != call.known?.get(name)) {
+            entry.xml = xml
+            size += xml.length()
+        }
+    }
+    [items: page, more: page.size() < wanted.size()]
+}

@@ -1,0 +1,37 @@
+// Secrets leave as keyed digests, and a digest that comes back stands for its secret.
+
+static final SECRET = 'hudson.util.Secret'
+static final SECRET_BYTES = 'com.cloudbees.plugins.credentials.SecretBytes'
+
+static final CIPHERTEXT = ~/\{(?<![^>"]\{)[A-Za-z0-9+\/]{20,}={0,2}\}(?=[<"]|$)/
+static final DIGEST = ~/\{(?<![^>"]\{)hmac:[0-9a-f]{64}\}(?=[<"]|$)/
+
+Map seen = [:]  // digest -> secret, for the call in hand
+
+String hmac(byte[] data) { type('hudson.Util').toHexString(mac.doFinal(data)) }
+
+String digest(String plain) { '{hmac:' + hmac(plain.getBytes('UTF-8')) + '}' }
+
+String digestOf(secret) {
+    def text = isA(secret, SECRET) ? digest(secret.plainText) : '{hmac:' + hmac(secret.plainData) + '}'
+    seen[text] = secret
+    text
+}
+
+String mask(String text) {
+    // The pattern alone costs more than writing the XML did.
+    if (!(text.contains('>{') || text.contains('"{') || text.startsWith('{'))) return text
+    text.replaceAll(CIPHERTEXT) { String sealed ->
+        def secret = type(SECRET).decrypt(sealed)
+        if (secret == null && type(SECRET_BYTES)?.isSecretBytes(sealed)) {
+            secret = type(SECRET_BYTES).fromString(sealed)
+        }
+        secret == null ? sealed : digestOf(secret)
+    }
+}
+
+def secretFor(String text) {
+    if (seen.containsKey(text)) return seen[text]
+    if (text == digest('')) return type(SECRET).fromString('')
+    throw new Refusal('bad_value', 'a digest stands for a secret that is no longer there')
+}

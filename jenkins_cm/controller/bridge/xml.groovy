@@ -1,0 +1,70 @@
+// Objects to XML and back, by Jenkins' own serialisers.
+
+import java.lang.reflect.Modifier
+
+def serialiser(String kind) {
+    if (kind == 'item') return type('hudson.model.Items').XSTREAM2
+    if (kind != 'view') return jenkins.XSTREAM2
+    def own = type('hudson.util.XStream2').newInstance()
+    own.omitField(type('hudson.model.View'), 'owner')
+    own
+}
+
+String xmlOf(object) {
+    def kind = ['Item', 'View'].find { isA(object, 'hudson.model.' + it) }?.toLowerCase()
+    mask(serialiser(kind).toXML(object))
+}
+
+def load(String xml, String kind = 'object') {
+    def sealed = xml.replaceAll(DIGEST) { String text ->
+        def secret = secretFor(text)
+        isA(secret, SECRET) ? secret.encryptedValue : secret.toString()
+    }
+    classesSought = true
+    serialiser(kind).fromXML(sealed.replaceFirst(/^[\s\uFEFF]+/, ''))
+}
+
+// A serialiser remembers that a class is missing, even once a plugin has brought it.
+void forgetMissingClasses() {
+    ['item', 'object'].each {
+        serialiser(it).mapper.lookupMapperOfType(type('com.thoughtworks.xstream.mapper.CachingMapper'))?.flushCache()
+    }
+}
+
+// Loading has effects: it queues scripts for approval, and reports unreadable fields.
+def leavingNoTrace(Closure work, List names = preserved) {
+    if (!names) {
+        def unsaved = type('hudson.BulkChange').newInstance(type('hudson.BulkChange').ALL)
+        try { return work() } finally { unsaved.abort() }
+    }
+    def keeper = type(names[0]) ? jenkins.getExtensionList(type(names[0])).find() : null
+    if (keeper == null) return leavingNoTrace(work, names.tail())
+    synchronized (keeper) {
+        def fields = keeper.getClass().getDeclaredFields().findAll { !Modifier.isStatic(it.modifiers) }
+        def held = fields.collect { it.accessible = true; it.get(keeper) }
+            .collect { it instanceof Map ? it.keySet() : it }.findAll { it instanceof Collection }
+        def before = held.collect { new ArrayList(it) }
+        try {
+            return leavingNoTrace(work, names.tail())
+        } finally {
+            [held, before].transpose().each { now, old ->
+                if (new ArrayList(now).equals(old)) return
+                now.retainAll(new HashSet(old))
+                old.each { if (!now.contains(it)) now.add(it) }
+            }
+        }
+    }
+}
+
+def verb_read(call) {
+    def object = lookUp(call.target)
+    if (object == null) return null
+    named(object) + [xml: xmlOf(object)] + (call.describe ? [arguments: describe(object)] : [:])
+}
+
+def verb_round_trip(call) {
+    leavingNoTrace {
+        def object = load(call.xml, call.kind)
+        ['class': object.getClass().getName(), xml: xmlOf(object)]
+    }
+}
