@@ -55,6 +55,13 @@ class NotReady(ResourceError):
     """
 
 
+class Stale(ResourceError):
+    """A write was not made, since someone changed the resource after it was compared.
+
+    The run reads it again, compares, and writes what is then left to do.
+    """
+
+
 class ControllerError(JenkinsCmError):
     """A request to the controller failed."""
 

@@ -19,6 +19,7 @@ from jenkins_cm.errors import (
     NotReady,
     OutcomeUnknown,
     ResourceError,
+    Stale,
     describe_bug,
 )
 from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
@@ -32,6 +33,9 @@ from jenkins_cm.run.guessing import likely_action, unknown_changes
 from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
 from jenkins_cm.scalars import NoOutput
+
+WRITE_ATTEMPTS = 5
+"""How often a resource that someone else keeps editing is compared and written."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,10 +153,7 @@ class Taking:
             if turn.refresh_due and not step.relations.noop:
                 self._decline_refresh()
         else:
-            result.action, result.changes = drift.action, drift.changes
-            result.message = drift.message
-            result.drifted = drift.action != "run" or drift.guarded
-            self._submit(drift)
+            self._intend(drift)
             if ledger.planning or step.relations.noop:
                 self._leave(drift)
             else:
@@ -160,6 +161,12 @@ class Taking:
         if step.kind.whole(step.declared):
             changed = result.status == "changed" and not result.noop
             ledger.parts[step] = Part(resource, changed, content)
+
+    def _intend(self, drift: Drift) -> None:
+        result = self.result
+        result.action, result.changes, result.message = drift.action, drift.changes, drift.message
+        result.drifted = drift.action != "run" or drift.guarded
+        self._submit(drift)
 
     def _decline_refresh(self) -> None:
         if not self._ledger.planning:
@@ -200,7 +207,7 @@ class Taking:
         step, ledger, result = self._step, self._ledger, self.result
         with ledger.notifying(step) as promise:
             try:
-                outcome = self._across_a_restart(resource, drift)
+                outcome = self._among_other_writers(resource, drift)
             except JenkinsCmError:
                 promise.kept = drift.action != "run" and not self._untouched(resource, drift)
                 raise
@@ -208,10 +215,28 @@ class Taking:
                 self._forget_reads()
             promise.kept = outcome.changed
         result.status = "changed" if outcome.changed else "unchanged"
-        result.message = outcome.message or drift.message
+        result.message = outcome.message or result.message
         if self._turn.refresh_due:
             result.refreshed = True
             ledger.settle(step)
+
+    def _among_other_writers(self, resource: Resource, drift: Drift) -> Outcome:
+        for _ in range(WRITE_ATTEMPTS):
+            with suppress(Stale):
+                return self._across_a_restart(resource, drift)
+            if (left := self._compare_again(resource)) is None:
+                self.result.action, self.result.changes = None, []
+                return Outcome(False, "someone else corrected it during this run")
+            self._intend(drift := left)
+        raise ResourceError(
+            f"not written, since someone else changed it before each of {WRITE_ATTEMPTS} attempts;"
+            " run again"
+        )
+
+    def _compare_again(self, resource: Resource) -> Drift | None:
+        if isinstance(resource, Managed):
+            return resource.drift(self._turn, resource.reread(self._turn))
+        return resource.inspect(self._turn)
 
     def _across_a_restart(self, resource: Resource, drift: Drift) -> Outcome:
         """A write that was lost may still be on its way, unless Jenkins has restarted since."""
@@ -230,11 +255,7 @@ class Taking:
     def _untouched(self, resource: Resource, before: Drift) -> bool:
         """After a failed write: whether it is certain that nothing changed."""
         with suppress(JenkinsCmError):
-            if isinstance(resource, Managed):
-                after = resource.drift(self._turn, resource.reread(self._turn))
-            else:
-                after = resource.inspect(self._turn)
-            if after is not None:
+            if (after := self._compare_again(resource)) is not None:
                 return (after.action, list(after.changes)) == (before.action, list(before.changes))
         return False
 
