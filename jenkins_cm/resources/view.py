@@ -82,7 +82,7 @@ class View(Document):
     @field_validator("jobs")
     @classmethod
     def _job_paths(cls, jobs: list[str]) -> list[str]:
-        return sorted({job.lower(): job for job in map(paths.tidy, jobs) if job}.values())
+        return sorted({paths.key(job): job for job in map(paths.tidy, jobs) if job}.values())
 
     @field_validator("regex")
     @classmethod

@@ -13,6 +13,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from jenkins_cm.errors import StateError
+from jenkins_cm.letter_case import fold
 from jenkins_cm.state.directory import FORMAT_VERSION, StateDirectory, file_name
 
 MOST_PER_ITEM = 10
@@ -68,13 +69,21 @@ class Backups:
 
     def of(self, item: str) -> list[Backup]:
         """An item's backups, the newest first."""
-        return list(self._all_in(self._item_folder(item)))
+        # Folders are named by `lower`, which keeps apart a few spellings that Jenkins does not.
+        spellings = [item, *(backup.item for backup in self._newest_in_each_folder())]
+        folders = dict.fromkeys(self._item_folder(s) for s in spellings if fold(s) == fold(item))
+        found = (b for f in folders for b in self._all_in(f) if fold(b.item) == fold(item))
+        return sorted(found, key=lambda backup: backup.taken, reverse=True)
 
     def newest(self) -> list[Backup]:
         """The newest backup of each item, parents first."""
+        by_age = sorted(self._newest_in_each_folder(), key=lambda backup: backup.taken)
+        newest = {fold(backup.item): backup for backup in by_age}
+        return [newest[key] for key in sorted(newest, key=lambda key: key.split("/"))]
+
+    def _newest_in_each_folder(self) -> Iterator[Backup]:
         folders = (f"{self._folder}/{name}" for name in self._list(self._folder))
-        found = (next(self._all_in(folder), None) for folder in folders)
-        return sorted(filter(None, found), key=lambda backup: backup.item.lower().split("/"))
+        return filter(None, (next(self._all_in(folder), None) for folder in folders))
 
     def _item_folder(self, item: str) -> str:
         return f"{self._folder}/{file_name(item.lower())}"

@@ -1,6 +1,6 @@
 // Jobs and folders, in bulk.
 
-Map folded = [:]  // folder -> its children by lower-case name
+Map folded = [:]  // folder -> its children by name, in any letter case
 
 boolean isFolder(item) { isA(item, 'jenkins.model.DirectlyModifiableTopLevelItemGroup') }
 
@@ -13,9 +13,9 @@ def inAnyCase(String path) {
     def group = jenkins.getItemByFullName(path.take(cut)) ?: inAnyCase(path.take(cut))
     if (!isA(group, 'hudson.model.ItemGroup')) return null
     if (!folded.containsKey(group)) {
-        folded[group] = group.items.collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+        folded[group] = group.items.collectEntries(new TreeMap(String.CASE_INSENSITIVE_ORDER)) { [it.name, it] }
     }
-    group.getItem(path.drop(cut + 1)) ?: folded[group].get(path.drop(cut + 1).toLowerCase(Locale.ROOT))
+    group.getItem(path.drop(cut + 1)) ?: folded[group].get(path.drop(cut + 1))
 }
 
 def verb_items(call) {

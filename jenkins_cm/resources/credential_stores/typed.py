@@ -14,6 +14,7 @@ from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.credential_stores.kinds import BASE_CLASS, Kind, Slot
 from jenkins_cm.resources.credential_stores.store import redacted, target
+from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.turn import Turn
 
 Given = str | bytes
@@ -114,7 +115,7 @@ class Typed:
         return any(found.text == self.turn.jenkins.bridge.digest(each) for each in spellings)
 
     def _key(self, slot: Slot) -> str:
-        return f"credentials:{self.folder.lower()}/{self.identifier}:{slot.attribute}"
+        return f"credentials:{paths.key(self.folder)}/{self.identifier}:{slot.attribute}"
 
     def _receipt(self, value: Given, found: Element) -> str:
         """Jenkins keeps a secret's ciphertext until the secret is entered again."""

@@ -18,7 +18,7 @@ def owner_of(item: Listed, names: Names) -> str | None:
     """A mark counts if it is the item's own, before or after a declared rename."""
     mark = mark_in(item.description)
     if mark and (
-        mark.is_for(item.path) or paths.key(names.forward(mark.item)) == item.path.lower()
+        mark.is_for(item.path) or paths.key(names.forward(mark.item)) == paths.key(item.path)
     ):
         return mark.owner
     return None
@@ -37,7 +37,7 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
         leaving = names.is_leaving(item.path) and not paths.within(
             destination, names.carried(folder)
         )
-        if leaving or destination.lower() in names.absent:
+        if leaving or paths.key(destination) in names.absent:
             waiting += [item.path] * final
         elif owner is not None and owner != turn.owner:
             foreign.append(f"{item.path} (owner '{owner}')")

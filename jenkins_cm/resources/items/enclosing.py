@@ -43,7 +43,7 @@ def _claims(turn: Turn) -> dict[str, list[str]]:
     for view in turn.declared("view"):
         folder, _, name = paths.tidy(view.name).rpartition("/")
         xpath = f"folderViews/views/*[name={_literal(name)}]"
-        claims.setdefault(folder.lower(), []).append(xpath)
+        claims.setdefault(paths.key(folder), []).append(xpath)
     for credentials in turn.declared("credentials"):
         own = f"*/*[id={_literal(credentials.name)}]"
         # The global domain has no name. Any other goes with the credentials that are in it.

@@ -10,6 +10,7 @@ from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Controller, Forbidden
+from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.config import parse_stored
 from jenkins_cm.resources.items.inventory import listing
 from jenkins_cm.resources.items.ownership import unmark
@@ -29,7 +30,7 @@ def entries(source: Export) -> Iterator[dict[str, Any]]:
     for item in listing(source.jenkins):
         if (
             source.wanted(item.path)
-            and wanted.setdefault(item.path.lower(), item.path) != item.path
+            and wanted.setdefault(paths.key(item.path), item.path) != item.path
         ):
             source.warn(f"'{item.path}' is left out: another item differs from it only in case")
     for path, xml in _configs(source.jenkins, list(wanted.values())):

@@ -83,19 +83,19 @@ class Inventory:
     def find(self, turn: Turn, path: str) -> Snapshot | None:
         if self.bridged:
             with self._lock:
-                if path.lower() not in self._items:
+                if paths.key(path) not in self._items:
                     self._load(turn, path, self._upcoming(turn, self._items), digests=True)
-                live = self._items[path.lower()]
+                live = self._items[paths.key(path)]
         else:
             live = self._find_by_rest(path)
         if live and live.path != path:
             # Most folders tell letter case apart, so a URL must have the live spelling.
-            self._respelt[path.lower()] = live.path
+            self._respelt[paths.key(path)] = live.path
         return live
 
     def is_vacated(self, path: str) -> bool:
         """Whether a rename that is planned, and not done, takes away what is at this path."""
-        return any(path.lower() == place.lower() for place in list(self.unmoved.values()))
+        return any(paths.key(path) == paths.key(place) for place in list(self.unmoved.values()))
 
     def exists(self, turn: Turn, folder: str) -> bool:
         """For a folder whose config this login may have no right to read."""
@@ -106,14 +106,14 @@ class Inventory:
 
     def at_hand(self, path: str) -> Snapshot | None:
         """What has been read already; a `KeyError` if nothing has."""
-        return self._items[path.lower()]
+        return self._items[paths.key(path)]
 
     def with_xml(self, turn: Turn, live: Snapshot) -> Snapshot:
         """The item in full. It is the declaration that moved, and often that of many items."""
         if live.xml is not None:
             return live
         with self._lock:
-            found = self._items.get(live.path.lower())
+            found = self._items.get(paths.key(live.path))
             if found is None or found.xml is None:
                 self._single_reads += 1
                 others: Iterable[str] = ()
@@ -121,14 +121,14 @@ class Inventory:
                     whole = {key for key, item in self._items.items() if not item or item.xml}
                     others = self._upcoming(turn, whole)
                 self._load(turn, live.path, others, digests=False)
-            if (found := self._items[live.path.lower()]) is None:
+            if (found := self._items[paths.key(live.path)]) is None:
                 raise ResourceError("it was deleted while it was being read; run again")
             return found
 
     def release(self, live: Snapshot) -> None:
         """Its turn is over, so its XML need not be held."""
-        if (held := self._items.get(live.path.lower())) and held.xml is not None:
-            self._items[live.path.lower()] = replace(held, xml=None)
+        if (held := self._items.get(paths.key(live.path))) and held.xml is not None:
+            self._items[paths.key(live.path)] = replace(held, xml=None)
 
     def fresh(self, path: str) -> Snapshot | None:
         """Read past the cache. Threads that ask at the same time share a request."""
@@ -144,14 +144,14 @@ class Inventory:
                 batch, self._queue = (self._queue, []) if mine else ([], self._queue)
             self._answer(batch)
         live = answer.result()
-        self._items[path.lower()] = replace(live, xml=None) if live else None
+        self._items[paths.key(path)] = replace(live, xml=None) if live else None
         return live
 
     def creating(self, path: str) -> None:
         """Nothing is in a folder that does not exist yet, so its children need no read."""
-        self._children[path.lower()] = {}
-        if (siblings := self._children.get(paths.parent(path).lower())) is not None:
-            siblings[paths.leaf(path).lower()] = paths.leaf(path)
+        self._children[paths.key(path)] = {}
+        if (siblings := self._children.get(paths.key(paths.parent(path)))) is not None:
+            siblings[paths.key(paths.leaf(path))] = paths.leaf(path)
 
     def forget(self, path: str) -> None:
         """Drop what is known of a path and of all below it."""
@@ -159,19 +159,19 @@ class Inventory:
             for known in (self._items, self._children, self._respelt):
                 for key in [key for key in list(known) if paths.within(key, path)]:
                     del known[key]
-            self._children.pop(paths.parent(path).lower(), None)
+            self._children.pop(paths.key(paths.parent(path)), None)
 
     def _upcoming(self, turn: Turn, known: Iterable[str]) -> Iterator[str]:
         for declared in turn.waiting("job"):
             name = paths.tidy(declared.name)
             for wanted in (name, paths.parent(name), declared.text("renamed_from")):
-                if wanted and (path := self.place(paths.tidy(wanted))).lower() not in known:
+                if wanted and paths.key(path := self.place(paths.tidy(wanted))) not in known:
                     yield path
 
     def _load(self, turn: Turn, first: str, others: Iterable[str], *, digests: bool) -> None:
-        names = {first.lower(): first}
+        names = {paths.key(first): first}
         for name in others:
-            names.setdefault(name.lower(), name)
+            names.setdefault(paths.key(name), name)
             if len(names) == PAGE:
                 break
         known = {
@@ -182,7 +182,7 @@ class Inventory:
 
         def read(part: list[str]) -> list[tuple[str, Snapshot | None]]:
             found = self.jenkins.bridge.items(part, known=known, key=self.key)
-            return [(name.lower(), _snapshot(item)) for name, item in found]
+            return [(paths.key(name), _snapshot(item)) for name, item in found]
 
         page = list(names.values())
         if len(page) < _SPLIT_FROM:
@@ -205,19 +205,19 @@ class Inventory:
 
     def _find_by_rest(self, path: str) -> Snapshot | None:
         folder = paths.parent(path)
-        if folder.lower() not in self._children and (live := self._get(path)):
+        if paths.key(folder) not in self._children and (live := self._get(path)):
             return live
         # One is missing, so many may be: a listing answers for all of them.
-        name = (self._names_in(folder) or {}).get(paths.leaf(path).lower())
+        name = (self._names_in(folder) or {}).get(paths.key(paths.leaf(path)))
         return None if name is None else self._get(paths.join(folder, name))
 
     def _names_in(self, folder: str) -> dict[str, str] | None:
         with self._lock:
-            if folder.lower() not in self._children:
+            if paths.key(folder) not in self._children:
                 found = self.jenkins.rest.children(folder)
-                names = None if found is None else {name.lower(): name for name in found}
-                self._children[folder.lower()] = names
-            return self._children[folder.lower()]
+                names = None if found is None else {paths.key(name): name for name in found}
+                self._children[paths.key(folder)] = names
+            return self._children[paths.key(folder)]
 
     def _get(self, path: str) -> Snapshot | None:
         xml = self.jenkins.rest.item_xml(path)
@@ -242,7 +242,7 @@ def listing(jenkins: Controller, folder: str = "") -> list[Listed]:
             for entry in entries
             if computed.isdisjoint(paths.ancestors(entry["name"]))
         ]
-    return sorted(found, key=lambda item: item.path.lower().split("/"))
+    return sorted(found, key=lambda item: paths.key(item.path).split("/"))
 
 
 def is_computed(class_name: str) -> bool:

@@ -89,7 +89,7 @@ class Item(Managed[Snapshot]):
     @model_validator(mode="after")
     def _renamable(self) -> Self:
         old = self.renamed_from
-        if old and old.lower() == self.name.lower():
+        if old and paths.key(old) == paths.key(self.name):
             raise ValueError("renamed_from is its own path: Jenkins ignores letter case")
         if old and (paths.within(old, self.name) or paths.within(self.name, old)):
             raise ValueError("one of its path and renamed_from lies in the other; take two steps")
@@ -140,7 +140,7 @@ class Item(Managed[Snapshot]):
             changes = self.compare(turn, live)
         finally:
             Inventory.of(turn).release(live)
-        if live.path.lower() != self._home(turn).lower():
+        if paths.key(live.path) != paths.key(self._home(turn)):
             return Drift("rename", [Change("name", live.path, self.name), *changes], live)
         return Drift("update", changes, live) if changes else None
 
@@ -203,5 +203,5 @@ class Item(Managed[Snapshot]):
     def _require_folder(self, turn: Turn) -> None:
         folder = paths.parent(self.name)
         names, inventory = renaming.Names.of(turn), Inventory.of(turn)
-        if folder and folder.lower() not in names.present and not inventory.exists(turn, folder):
+        if folder and paths.key(folder) not in names.present and not inventory.exists(turn, folder):
             raise lacking(turn, f"the folder '{folder}' does not exist; add `folder: {folder}`")

@@ -10,6 +10,7 @@ from urllib.parse import unquote, urlsplit
 
 from jenkins_cm.controller import Rest, routes
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.resources.items import paths
 
 SEARCH_SECONDS = 2.0
 """How long a request whose answer was lost is given to show in the queue."""
@@ -89,8 +90,8 @@ class Launch:
     def _is_this_job(self, task: dict[str, Any]) -> bool:
         """Jenkins' idea of its own address may differ from ours, so only the steps are compared."""
         _, _, steps = urlsplit(task.get("url") or "").path.partition("/job/")
-        names = [unquote(name).lower() for name in steps.strip("/").split("/")[::2]]
-        return names == self.path.lower().split("/")
+        names = [paths.key(unquote(name)) for name in steps.strip("/").split("/")[::2]]
+        return names == paths.key(self.path).split("/")
 
     def _could_be_ours(self, item: dict[str, Any]) -> bool:
         """Not a timer's or a commit's, and with our values. Jenkins shows none for a password."""

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from jenkins_cm.letter_case import fold
+
 _REFUSED = re.compile(r"[?*\\%!@#$^&|<>\[\]:;\x00-\x1f\x7f-\x9f]")
 
 
@@ -30,7 +32,7 @@ def checked(path: str) -> str:
 
 def key(path: str) -> str:
     """Equal for two paths of the same item: Jenkins ignores letter case."""
-    return tidy(path).lower()
+    return fold(tidy(path))
 
 
 def parent(path: str) -> str:
@@ -53,13 +55,13 @@ def ancestors(path: str) -> Iterator[str]:
 
 def within(path: str, folder: str) -> bool:
     """Whether the path is the folder's own, or lies below it."""
-    return f"{path.lower()}/".startswith(f"{folder.lower()}/")
+    return f"{fold(path)}/".startswith(f"{fold(folder)}/")
 
 
 def rebased(path: str, moves: dict[str, str]) -> str:
     """The path after the nearest move that carries it along. `moves` is by `key`."""
     if moves:
         for start in (path, *ancestors(path)):
-            if (moved := moves.get(start.lower())) is not None:
+            if (moved := moves.get(fold(start))) is not None:
                 return moved + path[len(start) :]
     return path

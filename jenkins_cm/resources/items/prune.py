@@ -21,7 +21,7 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
     if turn.owner is None:
         raise ResourceError("pruning needs to know which jobs are this manifest's; set `owner`")
     names = Names.of(turn)
-    unmoved = {old.lower(): new for new, old in Inventory.of(turn).unmoved.items()}
+    unmoved = {paths.key(old): new for new, old in Inventory.of(turn).unmoved.items()}
     needed = _needed_folders(turn, names)
     found: list[str] = []
     strangers: dict[str, list[str]] = {}
@@ -32,7 +32,7 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
         # In a plan the renames are still to come, and an item is judged by where it will be.
         will_move = paths.rebased(item.path, unmoved) != item.path
         path = names.forward(item.path) if will_move else item.path
-        key = path.lower()
+        key = paths.key(path)
         if key in needed or not names.absent.isdisjoint((key, *paths.ancestors(key))):
             continue
         if ours and (will_move or not names.is_leaving(path)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from dataclasses import dataclass, field
 
+from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.turn import Turn
 
 
@@ -56,4 +57,4 @@ class Receipt:
 
 def _key(turn: Turn, path: str) -> str:
     # The bridge and REST give different texts for one item, and two logins may share a state.
-    return f"{'job' if turn.jenkins.administer else 'job-rest'}:{path.lower()}"
+    return f"{'job' if turn.jenkins.administer else 'job-rest'}:{paths.key(path)}"

@@ -40,8 +40,8 @@ class Names:
             return cls(
                 frozenset(paths.key(entry.name) for entry in entries if not entry.absent),
                 frozenset(paths.key(entry.name) for entry in entries if entry.absent),
-                {old.lower(): new for old, new in moves},
-                {new.lower(): old for old, new in moves},
+                {paths.key(old): new for old, new in moves},
+                {paths.key(new): old for old, new in moves},
             )
 
         return turn.shared(__name__, collect)
@@ -66,18 +66,18 @@ class Names:
 def locate(turn: Turn, old: str, new: str, home: str) -> Snapshot | None:
     """The item at `home`, which is where `new` is now; or else the one that is to go there."""
     inventory, names = Inventory.of(turn), Names.of(turn)
-    if old.lower() in names.present:
+    if paths.key(old) in names.present:
         raise ResourceError(
             f"renamed_from names '{old}', which is still declared; apply the rename first, then "
             "remove renamed_from and use the name again"
         )
     with inventory.moving:
-        inventory.unmoved.pop(new.lower(), None)
+        inventory.unmoved.pop(paths.key(new), None)
         live = inventory.find(turn, home)
         if live is None and (live := _earlier(turn, old, new, home, interrupted=True)):
-            inventory.unmoved[new.lower()] = live.path
+            inventory.unmoved[paths.key(new)] = live.path
             return live
-        doomed = old.lower() in names.absent
+        doomed = paths.key(old) in names.absent
         if live and not doomed and (other := _earlier(turn, old, new, home, interrupted=False)):
             turn.warn(
                 f"'{other.path}' exists too, so nothing is renamed and it is left alone; "
@@ -100,7 +100,7 @@ def rename(turn: Turn, old: str, new: str, home: str) -> Snapshot:
         except OutcomeUnknown as error:
             lost = error
         finally:
-            inventory.unmoved.pop(new.lower(), None)
+            inventory.unmoved.pop(paths.key(new), None)
             for path in (live.path if live else old, home):
                 inventory.forget(path)
         if (moved := inventory.fresh(home)) is None:
@@ -115,19 +115,19 @@ def _earlier(turn: Turn, old: str, new: str, home: str, *, interrupted: bool) ->
     places = [old, inventory.place(old), inventory.place(names.carried(old))]
     for folder in paths.ancestors(old):
         # `old` may spell its folder the new way, and that folder's turn may be yet to come.
-        if (before := names.origins.get(folder.lower())) and not inventory.exists(turn, folder):
+        if (before := names.origins.get(paths.key(folder))) and not inventory.exists(turn, folder):
             places.append(before + old[len(folder) :])
     if interrupted and _takes_two_steps(old, new):
         places += [paths.join(paths.parent(at), _transit_name(new)) for at in (*places, home)]
     for place in dict.fromkeys(places):
-        if place.lower() != home.lower() and (live := inventory.find(turn, place)):
+        if paths.key(place) != paths.key(home) and (live := inventory.find(turn, place)):
             return live
     return None
 
 
 def _await_idle(turn: Turn, at: str, home: str) -> None:
     """A move reads the builds from disk again, and misses one that has ended and is not saved."""
-    if paths.parent(at).lower() == paths.parent(home).lower():
+    if paths.key(paths.parent(at)) == paths.key(paths.parent(home)):
         return
     for _ in range(_IDLE_CHECKS):
         running = [job for job in turn.jenkins.rest.jobs_on_executors() if paths.within(job, at)]
@@ -148,17 +148,18 @@ def _move(rest: Rest, at: str, home: str) -> None:
     if _takes_two_steps(at, home) and paths.leaf(at) != _transit_name(home):
         rest.rename_item(at, _transit_name(home))
         at = paths.join(paths.parent(at), _transit_name(home))
-    if paths.parent(at).lower() != paths.parent(home).lower():
+    if paths.key(paths.parent(at)) != paths.key(paths.parent(home)):
         rest.move_item(at, paths.parent(home))
         at = paths.join(paths.parent(home), paths.leaf(at))
-    if at.lower() != home.lower():
+    if paths.key(at) != paths.key(home):
         rest.rename_item(at, paths.leaf(home))
 
 
 def _takes_two_steps(old: str, new: str) -> bool:
-    old, new = old.lower(), new.lower()
+    old, new = paths.key(old), paths.key(new)
     return paths.parent(old) != paths.parent(new) and paths.leaf(old) != paths.leaf(new)
 
 
 def _transit_name(new: str) -> str:
+    # Not `paths.key`: the name may be on a controller already, from a move that was cut short.
     return paths.leaf(new) + _IN_TRANSIT + hashlib.sha256(new.lower().encode()).hexdigest()[:8]
