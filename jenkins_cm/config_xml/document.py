@@ -24,6 +24,7 @@ _FIRST_STAND_IN = 0xFDD0
 _LITERALLY = "\U0010ffff"  # marks a noncharacter that the text really holds
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\U0010ffff]")
 _STAND_IN = re.compile("\U0010ffff.|[\ufdd0-\ufdef]", re.DOTALL)
+_STORED_NUL = re.compile("(?<!\U0010ffff)\ufdd0")
 # An XML 1.1 reader refuses these raw, or turns them into a line feed.
 _NEEDS_REFERENCE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028]")
 _REFERENCE = re.compile(
@@ -95,6 +96,9 @@ def parse(data: bytes | str, source: str) -> Element:
     text = _stored(text)
     if "&#" in text:
         text = _REFERENCE.sub(_stored_reference, text)
+    if "\ufdd0" in text and (nul := _STORED_NUL.search(text)):
+        line = text.count("\n", 0, nul.start()) + 1
+        raise fault(line, "the XML holds a NUL character, which Jenkins cannot save")
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities=False,

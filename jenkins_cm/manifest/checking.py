@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
 from jenkins_cm.manifest.deferred import is_literal
 from jenkins_cm.manifest.yaml_reader import locate
+from jenkins_cm.resources.values.savable import unsavable_parts
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -116,6 +117,20 @@ def checked(
         prefix = ": ".join(filter(None, [subject, _dotted(about)]))
         problems.append(Problem(locate(written, path, location), f"{prefix}: {reason}"))
     raise InputError(problems)
+
+
+def refuse_unsavable(
+    values: Mapping[str, Any], written: Any, location: Location, *, subject: str
+) -> None:
+    problems = [
+        Problem(
+            locate(written, path, location),
+            ": ".join(filter(None, [subject, _dotted(path), reason])),
+        )
+        for path, reason in unsavable_parts(dict(values))
+    ]
+    if problems:
+        raise InputError(problems)
 
 
 def _with_stand_ins(value: Any) -> Any:

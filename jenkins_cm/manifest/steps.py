@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm.errors import Location
-from jenkins_cm.manifest.checking import attribute_names, checked, text_attributes
+from jenkins_cm.manifest.checking import attribute_names, checked, refuse_unsavable, text_attributes
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.yaml_reader import locate
@@ -76,9 +76,14 @@ class Step:
         return value
 
     def build(self, values: Mapping[str, Any]) -> Resource:
+        values = {**values, "name": self.declared.name}
+        if self.kind.needs_controller:
+            exempt = marked(self.kind, Mark.ANY_CHARACTERS)
+            saved = {key: value for key, value in values.items() if key not in exempt}
+            refuse_unsavable(saved, self.written, self.declared.location, subject=self.ref)
         return checked(
             self.kind,
-            {**values, "name": self.declared.name},
+            values,
             self.written,
             self.declared.location,
             subject=self.ref,

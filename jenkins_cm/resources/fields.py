@@ -16,6 +16,8 @@ class Mark(enum.Enum):
     SECRET = enum.auto()
     SENSITIVE = enum.auto()
     INPUT_FILE = enum.auto()
+    ANY_CHARACTERS = enum.auto()
+    """It is never saved as text on the controller, so it may hold what XML cannot."""
 
 
 Secret: TypeAlias = Annotated[str, Mark.SECRET]

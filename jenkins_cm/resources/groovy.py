@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.process import TIMED_OUT, Finished, last_lines
 from jenkins_cm.resources.commands.command import Command, result_of
-from jenkins_cm.resources.fields import Data, InputFile
+from jenkins_cm.resources.fields import Data, InputFile, Mark
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.scalars import TruthWord
 
@@ -34,7 +34,9 @@ class Groovy(Command):
 
     script: str | None = Field(None, description="The script.")
     script_file: InputFile | None = Field(None, description="A file that holds the script.")
-    args: Data = Field({}, description="Data for the script and its guards, as `args`.")
+    args: Annotated[Data, Mark.ANY_CHARACTERS] = Field(
+        {}, description="Data for the script and its guards, as `args`."
+    )
     refresh: str | None = Field(
         None,
         description="Run this on a refresh: in place of a `refreshonly` script, else after it.",

@@ -17,6 +17,7 @@ from jenkins_cm.resources.job_parts.parameters import Parameter, set_parameters
 from jenkins_cm.resources.job_parts.retention import LogRotationOrFalse
 from jenkins_cm.resources.job_parts.triggers import Trigger, set_triggers
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.savable import unsavable
 from jenkins_cm.resources.values.shorthand import Filled
 
 _INLINE = "org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"
@@ -128,6 +129,9 @@ class Pipeline(DescribedItem):
 
     def _edit_definition(self, files: Files, root: Element) -> None:
         script = self.script if self.script_file is None else files.read_text(self.script_file)
+        if self.script_file and (fault := unsavable(script or "")):
+            line, reason = fault
+            raise ResourceError(f"{self.script_file}:{line}: the script {reason}")
         if script is not None:
             definition = part(root, "definition", _INLINE)
             part(definition, "script")

@@ -55,7 +55,7 @@ def test_text_is_read_whole(written, text):
 @settings(derandomize=True, deadline=None)
 @given(
     st.text(
-        st.characters(codec="utf-8", exclude_characters="\ufffe\uffff")
+        st.characters(codec="utf-8", exclude_characters="\0\ufffe\uffff")
         | st.sampled_from("\r\n\t\x1b\x85\u2028\ufdd0\U0010ffff&<]>")
     )
 )
@@ -84,6 +84,8 @@ def test_the_version_is_1_1_only_where_needed():
         ("<a>marked", "job.xml:1", "ends before"),
         ("<a/><marked/>", "job.xml:1", "after the root"),
         ("<a>\ud800marked</a>", "job.xml:1", "not well-formed"),
+        ("<a>\nmarked\0</a>", "job.xml:2", "NUL"),
+        ("<a>\n\nmarked&#x0;</a>", "job.xml:3", "NUL"),
         (b"<a>\nmarked\xe9</a>", "job.xml:2", "not valid utf-8"),
         (b"<?xml version='1.0' encoding='base64'?><a/>", "job.xml:1", "unknown encoding"),
         ("<!-- -->\n<!DOCTYPE a [<!ENTITY b 'marked'>]><a>&b;</a>", "job.xml:2", "DOCTYPE"),

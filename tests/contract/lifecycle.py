@@ -1,10 +1,16 @@
-"""The test that every resource type inherits: create, apply again, drift, correct, delete."""
+"""The test that every resource type inherits: create, apply again, drift, correct, restart,
+delete.
+"""
 
+import re
 from typing import ClassVar
 
 import pytest
+import yaml
 
 from tests.workspace import Workspace
+
+_restarted = set()
 
 
 class Lifecycle:
@@ -29,6 +35,13 @@ class Lifecycle:
         """Read without the product what `drift` changes; None if the resource does not exist."""
         raise NotImplementedError
 
+    def _due_a_restart(self, jenkins):
+        """A real restart is slow, so there only the first test of each type or setting has one."""
+        kind = self.ref if self.ref.startswith("setting:") else re.search(r"\w+", self.declared)[0]
+        due = not jenkins.real or kind not in _restarted
+        _restarted.update([kind] if jenkins.real else [])
+        return due
+
     @pytest.fixture
     def workspace(self, jenkins, tmp_path):
         for plugin in self.plugins:
@@ -42,7 +55,7 @@ class Lifecycle:
             workspace.converge()
         return workspace
 
-    def test_create_repeat_drift_correct_delete(self, jenkins, workspace):
+    def test_create_repeat_drift_correct_restart_delete(self, jenkins, workspace):
         workspace.declare(self.prerequisites, self.declared)
         before = self.observe(jenkins)
         assert workspace.plan().changed == [self.ref]
@@ -65,6 +78,12 @@ class Lifecycle:
         assert self.observe(jenkins) == wanted
         workspace.assert_quiet()
 
+        if self._due_a_restart(jenkins):
+            jenkins.restart()
+            plan = workspace.plan()
+            assert (plan.exit_status, plan.changed) == (0, []), plan
+            assert self.observe(jenkins) == wanted
+
         if self.absent:
             workspace.declare(self.prerequisites, self.absent)
             assert workspace.converge()[self.ref]["action"] == "delete"
@@ -72,3 +91,29 @@ class Lifecycle:
             workspace.assert_quiet()
 
         workspace.assert_never_shown(*self.secrets, jenkins.token, "{AQAAAB", "#jbcrypt:")
+
+    def test_a_nul_in_any_value_is_refused_with_its_line(self, tmp_path):
+        workspace = Workspace(tmp_path)
+        for name, text in self.files.items():
+            workspace.write(name, text)
+        workspace.declare(self.declared)
+        text = workspace.manifest.read_text()
+        scalars = list(_values(yaml.compose(text)))
+        assert scalars
+        for scalar in scalars:
+            start, end = scalar.start_mark, scalar.end_mark
+            if text[: start.index].endswith(" content: "):
+                continue  # A secret file holds any bytes.
+            spoilt = f'{text[: start.index]}"a\\0b"' + "\n" * (scalar.style in ("|", ">"))
+            workspace.manifest.write_text(spoilt + text[end.index :])
+            run = workspace.cli("validate", workspace.manifest)
+            assert run.exit_status == 1, run
+            assert re.search(r"jenkins\.yaml:\d+: .*NUL", run.output), run
+
+
+def _values(node):
+    if isinstance(node, yaml.ScalarNode):
+        yield node
+        return
+    for child in node.value:
+        yield from _values(child[1] if isinstance(node, yaml.MappingNode) else child)

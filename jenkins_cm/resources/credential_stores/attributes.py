@@ -14,7 +14,7 @@ from jenkins_cm.resources.credential_stores.by_class import SHARED
 from jenkins_cm.resources.credential_stores.domain import Domain
 from jenkins_cm.resources.credential_stores.kinds import KINDS
 from jenkins_cm.resources.credential_stores.typed import Given
-from jenkins_cm.resources.fields import InputFile, Secret, Sensitive
+from jenkins_cm.resources.fields import InputFile, Mark, Secret, Sensitive
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.turn import Files
 
@@ -52,7 +52,9 @@ class CredentialsAttributes(Resource):
     file_name: str | None = Field(
         None, description="For `secret_file`. A new one gets the name of `source`, or else its id."
     )
-    content: Secret | None = Field(None, description="The text of a `secret_file`.")
+    content: Annotated[Secret | None, Mark.ANY_CHARACTERS] = Field(
+        None, description="The text of a `secret_file`."
+    )
     content_base64: Secret | None = Field(
         None, description="The bytes of a `secret_file`, or a `certificate`'s PKCS#12 keystore."
     )
