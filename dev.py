@@ -4,9 +4,11 @@ python3 dev.py story          run examples/story twice on the sandbox
 python3 dev.py test [ARG...]  run the tests; the arguments go to pytest
 python3 dev.py lint           run ruff, mypy and the import contract
 python3 dev.py generate       rewrite types/ and docs/types.md from the code
+python3 dev.py lowest         print the oldest allowed dependencies, as constraints for pip
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
 VENV = Path(os.environ.get("JENKINS_CM_VENV", ROOT / ".venv"))
+CONSTRAINTS = os.environ.get("JENKINS_CM_CONSTRAINTS")
 
 
 def run(tool: str, *arguments: object, cwd: Path = ROOT) -> None:
@@ -35,7 +38,8 @@ def install(extra: str) -> None:
     print(f"Installing jenkins-cm[{extra}] into {VENV}", file=sys.stderr)
     if not (VENV / "bin" / "pip").exists():
         venv.create(VENV, with_pip=True, symlinks=True)
-    run("pip", "install", "--quiet", "--disable-pip-version-check", "--editable", f".[{extra}]")
+    bounds = ["--constraint", CONSTRAINTS] if CONSTRAINTS else []
+    run("pip", "install", "-q", "--disable-pip-version-check", *bounds, "-e", f".[{extra}]")
     stamp.write_text(wanted)
 
 
@@ -77,13 +81,24 @@ def generate() -> None:
     (ROOT / "docs" / "types.md").write_text(output("types", "--format", "markdown"))
 
 
+def lowest() -> None:
+    import tomllib
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    for requirement in project["dependencies"] + project["optional-dependencies"]["job-builder"]:
+        if bound := re.match(r"([\w-]+)>=([\d.]+)", requirement):
+            print(f"{bound[1]}=={bound[2]}")
+        elif requirement in project["dependencies"]:
+            sys.exit(f"pyproject.toml: {requirement} does not begin with a lower bound")
+
+
 if __name__ == "__main__":
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("jenkins-cm needs Python 3.11 or later")
     name, *rest = sys.argv[1:] or [""]
     if name == "test":
         test(*rest)
-    elif name in ("story", "lint", "generate") and not rest:
+    elif name in ("story", "lint", "generate", "lowest") and not rest:
         globals()[name]()
     else:
         sys.exit(__doc__)

@@ -152,14 +152,22 @@ class _Adapter(HTTPAdapter):
 def _tls(connection: Connection) -> ssl.SSLContext:
     own = connection.ca_file or os.environ.get("REQUESTS_CA_BUNDLE") or None
     try:
-        context = ssl.create_default_context(cafile=own)
+        if own and os.path.isdir(own):
+            context = ssl.create_default_context(capath=own)
+        else:
+            context = ssl.create_default_context(cafile=own)
         if own is None:
             # Some builds of Python come with no authorities.
             context.load_verify_locations(requests.utils.DEFAULT_CA_BUNDLE_PATH)
     except OSError:
+        setting = "ca_file" if connection.ca_file else "REQUESTS_CA_BUNDLE"
         raise ControllerUnusable(
-            f"{own} cannot be read as certificates; point ca_file at a PEM file."
+            f"{own} cannot be read as certificates; point {setting} at a PEM file."
         ) from None
+    # Trust what curl trusts, on every Python. From 3.13 the default also demands extensions that
+    # `openssl req -x509` leaves out; before it, a trusted certificate had to be a root.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+    context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
     if not connection.verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
         urllib3.disable_warnings(urllib3.exceptions.InsecureRequestWarning)

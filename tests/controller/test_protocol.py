@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 from pathlib import Path
 from urllib.parse import parse_qs
@@ -16,6 +15,7 @@ from jenkins_cm.controller.protocol import READING_VERBS, Garbled, parse_answers
 from jenkins_cm.errors import JenkinsCmError, NotReady
 from tests.controller.scripted import CONFIG, SCRIPT, answers, controller, sent
 from tests.support import ROOT
+from tests.tools import tool
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.text() | st.just("\njenkins-cm>>>\n"),
@@ -145,13 +145,12 @@ def test_every_verb_is_documented_and_only_those_that_read_are_retried():
     assert reading | writing == set(re.findall(r"^def verb_(\w+)", source(), re.M))
 
 
-@pytest.mark.skipif(not shutil.which("groovyc"), reason="needs Groovy 2.4: apt install groovy")
 def test_the_bridge_compiles_without_jenkins(tmp_path):
     # Debian's launcher looks only for the default JDK, which need not be the installed one.
-    java_home = Path(shutil.which("java")).resolve().parents[1]
+    java_home = Path(tool("java")).resolve().parents[1]
     (tmp_path / "bridge.groovy").write_text(source())
     done = subprocess.run(
-        ["groovyc", "-d", tmp_path, tmp_path / "bridge.groovy"],
+        [tool("groovyc"), "-d", tmp_path, tmp_path / "bridge.groovy"],
         env={"JAVA_HOME": str(java_home)} | os.environ,
         capture_output=True,
         text=True,

@@ -13,6 +13,7 @@ import trustme
 from jenkins_cm.controller import contact
 from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown
 from tests.controller.scripted import controller
+from tests.tools import passes
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -86,6 +87,48 @@ def test_an_own_authority_is_trusted_only_when_named(tls, tmp_path, monkeypatch)
         assert server.paths == []
         assert version(server.url, ca_file=tmp_path / "ca.pem") == "2.555.3"
         assert version(server.url, verify=False) == "2.555.3"
+
+
+def openssl(folder, command):
+    passes("openssl", *command.split(), cwd=folder)
+
+
+def test_an_authority_made_with_plain_openssl_is_trusted_and_still_checked(tmp_path):
+    key = "-newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes"
+    (tmp_path / "names").write_text("subjectAltName=IP:127.0.0.1")
+    for name in ("ca", "other"):
+        openssl(tmp_path, f"req -x509 {key} -subj /CN=CA -keyout {name}.key -out {name}.pem")
+    openssl(tmp_path, f"req {key} -subj /CN=ci -keyout ci.key -out ci.csr")
+    sign = "x509 -req -in ci.csr -CA ca.pem -CAkey ca.key -set_serial 1 -extfile names"
+    openssl(tmp_path, f"{sign} -out ci.pem")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "ci.pem", tmp_path / "ci.key")
+    with serving(context) as server:
+        assert version(server.url, ca_file=tmp_path / "ca.pem") == "2.555.3"
+        with pytest.raises(ControllerUnusable, match="not trusted"):
+            version(server.url, ca_file=tmp_path / "other.pem")
+
+
+def test_an_intermediate_authority_can_be_trusted_without_its_root(authority, tmp_path):
+    intermediate = authority.create_child_ca()
+    intermediate.cert_pem.write_to_path(tmp_path / "intermediate.pem")
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    intermediate.issue_cert("127.0.0.1").configure_cert(context)
+    with serving(context) as server:
+        assert version(server.url, ca_file=tmp_path / "intermediate.pem") == "2.555.3"
+
+
+def test_the_authorities_may_be_a_folder(tls, tmp_path, monkeypatch):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path))
+    with serving(tls) as server:
+        with pytest.raises(ControllerUnusable, match="not trusted"):
+            version(server.url)
+        openssl(tmp_path, "rehash .")
+        assert version(server.url) == "2.555.3"
+        monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "gone"))
+        assert version(server.url, ca_file=tmp_path) == "2.555.3"
+        with pytest.raises(ControllerUnusable, match=r"gone cannot be read.*REQUESTS_CA_BUNDLE"):
+            version(server.url)
 
 
 def test_a_certificate_for_another_name_is_refused(authority, tmp_path):

@@ -1,7 +1,5 @@
 import json
 import os
-import shutil
-import subprocess
 import threading
 
 import pytest
@@ -12,6 +10,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from jenkins_cm import Change, ResourceResult, Result, render
 from jenkins_cm.report import markdown
 from jenkins_cm.report.formats import FORMATS
+from tests.tools import passes
 
 AWKWARD = (
     '`x` ``` <img src=x> [a](b) @all *b* | "q" \\ ]]> &amp; \x1b[31m \ud800 \uffff é\n# h\n```'
@@ -117,14 +116,13 @@ def test_prometheus_counts_drift_that_was_found_and_drift_that_is_left():
     assert len(samples(render(many, "prometheus"))) < 120
 
 
-@pytest.mark.skipif(not shutil.which("promtool"), reason="needs promtool")
 def test_promtool_accepts_the_metrics_of_a_run_and_of_the_loop():
     from jenkins_cm.report.prometheus import exposition
     from jenkins_cm.watch.status import Status
 
     status = Status(awkward(), up={"a": True}, fights=frozenset({("a", AWKWARD)}))
     text = exposition(status.metrics())
-    subprocess.run(["promtool", "check", "metrics"], input=text.encode(), check=True)
+    passes("promtool", "check", "metrics", input=text)
 
 
 def test_one_run_writes_several_reports_with_no_secret(local):

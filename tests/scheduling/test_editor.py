@@ -11,8 +11,8 @@ import pytest
 from jenkins_cm.manifest import json_schema
 from jenkins_cm.resources.registry import resource_type, type_names
 from tests.installing import installed
-from tests.scheduling.tools import tool
 from tests.support import EXAMPLES
+from tests.tools import tool
 
 MANIFESTS = [
     path

@@ -12,8 +12,8 @@ import yaml
 
 from jenkins_cm.cli import main
 from jenkins_cm.sandbox import Sandbox
-from tests.scheduling.tools import BIN, passes, run, tool
 from tests.support import EXAMPLES, ROOT
+from tests.tools import BIN, passes, run, tool
 
 HERE = EXAMPLES / "scheduling"
 

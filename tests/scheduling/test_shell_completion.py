@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from tests.scheduling.tools import PATH, passes, tool
+from tests.tools import PATH, passes, tool
 
 TYPED = {
     "jenkins-cm wat": "jenkins-cm watch",

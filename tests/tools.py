@@ -13,7 +13,10 @@ PATH = os.pathsep.join([str(BIN), os.environ["PATH"]])
 
 
 def tool(name):
-    return shutil.which(name, path=PATH) or pytest.skip(f"needs {name}")
+    """A test whose program is missing skips. In CI it fails, unless CI has said it lacks it."""
+    excused = os.environ.get("JENKINS_CM_TEST_MAY_LACK", name).split()
+    give_up = pytest.skip if name in excused else pytest.fail
+    return shutil.which(name, path=PATH) or give_up(f"needs {name}")
 
 
 def run(name, *arguments, env=None, **options):
