@@ -12,6 +12,7 @@ from jenkins_cm.manifest.document import RESERVED_NAMES, Document, Written
 from jenkins_cm.manifest.entries import Entry, expression_problems, read_entry, template_problems
 from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.files import Disk, LocalFiles
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import ANY_FACT, Fact, Scope
 from jenkins_cm.manifest.steps import Step
@@ -80,9 +81,12 @@ def build_catalog(
     collector = _Collector(catalog, found)
     # A change to a local file owes refreshes even on the controllers that --limit leaves out.
     shares_files = any(entry.type_name in ("file", "concat") for entry in entries)
-    others = [name for name in document.controllers if shares_files and name not in selected]
+    others = [name for name in document.controllers if name not in selected]
     for number, entry in enumerate(entries):
-        collector.add(number, entry, [*selected, *others])
+        collector.add(number, entry, [*selected, *others] if shares_files else selected)
+        for name in others:
+            collector.expander.leave_out(entry, name, selected)
+    disk.gaps += collector.expander.gaps
     for index, step in enumerate(catalog.steps):
         step.index = index
     return catalog
@@ -98,7 +102,7 @@ def _fact_of(entry: Entry) -> str | None:
 class _Collector:
     def __init__(self, catalog: Catalog, problems: list[Problem]) -> None:
         self._catalog, self._problems = catalog, problems
-        self._expander = Expander(catalog.settled, catalog.redactor, problems)
+        self.expander = Expander(catalog.settled, catalog.redactor, problems)
         self._first: dict[tuple[str, ...], Step] = {}
         self._refs: set[tuple[str, str]] = set()
         self._generated: dict[str, list[dict[str, Any]]] = {}
@@ -113,10 +117,10 @@ class _Collector:
         self._catalog.written_tags.update(tag for tag in tags if isinstance(tag, str))
         made: list[tuple[int, Step]] = []
         for controller in controllers:
-            if self._expander.elsewhere(entry, controller):
+            if self.expander.elsewhere(entry, controller):
                 continue
             try:
-                steps = self._expander.steps(entry, controller, number)
+                steps = self.expander.steps(entry, controller, number)
             except InputError as error:
                 self._problems += error.problems
                 continue
@@ -161,13 +165,18 @@ class _Collector:
             try:
                 files = LocalFiles(self._catalog.disk, declared.base)
                 self._generated[key] = list(resource.generate(files))
-            except JenkinsCmError:
-                if generator.ruled_out:
-                    return
-                raise
+            except JenkinsCmError as error:
+                if not generator.ruled_out:
+                    raise
+                reason = (
+                    f"{generator.ref} is skipped by `when`, and what it stands for is not known: "
+                    + str(error).partition("\n")[0]
+                )
+                self._catalog.disk.gaps.append(Gap(reason, controller=generator.target))
+                return
         for data in self._generated[key]:
             entry = read_entry(Written(data, declared.base, declared.location))
-            for _, child in self._expander.steps(entry, generator.controller, generator.entry):
+            for _, child in self.expander.steps(entry, generator.controller, generator.entry):
                 child.generator, child.relations = generator, generator.relations
                 child.item, child.when = generator.item, generator.when
                 child.ruled_out = generator.ruled_out

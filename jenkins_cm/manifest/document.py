@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.files import Disk
+from jenkins_cm.manifest.gaps import Gap, cut_off, may_read
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
@@ -44,6 +45,8 @@ class Document:
     variables: dict[str, dict[str, Any]] = field(default_factory=dict)
     """For each controller: the manifest's, then its own, then those of the command line."""
     entries: list[Written] = field(default_factory=list)
+    files: list[Path] = field(default_factory=list)
+    """The manifest, and each file that it includes."""
     owner: str | None = None
     prune: Prune = field(default_factory=lambda: Prune.model_construct(enable=False))
 
@@ -81,14 +84,18 @@ class _Reader:
         self._variables: dict[str, Any] = {}
         self._read: set[str] = set()
         self._given: dict[str, Location] = {}
+        self._data: dict[Path, Map] = {}
 
     def file(self, path: Path, including: tuple[str, ...]) -> None:
         real = os.path.realpath(path)
         self._read.add(real)
         data = read_yaml(self._disk, path, self._problems)
+        self._document.files.append(path)
+        if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
+            self._disk.gaps.append(Gap(f"{shown(path)} {sign}"))
         if data is None and including:
             return
-        data = _manifest_data(data, Location(shown(path), 1))
+        data = self._data[path] = _manifest_data(data, Location(shown(path), 1))
         # A file's variables beat those of the files that it includes.
         own = self._own_variables(data)
         inherited = self._variables
@@ -115,7 +122,23 @@ class _Reader:
             self._report(
                 self._given["prune"], "prune needs an `owner`, to know whose jobs they are"
             )
+        self._disk.gaps += map(Gap, () if self._disk.gaps else self._lost_resources())
         return document
+
+    def _lost_resources(self) -> Iterator[str]:
+        """A file with no `resources` may be one of settings, or be cut off before its list."""
+        advice = "add `resources: []` if that is meant"
+        if not any("resources" in data for data in self._data.values()):
+            yield f"{shown(self._document.path)} has no `resources`; {advice}"
+            return
+        for path, data in self._data.items():
+            if "resources" not in data and list(data)[-1:] == ["vars"]:
+                rest = [without(data, ["vars"]), *(d for d in self._data.values() if d is not data)]
+                if not may_read(rest, data["vars"] if isinstance(data["vars"], Map) else ()):
+                    yield (
+                        f"{shown(path)} has no `resources`, and ends in variables that nothing "
+                        f"reads; {advice}"
+                    )
 
     def _own_variables(self, data: Mapping[str, Any]) -> dict[str, Any]:
         own = data.get("vars")

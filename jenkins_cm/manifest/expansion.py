@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
 from jenkins_cm.manifest.entries import Entry
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import Relations
@@ -38,6 +41,7 @@ class Expander:
         self._built: dict[tuple[int, str], Resource] = {}
         """The checked resources of that entry, which its controllers share."""
         self._count = 0
+        self.gaps: list[Gap] = []
 
     def elsewhere(self, entry: Entry, controller: str) -> bool:
         """Whether `only_on` names other controllers, whose variables the entry may well need."""
@@ -50,14 +54,46 @@ class Expander:
             return False
         return controller not in names and names <= self._naming.variables.keys()
 
+    def leave_out(self, entry: Entry, controller: str, selected: Sequence[str]) -> None:
+        """Note what an entry may hand to a selected controller from one that `--limit` hides."""
+        delegate = entry.relations.get("delegate_to")
+        if delegate is None or self.elsewhere(entry, controller):
+            return
+        fixed = is_literal([entry.name, entry.relations]) and not entry.kind.generator
+        if fixed and not all(self.elsewhere(entry, each) for each in selected):
+            return  # A selected controller declares the very same.
+        why = f"is delegated by '{controller}', which --limit leaves out"
+        self._note_gap(entry, controller, why)
+
+    def _note_gap(self, entry: Entry, controller: str, why: str) -> None:
+        target = entry.relations.get("delegate_to", controller)
+        try:
+            target = Resolver(self._naming, self._redactor, controller).resolve(target)
+        except JenkinsCmError:
+            target = None
+        self.gaps.append(
+            Gap(
+                f"the {entry.type_name} at {entry.written.location} {why}",
+                () if entry.kind.generator else (family_of(entry.type_name),),
+                target if isinstance(target, str) else None,
+            )
+        )
+
+    def _skip(self, entry: Entry, controller: str, error: _Unresolved) -> None:
+        """What `when` rules out is still declared, but of this entry not even the name is known."""
+        cause = error.problems[0].message
+        why = f"is skipped by `when`, and what it stands for is not known: {cause}"
+        self._note_gap(entry, controller, why)
+
     def steps(self, entry: Entry, controller: str, number: int) -> list[tuple[int, Step]]:
         """Each with the place of its item in the loop."""
         if entry is not self._entry:
             self._entry, self._built = entry, {}
         try:
             items = self._items(entry, controller)
-        except _Unresolved:
+        except _Unresolved as error:
             if self._when(entry, controller, NO_ITEM) is False:
+                self._skip(entry, controller, error)
                 return []
             raise
         steps = []
@@ -65,9 +101,10 @@ class Expander:
             try:
                 if step := self._step(entry, controller, number, item):
                     steps.append((position, step))
-            except _Unresolved:
+            except _Unresolved as error:
                 if self._when(entry, controller, item) is not False:
                     raise
+                self._skip(entry, controller, error)
         self._count += len(steps)
         if entry.kind.labelled and "for_each" in entry.relations:
             _tell_apart(steps, items, one_label=isinstance(entry.name, str))
@@ -75,6 +112,8 @@ class Expander:
 
     def _items(self, entry: Entry, controller: str) -> Sequence[Any]:
         if "for_each" not in entry.relations:
+            if "for_each" in entry.written.data:
+                self._note_gap(entry, controller, "has nothing after `for_each:`")
             return (NO_ITEM,)
         where = locate(entry.written.data, ("for_each",), entry.written.location)
         resolver = Resolver(self._naming, self._redactor, controller)
@@ -93,8 +132,24 @@ class Expander:
             limits = f"{MAX_LOOP_ITEMS:,} items for a loop and {MAX_STEPS:,} resources in all"
             raise InputError.at(where, f"for_each: past the limit of {limits}")
         if resolver.secrets_used:
-            return [Deferred("secret", item, where, entry.written.base) for item in loop]
+            loop = [Deferred("secret", item, where, entry.written.base) for item in loop]
+        if not any(loop) and (name := self._empty_source(entry, controller)):
+            why = f"loops over '{name}', which is empty; give it `[]` if no item is meant"
+            self._note_gap(entry, controller, why)
         return loop
+
+    def _empty_source(self, entry: Entry, controller: str) -> str | None:
+        """A variable that the loop reads and that is null or blank, which an empty list is not."""
+        loop, variables = entry.relations["for_each"], self._naming.variables[controller]
+        if isinstance(loop, Deferred) and loop.tag == "template" and isinstance(loop.argument, str):
+            for name in sorted(templates.template(loop.argument).names & variables.keys()):
+                with suppress(JenkinsCmError):
+                    value = Resolver(self._naming, self._redactor, controller).resolve(
+                        variables[name]
+                    )
+                    if value is None or (isinstance(value, str) and not value.strip()):
+                        return name
+        return None
 
     def _step(self, entry: Entry, controller: str, number: int, item: Any) -> Step | None:
         written, kind = entry.written, entry.kind

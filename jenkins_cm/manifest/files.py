@@ -13,6 +13,7 @@ from pathlib import Path
 from jenkins_cm.errors import InputError, Location, ResourceError, suggestion
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.resources.turn import Files
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
@@ -42,6 +43,8 @@ class Disk:
         """Files that this run makes from secrets."""
         self.unknown: set[Path] = set()
         """Files and folders whose content at the time of reading cannot be known."""
+        self.gaps: list[Gap] = []
+        """Signs that what was read is not the whole declaration."""
         self._planned: dict[Path, bytes | None] = {}
         self._planned_in: dict[Path, set[str]] = {}
         self._cache: dict[Path, bytes] = {}
@@ -160,3 +163,6 @@ class LocalFiles(Files):
 
     def note(self, path: str | Path) -> None:
         self.disk.seen.setdefault(self.path(path), None)
+
+    def note_gap(self, reason: str, *families: str) -> None:
+        self.disk.gaps.append(Gap(reason, families))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
+
 from jenkins_cm.errors import JenkinsCmError, Location
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.settings import Relations
@@ -19,13 +21,11 @@ def prune(
     ledger: Ledger, result: Result, review: Reviewer | None, controller: str
 ) -> list[ResourceResult]:
     """Why nothing was pruned goes into the warnings or errors of `result`."""
-    from jenkins_cm.resources.items.prune import orphans
+    from jenkins_cm.resources.items.prune import FAMILIES, orphans
 
-    manifest, options, document = ledger.manifest, ledger.fleet.options, ledger.fleet.document
+    options, document = ledger.fleet.options, ledger.fleet.document
     on = f" on {controller}" if len(document.controllers) > 1 else ""
-    failed = [step for step in ledger.graph.steps if step.index in ledger.blocked]
-    if manifest.filtered or any(controller in (s.controller, s.target) for s in failed):
-        why = "a filter is in force" if manifest.filtered else "a resource failed"
+    if why := _reason_against(ledger, controller, FAMILIES):
         result.warnings.append(f"nothing was pruned{on}, since {why}")
         return []
     turn = StepTurn(_step(ledger, controller, None), ledger, Pending.NOTHING)
@@ -44,6 +44,20 @@ def prune(
         if taking.blocks or options.stop.is_set():
             break
     return results
+
+
+def _reason_against(ledger: Ledger, controller: str, families: Collection[str]) -> str | None:
+    if ledger.manifest.filtered:
+        return "a filter is in force"
+    failed = [step for step in ledger.graph.steps if step.index in ledger.blocked]
+    if any(controller in (step.controller, step.target) for step in failed):
+        return "a resource failed"
+    sites = ledger.fleet.sites
+    for name, site in sites.items():
+        if name != controller and site.key == sites[controller].key:
+            return f"'{name}' has the same address, and each would prune the other's jobs"
+    gaps = (*ledger.manifest.catalog.disk.gaps, *ledger.fleet.disk.gaps)
+    return next((gap.reason for gap in gaps if gap.may_hide(controller, families)), None)
 
 
 def _step(ledger: Ledger, controller: str, resource: Resource | None) -> Step:

@@ -11,6 +11,7 @@ from jenkins_cm.errors import InputError, JenkinsCmError, Problem, describe_bug
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.yaml_reader import read_yaml
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.load import Manifest, load
@@ -105,7 +106,12 @@ class Source:
 
     def disk(self) -> Disk:
         """For one run of `manifest`."""
-        return _FollowedDisk(self.stamps, self._kept, loading=False)
+        disk = _FollowedDisk(self.stamps, self._kept, loading=False)
+        if self.fault:
+            disk.gaps.append(
+                Gap("the manifest on disk is broken, and may declare more than this one")
+            )
+        return disk
 
     def discount(self, written: Iterable[Path], *, ran_commands: bool) -> None:
         """After a run: let none of its own writes set off the next.

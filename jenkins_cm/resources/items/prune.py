@@ -11,6 +11,8 @@ from jenkins_cm.resources.items.renaming import Names
 from jenkins_cm.resources.job import Job
 from jenkins_cm.resources.turn import Turn
 
+FAMILIES = ("job", "view", "credentials")
+"""Those whose declarations keep an item from being pruned."""
 LEAST_LIMIT = 5
 LIMIT_SHARE = 10
 """With no `limit`, a run may prune one in this many of the owner's items, or `LEAST_LIMIT`."""

@@ -1,0 +1,151 @@
+"""Nothing is pruned while there is a sign that the declaration is not whole."""
+
+import pytest
+
+from tests.contract.target import SandboxTarget
+
+TOP = "owner: red\nprune: true\n"
+APP = "resources:\n- folder: app\n"
+INCLUDING = TOP + "include: teams/*.yaml\nresources:\n- folder: keep\n"
+NAMES = "vars: {names: [app]}\n"
+LOOP = "resources:\n- folder: !template '{{ item }}'\n  for_each: !template '{{ %s }}'\n"
+
+# The manifest, its other files, and what the warning must say.
+GAPS = {
+    "cut off before its list": (TOP, {}, "jenkins.yaml has no `resources`"),
+    "cut off after the key": (TOP + "resources:\n", {}, "nothing after `resources:`"),
+    "cut off after include": (TOP + "resources: []\ninclude:", {}, "nothing after `include:`"),
+    "cut off in an entry": (TOP + "resources:\n- folder: b\n  description:", {}, "no value"),
+    "cut off in a script": (TOP + "resources:\n- folder: b\n  description: |\n", {}, "no value"),
+    "only its settings are left": (TOP + "include: v.yaml\n", {"v.yaml": NAMES}, "no `resources`"),
+    "an empty include": (INCLUDING, {"teams/a.yaml": ""}, "a.yaml declares nothing"),
+    "an include's header": (INCLUDING, {"teams/a.yaml": "---\n# Team A\n"}, "declares nothing"),
+    "an include's anchors": (INCLUDING, {"teams/a.yaml": "x-a: &a {}\n"}, "declares nothing"),
+    "an include's key": (INCLUDING, {"teams/a.yaml": "resources:\r\n"}, "a.yaml has nothing after"),
+    "an include's variables": (INCLUDING, {"teams/a.yaml": NAMES}, "variables that nothing reads"),
+    "a loop that `when` excuses": (
+        TOP + LOOP % "names" + "  when: names is defined\n",
+        {},
+        "'names' is undefined",
+    ),
+    "a name that `when` excuses": (
+        TOP + "resources:\n- {folder: !template '{{ name }}', when: name is defined}\n",
+        {},
+        "'name' is undefined",
+    ),
+    "a loop with no value": (
+        TOP + "resources:\n- {folder: b, for_each: }\n- folder: c\n",
+        {},
+        "nothing after `for_each:`",
+    ),
+    "a loop over empty text": (
+        TOP + "vars: {names: !env EMPTY}\n" + LOOP % "names.split()",
+        {},
+        "loops over 'names', which is empty",
+    ),
+    "a loop over null": (TOP + "vars:\n  names:\n" + LOOP % "names or []", {}, "which is empty"),
+    "a source that `when` excuses": (
+        TOP + "resources:\n- {job_builder: gone, when: false}\n",
+        {},
+        "gone does not exist",
+    ),
+}
+WHOLE = {
+    "an empty list": (TOP + "resources: []\n", {}),
+    "an include's empty list": (INCLUDING, {"teams/a.yaml": "resources: []"}),
+    "only includes": (TOP + "include: a.yaml\n", {"a.yaml": "resources: [{folder: b}]"}),
+    "no closing newline": (TOP + "resources:\n- folder: b", {}),
+    "a null that is spelt out": (TOP + "resources:\n- folder: b\n  description: null\n", {}),
+    "a file of settings": (
+        "include: v.yaml\nresources: []\n",
+        {"v.yaml": TOP},
+    ),
+    "a file of variables": (
+        TOP + "include: v.yaml\n" + LOOP % "others",
+        {"v.yaml": "vars: {others: [b], spare: 1}"},
+    ),
+    "an empty loop": (TOP + "vars: {names: []}\n" + LOOP % "names", {}),
+    "a command's loop that `when` excuses": (
+        TOP + "resources:\n- {exec: 'true', for_each: !template '{{ x }}', when: x is defined}\n",
+        {},
+    ),
+}
+
+
+def lay_out(workspace, manifest, files):
+    workspace.env["EMPTY"] = ""
+    workspace.write("jenkins.yaml", TOP + APP)
+    workspace.converge()
+    for name, text in {"jenkins.yaml": manifest, **files}.items():
+        workspace.write(name, text.encode())
+
+
+@pytest.mark.parametrize("case", GAPS)
+def test_nothing_is_pruned_and_the_run_says_why(jenkins, workspace, case):
+    manifest, files, words = GAPS[case]
+    lay_out(workspace, manifest, files)
+    saved = workspace.root / "plan.json"
+    for run in (
+        workspace.plan("--out", saved),
+        workspace.converge("--plan", saved),
+        workspace.converge("--force"),
+    ):
+        (warning,) = run.document["warnings"]
+        assert warning.startswith("nothing was pruned, since") and words in warning
+        assert "job:app" not in run.changed
+    assert jenkins.ui.exists("app")
+
+
+@pytest.mark.parametrize("case", WHOLE)
+def test_a_whole_declaration_prunes(jenkins, workspace, case):
+    lay_out(workspace, *WHOLE[case])
+    assert workspace.converge().document["warnings"] == []
+    assert not jenkins.ui.exists("app")
+
+
+@pytest.fixture
+def fleet(jenkins, workspace, tmp_path):
+    west = SandboxTarget(tmp_path / "west")
+    workspace.top = TOP + (
+        f"controllers:\n  east: {{url: '{jenkins.url}'}}\n"
+        f"  west: {{url: '{west.url}', username: admin, token: '{west.token}'}}"
+    )
+    yield workspace
+    west.close()
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{folder: west, only_on: west, delegate_to: east}",
+        "{folder: !template '{{ controller.name }}', delegate_to: east}",
+        "{folder: west, only_on: west, delegate_to: !template '{{ item }}', for_each: [east]}",
+    ],
+)
+def test_a_limit_that_hides_a_delegated_job_prunes_nothing(jenkins, fleet, entry):
+    fleet.declare(f"- {entry}", top=fleet.top)
+    fleet.converge()
+    run = fleet.converge("--limit", "east")
+    assert "delegated by 'west', which --limit leaves out" in run.document["warnings"][0]
+    assert jenkins.ui.exists("west")
+
+
+def test_a_limit_that_hides_nothing_of_this_controller_prunes(jenkins, fleet):
+    fleet.declare("- folder: app", top=fleet.top)
+    fleet.converge()
+    fleet.declare(
+        "- {folder: a, only_on: west}",
+        "- {folder: b, only_on: east, delegate_to: west}",
+        "- {folder: c, delegate_to: east, run_once: true}",
+        "- {exec: 'true', only_on: west, delegate_to: east}",
+        top=fleet.top,
+    )
+    assert fleet.converge("--limit", "east").document["warnings"] == []
+    assert not jenkins.ui.exists("app")
+
+
+def test_two_names_for_one_controller_do_not_prune_each_other(jenkins, workspace):
+    top = TOP + f"controllers: {{a: {{url: '{jenkins.url}'}}, b: {{url: '{jenkins.url}/'}}}}"
+    workspace.declare("- {folder: app, only_on: a}", top=top)
+    assert "has the same address" in workspace.converge().output
+    assert jenkins.ui.exists("app")
