@@ -56,10 +56,16 @@ class PluginSite:
         self.files = {}
         self.listed = {}
         self.downloads = []
+        self.login = None
+        """`user:password`, if archives take one."""
         site = self
 
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
+                basic = f"Basic {base64.b64encode((site.login or '').encode()).decode()}"
+                if site.login and self.headers["Authorization"] != basic:
+                    self.send_error(401)
+                    return
                 body = site._body(self.path.partition("?")[0])
                 self.send_response(404 if body is None else 200)
                 self.send_header("Content-Length", str(len(body or b"")))

@@ -338,3 +338,33 @@ def test_jenkins_puts_versions_in_the_same_order(jenkins):
     )
     ours = "".join(str(int(older(*pair))) for pair in product(versions, repeat=2))
     assert jenkins.groovy(script) == ours
+
+
+def test_each_failure_names_its_own_plugin_when_the_site_is_away(jenkins, workspace, site, names):
+    site.close()
+    workspace.declare("- plugin: mailer", *(f"- plugin: {name}" for name in names))
+    for run in (workspace.plan(), workspace.apply()):
+        assert run.having("failed") == [f"plugin:{name}" for name in names]
+        for name in names:
+            message = run[f"plugin:{name}"]["message"]
+            assert [one for one in names if one in message] == [name]
+            assert "update site 'default'" in message
+
+
+def test_a_login_in_a_url_is_sent_and_never_shown(jenkins, workspace, site, names):
+    url, _ = site.publish(names[0], "1.0")
+    site.login = "mirror:hush@hush"
+    entry = f"- {{plugin: {names[0]}, source: '{url.replace('//', '//mirror:PASSWORD@')}'}}"
+    workspace.declare(entry.replace("PASSWORD", "not-the-one"))
+    assert "answered the download with 401" in workspace.apply()[f"plugin:{names[0]}"]["message"]
+    workspace.declare(entry.replace("PASSWORD", "hush%40hush"))
+    workspace.plan()
+    workspace.converge()
+    assert running(jenkins, names[0]) == ["1.0"]
+    workspace.assert_never_shown("hush", "not-the-one")
+
+
+def test_a_plan_knows_that_a_file_needs_a_restart(workspace, names):
+    workspace.write("app.hpi", archive(names[0], "1.0", Support_Dynamic_Loading="false"))
+    workspace.declare(f"- plugin: {names[0]}\n  source: app.hpi", top=ALLOWED)
+    assert workspace.plan().changed == [f"plugin:{names[0]}", "restart"]

@@ -10,8 +10,21 @@ Map plugin(it) { [name: it.shortName, version: it.version, active: it.active, en
 File archiveOf(String name) {
     if (!(name ==~ /\w[\w.-]*/)) throw new Refusal('bad_value', "'$name' is not a plugin's short name")
     def files = ['.jpi', '.hpi'].collect { new File(jenkins.pluginManager.rootDir, name + it) }
-    files.find { it.file } ?: files[0]
+    // Jenkins goes by the name inside an archive, so one copied in as git-5.2.hpi is `git` too.
+    files.find { it.file } ?: archives().find { manifest(it).name == name } ?: files[0]
 }
+
+List archives() {
+    (jenkins.pluginManager.rootDir.listFiles() ?: []).findAll { it.file && it.name ==~ /.+\.[jh]pi/ }
+}
+
+// The plugins that bring an object's class, and the classes inside it.
+List pluginsOf(object) {
+    def stamped = (jenkins.XSTREAM2.toXML(object) =~ /<[^<>]* plugin="([^"@]+)@/).collect { it[1] }
+    (pluginsOfClass(object.getClass()) + stamped).unique()
+}
+
+List pluginsOfClass(Class owner) { [jenkins.pluginManager.whichPlugin(owner)?.shortName].findAll() }
 
 File disabler(File archive) { new File(archive.path + '.disabled') }
 
@@ -44,7 +57,6 @@ Map manifest(File archive) {
 
 def verb_plugins(call) {
     def manager = jenkins.pluginManager
-    def archives = (manager.rootDir.listFiles() ?: []).findAll { it.file && it.name ==~ /.+\.[jh]pi/ }
     [restart_required: jenkins.updateCenter.restartRequiredForCompletion,
      can_restart: type('hudson.lifecycle.Lifecycle').get().canRestart(),
      plugins: manager.plugins.collect {
@@ -52,10 +64,11 @@ def verb_plugins(call) {
              [name: it.shortName, version: it.version, optional: it.optional]
          }]
      },
-     archives: archives.collectEntries { file ->
-         def name = file.name[0..-5]
-         def unpacked = new File(manager.workDir ?: manager.rootDir, name + '/.timestamp2')
-         [name, manifest(file).subMap(['version', 'dependencies', 'loadable']) +
+     archives: archives().collectEntries { file ->
+         def found = manifest(file)
+         def name = found.name ?: file.name[0..-5]
+         def unpacked = new File(manager.workDir ?: manager.rootDir, file.name[0..-5] + '/.timestamp2')
+         [name, found.subMap(['version', 'dependencies', 'loadable']) +
              [enabled: !disabler(file).exists(), tried: unpacked.lastModified() == file.lastModified()] +
              (name in call.checksums ? [sha256: sha256(file)] : [:])]
      },
@@ -73,16 +86,13 @@ def verb_update_center(call) {
             "update site '$site.id': ${failure(error).message}"
         }
     }
-    def found = [:]
+    // Without the internet the default site always fails, beside a mirror that works.
+    def found = troubles ? ['$troubles': troubles] : [:]
     def waiting = new LinkedList(call.names)
     while (waiting) {
         def name = waiting.poll()
         if (found.containsKey(name)) continue
         def offer = jenkins.updateCenter.getPlugin(name)
-        // Without the internet the default site always fails, beside a mirror that works.
-        if (offer == null && troubles) {
-            throw new Refusal('failed', "'$name' was not found; " + troubles.join('; '))
-        }
         def needs = { Map versions, boolean optional ->
             versions.collect { [name: it.key, version: it.value, optional: optional] }
         }
@@ -105,6 +115,10 @@ def verb_install_plugin(call) {
         } else {
             def download = type('hudson.ProxyConfiguration').open(new URL(call.url))
             download.readTimeout = 60000
+            if (call.authorization) download.setRequestProperty('Authorization', call.authorization)
+            if (download instanceof HttpURLConnection && download.responseCode != 200) {
+                throw new Refusal('failed', "$download.URL.host answered the download with $download.responseCode")
+            }
             download.inputStream.withStream { from -> fresh.withOutputStream { it << from } }
         }
         def found = manifest(fresh) + [sha256: sha256(fresh)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from urllib.parse import unquote_to_bytes
 
 from jenkins_cm.controller import BridgeError, Controller
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
@@ -22,6 +23,7 @@ class UpdateCentre:
         self._declared = declared
         self._offers: dict[str, Release | None] = {}
         self._refreshed = False
+        self._troubles: Sequence[str] = ()
 
     @property
     def core(self) -> str:
@@ -38,9 +40,14 @@ class UpdateCentre:
             self._look_up(name, refresh=True)
         if found := self._offers[name]:
             return found
+        if self._troubles:
+            raise ResourceError(
+                f"'{name}' cannot be looked up ({'; '.join(self._troubles)}); let the controller"
+                " reach its update site, or give a file or URL as 'source'"
+            )
         raise ResourceError(
-            f"no update site offers '{name}'; check the short name and that the controller can"
-            " reach its update site, or give a file or URL as 'source'"
+            f"no update site offers '{name}'; check the short name, or give a file or URL as"
+            " 'source'"
         )
 
     def examine(self, release: Release) -> Release:
@@ -50,6 +57,7 @@ class UpdateCentre:
         # The first look-up serves all declared plugins.
         names = [name] if self._offers else sorted({name, *self._declared})
         answer = self._jenkins.bridge.call("update_center", names=names, refresh=refresh)
+        self._troubles = answer.pop("$troubles", self._troubles)
         for one, entry in {name: None, **answer}.items():
             self._offers[one] = entry and Release.answered(one, entry)
 
@@ -146,11 +154,13 @@ class Installer:
 
 
 def _send(jenkins: Controller, release: Release, *, inspect: bool = False) -> Release:
+    url, authorization = _without_login(release.url) if release.url else (None, None)
     try:
         answer = jenkins.bridge.call(
             "install_plugin",
             name=release.name,
-            url=release.url,
+            url=url,
+            authorization=authorization,
             data=base64.b64encode(release.data).decode() if release.data else None,
             sha256=release.sha256,
             inspect=inspect or None,
@@ -159,3 +169,14 @@ def _send(jenkins: Controller, release: Release, *, inspect: bool = False) -> Re
         what = " ".join(filter(None, (release.name, release.version)))
         raise ResourceError(f"{what} was not installed: {error}") from None
     return Release.answered(release.name, answer)
+
+
+def _without_login(url: str) -> tuple[str, str | None]:
+    """Java ignores a login in a URL, so it goes as the value of an `Authorization` header."""
+    scheme, _, rest = url.partition("://")
+    authority, slash, path = rest.partition("/")
+    login, _, host = authority.rpartition("@")
+    if not login:
+        return url, None
+    pair = unquote_to_bytes(login if ":" in login else f"{login}:")
+    return f"{scheme}://{host}{slash}{path}", f"Basic {base64.b64encode(pair).decode()}"

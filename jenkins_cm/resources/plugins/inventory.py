@@ -16,8 +16,6 @@ class Archive:
 
     release: Release
     enabled: bool = True
-    loadable: bool = True
-    """It lets itself be loaded into a running Jenkins."""
     tried: bool = False
     """Jenkins has run this very file, or has tried to."""
 
@@ -27,6 +25,12 @@ def suits(archive: Archive | None, dependency: Dependency) -> bool:
         return dependency.optional
     version = archive.release.version
     return version is None or not older(version, dependency.version)
+
+
+def _state(archive: Archive | None) -> str:
+    if archive is None:
+        return "not on disk"
+    return f"at {archive.release.version}" if archive.enabled else "disabled"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,12 +60,7 @@ class Inventory:
     def answered(cls, answer: Mapping[str, Any]) -> Inventory:
         return cls(
             {
-                name: Archive(
-                    Release.answered(name, entry),
-                    entry["enabled"],
-                    entry["loadable"],
-                    entry["tried"],
-                )
+                name: Archive(Release.answered(name, entry), entry["enabled"], entry["tried"])
                 for name, entry in answer["archives"].items()
                 if entry["version"]  # A damaged file is as good as none.
             },
@@ -95,13 +94,16 @@ class Inventory:
         visit(name)
         return list(order)
 
-    def lacks(self, name: str) -> bool:
-        """Whether something that a plugin needs is missing, so that no restart would start it."""
-        return not all(
-            suits(self.archives.get(dependency.name), dependency)
-            for one in self.with_dependencies(name)
-            for dependency in self.archives[one].release.dependencies
-        )
+    def obstacle(self, name: str) -> str | None:
+        """Why the next start would not load a plugin; None if nothing on disk stands in its way."""
+        if (own := self.archives.get(name)) is None or not own.enabled:
+            return f"'{name}' is {_state(own)}"
+        for one in self.with_dependencies(name):
+            for dependency in self.archives[one].release.dependencies:
+                if not suits(found := self.archives.get(dependency.name), dependency):
+                    needed = f"{dependency.name} {dependency.version} or later"
+                    return f"'{one}' needs {needed}, which is {_state(found)}"
+        return None
 
     def to_load(self, name: str) -> list[str]:
         """What to load, in order, for a plugin to start now. Empty if that takes a restart."""
@@ -110,7 +112,7 @@ class Inventory:
         waiting = [one for one in self.with_dependencies(name) if one not in self.running]
         for one in waiting:
             archive = self.archives[one]
-            if one in self.known or not (archive.enabled and archive.loadable):
+            if one in self.known or not (archive.enabled and archive.release.loadable):
                 return []
             for dependency in archive.release.dependencies:
                 version = self.running.get(dependency.name)
@@ -119,6 +121,9 @@ class Inventory:
                 if not (version or dependency.optional or dependency.name in waiting):
                     return []
         return waiting
+
+    def lacks(self, name: str) -> bool:
+        return self.obstacle(name) is not None
 
     def loading(self, names: Iterable[str]) -> Inventory:
         started = {name: replace(self.archives[name], tried=True) for name in names}

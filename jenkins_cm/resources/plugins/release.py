@@ -36,6 +36,8 @@ class Release:
     sha256: str | None = None
     url: str | None = None
     data: bytes | None = field(default=None, repr=False)
+    loadable: bool = True
+    """It lets itself be loaded into a running Jenkins."""
 
     @classmethod
     def answered(cls, name: str, answer: Mapping[str, Any]) -> Release:
@@ -49,6 +51,7 @@ class Release:
             answer.get("required_core"),
             answer.get("sha256"),
             answer.get("url"),
+            loadable=answer.get("loadable", True),
         )
 
     @classmethod
@@ -70,6 +73,7 @@ class Release:
             headers.get("jenkins-version"),
             hashlib.sha256(data).hexdigest(),
             data=data,
+            loadable=headers.get("support-dynamic-loading") != "false",
         )
 
 

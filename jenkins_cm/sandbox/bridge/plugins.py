@@ -46,8 +46,12 @@ def plugins(context: Context, call: Json) -> Json:
 
 @verb("update_center")
 def update_center(context: Context, call: Json) -> Json:
-    offered = offers(context.jenkins, refresh=bool(call.get("refresh")))
     found: Json = {}
+    try:
+        offered = offers(context.jenkins, refresh=bool(call.get("refresh")))
+    except JavaException as error:
+        offered = context.jenkins.home.read("update-site")["offers"] or {}
+        found["$troubles"] = [f"update site 'default': {error.message}"]
     waiting = list(call["names"])
     for name in waiting:
         if name not in found:
@@ -63,7 +67,10 @@ def update_center(context: Context, call: Json) -> Json:
 @verb("install_plugin", writes=True)
 def install_plugin(context: Context, call: Json) -> Json:
     name = _short_name(call)
-    archive = download(call["url"]) if call.get("data") is None else base64.b64decode(call["data"])
+    if call.get("data") is None:
+        archive = download(call["url"], call.get("authorization"))
+    else:
+        archive = base64.b64decode(call["data"])
     checksum = hashlib.sha256(archive).hexdigest()
     if (call.get("sha256") or checksum).lower() != checksum:
         raise BridgeError("bad_value", f"the archive's SHA-256 is {checksum}, not {call['sha256']}")

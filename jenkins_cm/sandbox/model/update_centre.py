@@ -32,7 +32,7 @@ def _archive(plugin: Plugin) -> bytes:
     return packed.getvalue()
 
 
-def download(url: str) -> bytes:
+def download(url: str, authorization: str | None = None) -> bytes:
     if url.startswith(f"{_BUILT_IN}/"):
         name, _, rest = url.removeprefix(f"{_BUILT_IN}/").partition("/")
         for plugin in (
@@ -48,9 +48,11 @@ def download(url: str) -> bytes:
         )
     connection = HTTPConnection("127.0.0.1", parts.port, timeout=10)
     try:
-        connection.request("GET", f"{parts.path}?{parts.query}".rstrip("?"))
+        headers = {"Authorization": authorization} if authorization else {}
+        connection.request("GET", f"{parts.path}?{parts.query}".rstrip("?"), headers=headers)
         if (response := connection.getresponse()).status != 200:
-            raise JavaException("java.io.FileNotFoundException", url)
+            said = f"{parts.hostname} answered the download with {response.status}"
+            raise JavaException("java.io.IOException", said)
         return response.read()
     except (OSError, HTTPException):
         raise JavaException("java.net.ConnectException", "Connection refused") from None
