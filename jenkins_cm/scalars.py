@@ -20,12 +20,12 @@ class Unquoted(str):
 
 
 class TruthWord(str):
-    """`yes`, `Off` and the like: a truth value in a condition, and the word typed in text."""
+    """`yes`, `Off`, or `false` with a line end: a truth value in a condition, and else its text."""
 
     __slots__ = ()
 
     def __bool__(self) -> bool:
-        return _TRUTH[self.lower()]
+        return bool(truth(self))
 
     def __eq__(self, other: object) -> bool:
         return bool(self) is other if isinstance(other, bool) else str.__eq__(self, other)
@@ -48,6 +48,13 @@ def truth(text: str) -> bool | None:
     return _TRUTH.get(text.strip().lower())
 
 
+def as_condition(value: Any) -> Any:
+    """A value that is about to be tested. Even quoted or computed, the text `false` is false."""
+    if isinstance(value, str) and value.strip().lower() in ("true", "false"):
+        return TruthWord(value)
+    return value
+
+
 def seconds(value: object) -> float:
     """A duration such as `90`, `0.5`, `30s`, `5m` or `2h`, in seconds."""
     match = re.fullmatch(r"(\d+\.?\d*|\.\d+)\s*(ms|s|m|h|d|)", str(value).strip())
@@ -61,7 +68,7 @@ def typed(value: Any) -> Any:
     if isinstance(value, Unquoted):
         if value in ("true", "false"):
             return value == "true"
-        if value.lower() in _TRUTH:
+        if truth(value) is not None:
             return TruthWord(value)
         if _INTEGER.fullmatch(value):
             return int(value)

@@ -1,6 +1,6 @@
-"""`==`, `!=` and `in` for templates, where a scalar equals the text that spells it.
+"""Truth, `==`, `!=` and `in` for templates, where a scalar equals the text that spells it.
 
-Whether `2.5` or `true` was quoted, or came from the environment, must not decide a condition.
+Whether `2.5` or `false` was quoted, or came from a file or a command, must not decide a condition.
 """
 
 from __future__ import annotations
@@ -12,6 +12,10 @@ from typing import Any
 from jinja2 import Environment, nodes
 from jinja2.compiler import CodeGenerator, Frame
 
+from jenkins_cm.scalars import TruthWord, as_condition, truth
+
+# The filters that test truth when they are given no test, and how many arguments they then have.
+_SELECTING = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
 _AS_TESTS = {"eq": ("", "eq"), "ne": ("not ", "eq"), "in": ("", "in"), "notin": ("not ", "in")}
 
 
@@ -21,11 +25,24 @@ def install(environment: Environment) -> None:
     environment.tests.update(dict.fromkeys(("eq", "equalto", "=="), _equal))
     environment.tests.update(dict.fromkeys(("ne", "!="), lambda a, b: not _equal(a, b)))
     environment.tests["in"] = _within
+    environment.tests["true"] = lambda value: _truth_of(value) is True
+    environment.tests["false"] = lambda value: _truth_of(value) is False
+    environment.tests["_holds"] = lambda value: bool(as_condition(value))
+    environment.filters["_as_condition"] = as_condition
+
+
+def _truth_of(value: Any) -> Any:
+    value = as_condition(value)
+    return bool(value) if isinstance(value, TruthWord) else value
 
 
 def _equal(first: Any, second: Any) -> bool:
+    if isinstance(first, bool) or isinstance(second, bool):
+        return bool(as_condition(first) == as_condition(second))
     if isinstance(first, str) != isinstance(second, str):
         return bool(first == second or _spelt(first) == _spelt(second))
+    if isinstance(first, str) and truth(first) is not None:
+        return bool(first.strip() == second.strip())  # A file's line end is no part of the word.
     return bool(first == second)
 
 
@@ -42,7 +59,24 @@ def _spelt(value: Any) -> Any:
 
 
 class _Generator(CodeGenerator):
-    """Jinja's sandbox can intercept arithmetic, but has no such hook for comparisons."""
+    """Jinja's sandbox can intercept arithmetic, but has no such hook for truth or comparisons."""
+
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        def tested(operand: nodes.Node) -> nodes.Filter:
+            wrapped = nodes.Filter(operand, "_as_condition", [], [], None, None)
+            wrapped.lineno, wrapped.environment = operand.lineno, self.environment
+            return wrapped
+
+        for each in list(node.find_all(nodes.Node)):
+            if isinstance(each, nodes.If | nodes.CondExpr | nodes.For) and each.test:
+                each.test = tested(each.test)
+            elif isinstance(each, nodes.Not):
+                each.node = tested(each.node)
+            elif isinstance(each, nodes.And | nodes.Or):
+                each.left = tested(each.left)
+            elif isinstance(each, nodes.Filter) and _SELECTING.get(each.name) == len(each.args):
+                each.args.append(nodes.Const("_holds"))
+        super().visit_Template(node, frame)
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
         if len(node.ops) > 1 or node.ops[0].op not in _AS_TESTS:

@@ -83,7 +83,8 @@ class Resolver:
             return all(self.holds(each, names) for each in condition)
         if isinstance(condition, Deferred):
             # A value that came from outside is never run as an expression.
-            value = typed(self.resolve(condition))
+            value = self.resolve(condition)
+            value = typed(Unquoted(value.strip()) if isinstance(value, str) else value)
         elif (value := truth(condition)) is None:
             value = self._evaluate(templates.expression(condition), names or {})
         word = truth(value) if isinstance(value, str) else None
@@ -139,7 +140,8 @@ class Resolver:
         if value.tag == "file":
             content, from_secret = self._scope.file(absolute(value.base, joined))
             self.secrets_used += from_secret
-            return _less_newline(content) if secret else content
+            content = _less_newline(content) if secret else content
+            return content if truth(content) is None else Unquoted(content)
         if value.tag in ("template", "fact"):
             is_fact = value.tag == "fact"
             found = (

@@ -90,9 +90,13 @@ def _environment() -> Environment:
     environment.policies["json.dumps_kwargs"] = {"sort_keys": True, "default": plain}
     environment.filters["quote"] = lambda value: shlex.quote(as_text(value))
     environment.filters["from_json"] = lambda value: json.loads(as_text(value))
-    environment.filters["bool"] = lambda value: as_text(value) == "1" or bool(truth(as_text(value)))
+    environment.filters["bool"] = lambda value: _is_true(as_text(value))
     environment.tests["search"] = lambda value, pattern: bool(re.search(pattern, as_text(value)))
     return environment
+
+
+def _is_true(text: str) -> bool:
+    return text.strip() == "1" or bool(truth(text))
 
 
 def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:

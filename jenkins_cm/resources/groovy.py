@@ -11,7 +11,7 @@ from jenkins_cm.process import TIMED_OUT, Finished, last_lines
 from jenkins_cm.resources.commands.command import Command, result_of
 from jenkins_cm.resources.fields import Data, InputFile, Mark
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.scalars import TruthWord
+from jenkins_cm.scalars import TruthWord, as_condition
 
 _NO_LIMIT = 86400
 
@@ -81,7 +81,7 @@ class Groovy(Command):
         result, fault = self.attempt(turn, script)
         if fault:
             raise ResourceError(f"{guard}: {fault}\n{last_lines(result['stderr'])}".rstrip())
-        return bool(result["value"])
+        return bool(as_condition(result["value"]))
 
     def _script(self, files: Files) -> str:
         return files.read_text(self.script_file) if self.script_file else self.script or ""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, Self
@@ -152,7 +153,7 @@ def result_of(finished: Finished) -> dict[str, Any]:
         "rc": finished.rc,
         "stdout": stdout,
         "stderr": finished.stderr.rstrip("\r\n"),
-        "stdout_lines": stdout.splitlines(),
+        "stdout_lines": re.split(r"\r?\n", stdout) if stdout else [],
         "attempts": 1,
         "changed": True,
         "failed": False,
