@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cache
 from types import NoneType, UnionType
-from typing import Annotated, Any, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
 from jenkins_cm.manifest.deferred import is_literal
+from jenkins_cm.manifest.stray_keys import StrayKey
 from jenkins_cm.manifest.yaml_reader import locate
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.values.savable import unsavable_parts
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -66,7 +68,7 @@ def _choices(annotation: Any) -> Iterator[Any]:
         for choice in get_args(annotation):
             yield from _choices(choice)
     elif annotation is not NoneType:
-        yield get_origin(annotation) or annotation
+        yield annotation
 
 
 def checked(
@@ -87,11 +89,13 @@ def checked(
     """
     known = attribute_names(model)
     kept = [key for key in keeps_deferred if isinstance(values.get(key), dict | list)]
-    given = {key: value for key, value in values.items() if value is not None}
+    strays: list[tuple[Any, ...]] = []
+    tidy = _tidied(model, dict(values), (), strays)
+    given = {key: value for key, value in tidy.items() if value is not None or key not in known}
     later = {k for k in given if k in known and k not in kept and not is_literal(given[k])}
     try:
         built = model.model_validate({key: given[key] for key in given if key not in later})
-        if not later:
+        if not later and not strays:
             return built
         details = []
     except ValidationError as error:
@@ -100,10 +104,15 @@ def checked(
         details = [each for each in details if each["loc"] and each["loc"][0] not in later]
         details += _unknown_keys_inside(model, {key: _with_stand_ins(given[key]) for key in later})
     faults: dict[tuple[Any, ...], list[str]] = {}
+
+    def keys_beside(path: tuple[Any, ...]) -> list[str]:
+        return [*_known_at(model, path[:-1]), *(also_known if len(path) == 1 else ())]
+
+    for path in strays:
+        faults[path] = [f"unknown key {path[-1].explained(keys_beside(path))}"]
     for detail in details:
         path = _path_in(values, detail["loc"], missing=detail["type"] == "missing")
-        keys = [*_known_at(model, path[:-1]), *(also_known if len(path) == 1 else ())]
-        faults.setdefault(path, []).append(_explain(detail, path, keys))
+        faults.setdefault(path, []).append(_explain(detail, path, keys_beside(path)))
     # Each choice of a union reports its own fault. The one that got furthest is the one meant.
     passed = {path[:end] for path in faults for end in range(1, len(path))}
     problems = []
@@ -168,20 +177,63 @@ def _path_in(values: Any, loc: tuple[Any, ...], *, missing: bool) -> tuple[Any, 
     return tuple(path)
 
 
-def _known_at(model: type[BaseModel], path: tuple[Any, ...]) -> set[str]:
-    models = [model]
+def _choices_at(model: type[BaseModel], path: tuple[Any, ...]) -> list[Any]:
+    """The types that the value at a path may have."""
+    found: list[Any] = [model]
     for key in path:
-        inner = [m.model_fields[key].annotation for m in models if key in m.model_fields]
-        models = [found for annotation in inner for found in _models_in(annotation)] or models
-    known = {name for each in models for name in attribute_names(each)}
-    return known if path else known - {"name"}
+        found = [
+            choice for outer in found for part in _parts(outer, key) for choice in _choices(part)
+        ]
+    return found
 
 
-def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
-    if isinstance(annotation, type) and issubclass(annotation, BaseModel):
-        yield annotation
-    for argument in get_args(annotation):
-        yield from _models_in(argument)
+def _parts(annotation: Any, key: Any) -> list[Any]:
+    if _is_model(annotation):
+        fields = annotation.model_fields.items()
+        return [field.annotation for name, field in fields if (field.alias or name) == key]
+    inner = list(get_args(annotation)[-1:])
+    if get_origin(annotation) is list and not isinstance(key, int):
+        # One item may stand for a list of it.
+        return [part for choice in _choices(inner[0]) for part in _parts(choice, key)]
+    return inner if get_origin(annotation) in (list, dict) else [Any] * (annotation is Any)
+
+
+def _is_model(annotation: Any) -> bool:
+    return isinstance(annotation, type) and issubclass(annotation, BaseModel)
+
+
+def _known_at(model: type[BaseModel], path: tuple[Any, ...]) -> set[str]:
+    """The keys of the mapping at a path; none if it may have any."""
+    choices = _choices_at(model, path)
+    items = [get_args(each)[0] for each in choices if get_origin(each) is list]
+    choices += [choice for item in items for choice in _choices(item)]
+    known = {name for each in choices if _is_model(each) for name in attribute_names(each)}
+    return known - {"name"} if issubclass(model, Resource) and not path else known
+
+
+def _tidied(
+    model: type[BaseModel], value: Any, path: tuple[Any, ...], strays: list[tuple[Any, ...]]
+) -> Any:
+    """Without the line end that a file gives to a word such as `false`, and without stray keys.
+
+    Their paths go to `strays`. Where any key is allowed, they stay.
+    """
+    if isinstance(value, dict):
+        kept = {}
+        for key, item in value.items():
+            known = _known_at(model, path) if isinstance(key, StrayKey) else None
+            if known and (key.bare or key not in known):
+                strays.append((*path, key))
+            else:
+                kept[key] = _tidied(model, item, (*path, key), strays)
+        return kept
+    if isinstance(value, list):
+        return [_tidied(model, item, (*path, n), strays) for n, item in enumerate(value)]
+    if isinstance(value, str) and (value[:1].isspace() or value[-1:].isspace()):
+        choices = _choices_at(model, path)
+        if str not in choices and any(c is bool or get_origin(c) is Literal for c in choices):
+            return value.strip()
+    return value
 
 
 def _explain(detail: Any, path: tuple[Any, ...], known: list[str]) -> str:

@@ -12,6 +12,7 @@ from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import Deferred, deferred_in
 from jenkins_cm.manifest.document import Written
 from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.registry import BUILT_IN, resource_type, type_names
@@ -32,10 +33,13 @@ def read_entry(written: Written) -> Entry:
     data, where = written.data, written.location
     if not isinstance(data, Mapping) or not data:
         raise InputError.at(where, "an entry is a mapping that starts with its type: `- job: NAME`")
-    named = [key for key in data if key in BUILT_IN and key != "restart"]
-    named = named or [key for key in data if key in type_names()]
+    keys = [key for key in data if not is_bare(key)]
+    named = [key for key in keys if key in BUILT_IN and key != "restart"]
+    named = named or [key for key in keys if key in type_names()]
     if not named:
         first, known = next(iter(data)), type_names()
+        if isinstance(first, StrayKey):
+            raise InputError.at(where, f"unknown key {first.explained(known)}")
         advice = suggestion(first, known) or f"; the types are {', '.join(known)}"
         raise InputError.at(where, f"unknown type '{first}'{advice}")
     if len(named) > 1:
@@ -53,11 +57,11 @@ def read_entry(written: Written) -> Entry:
         raise InputError.at(
             where, f"'{type_name}' takes a name; its attributes go beside it, not under it"
         )
-    if "name" in data:
+    if "name" in keys:
         raise InputError.at(
             locate(data, ("name",), where), f"unknown key 'name'; the name follows '{type_name}:'"
         )
-    general = attribute_names(Relations)
+    general = attribute_names(Relations).intersection(keys)
     relations = {key: value for key, value in data.items() if key in general and value is not None}
     values = {key: value for key, value in data.items() if key not in general and key != type_name}
     return Entry(written, type_name, kind, name, relations, values)

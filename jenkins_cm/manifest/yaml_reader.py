@@ -18,6 +18,7 @@ from jenkins_cm.errors import InputError, Location, Problem, suggestion
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import TAGS, Deferred
 from jenkins_cm.manifest.files import Disk, decode
+from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.scalars import Unquoted
 
 MAX_MANIFEST_BYTES = 64 * 1024 * 1024
@@ -29,6 +30,8 @@ _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _STANDARD = "tag:yaml.org,2002:"
 _HARMLESS = {_STANDARD + name for name in ("str", "int", "float", "bool", "null", "map", "seq")}
 _SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
+_DRIVE_AND_ESCAPE = re.compile(r'(?:^"[a-z]|(?<![\w\\])[A-Z]):\\\w\w')
+_BACKSLASHES = "inside double quotes a backslash starts an escape; use single quotes, or double it"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -61,14 +64,20 @@ def without(mapping: Map, keys: Any) -> Map:
     return rest
 
 
-def read_yaml(disk: Disk, path: Path, problems: list[Problem]) -> Any:
-    """The data of a file. Faults that leave the rest readable go to `problems`; others raise."""
+def read_yaml(
+    disk: Disk, path: Path, problems: list[Problem], warnings: list[Problem] | None = None
+) -> Any:
+    """The data of a file. Faults that leave the rest readable go to `problems`; others raise.
+
+    `warnings` gets what is valid YAML, but is unlikely to mean what was intended.
+    """
     source = shown(path)
     text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_whole_character, text)
+    reader = _Reader(text, source, path.parent, problems, [] if warnings is None else warnings)
     try:
-        return _Reader(text, source, path.parent, problems).document()
+        return reader.document()
     except yaml.YAMLError as error:
         raise InputError([_syntax_problem(error, text, source)]) from None
 
@@ -94,6 +103,8 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
     if "nesting depth" in message:
         message = _TOO_DEEP
+    elif re.search("escape|hexdecimal", message):
+        message = f"not valid YAML: {_BACKSLASHES}"
     elif "\t" in indent:
         message = "this line is indented with a tab; YAML allows only spaces"
     elif "\xa0" in indent:
@@ -119,9 +130,17 @@ def _odd_space(error: yaml.MarkedYAMLError, text: str) -> int | None:
     return next((n for n in near if re.match(r"[\s-]*([\w-]+:|-)\xa0", lines[n])), None)
 
 
+def _unquoted(event: Any) -> bool:
+    return type(event) is yaml.ScalarEvent and not event.style and event.value != ""
+
+
 class _Reader:
-    def __init__(self, text: str, source: str, base: Path, problems: list[Problem]) -> None:
+    def __init__(
+        self, text: str, source: str, base: Path, problems: list[Problem], warnings: list[Problem]
+    ) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self._text = text
+        self._warnings = warnings
         self._source = source
         self._base = base
         self._problems = problems
@@ -166,9 +185,12 @@ class _Reader:
         if depth > MAX_DEPTH:
             raise self._fatal(event, _TOO_DEEP)
 
-    @staticmethod
-    def _scalar(event: Any) -> str | None:
+    def _scalar(self, event: Any) -> str | None:
         text: str = event.value
+        if event.style == '"' and not text.isprintable():
+            typed = self._text[event.start_mark.index : event.end_mark.index]
+            if _DRIVE_AND_ESCAPE.search(typed):
+                self._warn(event, f"this Windows path is not read as typed: {_BACKSLASHES}")
         if event.tag is None:
             return text if event.style else None if text in _NULLS else Unquoted(text)
         if event.tag in _HARMLESS and event.tag != _STANDARD + "str":
@@ -191,21 +213,37 @@ class _Reader:
     def _sequence(self, start: Any, depth: int) -> Seq:
         items = Seq()
         items.location, items.lines = self._at(start), {}
+        previous, tight = None, []
         while type(event := next(self._events)) is not yaml.SequenceEndEvent:
             items.lines[len(items)] = event.start_mark.line + 1
             items.append(self._value(event, depth))
+            if start.flow_style and _unquoted(event) and _unquoted(previous):
+                tight += [event] * (self._between(previous, event) == ",")
+            previous = event
+        # In `[a,b,c]` the commas are meant. In `[curl, --noproxy, a,b]` the last is not.
+        if tight and re.search(r",\s", self._between(start, event)):
+            advice = "put the value in quotes, or a space after the comma if two are meant"
+            self._warn(tight[0], f"inside [ ] a comma splits a value in two; {advice}")
         return items
 
     def _mapping(self, start: Any, depth: int) -> Map:
         mapping = Map()
         mapping.location, mapping.lines = self._at(start), {}
         merged: list[Any] = []
+        previous: tuple[Any, Any] = None, None
         while type(event := next(self._events)) is not yaml.MappingEndEvent:
             key = self._value(event, depth)
             if key is None and type(event) is yaml.ScalarEvent:
                 key = event.value
-            value = self._value(next(self._events), depth)
-            if not isinstance(key, str):
+            value = self._value(value_event := next(self._events), depth)
+            if start.flow_style and isinstance(key, str):
+                key = self._flow_key(key, event, value_event, *previous)
+                previous = key, value_event
+            if is_bare(key):
+                self._warn(event, f"a key {key.explained()}")
+            if is_bare(key) and key in mapping:
+                self._report(event, f"a key {key.explained()}")
+            elif not isinstance(key, str):
                 self._report(event, "a key must be plain text; quote a value that starts with '{{'")
             elif key == "<<" and isinstance(key, Unquoted):
                 sources = value if isinstance(value, Seq) else [value]
@@ -216,11 +254,28 @@ class _Reader:
                 first = mapping.lines[key]
                 self._report(event, f"duplicate key '{key}'; it is first given on line {first}")
             else:
-                mapping[str(key)], mapping.lines[key] = value, event.start_mark.line + 1
+                key = key if isinstance(key, StrayKey) else str(key)
+                mapping[key], mapping.lines[key] = value, event.start_mark.line + 1
         for source in merged:
             for key in (key for key in source if key not in mapping):
                 mapping[key], mapping.lines[key] = source[key], source.lines[key]
         return mapping
+
+    def _flow_key(self, key: str, event: Any, value: Any, last_key: Any, last_value: Any) -> str:
+        """The key, marked if it may be the rest of the value before it."""
+        after = None
+        if is_bare(last_key):
+            after = last_key.after
+        elif _unquoted(last_value):
+            after = str(last_key)
+        if ":" not in self._between(event, value):
+            return StrayKey(key, after)
+        if after is not None and self._text[event.start_mark.index - 1] == ",":
+            return StrayKey(key, after, bare=False)
+        return key
+
+    def _between(self, first: Any, second: Any) -> str:
+        return self._text[first.end_mark.index : second.start_mark.index]
 
     def _tagged(self, event: Any, argument: Any) -> Deferred:
         tag = event.tag.removeprefix("!")
@@ -241,6 +296,9 @@ class _Reader:
 
     def _report(self, event: Any, message: str) -> None:
         self._problems.append(Problem(self._at(event), message))
+
+    def _warn(self, event: Any, message: str) -> None:
+        self._warnings.append(Problem(self._at(event), message))
 
     def _fatal(self, event: Any, message: str) -> InputError:
         return InputError.at(self._at(event), message)

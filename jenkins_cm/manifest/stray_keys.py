@@ -1,0 +1,40 @@
+"""Keys inside `{ }` that may be no keys at all.
+
+YAML reads `{password: a,b}` as the password `a` and a key `b` with no value. Such a key may be the
+rest of a secret, so no message quotes it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Self
+
+
+class StrayKey(str):
+    """A key with no colon after it, or one that follows an unquoted value's comma with no space."""
+
+    after: str | None
+    """The key whose unquoted value ends at the comma before this one."""
+    bare: bool
+    """It has no colon."""
+
+    def __new__(cls, text: str, after: str | None = None, bare: bool = True) -> Self:
+        key = super().__new__(cls, text)
+        key.after, key.bare = after, bare
+        return key
+
+    def explained(self, known: Collection[str] = ()) -> str:
+        """`known` are the keys that may stand here."""
+        start, colon, _ = self.partition(":")
+        if colon and start in known:
+            return f"with no value; put a space after the colon of '{start}:'"
+        if self.after is None:
+            return "with no value; write each as `key: value`, with a space after the colon"
+        return (
+            f"after '{self.after}'; inside {{ }} a comma ends a value,"
+            f" so put the value of '{self.after}' in quotes if it holds one"
+        )
+
+
+def is_bare(key: object) -> bool:
+    return isinstance(key, StrayKey) and key.bare
