@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 
@@ -51,8 +51,30 @@ class ResourceError(JenkinsCmError):
 class NotReady(ResourceError):
     """The controller lacks something, such as a plugin, that an earlier resource may bring.
 
-    In a plan, a resource that follows a pending change is then shown as changing, not as failed.
+    A plan shows the resource as changing, and not as failed, if an earlier change can bring one
+    of the things in `needs`; see `Drift.effects`. With no `needs`, any earlier change will do.
     """
+
+    needs: Sequence[str] = ()
+    others: Sequence[NotReady] = ()
+    """What else the same resource lacks."""
+
+    def __init__(self, *message: object, needs: Sequence[str] = ()) -> None:
+        super().__init__(*message)
+        self.needs = needs or self.needs
+
+
+def check_all(*checks: Callable[[], object]) -> None:
+    """Run independent checks so that a lack which a plan excuses cannot hide the next fault."""
+    lacking = []
+    for check in checks:
+        try:
+            check()
+        except NotReady as error:
+            lacking += [error, *error.others]
+    if lacking:
+        lacking[0].others = lacking[1:]
+        raise lacking[0]
 
 
 class Stale(ResourceError):

@@ -22,6 +22,9 @@ from jenkins_cm.resources.turn import Export, Files, Turn
 
 Live = TypeVar("Live")
 
+ANYTHING = "*"
+"""In `Drift.effects`: it may bring or change anything, as a script may."""
+
 
 @dataclass(frozen=True, slots=True)
 class Drift:
@@ -40,6 +43,11 @@ class Drift:
     """It will be corrected, but is known beforehand not to count as a change."""
     guarded: bool = False
     """For `run`: a guard found it needed, so it is drift and not routine."""
+    effects: Mapping[str, bool] | None = None
+    """What it would bring (True) or take away (False) for the rest of a plan, such as `plugin:git`.
+
+    Left out: nothing for a built-in type that is not `opaque`, and anything for any other.
+    """
 
 
 @dataclass(frozen=True, slots=True)

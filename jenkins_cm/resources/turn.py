@@ -119,6 +119,13 @@ class Turn(Files):
         Nothing happens if it is not selected, or waits for anything that this one does not.
         """
 
+    def planned(self, thing: str) -> bool | None:
+        """Whether an earlier change that has not been made would bring this or take it away.
+
+        None if there is no such change, as in any apply. See `Drift.effects`.
+        """
+        return None
+
     @abstractmethod
     def parts(self) -> Sequence[Part]:
         """The resources that named this one as their `whole`, in the manifest's order."""

@@ -124,6 +124,9 @@ class StepTurn(LocalFiles, Turn):
         if step is not None and ledger.graph.directly_follows(step, self._step):
             ledger.take_early(step)
 
+    def planned(self, thing: str) -> bool | None:
+        return self._ledger.effects.outcome(self._step, thing)
+
     def parts(self) -> Sequence[Part]:
         ledger = self._ledger
         steps = ledger.graph.parts.get(self._step, ())

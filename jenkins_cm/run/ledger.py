@@ -16,6 +16,7 @@ from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Part
+from jenkins_cm.run.effects import Effects
 from jenkins_cm.run.fleet import Fleet
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.state import OwedRefreshes
@@ -55,6 +56,7 @@ class Ledger:
         self.pending: dict[int, Pending] = {}
         self.pending_on: dict[str, Pending] = defaultdict(lambda: Pending.NOTHING)
         """For each controller: all that is pending so far, whether or not an edge says so."""
+        self.effects = Effects()
         self.take_early: Callable[[Step], None]
         """Gives a step its turn ahead of the walk. The run sets it."""
         self._owed = OwedRefreshes(fleet.state, manifest.catalog.document.path)

@@ -25,7 +25,7 @@ from jenkins_cm.errors import (
 from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
-from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
+from jenkins_cm.resources.base import ANYTHING, Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
@@ -190,6 +190,7 @@ class Taking:
             result.status, result.noop = "changed" if ledger.planning else "skipped", True
             return
         result.refreshed = self._turn.refresh_due
+        ledger.effects.add(step, drift, ledger.reach(step))
         if drift.harmless:
             result.message = "it would run, and never counts as a change"
             ledger.leave_pending(step, Pending.ANYTHING | Pending.COMMAND)
@@ -208,11 +209,13 @@ class Taking:
         with ledger.notifying(step) as promise:
             try:
                 outcome = self._among_other_writers(resource, drift)
+            except OutcomeUnknown:
+                raise  # The write may land after any read-back, so the refresh stays owed.
             except JenkinsCmError:
                 promise.kept = drift.action != "run" and not self._untouched(resource, drift)
                 raise
             finally:
-                self._forget_reads()
+                self._forget_reads(drift)
             promise.kept = outcome.changed
         result.status = "changed" if outcome.changed else "unchanged"
         result.message = outcome.message or result.message
@@ -259,19 +262,20 @@ class Taking:
                 return (after.action, list(after.changes)) == (before.action, list(before.changes))
         return False
 
-    def _forget_reads(self) -> None:
+    def _forget_reads(self, drift: Drift) -> None:
         step, fleet = self._step, self._ledger.fleet
         if not step.kind.needs_controller:
             fleet.disk_changed()
-        if step.kind.opaque:
+        if step.kind.opaque or ANYTHING in (drift.effects or ()):
             everywhere = step.relations.run_once and not step.kind.needs_controller
             for name in fleet.sites.keys() & (fleet.sites if everywhere else [step.target]):
                 fleet.sites[name].forget()
 
     def _explain(self, error: Exception) -> None:
         result, turn = self.result, self._turn
-        early = isinstance(error, NotReady) and turn.comes_after(Pending.ANYTHING, declared=False)
-        if isinstance(error, NotYet) or early:
+        if isinstance(error, NotReady):
+            error = self._excused(error)
+        if isinstance(error, NotYet):
             self._cannot_know(error)
             return
         if isinstance(error, NotRun) and turn.refresh_due and not self._step.relations.noop:
@@ -300,12 +304,26 @@ class Taking:
         ]:
             result.message += f" (it reads from {min(omitted)}, which the filter leaves out)"
 
+    def _excused(self, error: NotReady) -> Exception:
+        """`NotYet` if earlier changes can bring all that it lacks; else a lack that none can."""
+        assumed = []
+        for lack in (error, *error.others):
+            if source := self._ledger.effects.source(self._step, lack.needs):
+                assumed.append(f"assuming that {source.ref} changes this: {lack}")
+            elif not lack.needs and self._turn.comes_after(Pending.ANYTHING, declared=False):
+                assumed.append(f"assuming that an earlier resource changes this: {lack}")
+            else:
+                return lack
+        return NotYet("\n".join(assumed))
+
     def _cannot_know(self, error: Exception) -> None:
         """Something that it needs has not happened, so it is taken to change."""
         step, result, turn = self._step, self.result, self._turn
         guessing = self._ledger.planning and not isinstance(error, Withheld)
         action = likely_action(step, turn, self._values) if guessing else "update"
-        drift = step.kind.presume(self._known(), turn, Drift(action))
+        drift = step.kind.presume(
+            {**self._known(), "name": step.declared.name}, turn, Drift(action)
+        )
         if drift is None:
             self._publish_idle()
         elif not guessing:
