@@ -64,6 +64,12 @@ class NotReady(ResourceError):
         self.needs = needs or self.needs
 
 
+class NeedsPlugin(NotReady):
+    """The controller lacks a class, setting or permission, and it is not known whose it is."""
+
+    needs = ("plugin",)
+
+
 def check_all(*checks: Callable[[], object]) -> None:
     """Run independent checks so that a lack which a plan excuses cannot hide the next fault."""
     lacking = []

@@ -34,6 +34,12 @@ class Finished:
     """`stdout` is only the end of what it wrote."""
 
 
+def require_folder(cwd: Path) -> None:
+    if not os.path.isdir(cwd):
+        needs = [f"directory:{os.path.realpath(cwd)}"]
+        raise NotReady(f"the working folder {cwd} does not exist", needs=needs)
+
+
 def run(
     argv: Sequence[str],
     cwd: Path,
@@ -46,8 +52,7 @@ def run(
     # Tools installed beside jenkins-cm, such as Job Builder, are found with no activated venv.
     search = [environment.get("PATH", os.defpath), os.path.dirname(sys.executable)]
     environment["PATH"] = os.pathsep.join(search)
-    if not os.path.isdir(cwd):
-        raise NotReady(f"the working folder {cwd} does not exist")
+    require_folder(cwd)
     # Files, since a pipe stays open for as long as any daemon that the command starts.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
         try:

@@ -150,7 +150,9 @@ class Controller:
             state = "is not running yet; restart Jenkins"
         else:
             state = "is disabled; enable it and restart Jenkins"
-        raise NotReady(f"{why} needs the plugin '{name}', which {state}")
+        raise NotReady(
+            f"{why} needs the plugin '{name}', which {state}", needs=[f"plugin:{name}", "plugin:*"]
+        )
 
     def _plugins_by_rest(self) -> dict[str, Plugin] | None:
         try:

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import ControllerError, NotReady, ResourceError, suggestion
+from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, suggestion
 
 READING_VERBS = frozenset(
     "hello read items list round_trip build describe get user plugins update_center".split()  # noqa: SIM905
@@ -57,7 +57,7 @@ class BridgeError(ResourceError):
         super().__init__(message)
 
 
-class UnknownClass(BridgeError, NotReady):
+class UnknownClass(BridgeError, NeedsPlugin):
     """A plugin that an earlier resource installs may bring the class."""
 
 

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import NotReady, ResourceError, suggestion
-from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
-from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items import effects, paths
 from jenkins_cm.resources.items.launch import Launch
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
@@ -74,25 +75,35 @@ class Build(Resource):
     @classmethod
     def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
         always = truth(str(known.get("refreshonly"))) is False
-        return likely if always or turn.refresh_due else None
+        waits = truth(str(known.get("wait", False))) is not False
+        brings = ANYTHING if waits else effects.thing("below", known["name"])
+        return replace(likely, effects={brings: True}) if always or turn.refresh_due else None
 
     def inspect(self, turn: Turn) -> Drift | None:
         if self.refreshonly and not turn.refresh_due:
             return None
+        if any(turn.planned(each) is False for each in effects.needs("enabled", self.name)):
+            raise ResourceError("it cannot be built: this run deletes or disables the job first")
         job = turn.jenkins.rest.get_json(routes.named_item(self.name), _JOB)
-        # NotReady, since in a plan the job or its parameters may be about to be made.
         if job is None:
-            raise NotReady("there is no such job, or this login may not see it")
-        if job.get("disabled") or not job.get("buildable"):
-            raise NotReady("it cannot be built: it is disabled, a folder, or has no source to scan")
+            raise self._unfit("there is no such job, or this login may not see it")
+        if job.get("disabled"):
+            raise self._unfit("it cannot be built: it is disabled", "enabled")
+        if not job.get("buildable"):
+            raise self._unfit("it cannot be built: it is a folder, or has no source to scan")
         if "jobs" in job:
             if self.wait or self.parameters:
                 raise ResourceError(
                     "a scan takes no 'parameters' and cannot be waited for; "
                     f"to build a branch, name it: {self.name}/main"
                 )
-            return Drift("run", live=Launch(turn.jenkins.rest, self.name, None, scan=True))
-        return Drift("run", live=Launch(turn.jenkins.rest, self.name, self._values(turn, job)))
+            scan = Launch(turn.jenkins.rest, self.name, None, scan=True)
+            return Drift("run", live=scan, effects={effects.thing("below", self.name): True})
+        launch = Launch(turn.jenkins.rest, self.name, self._values(turn, job))
+        return Drift("run", live=launch, effects={ANYTHING: True} if self.wait else {})
+
+    def _unfit(self, message: str, need: str = "job") -> NotReady:
+        return NotReady(message, needs=effects.needs(need, self.name))
 
     def _values(self, turn: Turn, job: dict[str, Any]) -> dict[str, str] | None:
         """What to send; None to a job without parameters, which has a route of its own."""
@@ -106,7 +117,7 @@ class Build(Resource):
             if name not in definitions:
                 # Jenkins would drop it without a word, and build with the defaults.
                 known = ", ".join(definitions) or "none"
-                raise NotReady(
+                raise self._unfit(
                     f"the job has no parameter '{name}' (it has {known})"
                     + suggestion(name, definitions)
                 )
@@ -117,10 +128,10 @@ class Build(Resource):
             elif kind == "BooleanParameterDefinition":
                 # Jenkins reads every word but `true` as false, `yes` included.
                 if truth(value) is None:
-                    raise NotReady(f"the parameter '{name}' is true or false")
+                    raise self._unfit(f"the parameter '{name}' is true or false")
                 value = str(truth(value)).lower()
             elif kind == "ChoiceParameterDefinition" and choices and value not in choices:
-                raise NotReady(f"the parameter '{name}' is one of: {', '.join(choices)}")
+                raise self._unfit(f"the parameter '{name}' is one of: {', '.join(choices)}")
             values[name] = value
         return values if definitions else None
 

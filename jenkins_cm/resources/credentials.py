@@ -11,7 +11,7 @@ from typing import Any
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, serialise
 from jenkins_cm.controller import routes
-from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.errors import NotReady, ResourceError, check_all
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.credential_stores.attributes import CredentialsAttributes
 from jenkins_cm.resources.credential_stores.by_class import ByClass, describing
@@ -20,8 +20,9 @@ from jenkins_cm.resources.credential_stores.kinds import KINDS, class_of, kind_o
 from jenkins_cm.resources.credential_stores.store import Stored, Stores
 from jenkins_cm.resources.credential_stores.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.items.enclosing import inside
+from jenkins_cm.resources.items import effects, paths
+from jenkins_cm.resources.items.enclosing import inside, require_folder
+from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 
@@ -79,6 +80,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         except NotReady:
             if self.ensure == "absent":
                 return None
+            self._check_ahead(turn)
             raise
         named = [each for each in copies if self.domain and each.domain == self.domain.name]
         if self.ensure == "absent":
@@ -87,6 +89,21 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             where = ", ".join(each.domain for each in copies)
             turn.warn(f"this id is in several domains ({where}), and only one is managed")
         return next(iter(named or copies), None)
+
+    def _check_ahead(self, turn: Turn) -> None:
+        """What can be checked while its store has yet to come."""
+        jenkins, new = turn.jenkins, turn.planned(effects.thing("new", self.store))
+        check_all(
+            lambda: jenkins.require_plugin("credentials", "managing credentials"),
+            lambda: require_folder(jenkins, self.store, "store"),
+            lambda: self._check_creation(turn) if new else self.kind and self._form(turn, None),
+        )
+
+    def _check_creation(self, turn: Turn) -> None:
+        form = self._form(turn, None)
+        form.changes(None)
+        if isinstance(form, Typed):
+            form.document(None, {})
 
     def compare(self, turn: Turn, live: Stored | None) -> Sequence[Change]:
         changes = list(self._domain_changes(turn, live))
@@ -194,6 +211,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         if not name:
             raise ResourceError(f"it does not exist; to create it, give `kind`: {', '.join(KINDS)}")
         if kind := KINDS.get(name):
+            refuse_stopped(turn, lambda: ["credentials", kind.plugin])
             turn.jenkins.require_plugin(kind.plugin, f"a credential of the kind {name}")
             file_name = PurePath(self.source).name if self.source else self.name
             values = self.kind_values(turn)

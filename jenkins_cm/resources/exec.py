@@ -10,6 +10,7 @@ from pydantic import Field
 from jenkins_cm import process
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.redaction import SECRET_VARIABLE
+from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.commands.command import Command, result_of
 from jenkins_cm.resources.fields import Mark
 from jenkins_cm.resources.turn import Turn
@@ -53,6 +54,11 @@ class Exec(Command):
         False, description="Also pass the login, as `JENKINS_USER_ID` and `JENKINS_API_TOKEN`."
     )
     returns: int | list[int] = Field(0, description="The exit statuses that mean success.")
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        if drift := super().inspect(turn):
+            process.require_folder(turn.path(self.cwd))
+        return drift
 
     def actions(self, turn: Turn) -> list[str]:
         if not (turn.refresh_due and self.refresh):

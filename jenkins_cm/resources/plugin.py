@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any, Self
 
@@ -15,6 +16,7 @@ from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.plugins.effects import UNKNOWN_PLUGINS, starting
 from jenkins_cm.resources.plugins.installer import Installer
 from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step
 from jenkins_cm.resources.plugins.release import Release
@@ -98,6 +100,10 @@ class Plugin(Resource):
         return "restart"
 
     @classmethod
+    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift:
+        return likely if likely.action == "delete" else replace(likely, effects=UNKNOWN_PLUGINS)
+
+    @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
         source.jenkins.require_administer("exporting plugins")
         inventory = Inventory.answered(source.jenkins.bridge.call("plugins"))
@@ -151,7 +157,7 @@ class Plugin(Resource):
         if not changes:
             return None
         action: Action = "delete" if wish.absent else "update" if before else "create"
-        return Drift(action, changes, wish)
+        return Drift(action, changes, wish, effects=starting(planned, planned.to_load(self.name)))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, wish = installer_of(turn), drift.live

@@ -10,6 +10,7 @@ from jenkins_cm.change import UNKNOWN, Change
 from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.plugin import Plugin, installer_of
+from jenkins_cm.resources.plugins.effects import restarting
 from jenkins_cm.resources.plugins.inventory import Inventory
 from jenkins_cm.resources.plugins.resolver import LATEST, Wish
 from jenkins_cm.resources.turn import Turn
@@ -56,7 +57,8 @@ class Restart(Resource):
             raise ResourceError(f"this Jenkins cannot restart itself; restart it for {names}")
         attempt.refuse_repeat(pending)
         changes = [Change(name, inventory.running.get(name), new) for name, new in pending.items()]
-        return Drift("run", changes, message="a safe restart, once running builds have finished")
+        message = "a safe restart, once running builds have finished"
+        return Drift("run", changes, message=message, effects=restarting(inventory))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, wishes, attempt = installer_of(turn), _wishes(turn), _Attempt(turn)

@@ -12,11 +12,13 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, UnknownClass, is_digest
-from jenkins_cm.errors import NotReady, ResourceError, suggestion
+from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
+from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.settings import core
+from jenkins_cm.resources.settings.known import plugin_of
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.changes import changes, named_secrets
 from jenkins_cm.resources.values.overlay import overlay
@@ -130,6 +132,7 @@ class Setting(Managed[_Live]):
         for secret in named_secrets(self.values):
             turn.conceal(secret)
         turn.jenkins.require_administer("managing settings")
+        refuse_stopped(turn, lambda: [plugin_of(self.name)])
         turn.shared(Setting, lambda: _read_ahead(turn))
         bridge = turn.jenkins.bridge
         try:
@@ -185,14 +188,12 @@ class Setting(Managed[_Live]):
                     f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
                 )
 
-    def _missing(self, turn: Turn) -> NotReady:
-        from jenkins_cm.resources.settings.known import plugin_of
-
+    def _missing(self, turn: Turn) -> NeedsPlugin:
         if plugin := plugin_of(self.name):
             turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
         listed = turn.jenkins.bridge.call("list", kind="settings")
         known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
-        return NotReady(
+        return NeedsPlugin(
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
             f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}"
         )

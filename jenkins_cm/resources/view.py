@@ -179,7 +179,7 @@ class View(Document):
 
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
         if live is None:
-            require_folder(turn.jenkins, paths.parent(self.name))
+            require_folder(turn.jenkins, paths.parent(self.name), "folder")
 
     def drift(self, turn: Turn, live: Element | None) -> Drift | None:
         going = live is not None and self.ensure == "absent"

@@ -5,6 +5,7 @@ A thing is named `kind:name`, such as `plugin:git`, by the types that give and n
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -52,5 +53,6 @@ def _effects(step: Step, drift: Drift) -> Mapping[str, bool]:
 def _directories(step: Step, drift: Drift) -> set[Path]:
     if step.path is None or drift.action == "delete":
         return set()
-    made = [step.path, *drift.folders, *drift.files]
-    return {each for path in made for each in (path, *path.parents)}
+    made = {step.path, *drift.folders, *(file.parent for file in drift.files)}
+    real = [Path(os.path.realpath(path)) for path in made]
+    return {each for path in real for each in (path, *path.parents)}

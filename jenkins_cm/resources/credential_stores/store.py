@@ -138,14 +138,14 @@ class Stores:
         answer = self._jenkins.bridge.call("read", target=target(folder))
         contents = contents_of(answer["xml"]) if answer else Contents()
         if not contents.domains:
-            require_folder(self._jenkins, folder)
+            require_folder(self._jenkins, folder, "store")
         return contents
 
     def _by_rest(self, folder: str) -> Contents:
         rest = self._jenkins.rest
         listing = rest.get_json(routes.store(folder), "domains[credentials[id]]")
         if listing is None:
-            require_folder(self._jenkins, folder)
+            require_folder(self._jenkins, folder, "store")
             raise ResourceError(
                 f"the store {f'of {folder!r}' if folder else 'of the system'} cannot be seen: "
                 "this login is missing the Credentials/View permission there, "

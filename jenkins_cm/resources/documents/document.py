@@ -13,10 +13,11 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
+from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.values.given_xml import given_xml
 from jenkins_cm.resources.values.variables import variable_changes
@@ -130,6 +131,7 @@ class Document(Managed[Element]):
 
     def compare(self, turn: Turn, live: Element | None) -> Sequence[Change]:
         wanted, verdict = self.wanted(turn, live), self._verdict(turn)
+        refuse_stopped(turn, lambda: config_xml.needed_plugins(wanted))
         for root in (wanted, wanted if live is None else live):
             for secret in self.secret_parts(root):
                 turn.conceal(get_text(secret))
@@ -139,8 +141,10 @@ class Document(Managed[Element]):
         else:
             changes = verdict.differences(wanted, live)
         if changes or live is None:
-            self.require(turn, wanted, live)
-            verdict.refuse_losses(wanted, live)
+            check_all(
+                lambda: self.require(turn, wanted, live),
+                lambda: verdict.refuse_losses(wanted, live),
+            )
         return changes
 
     def wanted(self, files: Files, live: Element | None) -> Element:

@@ -10,7 +10,7 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, parse, serialise
 from jenkins_cm.config_xml.merging import reconcile
 from jenkins_cm.controller import Call, UnknownClass
-from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.errors import NeedsPlugin, ResourceError
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.turn import Turn
 
@@ -36,7 +36,7 @@ class Verdict:
                 return []
             # Only a restart can bring the missing class, so until then another write is no use.
             if receipt.session == self.turn.jenkins.session:
-                raise NotReady(receipt.failure)
+                raise NeedsPlugin(receipt.failure)
         changes = self._by_rules(wanted, live)
         if changes and self.turn.jenkins.administer:
             changes = self._by_rules(self._loaded(wanted, live), live)
@@ -102,11 +102,13 @@ class Verdict:
             )
         except UnknownClass:
             plugins = ", ".join(config_xml.needed_plugins(wanted))
-            raise NotReady(
+            raise NeedsPlugin(
                 f"Jenkins has no {self.family} of the class {wanted.tag}: is "
                 f"{f'the plugin {plugins}' if plugins else 'its plugin'} installed?"
             ) from None
         loaded = parse(answer["xml"], f"the controller's copy of {self._target}")
         if lost := [loss for loss in config_xml.losses(sent, loaded) if loss.is_class]:
-            raise NotReady("; ".join(str(loss).replace("dropped", "would drop") for loss in lost))
+            raise NeedsPlugin(
+                "; ".join(str(loss).replace("dropped", "would drop") for loss in lost)
+            )
         return loaded

@@ -11,10 +11,11 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.merging import contested
 from jenkins_cm.controller import Answer, Call
+from jenkins_cm.errors import NeedsPlugin
 from jenkins_cm.resources.items import sealed
 from jenkins_cm.resources.items.config import Config, parse_stored
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
-from jenkins_cm.resources.items.pair import Pair, dropped, lacking
+from jenkins_cm.resources.items.pair import Pair, dropped
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.round_trips import RoundTrips
 
@@ -43,8 +44,7 @@ def judge(config: Config, live: Snapshot | None, ask: Ask) -> Verdict:
         if not receipt.failure:
             return Verdict([], receipt.warnings)
         if receipt.session == (turn.jenkins.session or ""):
-            raise lacking(
-                turn,
+            raise NeedsPlugin(
                 f"{receipt.failure}\nIt is not written again until Jenkins restarts, or the job "
                 "changes there or here",
             )
@@ -112,7 +112,7 @@ def _round_trip(
         return parse_stored(answer.ok["xml"], config.item.name)
     if answer.error.get("kind") == "unknown_class":
         RoundTrips.of(config.turn).loadable.setdefault(classes_in(config), False)
-        raise lacking(config.turn, f"Jenkins has no type <{root.tag}>: {plugin_question(root)}")
+        raise NeedsPlugin(f"Jenkins has no type <{root.tag}>: {plugin_question(root)}")
     return None
 
 

@@ -12,6 +12,7 @@ from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
 from jenkins_cm.local_paths import shown
+from jenkins_cm.resources.items.effects import holds_items
 from jenkins_cm.resources.items.enclosing import claimed
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
@@ -133,19 +134,7 @@ def is_reset_by_creation(root: Element) -> bool:
 
 def may_hold_items(root: Element) -> bool:
     """True for an unknown type too. What a computed folder holds, it can make again."""
-    return root.tag not in _WITHOUT_OWN_CHILDREN
-
-
-_WITHOUT_OWN_CHILDREN = frozenset(
-    {
-        "project",
-        "flow-definition",
-        "matrix-project",
-        "maven2-moduleset",
-        "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject",
-        "jenkins.branch.OrganizationFolder",
-    }
-)
+    return holds_items(root.tag)
 
 
 @lru_cache(maxsize=32)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from typing import Literal
+
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.declared import Link
-from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items import effects, paths
+from jenkins_cm.resources.items.inventory import is_computed
 from jenkins_cm.resources.turn import Turn
 
 _DOMAINS = "properties/*/domainCredentialsMap/entry"
@@ -17,17 +20,21 @@ def inside(folder: str) -> list[Link]:
     return [Link("inside", "job", path) for path in (key, *paths.ancestors(key)) if path]
 
 
-def require_folder(jenkins: Controller, folder: str) -> None:
+def require_folder(jenkins: Controller, folder: str, need: Literal["folder", "store"]) -> None:
+    """`need` is what it must hold: views, or credentials."""
     if not folder:
         return
     found = jenkins.rest.get_json(routes.item(folder), "views[name]")
     if found is None:
         raise NotReady(
             f"there is no folder '{folder}' that this login can see; declare `folder: {folder}`, "
-            "or mend the path"
+            "or fix the path",
+            needs=effects.needs(need, folder),
         )
     if "views" not in found:
-        raise ResourceError(f"'{folder}' is a job and not a folder; mend the path")
+        raise ResourceError(f"'{folder}' is a job and not a folder; fix the path")
+    if need == "folder" and is_computed(found.get("_class", "")):
+        raise ResourceError(f"'{folder}' makes its own jobs and views; choose a plain folder")
 
 
 def claimed(turn: Turn, folder: str) -> list[str]:

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 
-from jenkins_cm.controller import Controller
+from jenkins_cm.controller import Controller, routes
 from jenkins_cm.controller import Item as BridgeItem
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.items import paths
@@ -38,6 +38,8 @@ class Snapshot:
     """None while a receipt may make it needless."""
     can_disable: bool | None = None
     """None where only the XML can tell."""
+    is_folder: bool = True
+    """False if the bridge says that no item can be created in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +64,7 @@ class Inventory:
         self._lock = threading.RLock()
         self._items: dict[str, Snapshot | None] = {}
         self._children: dict[str, dict[str, str] | None] = {}
+        self._no_folders: set[str] = set()
         self._respelt: dict[str, str] = {}
         self._single_reads = 0
         self._queue: list[tuple[str, Future[Snapshot | None]]] = []
@@ -97,12 +100,18 @@ class Inventory:
         """Whether a rename that is planned, and not done, takes away what is at this path."""
         return any(paths.key(path) == paths.key(place) for place in list(self.unmoved.values()))
 
-    def exists(self, turn: Turn, folder: str) -> bool:
-        """For a folder whose config this login may have no right to read."""
-        folder = self.place(folder)
+    def is_folder(self, turn: Turn, path: str) -> bool | None:
+        """Whether items can be created in it; None if it does not exist.
+
+        It needs no right to read the item's config.
+        """
+        path = self.place(path)
         if self.bridged:
-            return self.find(turn, folder) is not None
-        return self._names_in(folder) is not None
+            return found.is_folder if (found := self.find(turn, path)) else None
+        return None if self._names_in(path) is None else paths.key(path) not in self._no_folders
+
+    def exists(self, turn: Turn, folder: str) -> bool:
+        return self.is_folder(turn, folder) is not None
 
     def at_hand(self, path: str) -> Snapshot | None:
         """What has been read already; a `KeyError` if nothing has."""
@@ -160,6 +169,7 @@ class Inventory:
                 for key in [key for key in list(known) if paths.within(key, path)]:
                     del known[key]
             self._children.pop(paths.key(paths.parent(path)), None)
+            self._no_folders -= {key for key in self._no_folders if paths.within(key, path)}
 
     def _upcoming(self, turn: Turn, known: Iterable[str]) -> Iterator[str]:
         for declared in turn.waiting("job"):
@@ -214,9 +224,13 @@ class Inventory:
     def _names_in(self, folder: str) -> dict[str, str] | None:
         with self._lock:
             if paths.key(folder) not in self._children:
-                found = self.jenkins.rest.children(folder)
-                names = None if found is None else {paths.key(name): name for name in found}
-                self._children[paths.key(folder)] = names
+                found = self.jenkins.rest.get_json(routes.item(folder), "jobs[name]")
+                names = {
+                    paths.key(job["name"]): job["name"] for job in (found or {}).get("jobs", ())
+                }
+                self._children[paths.key(folder)] = None if found is None else names
+                if found and ("jobs" not in found or is_computed(found.get("_class", ""))):
+                    self._no_folders.add(paths.key(folder))
             return self._children[paths.key(folder)]
 
     def _get(self, path: str) -> Snapshot | None:
@@ -227,7 +241,7 @@ class Inventory:
 def _snapshot(item: BridgeItem | None) -> Snapshot | None:
     if item is None:
         return None
-    return Snapshot(item.name, item.digest or "", item.xml, item.disabled is not None)
+    return Snapshot(item.name, item.digest or "", item.xml, item.disabled is not None, item.folder)
 
 
 def listing(jenkins: Controller, folder: str = "") -> list[Listed]:

@@ -3,26 +3,29 @@
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element
-from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.change import Action, Change
+from jenkins_cm.config_xml import Element, needed_plugins
+from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Secret
-from jenkins_cm.resources.items import deletion, paths, renaming, writing
+from jenkins_cm.resources.items import deletion, effects, paths, renaming, writing
 from jenkins_cm.resources.items.config import Config, check_config, may_hold_items, parse_live
 from jenkins_cm.resources.items.foresight import differences
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import refuse_foreign, unmark
-from jenkins_cm.resources.items.pair import Pair, lacking
+from jenkins_cm.resources.items.pair import Pair
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
+from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.scalars import truth
 
 
 class Item(Managed[Snapshot]):
@@ -108,6 +111,15 @@ class Item(Managed[Snapshot]):
             left = (path for path in (old, *paths.ancestors(old)) if not paths.within(key, path))
             yield from (Link("before", "job", path) for path in left)
 
+    @classmethod
+    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift:
+        action = (
+            "rename" if likely.action == "update" and "renamed_from" in known else likely.action
+        )
+        enabled = truth(str(known.get("enable", True))) is not False
+        brought = effects.of(known["name"], action, getattr(cls, "root_tag", None), enabled)
+        return replace(likely, effects=brought)
+
     def check(self, files: Files) -> None:
         if self.ensure == "present":
             check_config(self, files)
@@ -124,25 +136,48 @@ class Item(Managed[Snapshot]):
         return Inventory.of(turn).fresh(self._home(turn))
 
     def compare(self, turn: Turn, live: Snapshot | None) -> Sequence[Change]:
-        if live is None:
+        config = Config(self, turn)
+        if live is None or self._is_elsewhere(turn, live):
             self._require_folder(turn)
-        changes = differences(Config(self, turn), live)
-        return changes if self.show_diff else [change.hidden() for change in changes]
+        refuse_stopped(turn, lambda: needed_plugins(config.tree) if config.source else ())
+        return differences(config, live)
 
     def drift(self, turn: Turn, live: Snapshot | None) -> Drift | None:
-        if live is None:
-            return super().drift(turn, live)
         if self.ensure == "absent":
+            if live is None:
+                return None
             going = self._going_along(turn, live, final=False)
             message = f"with it go {deletion.some(going)}" if going else None
-            return Drift("delete", live=live, message=message)
+            gone = effects.of(self.name, "delete")
+            return Drift("delete", live=live, message=message, effects=gone)
         try:
             changes = self.compare(turn, live)
         finally:
-            Inventory.of(turn).release(live)
-        if paths.key(live.path) != paths.key(self._home(turn)):
-            return Drift("rename", [Change("name", live.path, self.name), *changes], live)
-        return Drift("update", changes, live) if changes else None
+            if live:
+                Inventory.of(turn).release(live)
+        action: Action = "rename" if live and self._is_elsewhere(turn, live) else "update"
+        if live is None:
+            action = "create"
+        elif action == "update" and not changes:
+            return None
+        brought = self._effects(turn, action, changes)
+        if not self.show_diff:
+            changes = [change.hidden() for change in changes]
+        if live and action == "rename":
+            changes = [Change("name", live.path, self.name), *changes]
+        return Drift(action, changes, live, effects=brought)
+
+    def _effects(self, turn: Turn, action: Action, changes: Sequence[Change]) -> dict[str, bool]:
+        config = Config(self, turn)
+        root = None if config.source is None else config.tree
+        enabled = effects.enabled_by(changes)
+        if action == "create" and root is not None:
+            in_xml = root.findtext("disabled", "").strip() != "true"
+            enabled = in_xml if self.enable is None else self.enable
+        return effects.of(self.name, action, None if root is None else root.tag, enabled)
+
+    def _is_elsewhere(self, turn: Turn, live: Snapshot) -> bool:
+        return paths.key(live.path) != paths.key(self._home(turn))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         if drift.action == "delete":
@@ -201,7 +236,17 @@ class Item(Managed[Snapshot]):
         return deletion.contents(turn, live.path, force=self.force, final=final)
 
     def _require_folder(self, turn: Turn) -> None:
-        folder = paths.parent(self.name)
-        names, inventory = renaming.Names.of(turn), Inventory.of(turn)
-        if folder and paths.key(folder) not in names.present and not inventory.exists(turn, folder):
-            raise lacking(turn, f"the folder '{folder}' does not exist; add `folder: {folder}`")
+        if not (folder := paths.parent(self.name)):
+            return
+        need = effects.thing("folder", folder)
+        if (fit := turn.planned(need)) is None:
+            fit = Inventory.of(turn).is_folder(turn, folder)
+        if fit is None:
+            advice = f"add `folder: {folder}`"
+            if paths.key(folder) in renaming.Names.of(turn).present:
+                advice = "its entry is left out of this run by a filter, `when` or `noop`"
+            raise NotReady(f"the folder '{folder}' does not exist; {advice}", needs=[need])
+        if not fit:
+            raise ResourceError(
+                f"'{folder}' cannot hold it: that is a job, or makes its own jobs; fix the path"
+            )

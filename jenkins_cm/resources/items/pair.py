@@ -8,7 +8,7 @@ from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, Loss
 from jenkins_cm.config_xml.merging import reconcile
-from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.errors import NeedsPlugin
 from jenkins_cm.resources.items.config import Config, parse_live
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, unmark
@@ -69,12 +69,6 @@ def own_mark(config: Config) -> Mark | None:
     return Mark(config.turn.owner, config.item.name) if config.turn.owner else None
 
 
-def lacking(turn: Turn, message: str) -> ResourceError:
-    """A plan excuses what is missing only if the manifest has something that could bring it."""
-    hope = any(map(turn.declared, ("plugin", "exec", "groovy", "build")))
-    return NotReady(message) if hope else ResourceError(message)
-
-
 def _described(loss: Loss, turn: Turn) -> str:
     overview = turn.jenkins.overview()
     plugin = overview.plugins.get(loss.plugin or "") if overview else None
@@ -87,5 +81,5 @@ def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
         sent, _ = reconcile(sent, stored, config.item.ignore, False)
     found = [loss for loss in config_xml.losses(sent, stored) if loss.path != "disabled"]
     if classes := dict.fromkeys(_described(loss, config.turn) for loss in found if loss.is_class):
-        raise lacking(config.turn, "\n".join(classes))
+        raise NeedsPlugin("\n".join(classes))
     return list(map(str, found))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
-from jenkins_cm.errors import NotReady
+from jenkins_cm.errors import NeedsPlugin
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.resources.values.given_xml import given_xml
 
@@ -27,5 +27,5 @@ def check_kept(turn: Turn, sent: Element, loaded_xml: str) -> None:
     sent.tag = loaded.tag
     for loss in config_xml.losses(sent, loaded):
         if loss.is_class:
-            raise NotReady(str(loss))
+            raise NeedsPlugin(str(loss))
         turn.warn(str(loss))

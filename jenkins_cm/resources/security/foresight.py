@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.resources.base import ANYTHING
 from jenkins_cm.resources.security import grants
 from jenkins_cm.resources.security.own_login import LOCAL_REALM, NO_REALM
 from jenkins_cm.resources.turn import Turn
@@ -40,10 +41,10 @@ def check_account(turn: Turn) -> None:
     if user.would_admit(turn, connection.token or ""):
         return
     # A script that a plan does not run may make the account.
-    scripted = turn.declared("groovy") or turn.declared("exec")
-    raise (NotReady if scripted else ResourceError)(
+    raise NotReady(
         f"refused: '{name}' could not log in to the local realm; "
-        f"declare the user '{name}' with a password, and with the run's token or password"
+        f"declare the user '{name}' with a password, and with the run's token or password",
+        needs=[ANYTHING],
     )
 
 

@@ -14,7 +14,7 @@ from lxml import etree
 from pydantic import AfterValidator, Field, model_validator
 
 from jenkins_cm.controller import Call, Controller
-from jenkins_cm.errors import NotReady, suggestion
+from jenkins_cm.errors import NeedsPlugin, suggestion
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.security import documents
 
@@ -48,7 +48,7 @@ class Permissions:
     def id(self, name: str) -> str:
         if name.lower() in self._ids:
             return self._ids[name.lower()]
-        raise NotReady(
+        raise NeedsPlugin(
             f"this controller has no permission '{name}'"
             + (suggestion(name, self._names.values()) or "; is its plugin installed?")
         )

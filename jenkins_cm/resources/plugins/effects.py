@@ -1,0 +1,43 @@
+"""Which plugins a plan would start or stop, for the resources that come after them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.plugins.inventory import Inventory
+from jenkins_cm.resources.turn import Turn
+
+UNKNOWN_PLUGINS = {"plugin:*": True}
+_SOME_STOP = "stopping:plugins"
+
+
+def starting(inventory: Inventory, names: Iterable[str]) -> dict[str, bool]:
+    """An archive that has yet to be opened may need, and so bring, any other plugin."""
+    found = {}
+    for name in names:
+        found[f"plugin:{name}"] = True
+        if inventory.archives[name].release.version is None:
+            found |= UNKNOWN_PLUGINS
+    return found
+
+
+def restarting(inventory: Inventory) -> dict[str, bool]:
+    enabled = {name: one.release for name, one in inventory.archives.items() if one.enabled}
+    fresh = [
+        name
+        for name, release in enabled.items()
+        if inventory.running.get(name, "") != release.version or not inventory.archives[name].tried
+    ]
+    stopped = {f"plugin:{name}": False for name in inventory.running if name not in enabled}
+    return starting(inventory, fresh) | stopped | {_SOME_STOP: bool(stopped)}
+
+
+def refuse_stopped(turn: Turn, needed: Callable[[], Iterable[str | None]]) -> None:
+    """Raise if the restart before this resource would stop a plugin that it needs."""
+    for name in needed() if turn.planned(_SOME_STOP) else ():
+        if turn.planned(f"plugin:{name}") is False:
+            raise ResourceError(
+                f"it needs the plugin '{name}', which this run's restart would stop; keep the"
+                " plugin, or remove what uses it"
+            )
