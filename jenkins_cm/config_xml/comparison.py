@@ -16,6 +16,7 @@ from jenkins_cm.config_xml.merging import reconcile
 from jenkins_cm.config_xml.normal import Node, normal
 from jenkins_cm.config_xml.secrets import Digest
 from jenkins_cm.config_xml.table import is_item
+from jenkins_cm.secrets import is_sealed
 
 
 def compare(
@@ -127,7 +128,7 @@ class _Comparison:
         if written in meaningful:
             written = None
         text = secrets.secret_text(node.element)
-        if secrets.is_secret(node.element) and secrets.is_sealed(text):
+        if secrets.is_secret(node.element) and is_sealed(text):
             # Jenkins encrypts the empty text too, if the field is there.
             if written is not None and not written.text and self._trusted("", text, path):
                 return

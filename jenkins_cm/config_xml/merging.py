@@ -12,9 +12,9 @@ from jenkins_cm.config_xml.ignoring import Part, select
 from jenkins_cm.config_xml.kinds import add_lists, same_kind
 from jenkins_cm.config_xml.migration import complete, migrate, migrated, reach
 from jenkins_cm.config_xml.normal import is_noise, normal
-from jenkins_cm.config_xml.secrets import is_placeholder
 from jenkins_cm.config_xml.table import java_name, rules_at, table
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.secrets import is_placeholder
 
 _PARAMETERS = "hudson.model.ParametersDefinitionProperty"
 _TRIGGERS = "org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty"

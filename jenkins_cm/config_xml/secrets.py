@@ -1,35 +1,25 @@
-"""Which texts are secrets, and whether two of them are the same."""
+"""Which parts of a config are secrets, and whether two of them are the same."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterable
 from copy import deepcopy
-from functools import lru_cache
 from typing import TypeAlias
 
+from jenkins_cm import secrets
 from jenkins_cm.change import HIDDEN
 from jenkins_cm.config_xml.document import Element, attributes_of, get_text, set_text
 from jenkins_cm.config_xml.table import rules_at, table
+from jenkins_cm.secrets import REDACTED as REDACTED
+from jenkins_cm.secrets import is_digest, is_placeholder, is_sealed
 
 Digest: TypeAlias = Callable[[str], str]
 """From a secret's plain text to the `{hmac:HEX}` that the controller puts in its place."""
 
 Field: TypeAlias = tuple[str, str]
 
-REDACTED = "********"
-_SEALS = ("{", "#", "$", "*")
-_TOKEN = re.compile(r"\{hmac:[^{}\s]*\}")
-_CIPHERTEXT = re.compile(r"\{AQAAA[^{}\s]*\}|#jbcrypt:\S+|\$PBKDF2\S+")
-# The credentials plugin's SecretBytes, which has no version byte to know it by.
-_SECRET_BYTES = re.compile(r"\{[A-Za-z0-9+/]{32,}={0,2}\}")
-_BASE64 = re.compile(r"[A-Za-z0-9+/]{22,}={0,2}")
-_EMBEDDED = re.compile(
-    rf"{_TOKEN.pattern}|{_CIPHERTEXT.pattern}"
-    r"|(?<=://)[^/\s:@]{0,200}:(?!\$)[^/\s@]{1,500}(?=@)"
-    r"|-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----.*?(?:-----END [A-Z ]{0,20}KEY-----|\Z)",
-    re.DOTALL,
-)
+_PAIRS = ("entry", "tree-map")
+"""Their `<string>` children are a name, its value, the next name, and so on."""
 
 
 def secret_elements(root: Element) -> list[Element]:
@@ -45,7 +35,7 @@ def secret_texts(root: Element) -> list[str]:
         if is_secret(element):
             texts.append(text)
         elif not text.isspace():
-            texts += _EMBEDDED.findall(text)
+            texts += (text[start:end] for start, end in secrets.spans(text))
         for name, value in attributes_of(element):
             if is_secret_attribute(name, value):
                 texts.append(value)
@@ -66,23 +56,28 @@ def mask(root: Element) -> Element:
 def shown(element: Element, sealed: frozenset[Field]) -> str:
     """An element's text as anyone may see it. `sealed` names further fields that are secret."""
     text = secret_text(element)
-    if is_secret(element) or _is_legacy(text) or (text.strip() and _field(element) in sealed):
+    if is_secret(element) or secrets.may_be_old_ciphertext(text):
         return HIDDEN
-    return _EMBEDDED.sub(HIDDEN, text)
+    return HIDDEN if text.strip() and _field(element) in sealed else secrets.scrub(text)
 
 
 def shown_attribute(name: str, value: str) -> str:
-    return HIDDEN if is_secret_attribute(name, value) else _EMBEDDED.sub(HIDDEN, value)
+    return HIDDEN if is_secret_attribute(name, value) else secrets.scrub(value)
 
 
 def is_secret_attribute(name: str, value: str) -> bool:
-    return is_sealed(value) or bool(table().secret_fields.fullmatch(name))
+    return is_sealed(value) or secrets.is_secret(name, value)
 
 
 def sealed_fields(roots: Iterable[Element]) -> frozenset[Field]:
     """The fields that hold a secret somewhere: their plain text is one everywhere."""
     elements = (element for root in roots for element in root.iter("*"))
-    return frozenset(_field(element) for element in elements if is_secret(element))
+    # That one variable is a secret says nothing of the next.
+    return frozenset(
+        _field(each)
+        for each in elements
+        if is_secret(each) and (is_sealed(secret_text(each)) or name_of(each) == each.tag)
+    )
 
 
 def secret_text(element: Element) -> str:
@@ -90,33 +85,34 @@ def secret_text(element: Element) -> str:
     return REDACTED if redacted else get_text(element)
 
 
-@lru_cache(maxsize=4096)
-def _may_be_secret_field(tag: str) -> bool:
-    return tag in table().secret_names or bool(table().secret_fields.fullmatch(tag))
+def name_of(element: Element) -> str:
+    """What a text goes by: its tag, or the name of the variable or parameter that it is of."""
+    tag = element.tag
+    parent = element.getparent() if tag == "string" or tag in secrets.VALUE_FIELDS else None
+    if parent is None:
+        return tag
+    if tag == "string":
+        is_value = parent.tag in _PAIRS and (len(parent) - parent.index(element)) % 2
+        return get_text(element.getprevious()) if is_value else tag
+    # The value of a credentials parameter is an id.
+    names = () if "Credentials" in parent.tag else map(parent.findtext, secrets.NAME_FIELDS)
+    return next(filter(None, names), tag)
 
 
 def is_secret(element: Element) -> bool:
-    # Nearly every element is ruled out here, which is most of the cost of reading a config.
-    sealable = (element.text or "").lstrip().startswith(_SEALS) or len(element) == 1
-    if not sealable and not _may_be_secret_field(element.tag):
-        return False
-    text = secret_text(element)
     if element.tag in table().plain_fields:
         return False
-    return bool(text.strip()) and (is_sealed(text) or _in_secret_field(element, text))
-
-
-def is_sealed(text: str) -> bool:
-    """Whether a text is a ciphertext, hash, digest or redaction, and so not the secret itself."""
-    text = text.strip()
-    return text.startswith(_SEALS) and bool(
-        is_placeholder(text) or _CIPHERTEXT.fullmatch(text) or _SECRET_BYTES.fullmatch(text)
-    )
-
-
-def is_placeholder(text: str) -> bool:
-    """Whether posting this text would destroy the secret that it stands for."""
-    return text == REDACTED or bool(_TOKEN.fullmatch(text))
+    # Nearly every element is ruled out here, which is most of the cost of reading a config.
+    sealable = (element.text or "").lstrip().startswith(secrets.SEALED_STARTS) or len(element) == 1
+    name = name_of(element)
+    if not (sealable or element.tag in table().secret_names or secrets.is_secret_name(name)):
+        return False
+    text, parent = secret_text(element), element.getparent()
+    if is_sealed(text):
+        return True
+    if parent is None or len(element) or not text.strip():
+        return False
+    return secrets.is_secret(name, text) or element.tag in rules_at(parent).secrets
 
 
 def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
@@ -126,7 +122,7 @@ def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
         return declared == live
     if declared == live:
         return None if live == REDACTED else True
-    tokens = [text for text in (declared, live) if _TOKEN.fullmatch(text)]
+    tokens = [text for text in (declared, live) if is_digest(text)]
     plain = [text for text in (declared, live) if not is_sealed(text)]
     if len(tokens) == 2:
         return False
@@ -135,33 +131,18 @@ def same_secret(declared: str, live: str, digest: Digest | None) -> bool | None:
     if len(plain) == 2:
         # Random tokens look like legacy ciphertexts. But that form has no IV, so two that
         # differ hold different secrets.
-        return None if _is_legacy(live) and not _is_legacy(declared) else False
+        old = secrets.may_be_old_ciphertext
+        return None if old(live) and not old(declared) else False
     return None
 
 
 def _may_stand_for(declared: str, live: str) -> bool:
     """Whether the live text is surely sealed, or may be the salted hash of the declared one."""
-    if live.startswith(("#jbcrypt:", "$PBKDF2")):
+    if secrets.is_salted_hash(live):
         return not is_sealed(declared)
-    return is_placeholder(live) or live.startswith("{AQAAA")
-
-
-def _is_legacy(text: str) -> bool:
-    """Before Jenkins 2.44 a ciphertext was bare base64, of whole AES blocks."""
-    if len(text) % 4 or not _BASE64.fullmatch(text) or len(text.rstrip("=")) * 3 // 4 % 16:
-        return False
-    return text.endswith("=") or not (text.islower() or text.isupper() or text.isalpha())
+    return is_placeholder(live) or secrets.is_ciphertext(live)
 
 
 def _field(element: Element) -> Field:
     parent = element.getparent()
     return "" if parent is None else parent.get("class", parent.tag), element.tag
-
-
-def _in_secret_field(element: Element, text: str) -> bool:
-    parent = element.getparent()
-    if parent is None or len(element):
-        return False
-    if table().secret_fields.fullmatch(element.tag):
-        return text.lower() not in ("true", "false")
-    return element.tag in rules_at(parent).secrets

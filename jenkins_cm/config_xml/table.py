@@ -44,7 +44,6 @@ class Table:
     text_fields: frozenset[str]
     plain_fields: frozenset[str]
     collections: re.Pattern[str]
-    secret_fields: re.Pattern[str]
     secret_names: frozenset[str]
     """Every name that the rules of some class give to a secret field."""
     plugins: dict[str, str]
@@ -68,7 +67,6 @@ def table() -> Table:
         text_fields=frozenset(data["text_fields"]),
         plain_fields=frozenset(data["plain_fields"]),
         collections=re.compile("|".join(data["collections"])),
-        secret_fields=re.compile("|".join(data["secret_fields"]), re.IGNORECASE),
         secret_names=frozenset(_secret_names(data)),
         plugins=data["plugins"],
         kinds=data["kinds"],

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -17,10 +16,10 @@ from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources import Export, Resource
 from jenkins_cm.resources.registry import family_of, resource_type, type_names
 from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import has_sealed
 
 MANIFEST = "jenkins.yaml"
 TEMPLATE = "secrets.env.example"
-_SEALED = re.compile(r"\{AQAAAB[A-Za-z0-9+/=]{20,}\}|\{hmac:[0-9a-f]{64}\}|#jbcrypt:\$2")
 
 
 @dataclass(slots=True)
@@ -129,7 +128,7 @@ class _Source(Export):
         texts = [leaf for leaf in leaves(entry) if isinstance(leaf, str)]
         texts += [self.files[name] for name in self.files_of(entry)]
         # The last guard: a type of another package may hand over whatever it read.
-        if any(map(_SEALED.search, texts)):
+        if any(map(has_sealed, texts)):
             self.warn(f"{_ref(entry)} is left out, as it holds a secret that cannot be referred to")
             return False
         return True

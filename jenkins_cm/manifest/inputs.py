@@ -15,9 +15,9 @@ from jenkins_cm.manifest.entries import conditions_in
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.redaction import SECRET_VARIABLE
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import is_secret_name
 
 OTHER_CONTROLLERS = "controllers"
 
@@ -66,7 +66,7 @@ def names_secret(step: Step, catalog: Catalog) -> bool:
     """Whether it can be seen, with nothing worked out, that a secret goes into its values."""
     for value in _reach(step, catalog)[1]:
         name = next(leaves(value.argument), None)
-        secret_name = isinstance(name, str) and SECRET_VARIABLE.search(name)
+        secret_name = isinstance(name, str) and is_secret_name(name)
         if value.tag == "secret" or (value.tag == "env" and secret_name):
             return True
     return False

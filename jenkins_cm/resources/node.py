@@ -20,7 +20,6 @@ from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.values.changes import sounds_secret
 from jenkins_cm.resources.values.shorthand import Texts
 
 _OFFLINE = "temporaryOfflineCause"
@@ -216,14 +215,6 @@ class Node(Document):
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
-
-    @classmethod
-    def secret_parts(cls, root: Element) -> list[Element]:
-        """Jenkins keeps the environment as plain text, whatever it holds."""
-        variables = [
-            value for name, value in environment.variable_parts(root) if sounds_secret(name)
-        ]
-        return [*super().secret_parts(root), *variables]
 
     def post_new(self, turn: Turn, xml: str) -> None:
         turn.jenkins.rest.create_node(self.name, xml)

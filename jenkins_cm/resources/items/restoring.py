@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.comparison import path_of
-from jenkins_cm.config_xml.secrets import is_placeholder, is_sealed
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.config import is_reset_by_creation, parse_stored
+from jenkins_cm.secrets import is_placeholder, is_sealed
 from jenkins_cm.state.backups import Backup, Backups
 
 

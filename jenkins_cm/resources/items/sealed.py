@@ -12,10 +12,11 @@ from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.comparison import path_of
-from jenkins_cm.config_xml.secrets import REDACTED, secret_text
+from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.resources.items.inventory import Inventory
 from jenkins_cm.resources.items.pair import Pair
 from jenkins_cm.resources.items.receipt import Receipt
+from jenkins_cm.secrets import REDACTED
 
 _PLAIN = "plain"
 

@@ -2,41 +2,30 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from jenkins_cm.change import Change, Value
-from jenkins_cm.controller import is_digest
 from jenkins_cm.resources.values.overlay import label
-
-_URL_WITH_PASSWORD = re.compile(r"://[^/\s:@]+:[^/\s@$]+@")
-_SECRET_NAME = re.compile(
-    r"(pass(word|wd|phrase)|secret|token|(api|access|private|secret)_?key)$", re.IGNORECASE
-)
-
-
-def sounds_secret(name: str) -> bool:
-    """Some plugins, and the global environment, keep secrets as plain text."""
-    return _SECRET_NAME.search(name) is not None
+from jenkins_cm.secrets import is_digest, is_secret, name_at, name_in, plain_spans
 
 
 def holds_secret(name: str, value: Any) -> bool:
     """Whether a live value must not be written out."""
-    if not isinstance(value, str):
-        return False
-    return is_digest(value) or sounds_secret(name) or bool(_URL_WITH_PASSWORD.search(value))
+    return isinstance(value, str) and bool(
+        is_digest(value) or is_secret(name, value) or plain_spans(value)
+    )
 
 
 def named_secrets(value: Any, name: str = "") -> Iterator[str]:
     """The declared texts that are secret by their names."""
     if isinstance(value, dict):
         for key, item in value.items():
-            yield from named_secrets(item, key)
+            yield from named_secrets(item, name_in(value, key))
     elif isinstance(value, list):
         for item in value:
             yield from named_secrets(item, name)
-    elif isinstance(value, str) and sounds_secret(name) and value.lower() not in ("true", "false"):
+    elif is_secret(name, value):
         yield value
 
 
@@ -52,8 +41,9 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
         return
     if not (_nested(live) or _nested(declared)):
         change = Change(path, _shown(live), _shown(declared))
-        named = isinstance(live or declared, str) and sounds_secret(path)
-        yield change.hidden() if named or is_digest(live) or is_digest(declared) else change
+        name = name_at(path.split("/"))
+        secret = any(is_digest(one) or is_secret(name, one) for one in (live, declared))
+        yield change.hidden() if secret else change
         return
     old, new = _children(live, declared), _children(declared, live)
     if old.get("$class") != new.get("$class"):

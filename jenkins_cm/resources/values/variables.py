@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from jenkins_cm.change import Change
-from jenkins_cm.resources.values.changes import sounds_secret
+from jenkins_cm.secrets import is_secret
 
 VARIABLES_PROPERTY = "hudson.slaves.EnvironmentVariablesNodeProperty"
 
@@ -15,4 +15,5 @@ def variable_changes(path: str, old: Mapping[str, str], new: Mapping[str, str]) 
     for key in {**new, **old}:
         if old.get(key) != new.get(key):
             change = Change(f"{path}/{key}", old.get(key), new.get(key))
-            yield change.hidden() if sounds_secret(key) else change
+            secret = is_secret(key, change.old) or is_secret(key, change.new)
+            yield change.hidden() if secret else change
