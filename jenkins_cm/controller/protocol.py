@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, suggestion
+from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, Stale, suggestion
 
 READING_VERBS = frozenset(
     "hello read items list round_trip build describe get user plugins update_center".split()  # noqa: SIM905
@@ -61,6 +61,13 @@ class UnknownClass(BridgeError, NeedsPlugin):
     """A plugin that an earlier resource installs may bring the class."""
 
 
+class StaleTarget(BridgeError, Stale):
+    """A condition in the call's `if_unchanged` did not hold, so the call was not made."""
+
+
+_ERRORS: dict[str, type[BridgeError]] = {"unknown_class": UnknownClass, "stale": StaleTarget}
+
+
 @dataclass(frozen=True, slots=True, repr=False)
 class Answer:
     """The outcome of one call of a batch."""
@@ -72,8 +79,7 @@ class Answer:
         """What the verb answered, or its `BridgeError`."""
         if self.error is None:
             return self.ok
-        unknown = self.error.get("kind") == "unknown_class"
-        raise (UnknownClass if unknown else BridgeError)(self.error)
+        raise _ERRORS.get(str(self.error.get("kind")), BridgeError)(self.error)
 
 
 class Garbled(ControllerError):

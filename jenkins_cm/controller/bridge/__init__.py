@@ -50,6 +50,7 @@ PAGE_CHARS = 8_000_000
 MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
 SLOW_TIMEOUT = 600.0
+_KEEPING_THE_OVERVIEW = frozenset({"set_user", "delete_user", "update_xml"})
 _SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
 
 
@@ -111,7 +112,7 @@ class Bridge:
                 return self._send_all(calls)
             finally:
                 self.forget()
-                if any(call.verb not in ("set_user", "delete_user") for call in calls):
+                if any(call.verb not in _KEEPING_THE_OVERVIEW for call in calls):
                     self._on_write()
         # One thread fetches what was announced, and the others then find their answers there.
         with self._fetching:

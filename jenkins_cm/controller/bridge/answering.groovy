@@ -18,15 +18,19 @@ String answer(String payload) {
             mac = Mac.getInstance('HmacSHA256')
             mac.init(new SecretKeySpec((call.key ?: request.key).decodeHex(), 'HmacSHA256'))
             seen = [:]
-            if (call.secrets_from) xmlOf(existing(call.secrets_from))
-            if (!this.respondsTo('verb_' + call.verb)) throw new Refusal('failed', 'unknown verb')
-            JsonOutput.toJson([ok: this.invokeMethod('verb_' + call.verb, [call] as Object[])])
+            JsonOutput.toJson([ok: ifUnchanged(call.if_unchanged) { perform(call) }])
         } catch (Throwable error) {
             JsonOutput.toJson([error: failure(error)])
         }
     }
     if (classesSought) forgetMissingClasses()
     '<<<jenkins-cm\n{"answers":[' + answers.join(',') + ']}\njenkins-cm>>>\n'
+}
+
+def perform(call) {
+    if (call.secrets_from) xmlOf(existing(call.secrets_from))
+    if (!this.respondsTo('verb_' + call.verb)) throw new Refusal('failed', 'unknown verb')
+    this.invokeMethod('verb_' + call.verb, [call] as Object[])
 }
 
 Map failure(Throwable error) {

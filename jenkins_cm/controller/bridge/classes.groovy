@@ -78,6 +78,16 @@ def extension(String name) {
     throw new Refusal('unknown_class', noSuchClass(name), [name: name, known: known.unique()])
 }
 
+// What holds the credentials of a folder, or with no path those of the system.
+def storeOf(String path) {
+    if (!path) return extension('com.cloudbees.plugins.credentials.SystemCredentialsProvider')
+    def provider = type('com.cloudbees.hudson.plugins.folder.properties.FolderCredentialsProvider')
+    if (provider == null) return null
+    // A folder gets the property with its first credential. Until then only the store leads to it.
+    def store = jenkins.getExtensionList(provider).find()?.getStore(jenkins.getItemByFullName(path))
+    store == null ? null : field(store.getClass(), 'this$0').get(store)
+}
+
 def lookUp(String target) {
     def (kind, name) = target.split(':', 2) as List
     switch (kind) {
@@ -87,6 +97,7 @@ def lookUp(String target) {
         case 'item': return jenkins.getItemByFullName(name)
         case 'node': return jenkins.getNode(name)
         case 'extension': return extension(name)
+        case 'store': return storeOf(name)
         case 'view':
             int cut = name.lastIndexOf('/')
             def group = cut < 0 ? jenkins : jenkins.getItemByFullName(name.take(cut))

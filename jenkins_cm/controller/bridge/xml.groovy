@@ -1,6 +1,7 @@
 // Objects to XML and back, by Jenkins' own serialisers.
 
 import java.lang.reflect.Modifier
+import javax.xml.transform.stream.StreamSource
 
 def serialiser(String kind) {
     if (kind == 'item') return type('hudson.model.Items').XSTREAM2
@@ -15,14 +16,17 @@ String xmlOf(object) {
     mask(serialiser(kind).toXML(object))
 }
 
-def load(String xml, String kind = 'object') {
-    def sealed = xml.replaceAll(DIGEST) { String text ->
+String digestOfXml(String xml) { hmac(xml.getBytes('UTF-8')) }
+
+String loadable(String xml) {
+    classesSought = true
+    xml.replaceFirst(/^[\s\uFEFF]+/, '').replaceAll(DIGEST) { String text ->
         def secret = secretFor(text)
         isA(secret, SECRET) ? secret.encryptedValue : secret.toString()
     }
-    classesSought = true
-    serialiser(kind).fromXML(sealed.replaceFirst(/^[\s\uFEFF]+/, ''))
 }
+
+def load(String xml, String kind = 'object') { serialiser(kind).fromXML(loadable(xml)) }
 
 // A serialiser remembers that a class is missing, even once a plugin has brought it.
 void forgetMissingClasses() {
@@ -59,7 +63,8 @@ def leavingNoTrace(Closure work, List names = preserved) {
 def verb_read(call) {
     def object = lookUp(call.target)
     if (object == null) return null
-    named(object) + [xml: xmlOf(object)] + (call.describe ? [arguments: describe(object)] : [:])
+    String xml = xmlOf(object)
+    named(object) + [xml: xml, digest: digestOfXml(xml)] + (call.describe ? [arguments: describe(object)] : [:])
 }
 
 def verb_round_trip(call) {
@@ -67,4 +72,31 @@ def verb_round_trip(call) {
         def object = load(call.xml, call.kind)
         ['class': object.getClass().getName(), xml: xmlOf(object)]
     }
+}
+
+// The page that takes a POST of the target's config.xml.
+def pageOf(call) {
+    def page = existing(call.target)
+    if (call.target.startsWith('node:')) page = page.toComputer()
+    if (call.target.startsWith('store:')) page = page.getStore().getStoreAction().getDomain(call.domain)
+    if (call.id != null) page = page?.getCredential(call.id)
+    if (page == null) throw new Refusal('not_found', "Jenkins has no page for $call.target")
+    page
+}
+
+// Loading a folder makes a new store. A request that has found the old one, and waits for its
+// monitor, must still add to the credentials that are saved.
+void shareCredentials(before, after) {
+    if (before == null || after == null || before.is(after)) return
+    field(before.getClass(), 'domainCredentialsMap').set(before, after.getDomainCredentialsMap())
+}
+
+def verb_update_xml(call) {
+    def (kind, name) = call.target.split(':', 2) as List
+    def store = kind == 'item' ? storeOf(name) : null
+    String xml = loadable(call.xml)
+    pageOf(call).updateByXml(kind == 'node' ?
+        new ByteArrayInputStream(xml.getBytes('UTF-8')) : new StreamSource(new StringReader(xml)))
+    if (store != null) shareCredentials(store, storeOf(name))
+    verb_read([target: call.target])
 }

@@ -27,10 +27,15 @@ def _must_be(where: str, what: str) -> BridgeError:
     return BridgeError("bad_value", f"'{where}' must be {what}")
 
 
-def load(context: Context, xml: str) -> Node:
+def sealed(context: Context, xml: str) -> str:
+    """The XML with a ciphertext in place of each digest."""
     encrypt = context.jenkins.cipher.encrypt
-    sealed = _DIGEST.sub(lambda found: encrypt(context.secret_for(found[0])), xml)
-    node = parse(sealed.lstrip("\ufeff \t\r\n"))
+    text = _DIGEST.sub(lambda found: encrypt(context.secret_for(found[0])), xml)
+    return text.lstrip("\ufeff \t\r\n")
+
+
+def load(context: Context, xml: str) -> Node:
+    node = parse(sealed(context, xml))
     if (known := class_of(node)) and known.role == "view" and known.on_create:
         known.on_create(node)
     return context.jenkins.load(node, attached=False)

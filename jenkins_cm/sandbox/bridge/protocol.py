@@ -8,7 +8,7 @@ import json
 import pkgutil
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Any
 
@@ -107,11 +107,23 @@ def answer(jenkins: Jenkins, login: Login, payload: str) -> str:
     return f"<<<jenkins-cm\n{json.dumps({'answers': answers})}\njenkins-cm>>>\n"
 
 
+def _is_unchanged(context: Context, condition: Json) -> bool:
+    target, values = condition["target"], condition.get("values")
+    read: Any = _verbs()["read"](context, {"target": target})
+    if read is None or values is None:
+        return read is not None and read["digest"] == condition.get("digest")
+    got: Any = _verbs()["get"](context, {"target": target, "fields": list(values)})
+    return not values or got["values"] == values
+
+
 def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> Json:
     verbs = _verbs()
     try:
         key = bytes.fromhex(call.get("key") or request["key"])
         context = Context(jenkins, login, key, request.get("preserve") or [])
+        for condition in call.get("if_unchanged") or ():
+            if not _is_unchanged(replace(context, seen={}), condition):
+                raise BridgeError("stale", f"{condition['target']} has changed since it was read")
         if (source := call.get("secrets_from")) and not verbs["read"](context, {"target": source}):
             raise BridgeError("not_found", f"{source} does not exist")
         if call.get("verb") not in verbs:

@@ -42,7 +42,14 @@ def read(context: Context, call: Json) -> Json | None:
     if (node := look_up(context, call["target"])) is None:
         return None
     arguments = {"arguments": describe(context, node)} if call.get("describe") else {}
-    return named(node) | {"xml": xml_of(context, node)} | arguments
+    kind, _, name = call["target"].partition(":")
+    item = context.jenkins.items.get(name) if kind == "item" else None
+    xml = _item_xml(context, item) if item else xml_of(context, node)
+    return named(node) | {"xml": xml, "digest": context.hmac(xml.encode())} | arguments
+
+
+def _item_xml(context: Context, item: Item) -> str:
+    return context.mask(item.xml.partition("\n")[2])
 
 
 def _entry(context: Context, item: Item, call: Json, asked: str) -> Json:
@@ -54,7 +61,7 @@ def _entry(context: Context, item: Item, call: Json, asked: str) -> Json:
         "description": item.description,
     }
     if call.get("names") is not None:
-        xml = context.mask(item.xml.partition("\n")[2])
+        xml = _item_xml(context, item)
         entry["digest"] = context.hmac(xml.encode())
         if entry["digest"] != (call.get("known") or {}).get(asked):
             entry["xml"] = xml

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from jenkins_cm.sandbox.bridge.binding import available, simple_name
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
+from jenkins_cm.sandbox.classes.credentials import SYSTEM_STORE
+from jenkins_cm.sandbox.model.credentials import Store
 from jenkins_cm.sandbox.model.views import Views
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import JavaClass
@@ -20,6 +22,15 @@ def extension(context: Context, name: str) -> JavaClass:
         if name in (known.name, known.name.removesuffix("$DescriptorImpl"), setting_name(known)):
             return known
     raise unknown_class(name, [setting_name(each) for each in settings])
+
+
+def store_of(context: Context, folder: str) -> Store | None:
+    if not folder:
+        extension(context, SYSTEM_STORE)
+    owner = context.jenkins.items.get(folder)
+    if not (owner and owner.is_group and "credentials" in context.jenkins.plugins.active):
+        return None
+    return Store(context.jenkins, owner)
 
 
 def look_up(context: Context, target: str) -> Node | None:
@@ -39,6 +50,9 @@ def look_up(context: Context, target: str) -> Node | None:
             return jenkins.nodes.get(name)
         case "extension":
             return jenkins.setting(extension(context, name).tag)
+        case "store":
+            store = store_of(context, name)
+            return store.holder if store else None
         case "view":
             folder, _, leaf = name.rpartition("/")
             owner = jenkins.items.get(folder)

@@ -20,6 +20,9 @@ class Domain:
     def get(self, id: str | None) -> Node | None:
         return next((each for each in self.credentials if each.value("id") == id), None)
 
+    def replace(self, old: Node, new: Node) -> None:
+        self.credentials[self.credentials.index(old)] = new
+
     def define(self, definition: Node) -> None:
         self.entry.remove(DOMAIN)
         self.entry.children.insert(0, definition)
@@ -32,7 +35,6 @@ class Store:
         self._jenkins = jenkins
         self._owner = owner
         if owner.parent:
-            owner.list_actions()
             self._config = owner.config()
             properties = self._config.child("properties")
             holder = properties.find(FOLDER_STORE) or properties.put(
@@ -40,6 +42,7 @@ class Store:
             )
         else:
             self._config = holder = jenkins.setting(SYSTEM_STORE).copy()
+        self.holder = holder
         self._entries = holder.child("domainCredentialsMap").children
 
     def domains(self) -> list[Domain]:

@@ -10,7 +10,7 @@ from typing import Any
 from jenkins_cm.sandbox.home import Home
 from jenkins_cm.sandbox.model.builds import Queue
 from jenkins_cm.sandbox.model.cipher import Cipher
-from jenkins_cm.sandbox.model.items import Items
+from jenkins_cm.sandbox.model.items import Items, good_name
 from jenkins_cm.sandbox.model.plugins import Plugins, version_key
 from jenkins_cm.sandbox.model.sessions import Sessions
 from jenkins_cm.sandbox.model.shelf import Shelf
@@ -59,6 +59,14 @@ class Jenkins:
 
     def load(self, node: Node, role: str | None = None, *, attached: bool = True) -> Node:
         return Loader(self.plugins.provider, self.cipher, attached).load(node, role)
+
+    def replace_node(self, old_name: str, posted: Node) -> None:
+        """It is replaced whole: it may change its name, and it forgets that it was offline."""
+        node = self.load(posted, "node")
+        name = good_name(node.value("name") or "")
+        self.nodes.put(name, node)
+        if name != old_name:
+            self.nodes.delete(old_name)
 
     def setting(self, tag: str) -> Node:
         """A global configuration, with its defaults if it was never saved. Not to be edited."""

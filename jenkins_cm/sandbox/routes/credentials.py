@@ -31,6 +31,7 @@ def _store(call: Call, permission: str) -> Store:
     ):
         raise Refusal(404)
     call.require(f"Credentials/{permission}")
+    call.item.list_actions()
     return Store(call.jenkins, call.item)
 
 
@@ -162,9 +163,7 @@ def read(call: Call) -> Response:
 @route("POST", f"{_CREDENTIAL}/config.xml")
 def update(call: Call) -> Response:
     store, domain, old = _credential(call, "Update")
-    domain.credentials[domain.credentials.index(old)] = call.jenkins.load(
-        call.posted(), "credentials"
-    )
+    domain.replace(old, call.jenkins.load(call.posted(), "credentials"))
     return _saved(store)
 
 

@@ -87,15 +87,10 @@ def read(call: Call) -> Response:
 
 @route("POST", "/computer/{node}/config.xml")
 def update(call: Call) -> Response:
-    """The node is replaced whole: it may change its name, and it forgets that it was offline."""
     if call.names["node"] in _BUILT_IN:
         return Response(400)
     _node(call, "Agent/Configure")
-    node = call.jenkins.load(call.posted(), "node")
-    name = good_name(node.value("name") or "")
-    call.jenkins.nodes.put(name, node)
-    if name != call.names["node"]:
-        call.jenkins.nodes.delete(call.names["node"])
+    call.jenkins.replace_node(call.names["node"], call.posted())
     return Response()
 
 
