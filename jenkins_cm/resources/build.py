@@ -86,7 +86,13 @@ class Build(Resource):
             raise ResourceError("it cannot be built: this run deletes or disables the job first")
         job = turn.jenkins.rest.get_json(routes.named_item(self.name), _JOB)
         if job is None:
-            raise self._unfit("there is no such job, or this login may not see it")
+            error = self._unfit("there is no such job, or this login may not see it")
+            error.others = [
+                self._unfit_parameter(name, f"the job has no parameter '{name}'")
+                for name in self.parameters
+                if not turn.planned(effects.thing(f"parameter {name}", self.name))
+            ]
+            raise error
         if job.get("disabled"):
             raise self._unfit("it cannot be built: it is disabled", "enabled")
         if not job.get("buildable"):
@@ -105,6 +111,10 @@ class Build(Resource):
     def _unfit(self, message: str, need: str = "job") -> NotReady:
         return NotReady(message, needs=effects.needs(need, self.name))
 
+    def _unfit_parameter(self, name: str, message: str) -> NotReady:
+        unknown = effects.thing("parameter *", self.name)
+        return NotReady(message, needs=[unknown, *effects.needs(f"parameter {name}", self.name)])
+
     def _values(self, turn: Turn, job: dict[str, Any]) -> dict[str, str] | None:
         """What to send; None to a job without parameters, which has a route of its own."""
         definitions = {
@@ -117,9 +127,10 @@ class Build(Resource):
             if name not in definitions:
                 # Jenkins would drop it without a word, and build with the defaults.
                 known = ", ".join(definitions) or "none"
-                raise self._unfit(
+                raise self._unfit_parameter(
+                    name,
                     f"the job has no parameter '{name}' (it has {known})"
-                    + suggestion(name, definitions)
+                    + suggestion(name, definitions),
                 )
             kind, choices = definitions[name].get("type"), definitions[name].get("choices")
             if kind == "PasswordParameterDefinition":
@@ -128,10 +139,12 @@ class Build(Resource):
             elif kind == "BooleanParameterDefinition":
                 # Jenkins reads every word but `true` as false, `yes` included.
                 if truth(value) is None:
-                    raise self._unfit(f"the parameter '{name}' is true or false")
+                    raise self._unfit_parameter(name, f"the parameter '{name}' is true or false")
                 value = str(truth(value)).lower()
             elif kind == "ChoiceParameterDefinition" and choices and value not in choices:
-                raise self._unfit(f"the parameter '{name}' is one of: {', '.join(choices)}")
+                raise self._unfit_parameter(
+                    name, f"the parameter '{name}' is one of: {', '.join(choices)}"
+                )
             values[name] = value
         return values if definitions else None
 

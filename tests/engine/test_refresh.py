@@ -6,6 +6,7 @@ import threading
 import pytest
 
 from jenkins_cm import process
+from jenkins_cm.sandbox import Fault
 
 RELOAD = """
 - exec: reload
@@ -199,3 +200,15 @@ def test_an_owed_refresh_that_can_no_longer_fire_is_a_failure(local):
     assert "a refresh is owed to it" in entry["message"]
     local.declare(CONFIG, first, second % "{{ 'true' if r.skipped else r.stdout }}")
     assert local.converge().refreshed == ["exec:b"]
+
+
+def test_a_refresh_survives_a_write_that_lands_after_its_read_back(jenkins, workspace):
+    listener = "- {exec: echo x >> fired, refreshonly: true, subscribe: 'job:app'}"
+    workspace.settle("- {pipeline: app, script: one}")
+    workspace.declare("- {pipeline: app, script: two}", listener)
+    jenkins.sandbox.fault = lambda _, request: Fault.status(504) if request.write else None
+    assert workspace.apply().having("failed") == ["job:app"]
+    jenkins.sandbox.fault = None
+    jenkins.ui.edit("app", ">one<", ">two<")
+    assert workspace.converge().changed == ["exec:echo x >> fired"]
+    workspace.assert_quiet()

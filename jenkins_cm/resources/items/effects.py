@@ -5,7 +5,8 @@
 | `new` | is about to be made, so nothing is in it |
 | `folder` | can hold jobs and views |
 | `store` | can hold credentials |
-| `job` | can be built, perhaps with other parameters than now |
+| `job` | can be built |
+| `parameter NAME` | has that parameter; `parameter *` if its config is not known |
 | `enabled` | is not disabled |
 | `below` | comes with items that the manifest need not declare, such as branches |
 """
@@ -15,11 +16,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from jenkins_cm.change import Action, Change
+from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.inventory import is_computed
 
 FOLDER = "com.cloudbees.hudson.plugins.folder.Folder"
 JOBS = frozenset({"project", "flow-definition", "matrix-project", "maven2-moduleset"})
+_PARAMETERS = "properties/hudson.model.ParametersDefinitionProperty/parameterDefinitions/*/name"
 
 
 def thing(kind: str, path: str) -> str:
@@ -52,6 +55,11 @@ def of(
         "below": action == "rename" or root_tag is None or is_computed(root_tag) or None,
     }
     return {thing(kind, path): value for kind, value in found.items() if value is not None}
+
+
+def parameters(path: str, root: Element | None) -> dict[str, bool]:
+    found = ["*"] if root is None else [get_text(name) for name in root.iterfind(_PARAMETERS)]
+    return {thing(f"parameter {name}", path): True for name in found}
 
 
 def enabled_by(changes: Sequence[Change]) -> bool | None:

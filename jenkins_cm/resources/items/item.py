@@ -118,7 +118,7 @@ class Item(Managed[Snapshot]):
         )
         enabled = truth(str(known.get("enable", True))) is not False
         brought = effects.of(known["name"], action, getattr(cls, "root_tag", None), enabled)
-        return replace(likely, effects=brought)
+        return replace(likely, effects=brought | effects.parameters(known["name"], None))
 
     def check(self, files: Files) -> None:
         if self.ensure == "present":
@@ -174,7 +174,9 @@ class Item(Managed[Snapshot]):
         if action == "create" and root is not None:
             in_xml = root.findtext("disabled", "").strip() != "true"
             enabled = in_xml if self.enable is None else self.enable
-        return effects.of(self.name, action, None if root is None else root.tag, enabled)
+        brought = effects.of(self.name, action, None if root is None else root.tag, enabled)
+        # A renamed job keeps the parameters that its entry leaves out.
+        return brought | effects.parameters(self.name, None if action == "rename" else root)
 
     def _is_elsewhere(self, turn: Turn, live: Snapshot) -> bool:
         return paths.key(live.path) != paths.key(self._home(turn))

@@ -14,9 +14,9 @@ from pathlib import Path
 from pydantic import Field, field_validator
 
 from jenkins_cm.change import Action, Change
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.local_paths import absolute
-from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.local_files.wanted import Wanted, make, status, writable
 from jenkins_cm.resources.turn import Turn
@@ -80,13 +80,17 @@ class LocalFile(Resource):
         if not pending:
             return None
         action: Action = "update" if os.path.lexists(root) else "create"
+        if action == "create":
+            _require_room(root, turn)
         changes = [change for _, each in found for change in each]
+        is_file = pending[0].path == root and pending[0].kind == "file"
         return Drift(
             "delete" if self.ensure == "absent" else action,
             changes,
             pending,
             files=dict(_contents(pending)),
             folders=[wanted.path for wanted in pending if wanted.kind == "directory"],
+            effects={f"file:{root}": is_file},
         )
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
@@ -128,6 +132,17 @@ class LocalFile(Resource):
         if wanted.mode not in (None, live_mode) and not (live is None and inner):
             old_mode = None if live_mode is None else f"{live_mode:04o}"
             yield Change(f"{inner} (mode)" if inner else "mode", old_mode, f"{wanted.mode:04o}")
+
+
+def _require_room(path: Path, turn: Turn) -> None:
+    for folder in path.parents:
+        if turn.planned(f"file:{folder}") or (
+            os.path.lexists(folder) and not os.path.isdir(folder)
+        ):
+            message = f"{path} cannot be written: a file stands where a folder must"
+            raise NotReady(message, needs=[ANYTHING])
+        if os.path.isdir(folder):
+            return
 
 
 def _contents(pending: list[Wanted]) -> Iterator[tuple[Path, bytes | None]]:
