@@ -1,6 +1,6 @@
 """Jenkins' XML, read, compared and merged. Pure functions: none changes its arguments' trees.
 
-- Read and write: `parse`, `serialise`, `get_text`, `set_text`.
+- Read and write: `parse`, `parse_declared`, `serialise`, `get_text`, `set_text`.
 - Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
 - Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
 - Export: `tidy`.
@@ -17,6 +17,7 @@ from jenkins_cm.config_xml.ignoring import check_xpath, select
 from jenkins_cm.config_xml.kinds import can_disable, kind, same_kind
 from jenkins_cm.config_xml.merging import loadable, merge
 from jenkins_cm.config_xml.readback import Loss, losses, needed_plugins
+from jenkins_cm.config_xml.references import parse_declared
 from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
 from jenkins_cm.config_xml.tidying import normalise, tidy
 
@@ -36,6 +37,7 @@ __all__ = [
     "needed_plugins",
     "normalise",
     "parse",
+    "parse_declared",
     "same_kind",
     "secret_elements",
     "secret_texts",

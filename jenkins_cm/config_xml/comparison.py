@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 from lxml import etree
 
@@ -26,6 +26,7 @@ def compare(
     ignore: Sequence[str] = (),
     digest: Digest | None = None,
     keep: bool = True,
+    loaded: bool = False,
 ) -> list[Change]:
     """Every difference that means something; `old` is live and `new` is declared.
 
@@ -35,11 +36,14 @@ def compare(
 
     Whatever `merge` would keep, with the same `ignore` and `keep`, is no difference.
 
+    `loaded` says that the controller has loaded `declared` and written it out again. What it made
+    of it then counts for more than what the rules expect.
+
     No change holds a secret in any form. Where live secrets are `{hmac:HEX}`, `digest` makes the
     same from declared plain text. Secrets that cannot be compared count as equal here, and are
     listed by `undecided_secrets`.
     """
-    return _Comparison(declared, live, ignore, digest, keep).changes
+    return _Comparison(declared, live, ignore, digest, keep, loaded).changes
 
 
 def undecided_secrets(
@@ -67,13 +71,15 @@ class _Comparison:
         ignore: Sequence[str],
         digest: Digest | None,
         keep: bool,
+        loaded: bool = False,
     ) -> None:
         self._digest = digest
+        self._normal = partial(normal, loaded=loaded)
         self._roots = reconcile(declared, live, ignore, keep)
         self.undecided: list[str] = []
         self.changes: list[Change] = []
         if same_kind(declared, live):
-            self.changes += self._between(*map(normal, self._roots))
+            self.changes += self._between(*map(self._normal, self._roots))
         else:
             old, new = (root.get("class", root.tag) for root in (live, declared))
             self.changes.append(Change(".", old, new))
@@ -134,7 +140,7 @@ class _Comparison:
                 return
             if secrets.same_secret("", text, self._digest):
                 return
-        default = None if written is None else normal(written)
+        default = None if written is None else self._normal(written)
         if default is not None and (default.text or default.attributes or default.children):
             if default.sort == node.sort and not default.text:
                 changes = self._between(default, node)

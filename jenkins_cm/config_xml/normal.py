@@ -10,7 +10,14 @@ from typing import Any, NamedTuple, TypeAlias
 from lxml import etree
 
 from jenkins_cm.config_xml.document import Element, attributes_of
-from jenkins_cm.config_xml.table import ClassRules, is_item, rules_at, rules_for, table
+from jenkins_cm.config_xml.table import (
+    ClassRules,
+    after_loading,
+    is_item,
+    rules_at,
+    rules_for,
+    table,
+)
 
 # Tag, attributes, text, and the keys of the fields and of the items.
 Key: TypeAlias = tuple[str, tuple[tuple[str, str], ...], str, tuple[Any, ...], tuple[Any, ...]]
@@ -78,9 +85,14 @@ class _Child(NamedTuple):
     default_trees: tuple[str, ...]
 
 
-def normal(element: Element) -> Node:
-    """The normal form of an element, which should come from a `migrated` tree."""
-    return _node(element, element.tag, _attributes(element), rules_at(element))
+def normal(element: Element, *, loaded: bool = False) -> Node:
+    """The normal form of an element, which should come from a `migrated` tree.
+
+    `loaded` says that the controller wrote it, and leaves out the rules that are then not needed.
+    """
+    rules = rules_at(element)
+    rules = after_loading(rules) if loaded else rules
+    return _node(element, element.tag, _attributes(element), rules)
 
 
 def is_noise(element: Element) -> bool:
@@ -120,7 +132,7 @@ def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Nod
             node = Node((name, own, value, (), ()), child, plan.rules)
         if empty and (plan.rules.inert or not (item or own or plan.may_be_empty)):
             continue
-        if plan.default_trees and node.key in _default_keys(rules, plan.default_trees):
+        if plan.default_trees and _is_default(node, rules, plan.default_trees):
             continue
         (items if item else fields).append(node)
     fields.sort(key=_key)
@@ -137,6 +149,16 @@ def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Nod
         text = ""
     key = (tag, attributes, text, tuple(map(_key, fields)), tuple(map(_key, items)))
     return Node(key, element, rules, tuple(fields), tuple(items))
+
+
+def _is_default(node: Node, parent: ClassRules, trees: tuple[str, ...]) -> bool:
+    """A default is written briefly, so it takes all the rules to know it."""
+    if parent.whole is None or node.rules.whole is None:
+        return node.key in _default_keys(parent, trees)
+    keys = _default_keys(parent.whole, trees)
+    if all(key[:2] != node.key[:2] for key in keys):
+        return False
+    return _node(node.element, *node.key[:2], node.rules.whole).key in keys
 
 
 def _repeated(names: list[str]) -> set[str]:
@@ -173,7 +195,7 @@ def _plan(parent: ClassRules, tag: str, named: str | None) -> _Child:
     defaults = parent.defaults.get(tag)
     spellings = dict(parent.same.get(tag, {}))
     boolean = tag in parent.booleans or not (item or tag in table().text_fields)
-    if boolean:
+    if boolean and parent.whole is None:
         spellings |= {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
     if defaults is None:
         # XStream runs no constructor, so a primitive field that is left out stays false.

@@ -8,12 +8,29 @@ from typing import cast
 
 from lxml import etree
 
-from jenkins_cm.config_xml.document import MAX_DEPTH, Element
+from jenkins_cm.config_xml.document import MAX_DEPTH, Element, parse
+from jenkins_cm.errors import InputError, Location
 
 _REFERRING = etree.XPath("descendant::*[@reference]")
 _STEP = re.compile(r"([^\[\]]+)(?:\[([1-9][0-9]{0,5})\])?")
 # References can double a tree at each level, like entities. Past this, they are left as written.
 _MOST_COPIED = 10_000
+
+
+def parse_declared(data: bytes | str, source: str) -> Element:
+    """`parse`, for a user's XML. At a reference to nothing, Jenkins silently stops loading."""
+    root = parse(data, source)
+    for element in cast("list[Element]", _REFERRING(root)):
+        # A view's owner is never posted, and a path from the top is left to Jenkins.
+        owner = element.tag == "owner" and element.getparent() is root
+        if not (owner or element.get("reference", "").startswith("/")) and _target(element) is None:
+            raise InputError.at(
+                Location(source, getattr(element, "sourceline", 0)),
+                f"the reference of <{element.tag}> points to nothing in this XML, so Jenkins would "
+                "drop it and the fields after it; put a copy of what it pointed to in its place, "
+                "or remove the element",
+            )
+    return root
 
 
 def expand_references(root: Element) -> None:

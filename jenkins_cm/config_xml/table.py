@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
 from typing import Any
 
@@ -33,6 +33,9 @@ class ClassRules:
     secrets: frozenset[str] = frozenset()
     booleans: frozenset[str] = frozenset()
     sets: frozenset[str] = frozenset()
+    trusted: frozenset[str] = frozenset()
+    whole: ClassRules | None = None
+    """Set in what `after_loading` gives: the rules that these are a part of."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -114,6 +117,8 @@ def class_of(element: Element) -> str | None:
 @lru_cache(maxsize=8192)
 def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRules:
     """The rules for an element, given its parent's rules, its tag and its `class` attribute."""
+    if parent is not None and parent.whole is not None:
+        return after_loading(rules_for(parent.whole, tag, named))
     known = table()
     if named is not None and known.collections.fullmatch(named):
         named = None
@@ -148,6 +153,25 @@ def rules_for(parent: ClassRules | None, tag: str, named: str | None) -> ClassRu
         secrets=frozenset(entry.get("secrets", ())),
         booleans=frozenset(entry.get("booleans", ())),
         sets=frozenset(entry.get("sets", ())),
+        trusted=frozenset(entry.get("trusted", ())),
+    )
+
+
+@lru_cache(maxsize=8192)
+def after_loading(rules: ClassRules) -> ClassRules:
+    """The rules that are still needed between two configs that the controller has written.
+
+    It has filled in the true defaults and dropped what is truly obsolete, so a rule about those
+    could only hide a difference.
+    """
+    return replace(
+        rules,
+        audited=False,
+        defaults={tag: one for tag, one in rules.defaults.items() if tag in rules.trusted},
+        same={tag: one for tag, one in rules.same.items() if tag in rules.trusted},
+        retired={},
+        obsolete=rules.obsolete & rules.trusted,
+        whole=rules,
     )
 
 

@@ -105,9 +105,11 @@ def _new_organization(folder: Node) -> None:
 
 
 def _keep_for_ever(strategy: Node) -> None:
+    """With a limit of 0, or none, it is made anew by a constructor that lacks `abortBuilds`."""
     for limit in ("daysToKeep", "numToKeep"):
-        if strategy.value(limit) == "0":
+        if (strategy.value(limit) or "0") == "0":
             strategy.remove(limit)
+            strategy.remove("abortBuilds")
 
 
 CLASSES = [

@@ -40,6 +40,8 @@ def _migrate_list(view: Node) -> None:
         re.compile(view.value("includeRegex") or "")
     except re.error:
         view.remove("includeRegex")
+    if status := view.remove("statusFilter"):
+        view.child("jobFilters").children += [Node("hudson.views.StatusFilter", children=[status])]
     if names := view.find("jobNames"):
         distinct = {(each.text or "").lower(): each for each in reversed(names.all("string"))}
         comparator = [
