@@ -159,6 +159,36 @@ def test_what_was_read_is_noted_even_when_the_rendering_fails(local):
     assert noted == {"jobs", "jobs/a.yaml", "steps.inc"}
 
 
+@pytest.mark.parametrize(
+    ("merges", "description", "node"),
+    [
+        ("<<: *first, <<: *second", "second", "linux"),
+        ("<<: *second, <<: *first", "first", "linux"),
+        ("<<: [*first, *second]", "first", "linux"),
+        ("description: own, <<: *first, <<: *second", "own", "linux"),
+        # Both come from `first`, and what the winner inherits beats what the loser sets.
+        ("<<: [*heir, *rebel]", "first", "linux"),
+        ("<<: *both", "second", "linux"),
+    ],
+)
+def test_every_merge_key_counts_whatever_the_version_of_pyyaml(local, merges, description, node):
+    local.write(
+        "jobs.yaml",
+        f"""
+        - _first: &first {{name: a, description: first, node: linux}}
+        - _second: &second {{name: b, description: second}}
+        - _heir: &heir {{<<: *first}}
+        - _rebel: &rebel {{<<: *first, node: mac}}
+        - _both: &both {{<<: *first, <<: *second}}
+        - job: {{name: app, {merges}}}
+        """,
+    )
+    (job,) = render(request(local, "jobs.yaml")).jobs
+    assert job.name == "app"
+    assert f"<description>{description}&lt;" in job.xml
+    assert f"<assignedNode>{node}<" in job.xml
+
+
 class TestFindingJobBuilder:
     @pytest.fixture(autouse=True)
     def folder(self, monkeypatch, tmp_path):

@@ -54,6 +54,34 @@ def cache_lookups() -> None:
     pkg_resources.EntryPoint.load = functools.cache(lambda entry: load(entry))
 
 
+def merge_every_key() -> None:
+    """Give `<<` the meaning that it has up to PyYAML 6.0.3, whichever version is installed.
+
+    Estates rely on several `<<` in one mapping, and 6.0.5 drops all but the last without a word.
+    """
+    import yaml
+
+    def flatten(loader: Any, node: Any) -> None:
+        merges = [value for key, value in node.value if key.tag == "tag:yaml.org,2002:merge"]
+        own = [pair for pair in node.value if pair[0].tag != "tag:yaml.org,2002:merge"]
+        for key, _ in own:
+            key.tag = key.tag.replace("tag:yaml.org,2002:value", "tag:yaml.org,2002:str")
+        node.value = own
+        inherited = {}
+        for merge in merges:
+            # A later `<<` beats an earlier one, but within one list the first mapping wins.
+            for source in reversed(merge.value) if merge.id == "sequence" else [merge]:
+                if source.id != "mapping":
+                    fault = "<< takes a mapping, or a list of mappings"
+                    raise yaml.constructor.ConstructorError(None, None, fault, source.start_mark)
+                flatten(loader, source)
+                for key, value in source.value:
+                    inherited[(key.tag, key.value) if key.id == "scalar" else key] = key, value
+        node.value = [*inherited.values(), *own]
+
+    yaml.constructor.SafeConstructor.flatten_mapping = flatten  # type: ignore[method-assign,assignment]
+
+
 def configuration(conf: str | None) -> Any:
     from jenkins_jobs.config import JJBConfig
 
@@ -181,6 +209,7 @@ def main() -> None:
         import jenkins_jobs.roots  # noqa: F401
 
         cache_lookups()
+        merge_every_key()
     except ImportError as error:
         answer["unusable"] = str(error)
     else:
