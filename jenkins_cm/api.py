@@ -10,10 +10,11 @@ from jenkins_cm.report.result import Result
 from jenkins_cm.run.options import Options
 
 if TYPE_CHECKING:
-    from collections.abc import Sequence
+    from collections.abc import Callable, Sequence
     from datetime import datetime
 
     from jenkins_cm.controller import Finding
+    from jenkins_cm.errors import Problem
     from jenkins_cm.state.history import Entry
 
 
@@ -65,11 +66,19 @@ def history(
     return History(StateDirectory(state_dir)).search(refs, controllers, since, until)
 
 
-def validate(manifest: Path | str, **options: Any) -> list[str]:
-    """Check a manifest and its files with no controller, and give its resources' references."""
+def validate(
+    manifest: Path | str, *, warn: Callable[[Problem], object] | None = None, **options: Any
+) -> list[str]:
+    """Check a manifest and its files with no controller, and give its resources' references.
+
+    `warn` is called for each thing that is valid, but unlikely to mean what was intended.
+    """
     from jenkins_cm.run.load import load
 
     loaded = load(manifest, Options(**options), thorough=True)
+    if warn:
+        for warning in loaded.warnings:
+            warn(warning)
     steps = (step for step in loaded.graph.steps if step in loaded.chosen)
     return list(dict.fromkeys(step.ref for step in steps if not step.kind.implicit))
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
@@ -117,6 +118,20 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.6)
     return f"; did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+def backslashes(path: str) -> str:
+    """The closing words for a message about a path in Windows' spelling; empty for any other."""
+    if re.search(r"[\0\a\b\t\n\v\f\r\x1b]", path):
+        return (
+            "; it holds a control character, as a backslash inside double quotes gives:"
+            " separate folders with / and leave no line end in a path"
+        )
+    if re.search(r"(^|/)[A-Za-z]:[\\/]", path):
+        return "; this system has no drive letters: give the path from the manifest, with slashes"
+    if "\\" in path:
+        return f"; a backslash does not separate folders here: write {path.replace(chr(92), '/')}"
+    return ""
 
 
 def describe_bug(error: BaseException, *, with_text: bool = False) -> str:

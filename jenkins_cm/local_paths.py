@@ -6,6 +6,8 @@ import os
 from functools import lru_cache
 from pathlib import Path
 
+from jenkins_cm.errors import backslashes, suggestion
+
 
 @lru_cache(maxsize=1 << 15)
 def absolute(base: Path, path: str) -> Path:
@@ -19,3 +21,13 @@ def shown(path: Path) -> str:
         return str(path.relative_to(os.getcwd()))
     except (ValueError, OSError):
         return str(path)
+
+
+def not_found(path: Path) -> str:
+    """The message for a path that does not exist, with the likely cause."""
+    try:
+        beside = os.listdir(path.parent)
+    except (OSError, ValueError):
+        beside = []
+    name = shown(path)
+    return f"{name} does not exist{backslashes(name) or suggestion(path.name, beside)}"

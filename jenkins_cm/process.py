@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.errors import NotReady, ResourceError, backslashes
 
 MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 TIMED_OUT = 124
@@ -37,7 +37,9 @@ class Finished:
 def require_folder(cwd: Path) -> None:
     if not os.path.isdir(cwd):
         needs = [f"directory:{os.path.realpath(cwd)}"]
-        raise NotReady(f"the working folder {cwd} does not exist", needs=needs)
+        raise NotReady(
+            f"the working folder {cwd} does not exist{backslashes(str(cwd))}", needs=needs
+        )
 
 
 def run(

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import click
 
 from jenkins_cm.cli.completion import types_for
 from jenkins_cm.cli.options import format_option, manifest_options, offline
 from jenkins_cm.cli.terminal import show, show_json
+
+if TYPE_CHECKING:
+    from jenkins_cm.errors import Problem
 
 
 @click.command()
@@ -20,32 +23,34 @@ def validate(files: tuple[str, ...], format: str, **options: Any) -> int:
     """Check a manifest and its XML, with no controller."""
     from jenkins_cm import api
     from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
+    from jenkins_cm.printable import printable
     from jenkins_cm.report.result import JSON_VERSION
 
     problems: list[Problem] = []
+    warnings: list[Problem] = []
     for file in files or ["jenkins.yaml"]:
         try:
-            count = len(api.validate(file, **options))
+            count = len(api.validate(file, warn=warnings.append, **options))
         except InputError as error:
             problems += error.problems
         except JenkinsCmError as error:
             problems.append(Problem(Location(file), str(error)))
         else:
             if format == "text":
-                show(f"{file} is valid: {count:,} resource{'s' * (count != 1)}.")
+                show(f"{printable(file)} is valid: {count:,} resource{'s' * (count != 1)}.")
+    for warning in warnings:
+        show(printable(f"warning: {warning}"), err=True)
     if format == "json":
-        errors = [
-            {
-                "file": each.location.file,
-                "line": each.location.line or None,
-                "message": each.message,
-            }
-            for each in problems
-        ]
-        show_json({"version": JSON_VERSION, "valid": not problems, "errors": errors})
+        found = {"errors": list(map(_as_json, problems)), "warnings": list(map(_as_json, warnings))}
+        show_json({"version": JSON_VERSION, "valid": not problems, **found})
     if problems:
         raise InputError(problems)
     return 0
+
+
+def _as_json(problem: Problem) -> dict[str, Any]:
+    where = problem.location
+    return {"file": where.file, "line": where.line or None, "message": problem.message}
 
 
 @click.command()

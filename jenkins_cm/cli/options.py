@@ -40,9 +40,9 @@ def _variables(
     from jenkins_cm.scalars import Unquoted
 
     pairs = [value.partition("=") for value in values]
-    if not all(name and sign for name, sign, _ in pairs):
+    if not all(name.strip() and sign for name, sign, _ in pairs):
         raise click.BadParameter("expected NAME=VALUE")
-    return {name: Unquoted(value) for name, _, value in pairs}
+    return {name.strip(): Unquoted(value) for name, _, value in pairs}
 
 
 def duration(context: click.Context, parameter: click.Parameter, value: str) -> float:

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
+from jenkins_cm.errors import (
+    InputError,
+    JenkinsCmError,
+    Location,
+    Problem,
+    ResourceError,
+    backslashes,
+)
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import NotYet
@@ -47,6 +54,8 @@ class Document:
     entries: list[Written] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     """The manifest, and each file that it includes."""
+    warnings: list[Problem] = field(default_factory=list)
+    """What can be read, but is unlikely to mean what was intended."""
     owner: str | None = None
     prune: Prune = field(default_factory=lambda: Prune.model_construct(enable=False))
 
@@ -89,7 +98,7 @@ class _Reader:
     def file(self, path: Path, including: tuple[str, ...]) -> None:
         real = os.path.realpath(path)
         self._read.add(real)
-        data = read_yaml(self._disk, path, self._problems)
+        data = read_yaml(self._disk, path, self._problems, self._document.warnings)
         self._document.files.append(path)
         if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
             self._disk.gaps.append(Gap(f"{shown(path)} {sign}"))
@@ -185,7 +194,7 @@ class _Reader:
             paths = self._disk.matches(base, pattern)
             if not paths:
                 # With `prune`, a mistyped glob would otherwise remove every job that it brought.
-                self._report(where, f"include: '{pattern}' matches no file")
+                self._report(where, f"include: '{pattern}' matches no file{backslashes(pattern)}")
         for path in paths:
             try:
                 real = os.path.realpath(path)
@@ -254,4 +263,7 @@ def _manifest_data(data: Any, start: Location) -> Map:
             "this is a Configuration as Code (JCasC) file, not a jenkins-cm manifest;"
             " `jenkins-cm export DIR` writes a manifest from the controller that it configures",
         )
-    return without(data, [key for key in data if key.startswith(("x-", ".", "$schema"))])
+    ignored = [key for key in data if key.startswith(("x-", ".", "$schema"))]
+    return without(
+        data, [*ignored, *(key for key in TopLevel.model_fields if data.get(key) is None)]
+    )

@@ -10,8 +10,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from jenkins_cm.errors import InputError, Location, ResourceError, suggestion
-from jenkins_cm.local_paths import absolute, shown
+from jenkins_cm.errors import InputError, Location, ResourceError
+from jenkins_cm.local_paths import absolute, not_found, shown
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.resources.turn import Files
@@ -132,8 +132,7 @@ def _read(path: Path, limit: int) -> bytes:
             # A pipe or device reports no size, and must still be read within the limit.
             content = b"" if size > limit else file.read() if size else file.read(limit + 1)
     except FileNotFoundError:
-        near = os.listdir(path.parent) if os.access(f"{path.parent}/", os.R_OK) else []
-        raise MissingFile(f"{shown(path)} does not exist{suggestion(path.name, near)}") from None
+        raise MissingFile(not_found(path)) from None
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", None) or error
         raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None

@@ -57,8 +57,8 @@ def locate(value: Any, path: tuple[Any, ...], otherwise: Location) -> Location:
 
 
 def without(mapping: Map, keys: Any) -> Map:
-    """A copy that lacks some keys and all null values, and still knows its lines."""
-    rest = Map((k, v) for k, v in mapping.items() if k not in keys and v is not None)
+    """A copy that lacks some keys, and still knows its lines."""
+    rest = Map((k, v) for k, v in mapping.items() if k not in keys)
     rest.location = mapping.location
     rest.lines = {key: line for key, line in mapping.lines.items() if key in rest}
     return rest
@@ -103,8 +103,10 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
     if "nesting depth" in message:
         message = _TOO_DEEP
-    elif re.search("escape|hexdecimal", message):
+    elif "quoted scalar" in str(error.context) and re.search("escape|hexdecimal", message):
         message = f"not valid YAML: {_BACKSLASHES}"
+    elif (unclosed := _escaped_quote(error, text)) is not None:
+        number, message = unclosed, f"the closing quote is escaped: {_BACKSLASHES}"
     elif "\t" in indent:
         message = "this line is indented with a tab; YAML allows only spaces"
     elif "\xa0" in indent:
@@ -120,6 +122,14 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
     elif "mapping values" in message or "{{" in line:
         message += "; check the indentation, and quote text that holds ': ' or starts with '{{'"
     return Problem(Location(source, number + 1), message)
+
+
+def _escaped_quote(error: yaml.MarkedYAMLError, text: str) -> int | None:
+    """A Windows folder that ends in a backslash runs on to the next quote, or to the end."""
+    end = error.problem_mark.line + 1 if error.problem_mark else 0
+    unclosed = re.compile(r'[^"#]*"[^"]*[^"\\]\\"\s*')
+    lines = enumerate(text.split("\n")[:end])
+    return next((number for number, line in lines if unclosed.fullmatch(line)), None)
 
 
 def _odd_space(error: yaml.MarkedYAMLError, text: str) -> int | None:

@@ -9,7 +9,8 @@ from typing import Any
 
 from pydantic import Field
 
-from jenkins_cm.errors import InputError, ResourceError, suggestion
+from jenkins_cm.errors import InputError, ResourceError
+from jenkins_cm.local_paths import not_found
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.jjb.rendering import Rendered, Rendering, Request, render
 from jenkins_cm.resources.turn import Files, Turn
@@ -72,12 +73,12 @@ class JobBuilder(Resource):
         def existing(path: str) -> str:
             found = files.path(path)
             files.note(found)
-            if not found.exists():
-                beside = os.listdir(found.parent) if os.access(found.parent, os.R_OK) else []
-                raise ResourceError(f"{found} does not exist{suggestion(found.name, beside)}")
+            if not os.path.exists(found):
+                raise ResourceError(not_found(found))
             return str(found)
 
-        paths = [self.name] if files.path(self.name).exists() else self.name.split(":")
+        whole = ":\\" in self.name or os.path.exists(files.path(self.name))
+        paths = [self.name] if whole else self.name.split(":")
         if not all(paths):
             raise ResourceError("one of its paths is empty; remove the extra ':'")
         conf = self.conf or os.environ.get("JJB_CONF")

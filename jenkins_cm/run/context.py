@@ -171,7 +171,10 @@ class StepTurn(LocalFiles, Turn):
         if self.doubtful:
             raise NotYet(f"a command before it may rewrite {path}")
         problems: list[Problem] = []
-        data = read_yaml(self.disk, self.path(path), problems) or {}
+        warnings: list[Problem] = []
+        data = read_yaml(self.disk, self.path(path), problems, warnings) or {}
+        for warning in warnings:
+            self.warn(str(warning))
         if not isinstance(data, dict):
             where = Location(shown(self.path(path)), 1)
             problems.append(Problem(where, "expected a mapping of names to values"))

@@ -34,6 +34,7 @@ def converge(
     """The caller holds the state directory's lock."""
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
+    result.warnings += map(str, manifest.warnings)
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
         fleet.disk = disk or catalog.disk.successor()
         run = _Run(Ledger(manifest, fleet, planning=planning), result, review)

@@ -6,7 +6,7 @@ import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, backslashes, suggestion
 from jenkins_cm.graph.links import link
 from jenkins_cm.graph.order import ResourceGraph
 from jenkins_cm.graph.selection import Filters, select
@@ -30,6 +30,17 @@ class Manifest:
     graph: ResourceGraph
     chosen: set[Step]
     filtered: bool
+
+    @property
+    def warnings(self) -> list[Problem]:
+        """What was accepted, but is unlikely to mean what was intended."""
+        found = set(self.catalog.document.warnings)
+        for step in self.catalog.steps:
+            if step.path and (advice := backslashes(step.declared.name)):
+                message = f"{step.ref} is taken as it is spelt{advice}"
+                found.add(Problem(step.declared.location, message))
+        scrub = self.catalog.redactor.scrub
+        return [replace(each, message=scrub(each.message)) for each in sorted(found)]
 
 
 def load(

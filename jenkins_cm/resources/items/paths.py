@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from jenkins_cm.letter_case import fold
+from jenkins_cm.printable import printable
 
 _REFUSED = re.compile(r"[?*\\%!@#$^&|<>\[\]:;\x00-\x1f\x7f-\x9f]")
 
@@ -21,7 +22,10 @@ def checked(path: str) -> str:
     """The tidy path, or a `ValueError` for one that Jenkins would refuse."""
     path = tidy(path)
     if found := _REFUSED.search(path):
-        raise ValueError(f"Jenkins does not allow {found[0]!r} in the name of a job")
+        advice = "; separate folders with /, not with a backslash" * (found[0] in "\\\a\b\t\f\v")
+        raise ValueError(
+            f"Jenkins does not allow '{printable(found[0])}' in the name of a job{advice}"
+        )
     for name in path.split("/"):
         if not name:
             raise ValueError("a job or folder needs a name; write the path as Folder/job")
