@@ -16,3 +16,8 @@ _UNPRINTABLE = re.compile(
 def printable(text: str) -> str:
     """One line, with an escape such as `\\x1b` for whatever a terminal or a viewer would obey."""
     return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    """The same for a message that has several lines."""
+    return "\n".join(map(printable, text.split("\n")))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import gc
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -14,7 +15,7 @@ import click
 
 from jenkins_cm import __version__
 from jenkins_cm.cli.options import place_options
-from jenkins_cm.cli.terminal import show
+from jenkins_cm.cli.terminal import error_lines, escape_log_messages, show
 
 # Each command and its module, in the order in which the help lists them.
 _COMMANDS = {
@@ -56,7 +57,7 @@ class _Program(click.Group):
         try:
             sys.exit(super().main(args, *rest, **extra) or 0)
         except click.ClickException as error:
-            error.show()
+            show(_usage_fault(error), err=True)
         except click.Abort:
             show("Stopped.", err=True)
         except Exception as error:
@@ -64,14 +65,22 @@ class _Program(click.Group):
         sys.exit(1)
 
 
+def _usage_fault(error: click.ClickException) -> str:
+    from jenkins_cm.printable import printable_lines
+
+    error.show(text := io.StringIO())
+    return printable_lines(text.getvalue().rstrip("\n"))
+
+
 def _explained(error: Exception) -> str:
     from jenkins_cm.errors import JenkinsCmError, describe_bug
-    from jenkins_cm.report.text import printable
+    from jenkins_cm.printable import printable
 
     if os.environ.get("JENKINS_CM_TRACEBACK") and not isinstance(error, JenkinsCmError):
         raise error
-    text = str(error) if isinstance(error, JenkinsCmError | OSError) else describe_bug(error)
-    return "\n".join(map(printable, text.split("\n")))
+    if not isinstance(error, JenkinsCmError | OSError):
+        return describe_bug(error)
+    return "\n".join(map(printable, error_lines(error)))
 
 
 @click.group(cls=_Program, context_settings={"help_option_names": ["-h", "--help"]})
@@ -82,6 +91,7 @@ def main(sandbox: bool, state_dir: str | None) -> None:
 
     Exit status: 0 converged, 1 failed, 2 there are differences.
     """
+    escape_log_messages()
 
 
 def program() -> None:

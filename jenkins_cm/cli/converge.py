@@ -10,7 +10,7 @@ import click
 
 from jenkins_cm.cli.options import format_option, manifest_argument, run_options
 from jenkins_cm.cli.reports import report_option
-from jenkins_cm.cli.terminal import progress_bar, show, stopping_on_signals
+from jenkins_cm.cli.terminal import error_lines, progress_bar, show, stopping_on_signals
 from jenkins_cm.report import FORMATS
 
 if TYPE_CHECKING:
@@ -92,7 +92,7 @@ def _reported(
             result = run(stop=stop, progress=progress, **options)
     except JenkinsCmError as error:
         # The report of an earlier run, left in place, would say that all is well.
-        failure = Result(planned=planned, errors=str(error).split("\n"))
+        failure = Result(planned=planned, errors=error_lines(error))
         if format != "text":
             show(render(failure, format))
         with suppress(JenkinsCmError):

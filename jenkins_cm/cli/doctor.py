@@ -24,8 +24,8 @@ def doctor(file: str | None, format: str, **options: Any) -> int:
     from dataclasses import asdict
 
     from jenkins_cm import api
+    from jenkins_cm.printable import printable
     from jenkins_cm.report.result import JSON_VERSION
-    from jenkins_cm.report.text import printable
 
     report = api.doctor(file, **options)
     found = [(name, finding) for name, findings in report.items() for finding in findings]

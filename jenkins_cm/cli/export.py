@@ -42,8 +42,8 @@ def export(
     from dataclasses import asdict
 
     from jenkins_cm.export.driver import TEMPLATE, export_controller
+    from jenkins_cm.printable import printable
     from jenkins_cm.report.result import JSON_VERSION
-    from jenkins_cm.report.text import printable
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options
 

@@ -57,8 +57,9 @@ def history(
     REF is a resource such as job:Tools/lint, a pattern such as 'job:Tools/*', or a type.
     """
     from jenkins_cm import api
+    from jenkins_cm.printable import printable
     from jenkins_cm.report.result import JSON_VERSION
-    from jenkins_cm.report.text import change_lines, printable
+    from jenkins_cm.report.text import change_lines
 
     entries = api.history(
         *refs, controllers=controllers, since=since, until=until, state_dir=state_dir

@@ -36,6 +36,7 @@ def sandbox(
     import json
     from pathlib import Path
 
+    from jenkins_cm.printable import printable
     from jenkins_cm.report.result import JSON_VERSION
     from jenkins_cm.sandbox import Sandbox
     from jenkins_cm.state import StateDirectory
@@ -49,5 +50,6 @@ def sandbox(
         if format == "json":
             show(json.dumps({"version": JSON_VERSION, "url": server.url, "home": str(folder)}))
         else:
-            show(f"The sandbox is at {server.url} with its home in {folder}. Ctrl-C stops it.")
+            where = printable(f"at {server.url} with its home in {folder}")
+            show(f"The sandbox is {where}. Ctrl-C stops it.")
         stop.wait()

@@ -16,11 +16,34 @@ if TYPE_CHECKING:
 
 def show(text: str, *, err: bool = False) -> None:
     """Colour on a terminal or with FORCE_COLOR, and never with NO_COLOR."""
-    colour = (
-        False if os.environ.get("NO_COLOR") else True if os.environ.get("FORCE_COLOR") else None
-    )
-    encoding = (sys.stderr if err else sys.stdout).encoding or "utf-8"
+    forced = os.environ.get("FORCE_COLOR", "").lower() not in ("", "0", "false")
+    colour = False if os.environ.get("NO_COLOR") else forced or None
+    # A stream that was closed before the start is None, and click then writes nothing.
+    encoding = getattr(sys.stderr if err else sys.stdout, "encoding", None) or "utf-8"
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding), err=err, color=colour)
+
+
+def error_lines(error: Exception) -> list[str]:
+    """One for each fault in the input, even where a name in it holds a line end."""
+    from jenkins_cm.errors import InputError
+
+    if isinstance(error, InputError):
+        return list(map(str, error.problems))
+    return str(error).split("\n")
+
+
+def escape_log_messages() -> None:
+    """What is logged outside `watch` goes to the standard error, by logging's last resort."""
+    import logging
+
+    from jenkins_cm.printable import printable_lines
+
+    class Formatter(logging.Formatter):
+        def format(self, record: logging.LogRecord) -> str:
+            return printable_lines(super().format(record))
+
+    if logging.lastResort:
+        logging.lastResort.setFormatter(Formatter())
 
 
 def show_json(document: Any) -> None:
@@ -31,13 +54,13 @@ def show_json(document: Any) -> None:
 
 @contextmanager
 def progress_bar() -> Iterator[Callable[[int, int, str], None] | None]:
-    if not sys.stderr.isatty():
+    if sys.stderr is None or not sys.stderr.isatty():
         yield None
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, SpinnerColumn, TextColumn
 
-    from jenkins_cm.report.text import printable
+    from jenkins_cm.printable import printable
 
     name = TextColumn("{task.description}", markup=False)
     columns = SpinnerColumn(), BarColumn(), MofNCompleteColumn(), name

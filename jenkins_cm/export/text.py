@@ -10,14 +10,11 @@ import yaml
 from yaml.emitter import ScalarAnalysis
 
 from jenkins_cm.export.names import Variable
+from jenkins_cm.printable import printable, printable_lines
 
 Entry = Mapping[str, Any]
 
 _TEXT = "tag:yaml.org,2002:str"
-# Outside double quotes, YAML refuses these or reads them as line ends.
-_NEEDS_ESCAPE = re.compile(
-    r"[^\t\n\x20-\x7e\xa0-\u2027\u202a-\ud7ff\ue000-\ufefe\uff00-\ufffd\U00010000-\U0010ffff]"
-)
 _LONGEST_INLINE_LIST = 60
 _HEADER = """\
 # Exported by jenkins-cm. The controller and its login come from JENKINS_URL, JENKINS_USER_ID and
@@ -37,6 +34,12 @@ class _Dumper(yaml.SafeDumper):
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, False)
 
+    def write_double_quoted(self, text: str, split: bool = True) -> None:
+        # PyYAML would leave in what a reader cannot see, such as a change of direction.
+        self.allow_unicode = "".join(filter(_needs_escape, text)).isascii()
+        super().write_double_quoted(text, split)
+        self.allow_unicode = True
+
     def analyze_scalar(self, scalar: str) -> ScalarAnalysis:
         # PyYAML would quote a whole script for one tab or trailing space; a block holds both.
         analysis = super().analyze_scalar(scalar)
@@ -44,14 +47,19 @@ class _Dumper(yaml.SafeDumper):
         return analysis
 
 
+def _needs_escape(text: str) -> bool:
+    """YAML has escapes only inside double quotes."""
+    return printable_lines(text) != text
+
+
 def _fits_block(text: str) -> bool:
     # Blank lines at the end would need `|+`, which takes in the gap before the next entry.
-    return bool(re.fullmatch(r"(?s)\S.*\S\n?", text)) and not _NEEDS_ESCAPE.search(text)
+    return bool(re.fullmatch(r"(?s)\S.*\S\n?", text)) and not _needs_escape(text)
 
 
 def _text(dumper: _Dumper, text: str) -> yaml.Node:
     style = None
-    if "\n" in text or _NEEDS_ESCAPE.search(text):
+    if "\n" in text or _needs_escape(text):
         style = "|" if _fits_block(text) else '"'
     return dumper.represent_scalar(_TEXT, str(text), style)
 
@@ -91,7 +99,7 @@ def manifest_text(sections: Mapping[str, Sequence[Entry]]) -> str:
 def template_text(uses: Mapping[str, Sequence[Variable]]) -> str:
     """`uses` gives the variables of each resource, by its reference."""
     blocks = (
-        "\n".join([f"## {' '.join(ref.split())}", *(f"# {one.name}=" for one in variables)])
+        "\n".join([f"## {printable(ref)}", *(f"# {one.name}=" for one in variables)])
         for ref, variables in uses.items()
     )
     return "\n".join([_TEMPLATE_HEADER, "\n\n".join(blocks)]) + "\n"

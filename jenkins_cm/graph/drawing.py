@@ -6,13 +6,14 @@ import json
 from collections.abc import Collection, Iterator
 
 from jenkins_cm.graph.order import ResourceGraph
+from jenkins_cm.printable import printable
 
 
 def as_dot(graph: ResourceGraph, controllers: Collection[str]) -> str:
     lines = ["digraph resources {", "  rankdir=LR;", "  node [shape=box];"]
     labels = _labels(graph, controllers)
     for node, label in labels.items():
-        text = label.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+        text = label.replace("\\", "\\\\").replace('"', '\\"')
         lines.append(f'  {_id(node)} [label="{text}"{"" if label else ", shape=point"}];')
     for source, target, refresh in _arrows(graph, labels):
         style = ' [style=dashed, label="refresh"]' if refresh else ""
@@ -24,7 +25,7 @@ def as_mermaid(graph: ResourceGraph, controllers: Collection[str]) -> str:
     lines = ["flowchart LR"]
     labels = _labels(graph, controllers)
     for node, label in labels.items():
-        text = "".join(f"#{ord(c)};" if c in '"#&<>`\\\n' else c for c in label)
+        text = "".join(f"#{ord(c)};" if c in '"#&<>`\\' else c for c in label)
         lines.append(f'  {_id(node)}["{text or " "}"]')
     for source, target, refresh in _arrows(graph, labels):
         lines.append(f"  {_id(source)} {'-. refresh .->' if refresh else '-->'} {_id(target)}")
@@ -49,7 +50,8 @@ def _id(node: int) -> str:
 def _labels(graph: ResourceGraph, controllers: Collection[str]) -> dict[int, str]:
     labels = {node: "" for node in graph.order if node < 0}
     for step in (step for step in graph.steps if step.controller in controllers):
-        labels[step.index] = step.ref + (f" @ {step.controller}" if len(controllers) > 1 else "")
+        where = f" @ {step.controller}" if len(controllers) > 1 else ""
+        labels[step.index] = printable(step.ref + where)
     return labels
 
 

@@ -8,8 +8,9 @@ from collections import defaultdict
 
 from lxml import etree
 
+from jenkins_cm.printable import printable
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import details, printable
+from jenkins_cm.report.text import details
 
 _LONGEST_DETAILS = 20_000
 # Jenkins' attachments plugin archives any file that a test's output names in this way.
@@ -75,5 +76,4 @@ def _note(case: etree._Element, tag: str, body: str, **attributes: str) -> None:
 
 
 def _text(line: str) -> str:
-    legal = printable(line).replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
-    return _OBEYED.sub("[ ", legal)
+    return _OBEYED.sub("[ ", printable(line))

@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 
 from click import unstyle
 
+from jenkins_cm.printable import printable
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import details, printable, shared_cause, summary_line
+from jenkins_cm.report.text import details, shared_cause, summary_line
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""

@@ -10,8 +10,8 @@ from typing import get_args
 from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.metrics_core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from jenkins_cm.printable import printable
 from jenkins_cm.report.result import Result, Status
-from jenkins_cm.report.text import printable
 
 MOST_NAMED = 100
 """Resources that get a series of their own; each costs the Prometheus server memory."""

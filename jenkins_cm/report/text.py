@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
+from jenkins_cm.printable import printable as printable
 from jenkins_cm.report.result import ResourceResult, Result
 
 _ACTIONS = {
@@ -21,15 +22,9 @@ _ACTIONS = {
     "run": (">", "cyan", "ran"),
 }
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
-_UNPRINTABLE = re.compile(r"[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _INLINE = 100
 _MOST_ALIKE = 3
 _MOST_NEW_LINES = 40
-
-
-def printable(text: str) -> str:
-    """Users' text, with nothing in it that a terminal would obey."""
-    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def as_text(result: Result, *, verbose: bool = False) -> str:

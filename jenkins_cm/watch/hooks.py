@@ -15,6 +15,7 @@ from typing import Any
 import requests
 
 from jenkins_cm import process
+from jenkins_cm.printable import printable_lines
 from jenkins_cm.report.result import JSON_VERSION
 from jenkins_cm.watch import journal
 from jenkins_cm.watch.events import Event
@@ -86,7 +87,7 @@ def _document(event: Event, noop: bool) -> dict[str, Any]:
         "controller": event.controller,
         "noop": noop,
         # Slack shows `text`, and would obey a <!channel> in it.
-        "text": html.escape(event.text[:_LONGEST_TEXT], quote=False),
+        "text": html.escape(printable_lines(event.text[:_LONGEST_TEXT]), quote=False),
         "count": len(event.resources),
         "resources": resources,
     }

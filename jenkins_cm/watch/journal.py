@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
+from jenkins_cm.printable import printable
 from jenkins_cm.report.result import JSON_VERSION, ResourceResult, Result
-from jenkins_cm.report.text import details, printable
+from jenkins_cm.report.text import details
 
 _LEVELS = {"info": logging.INFO, "warning": logging.WARNING, "error": logging.ERROR}
 
