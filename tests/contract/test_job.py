@@ -443,8 +443,9 @@ class TestOlderEra:
         return old_jenkins
 
     def test_a_job_is_quiet_before_and_after_jenkins_saves_it(self, jenkins, either):
-        either.declare(job("app", project(more=parameter("Password", default="a-secret"))))
-        either.converge()
+        xml = project(more=parameter("Password", default="a-secret"))
+        jenkins.ui.create("app", xml)
+        either.declare(job("app", xml))
         assert "a-secret" in jenkins.ui.config("app")
         either.assert_quiet()
         jenkins.ui.do("/job/app/disable")
@@ -452,10 +453,11 @@ class TestOlderEra:
         assert "a-secret" not in jenkins.ui.config("app")
         assert either.converge().changed == []
 
-    def test_a_plain_secret_reaches_neither_output_nor_backup(self, either):
-        for secret in ("first-secret", "second-secret"):
-            TestSecrets.declare(either, secret)
-            assert either.converge().changed == ["job:app"]
+    def test_a_plain_secret_reaches_neither_output_nor_backup(self, jenkins, either):
+        jenkins.ui.create("app", project(more=parameter("Password", default="first-secret")))
+        TestSecrets.declare(either, "second-secret")
+        assert either.converge().changed == ["job:app"]
+        assert "second-secret" not in jenkins.ui.config("app")
         either.assert_never_shown("first-secret", "second-secret")
         (backup,) = either.state.glob("backups/*/*/*")
         assert "first-secret" not in backup.read_text()

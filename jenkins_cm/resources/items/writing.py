@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from jenkins_cm import config_xml
@@ -20,7 +19,9 @@ from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, un
 from jenkins_cm.resources.items.pair import Pair, can_disable, dropped, own_mark
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
+from jenkins_cm.resources.items.sealing import keeps_posted_text, seal
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.secrets import has_sealed
 from jenkins_cm.state.backups import Backups
 
 _TRACKER = "org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction"
@@ -56,6 +57,16 @@ def update(config: Config, live: Snapshot, changes: Sequence[Change]) -> None:
         turn.jenkins.rest.enable_item(live.path, bool(item.enable))
     else:
         turn.jenkins.rest.update_item(live.path, xml)
+        if keeps_posted_text(turn.jenkins.version):
+            _seal_if_secret(config, live.path, parse_stored(xml, live.path), stored)
+
+
+def _seal_if_secret(config: Config, path: str, root: Element, known: str) -> bool:
+    """`known` is the config as Jenkins gave it, which shows a secret field of any name."""
+    secret = bool(config.item.secrets or has_sealed(known) or config_xml.secret_elements(root))
+    if secret:
+        seal(config.turn.jenkins, path, root)
+    return secret
 
 
 def _stored(config: Config, live: Snapshot) -> str:
@@ -83,17 +94,12 @@ def _add_unsaved_actions(config: Config, live: Snapshot, root: Element) -> None:
     """
     inventory = Inventory.of(config.turn)
     overview = config.turn.jenkins.overview() if inventory.bridged else None
-    if root.tag != "flow-definition" or overview is None or not _serves_file(overview.version):
+    if root.tag != "flow-definition" or overview is None or not keeps_posted_text(overview.version):
         return
     if (now := inventory.fresh(live.path)) is not None:
         for record in parse_live(now).iterfind(f"actions/{_TRACKER}"):
             actions = reach(root, ["actions"])
             actions[:] = [*(action for action in actions if action.tag != _TRACKER), record]
-
-
-def _serves_file(version: str) -> bool:
-    number = tuple(map(int, re.findall(r"\d+", version)[:3]))
-    return number < (2, 555, 3) or (2, 556) <= number < (2, 568)
 
 
 def only_enable(changes: Sequence[Change]) -> bool:
@@ -112,18 +118,13 @@ def _finished(config: Config, root: Element, mark: Mark | None, switchable: bool
 
 
 def complete_creation(pair: Pair) -> bool:
-    """Post a new item once more where a creation is not enough. True if it did.
-
-    A creation also leaves secrets on Jenkins' disk as they were posted, to be encrypted anew at
-    each start. Without Administer, only a lasting ciphertext shows that a secret is the same.
-    """
+    """Do what a creation leaves undone. True if the item must be read again."""
     config, live = pair.config, pair.live
-    fleeting = not Inventory.of(config.turn).bridged and pair.undecided()
-    if not (fleeting or (is_reset_by_creation(pair.root) and pair.by_rules())):
-        return False
-    xml = _merged(config, live, _stored(config, live))
-    config.turn.jenkins.rest.update_item(live.path, xml)
-    return True
+    if reset := bool(is_reset_by_creation(pair.root) and pair.by_rules()):
+        config.turn.jenkins.rest.update_item(
+            live.path, _merged(config, live, _stored(config, live))
+        )
+    return _seal_if_secret(config, live.path, parse_live(live), live.xml or "") or reset
 
 
 def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) -> Outcome:

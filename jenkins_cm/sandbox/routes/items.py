@@ -137,6 +137,7 @@ def switch(call: Call) -> Response:
 @route("POST", "{item}/submitDescription")
 def describe(call: Call) -> Response:
     _edit(call, "description", call.request.parameters.get("description", ""))
+    call.item.save(call.item.config())  # Also for the description that it had.
     return call.redirect(f"{item_path(call.item)}/")
 
 
