@@ -12,7 +12,15 @@ from jenkins_cm.errors import backslashes, suggestion
 @lru_cache(maxsize=1 << 15)
 def absolute(base: Path, path: str) -> Path:
     """Where a path in a manifest points, from an absolute base. Symbolic links stay as they are."""
-    return Path(os.path.abspath(os.path.join(base, os.path.expanduser(path))))
+    return Path(os.path.abspath(os.path.join(base, with_home(path))))
+
+
+def with_home(path: str) -> str:
+    """With a leading `~` spelt out. A name that no account can have is left for its use to refuse."""
+    try:
+        return os.path.expanduser(path)
+    except ValueError:
+        return path
 
 
 def shown(path: Path) -> str:

@@ -72,7 +72,7 @@ def expression_problems(entry: Entry) -> Iterator[Problem]:
     data, where = entry.written.data, entry.written.location
     yield from template_problems(data)
     for key in (key for key in ("when", *entry.kind.conditions) if data.get(key) is not None):
-        malformed = isinstance(data[key], dict) or None in leaves(data[key])
+        malformed = not is_condition(data[key])
         if malformed and key != "when":
             continue  # The type's own check says so.
         try:
@@ -90,6 +90,13 @@ def template_problems(data: Any) -> Iterator[Problem]:
                 templates.template(value.argument)
             except templates.TemplateFault as error:
                 yield Problem(value.location, f"!template: {error}")
+
+
+def is_condition(value: Any) -> bool:
+    """Whether it has the shape of one: text, a tagged value, or a list of these."""
+    if isinstance(value, list):
+        return all(map(is_condition, value))
+    return not isinstance(value, dict | None)
 
 
 def conditions_in(value: Any) -> Iterator[templates.Compiled]:

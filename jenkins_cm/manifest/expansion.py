@@ -11,7 +11,7 @@ from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
-from jenkins_cm.manifest.entries import Entry
+from jenkins_cm.manifest.entries import Entry, is_condition
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import Scope
@@ -241,7 +241,7 @@ class Expander:
     def _when(self, entry: Entry, controller: str, item: Any) -> bool | None:
         """None if only the run can tell."""
         condition = entry.relations.get("when")
-        if condition is None or isinstance(condition, dict) or None in leaves(condition):
+        if not is_condition(condition):
             return True  # What is no condition has been reported with its line.
         scope = self._naming if entry.kind.generator else self._settled
         try:

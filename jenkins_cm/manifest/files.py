@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, Location, ResourceError
-from jenkins_cm.local_paths import absolute, not_found, shown
+from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.resources.turn import Files
@@ -73,7 +73,9 @@ class Disk:
 
     def matches(self, base: Path, pattern: str) -> list[Path]:
         """The files that a glob finds, in order."""
-        found = glob.glob(os.path.expanduser(pattern), root_dir=base, recursive=True)
+        if "\0" in pattern:
+            return []
+        found = glob.glob(with_home(pattern), root_dir=base, recursive=True)
         return [
             path
             for path in sorted(absolute(base, each) for each in found)

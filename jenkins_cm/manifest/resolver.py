@@ -23,6 +23,8 @@ BUILT_IN_FACTS = ("version", "url", "plugins")
 NO_ITEM: Any = object()
 
 _MAX_NESTING = 24
+# The other surrogates stand for bytes of the environment that are not UTF-8.
+_HALF = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 _ONLY_IN = {
     "item": "; only an entry with for_each has one",
     "result": "; only until, changed_when and failed_when have one, written without !template",
@@ -147,7 +149,10 @@ class Resolver:
             found = (
                 self._fact(joined) if is_fact else self._evaluate(templates.template(joined), {})
             )
-            return as_text(found) if text and found is not None else untyped(plain(found))
+            found = as_text(found) if text and found is not None else untyped(plain(found))
+            if any(isinstance(leaf, str) and _HALF.search(leaf) for leaf in leaves(found)):
+                raise ResourceError("it gives half of a surrogate pair; write the whole character")
+            return found
         if value.tag == "join":
             return joined
         raw = joined.encode("utf-8", "surrogateescape")
