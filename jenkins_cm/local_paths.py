@@ -16,7 +16,7 @@ def absolute(base: Path, path: str) -> Path:
 
 
 def with_home(path: str) -> str:
-    """With a leading `~` spelt out. A name that no account can have is left for its use to refuse."""
+    """With a leading `~` spelt out, unless what follows it can be no account."""
     try:
         return os.path.expanduser(path)
     except ValueError:
