@@ -63,7 +63,14 @@ def history(
     from jenkins_cm.state import StateDirectory
     from jenkins_cm.state.history import History
 
-    return History(StateDirectory(state_dir)).search(refs, controllers, since, until)
+    entries = History(StateDirectory(state_dir)).search(controllers, since, until)
+    if not refs:
+        return entries
+    from jenkins_cm.resources.registry import matches
+
+    known = {entry.ref for entry in entries}
+    wanted = {ref for ref in known if any(matches(ref, pattern) for pattern in refs)}
+    return [entry for entry in entries if entry.ref in wanted]
 
 
 def validate(

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from jenkins_cm.resources.registry import family_of, type_names
+from jenkins_cm.resources.registry import family_of, name_key, type_names
 
 IN_FOLDERS = ("job", "credentials", "view")
 """The types whose resources have a place among the folders."""
@@ -33,9 +33,14 @@ class Selector:
     def fits(self, path: str) -> bool:
         if self.pattern is None:
             return True
-        # Jenkins finds an item whatever the letter case.
-        wanted, parts = self.pattern.lower().split("/"), path.lower().split("/")
-        return bool(path) and len(parts) >= len(wanted) and all(map(fnmatchcase, parts, wanted))
+        below = path.count("/") - self.pattern.count("/")
+        if not path or below < 0:
+            return False
+        pattern = self.pattern + "/*" * below
+        wanted, parts = (
+            name_key(self.family or "job", each).split("/") for each in (pattern, path)
+        )
+        return all(map(fnmatchcase, parts, wanted))
 
 
 class Selection:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.letter_case import fold
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.declared import Declared
@@ -55,7 +56,8 @@ class References:
                 pass
         if steps or spelt in self._named or spelt in self._stepless:
             return steps
-        close = [known for known in self._named if known.partition(":")[2] == (name or ref)]
+        close = [known for known in self._named if fold(known) == fold(spelt)]
+        close += [known for known in self._named if known.partition(":")[2] == (name or ref)]
         advice = suggestion(close[0], close) if close else suggestion(ref, self._named)
         if not advice and not name:
             advice = "; a reference is written type:name"

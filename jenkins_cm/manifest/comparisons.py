@@ -16,6 +16,10 @@ from jenkins_cm.scalars import TruthWord, as_condition, truth
 
 # The filters that test truth when they are given no test, and how many arguments they then have.
 _SELECTING = {"select": 0, "reject": 0, "selectattr": 1, "rejectattr": 1}
+_OF_TEXT = {
+    *("e", "escape", "forceescape", "string", "trim", "upper", "lower", "capitalize", "title"),
+    *("replace", "center", "indent", "join", "urlencode"),
+}
 _AS_TESTS = {"eq": ("", "eq"), "ne": ("not ", "eq"), "in": ("", "in"), "notin": ("not ", "in")}
 
 
@@ -29,6 +33,14 @@ def install(environment: Environment) -> None:
     environment.tests["false"] = lambda value: _truth_of(value) is False
     environment.tests["_holds"] = lambda value: bool(as_condition(value))
     environment.filters["_as_condition"] = as_condition
+    environment.filters["_as_words"] = _as_words
+
+
+def _as_words(value: Any) -> Any:
+    """For what makes text of a value, and would write Python's `None` and `False`."""
+    if isinstance(value, list):
+        return list(map(_as_words, value))
+    return "" if value is None else _spelt(value) if isinstance(value, bool) else value
 
 
 def _truth_of(value: Any) -> Any:
@@ -62,20 +74,24 @@ class _Generator(CodeGenerator):
     """Jinja's sandbox can intercept arithmetic, but has no such hook for truth or comparisons."""
 
     def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
-        def tested(operand: nodes.Node) -> nodes.Filter:
-            wrapped = nodes.Filter(operand, "_as_condition", [], [], None, None)
+        def through(operand: nodes.Node, by: str = "_as_condition") -> nodes.Filter:
+            wrapped = nodes.Filter(operand, by, [], [], None, None)
             wrapped.lineno, wrapped.environment = operand.lineno, self.environment
             return wrapped
 
         for each in list(node.find_all(nodes.Node)):
             if isinstance(each, nodes.If | nodes.CondExpr | nodes.For) and each.test:
-                each.test = tested(each.test)
+                each.test = through(each.test)
             elif isinstance(each, nodes.Not):
-                each.node = tested(each.node)
+                each.node = through(each.node)
             elif isinstance(each, nodes.And | nodes.Or):
-                each.left = tested(each.left)
+                each.left = through(each.left)
             elif isinstance(each, nodes.Filter) and _SELECTING.get(each.name) == len(each.args):
                 each.args.append(nodes.Const("_holds"))
+            elif isinstance(each, nodes.Filter) and each.name in _OF_TEXT and each.node:
+                each.node = through(each.node, "_as_words")
+            elif isinstance(each, nodes.Concat):
+                each.nodes = [through(part, "_as_words") for part in each.nodes]
         super().visit_Template(node, frame)
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:

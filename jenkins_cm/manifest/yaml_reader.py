@@ -32,6 +32,8 @@ _HARMLESS = {_STANDARD + name for name in ("str", "int", "float", "bool", "null"
 _SURROGATE_PAIR = re.compile(r"\\\\|\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}", re.IGNORECASE)
 _DRIVE_AND_ESCAPE = re.compile(r'(?:^"[a-z]|(?<![\w\\])[A-Z]):\\\w\w')
 _BACKSLASHES = "inside double quotes a backslash starts an escape; use single quotes, or double it"
+_SPOILT_KEY = re.compile(r"[\s-]*([\w-]+:|-)\xa0")
+_ODD_SPACE = "a no-break space follows a colon or dash; use an ordinary one"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -112,7 +114,7 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
     elif "\xa0" in indent:
         message = "this line is indented with a no-break space; use ordinary spaces"
     elif (spaced := _odd_space(error, text)) is not None:
-        number, message = spaced, "a no-break space follows a colon or dash; use an ordinary one"
+        number, message = spaced, _ODD_SPACE
     elif line.lstrip().startswith("```"):
         message = "this is a Markdown code fence; remove it, and the one at the end"
     elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
@@ -137,7 +139,7 @@ def _odd_space(error: yaml.MarkedYAMLError, text: str) -> int | None:
     lines = text.splitlines()
     marks = (mark.line for mark in (error.context_mark, error.problem_mark) if mark)
     near = (n for line in marks for n in (line - 1, line) if 0 <= n < len(lines))
-    return next((n for n in near if re.match(r"[\s-]*([\w-]+:|-)\xa0", lines[n])), None)
+    return next((n for n in near if _SPOILT_KEY.match(lines[n])), None)
 
 
 def _unquoted(event: Any) -> bool:
@@ -201,11 +203,19 @@ class _Reader:
             typed = self._text[event.start_mark.index : event.end_mark.index]
             if _DRIVE_AND_ESCAPE.search(typed):
                 self._warn(event, f"this Windows path is not read as typed: {_BACKSLASHES}")
+        if not event.style and "\xa0" in text and self._is_spoilt_key(event):
+            self._report(event, _ODD_SPACE)
         if event.tag is None:
             return text if event.style else None if text in _NULLS else Unquoted(text)
         if event.tag in _HARMLESS and event.tag != _STANDARD + "str":
             return None if event.tag == _STANDARD + "null" else Unquoted(text)
         return text
+
+    def _is_spoilt_key(self, event: Any) -> bool:
+        """A line with a no-break space after its colon or dash is valid YAML, as one text."""
+        start = event.start_mark
+        before = self._text[start.index - start.column : start.index]
+        return not before.strip(" -") and _SPOILT_KEY.match(event.value) is not None
 
     def _alias(self, event: Any, depth: int) -> Any:
         if event.anchor not in self._anchors:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 
-from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
 
 ENTRY_POINT_GROUP = "jenkins_cm.types"
 
@@ -68,3 +73,25 @@ def resource_type(name: str) -> type[Resource]:
 @cache
 def family_of(name: str) -> str:
     return resource_type(name).family or name
+
+
+def name_key(family: str, name: str) -> str:
+    """A name or pattern, without letter case wherever Jenkins ignores it for that family."""
+    if (family in BUILT_IN or family in _added()) and resource_type(family).needs_controller:
+        with suppress(ValueError):
+            bare = Declared(family, name, {}, Path(), Location(family))
+            return resource_type(family).identity(name, bare)
+    return name
+
+
+def matches(ref: str, pattern: str) -> bool:
+    """Whether a reference fits a type, or a reference that may hold * and ?."""
+    family, _, name = ref.partition(":")
+    # Only * and ? are special: a name may hold brackets.
+    head, colon, tail = pattern.replace("[", "[[]").partition(":")
+    head = family_of(head.lower()) if head.lower() in BUILT_IN else head
+    if not colon and fnmatchcase(fold(ref), fold(head)):
+        return True  # With no type in the pattern, there is no type's rule to go by.
+    if not fnmatchcase(family.lower(), head.lower()):
+        return False
+    return not colon or fnmatchcase(name_key(family, name), name_key(family, tail))

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
-from fnmatch import fnmatchcase
 from itertools import takewhile
 from typing import Any, Literal, get_args
 
@@ -87,21 +86,16 @@ class History:
 
     def search(
         self,
-        refs: Sequence[str],
         controllers: Sequence[str],
         since: datetime | None,
         until: datetime | None,
     ) -> list[Entry]:
         """The oldest first. A filter that is empty lets all through."""
-        # Only * and ? are special: a job's name may hold brackets.
-        patterns = [ref.lower().replace("[", "[[]") for ref in refs]
-        patterns += [f"{pattern}:*" for pattern in patterns if ":" not in pattern]
         places = {name.rstrip("/") for name in controllers}
         return [
             entry
             for entry in self._entries()
-            if (not refs or any(fnmatchcase(entry.ref.lower(), each) for each in patterns))
-            and (not places or places & {entry.controller, entry.address})
+            if (not places or places & {entry.controller, entry.address})
             and (since is None or entry.time.timestamp() >= int(since.timestamp()))
             and (until is None or entry.time.timestamp() <= until.timestamp())
         ]

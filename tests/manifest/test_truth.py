@@ -101,3 +101,12 @@ def test_output_is_split_into_lines_at_line_ends_alone(local):
     )
     local.converge()
     assert local.read("count") == "2"
+
+
+def test_filters_write_null_and_truth_values_as_a_template_does(local):
+    text = "<{{ nothing | e }}|{{ flag | e }}|{{ nothing ~ flag }}|{{ [flag, 1] | join('+') }}>"
+    local.declare(
+        f'- {{file: out, content: !template "{text}"}}', top="vars: {nothing: , flag: false}"
+    )
+    local.converge()
+    assert local.read("out") == "<|false|false|false+1>"
