@@ -40,6 +40,7 @@ class Overview:
     num_executors: int
     agent_port: int
     agent_port_enforced: bool
+    agent_port_open: bool
     realm: str
     authorization: str
     security_plugins: tuple[str, ...]
@@ -182,6 +183,7 @@ def _overview(hello: Any) -> Overview:
             num_executors=hello["num_executors"],
             agent_port=hello["agent_port"],
             agent_port_enforced=hello["agent_port_enforced"],
+            agent_port_open=hello.get("agent_port_open", True),
             realm=hello["realm"]["class"],
             authorization=hello["authorization"]["class"],
             security_plugins=tuple(hello.get("security_plugins", ())),

@@ -12,13 +12,18 @@ from jenkins_cm.change import Change
 from jenkins_cm.controller import Overview
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.settings.core import JENKINS_CLASS
+from jenkins_cm.resources.settings.known import ports_of
 from jenkins_cm.resources.turn import Export, Turn
 
 _WORDS = {"disabled": -1, "random": 0}
 
 
 class AgentPort(Managed[Overview]):
-    """The TCP port on which the controller listens for inbound agents."""
+    """The TCP port on which the controller listens for inbound agents.
+
+    A port that the controller cannot open is a failure, and the old one stays open.
+    """
 
     singleton = True
     example = "- agent_port: 50000\n"
@@ -47,17 +52,21 @@ class AgentPort(Managed[Overview]):
 
     def compare(self, turn: Turn, live: Overview | None) -> Sequence[Change]:
         assert live is not None
-        if live.agent_port == self._port:
+        # Jenkins only logs that a port was taken when it started.
+        closed = live.agent_port != _WORDS["disabled"] and not live.agent_port_open
+        if live.agent_port == self._port and not closed:
             return []
+        shown = f"{_shown(live.agent_port)} (not open)" if closed else _shown(live.agent_port)
         if live.agent_port_enforced:
             raise ResourceError(
-                f"the port is fixed at {_shown(live.agent_port)} by the system property "
+                f"the port is fixed at {shown} by the system property "
                 "jenkins.model.Jenkins.slaveAgentPortEnforce; change it where Jenkins is started"
             )
-        return [Change("agent_port", _shown(live.agent_port), _shown(self._port))]
+        return [Change("agent_port", shown, _shown(self._port))]
 
     def update(self, turn: Turn, live: Overview, changes: Sequence[Change]) -> None:
-        turn.jenkins.bridge.call("set", target="jenkins", values={"slaveAgentPort": self._port})
+        values, ports = {"slaveAgentPort": self._port}, ports_of(JENKINS_CLASS)
+        turn.jenkins.bridge.call("set", target="jenkins", values=values, ports=ports)
 
 
 def _shown(port: int) -> int | str:

@@ -18,10 +18,12 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.settings import core
-from jenkins_cm.resources.settings.known import plugin_of
+from jenkins_cm.resources.settings.altered import altered
+from jenkins_cm.resources.settings.known import live_state_of, plugin_of, ports_of
+from jenkins_cm.resources.settings.live_state import configuration, declared_state
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.changes import changes, named_secrets
-from jenkins_cm.resources.values.overlay import overlay
+from jenkins_cm.resources.values.overlay import keeping_unchanged, overlay
 from jenkins_cm.resources.values.variables import variable_changes
 from jenkins_cm.scalars import leaves
 
@@ -30,6 +32,7 @@ from jenkins_cm.scalars import leaves
 class _Live:
     class_name: str
     values: dict[str, Any]
+    """The live configuration, on which `to_set` was laid."""
     declared: dict[str, Any]
     """The declared values as Jenkins would hold them, described like the live ones."""
     to_set: dict[str, Any]
@@ -101,6 +104,10 @@ class Setting(Managed[_Live]):
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if value is not None}
 
+    def _managed(self, class_name: str) -> dict[str, Any]:
+        given = configuration(class_name, self._given)
+        return {name: core.as_stored(class_name, name, value) for name, value in given.items()}
+
     def _field(self, name: str) -> str:
         return core.FIELD_OF.get(name, name) if self.name == core.JENKINS else name
 
@@ -109,11 +116,11 @@ class Setting(Managed[_Live]):
 
     def _converting(self, answer: Any) -> tuple[Call, dict[str, Any]]:
         self._refuse_unknown(answer["fields"])
-        live, values = answer["values"], {}
-        for name, value in self._given.items():
+        live, values = configuration(answer["class"], answer["values"]), {}
+        for name, value in self._managed(answer["class"]).items():
             field = self._field(name)
             if field == name:
-                values[field] = overlay(core.as_stored(answer["class"], field, value), live[field])
+                values[field] = overlay(value, live[field])
             elif name == "labels":
                 values[field] = " ".join(filter(None, value)) if isinstance(value, list) else value
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
@@ -143,18 +150,41 @@ class Setting(Managed[_Live]):
             # Any getter can be read, and one that is no setting may fail in any way.
             self._refuse_unknown(bridge.call("get", target=self._target)["fields"])
             raise
+        class_name = first["class"]
+        if state := ", ".join(declared_state(class_name, self._given)):
+            turn.warn(f"left alone, as live state and not configuration: {state}")
         call, values = self._converting(first)
         answer = bridge.ask(call)
         digests = set(filter(is_digest, leaves(answer["declared"])))
         for text in leaves(self.values) if digests else ():
             if isinstance(text, str) and bridge.digest(text) in digests:
                 turn.conceal(text)
-        return _Live(answer["class"], answer["values"], answer["declared"], values)
+        live, declared = (
+            configuration(class_name, one) for one in (first["values"], answer["declared"])
+        )
+        self._refuse_altered(turn, class_name, declared)
+        return _Live(class_name, live, declared, values)
+
+    def _refuse_altered(self, turn: Turn, class_name: str, declared: dict[str, Any]) -> None:
+        found = [
+            one
+            for name, given in self._managed(class_name).items()
+            if name == self._field(name)
+            for one in altered(name, given, declared[name], turn.jenkins.bridge.digest(""))
+        ]
+        if unreadable := ", ".join(one.path for one in found if not one.readable):
+            turn.warn(f"Jenkins cannot read back {unreadable}, so a change there is not seen")
+        faults = [one.told(hide=turn.is_secret("values")) for one in found if one.readable]
+        if faults:
+            raise ResourceError(
+                f"Jenkins {'; '.join(faults[:5])}. Declare what it stores, or leave the field out"
+            )
 
     def compare(self, turn: Turn, live: _Live | None) -> Sequence[Change]:
         assert live is not None
         empty = turn.jenkins.bridge.digest("")
-        return [change for name in self._given for change in self._changes(name, live, empty)]
+        names = self._managed(live.class_name)
+        return [change for name in names for change in self._changes(name, live, empty)]
 
     def _changes(self, name: str, live: _Live, empty: str) -> Iterator[Change]:
         field = self._field(name)
@@ -172,9 +202,21 @@ class Setting(Managed[_Live]):
 
     def update(self, turn: Turn, live: _Live, changes: Sequence[Change]) -> None:
         fields = {self._field(change.path.partition("/")[0]) for change in changes}
-        values = {field: value for field, value in live.to_set.items() if field in fields}
+        values = {
+            field: keeping_unchanged(value, live.declared[field], live.values[field])
+            for field, value in live.to_set.items()
+            if field in fields
+        }
+        state = live_state_of(live.class_name) or None
+        compared = {field: live.values[field] for field in values}
         turn.jenkins.bridge.call(
-            "set", target=self._target, values=values, secrets_from=self._secrets(values)
+            "set",
+            target=self._target,
+            values=values,
+            secrets_from=self._secrets(values),
+            if_unchanged=[{"target": self._target, "values": compared, "live_state": state}],
+            live_state=state,
+            ports=ports_of(live.class_name),
         )
 
     def _refuse_unknown(self, fields: Iterable[str]) -> None:

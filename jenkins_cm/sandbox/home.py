@@ -11,6 +11,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.sandbox.model.failures import JavaException
 
 FORMAT = 1
 _MARKER = "sandbox"
@@ -34,7 +35,7 @@ class Home:
             self._lock.acquire()
             self.path.chmod(0o700)
             if self.read(_MARKER) is None:
-                self.write(_MARKER, {"format": FORMAT})
+                self._write(_MARKER, {"format": FORMAT})
         except Timeout:
             raise SandboxError(
                 f"{self.path}: another sandbox is serving this home; "
@@ -88,6 +89,13 @@ class Home:
                 yield key, self.read(f"{folder}/{key}")
 
     def write(self, name: str, document: Any) -> None:
+        """A failing disk fails the request, and whatever has changed in memory stays changed."""
+        try:
+            self._write(name, document)
+        except OSError as error:
+            raise JavaException("java.io.IOException", str(error.strerror)) from None
+
+    def _write(self, name: str, document: Any) -> None:
         file = self.path / f"{name}.json"
         file.parent.mkdir(mode=0o700, exist_ok=True)
         unfinished = f"{file}{_UNFINISHED}"

@@ -16,7 +16,7 @@ def system = load('com.cloudbees.plugins.credentials.SystemCredentialsProvider')
 // The mark also holds the settings as they were when the controller was first seen.
 def mark = new File(j.rootDir, 'jenkins-cm-disposable')
 def descriptors = j.getExtensionList(Descriptor).findAll {
-    it.class.name ==~ /.*(Location|Mailer.Desc|Shell.Desc|GitSCM.Desc|GitTool|Maven.Desc|Libraries).*/
+    it.class.name ==~ /.*(Location|Mailer.Desc|Shell.Desc|GitSCM.Desc|GitTool|Maven.Desc|Libraries|LockableResourcesManager).*/
 }
 if (!mark.exists()) {
     def others = User.all*.id - [call.user, 'SYSTEM']
@@ -86,6 +86,8 @@ if (call.action == 'reset') {
         j.globalNodeProperties.clear()
         j.nodeProperties.clear()
         j.setJDKs([])
+        j.proxy = null
+        hudson.ProxyConfiguration.getXmlFile().delete()
         j.save()
     } finally {
         context.close()

@@ -3,11 +3,13 @@
 Everything here goes through plain `requests`, so that it can judge the product's own client.
 """
 
+import errno
 import json
 import os
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 from urllib.parse import quote, urlsplit
 
 import pytest
@@ -154,6 +156,11 @@ class SandboxTarget(Target):
     def restart(self):
         self.sandbox.restart()
 
+    def full_disk(self):
+        """While it lasts, the controller can write no file."""
+        full = OSError(errno.ENOSPC, "No space left on device")
+        return patch("jenkins_cm.sandbox.home.open", side_effect=full, create=True)
+
     def make_open(self):
         """As a Jenkins started without its wizard: no realm, no authorization, no users."""
         self.sandbox.unsecure()
@@ -235,6 +242,17 @@ class RealTarget(Target):
         eventually(lambda: session() not in (None, False, before), seconds=300)
         # For a moment after its start, Jenkins refuses good logins.
         eventually(lambda: self.ui.get("/whoAmI/api/json").ok)
+
+    @contextmanager
+    def full_disk(self):
+        """While it lasts, the controller can write no file."""
+        limit = "print(['prlimit', '--pid', ProcessHandle.current().pid(), '--fsize={}:']{})"
+        run = "*.toString().execute().waitFor()"
+        assert self.groovy(limit.format(0, run)) == "0"
+        try:
+            yield
+        finally:
+            assert self.groovy(limit.format("unlimited", run)) == "0"
 
     def make_open(self):
         """As a Jenkins started without its wizard: no realm, no authorization, no users."""

@@ -42,9 +42,10 @@ class TestJenkins(Lifecycle):
         quietPeriod: 0
         labels: [linux, docker]
         mode: exclusive
+        proxy: {name: 127.0.0.1, port: 3128, userName: squid, secretPassword: proxy-s3cret}
         environment: {LANG: C.UTF-8, UMASK: 0022, EMPTY: "", DEPLOY_TOKEN: env-s3cret-1}
     """
-    secrets = ("env-s3cret-1", "env-s3cret-2")
+    secrets = ("env-s3cret-1", "env-s3cret-2", "proxy-s3cret")
     drifted_paths = (
         *("systemMessage", "labels"),
         *("environment/EMPTY", "environment/ADDED", "environment/DEPLOY_TOKEN"),
@@ -68,7 +69,8 @@ class TestJenkins(Lifecycle):
 
     def observe(self, jenkins):
         seen = jenkins.ui.json(tree="description,mode")
-        return seen, get(jenkins, "jenkins", "quietPeriod", "labelString", "globalNodeProperties")
+        fields = ("quietPeriod", "labelString", "globalNodeProperties", "proxy")
+        return seen, get(jenkins, "jenkins", *fields)
 
 
 class TestLocation(Lifecycle):
@@ -146,6 +148,20 @@ class TestSharedLibraries(Lifecycle):
 
     def observe(self, jenkins):
         return get(jenkins, "globalLibraries", "libraries")
+
+
+class TestJdk(Lifecycle):
+    """Set on a descriptor, and kept in Jenkins' own file."""
+
+    ref = "setting:jdk"
+    declared = "- setting: jdk\n  values: {installations: [{name: '21', home: /opt/21}]}"
+    drifted_paths = ("installations/21/home",)
+
+    def drift(self, jenkins):
+        put(jenkins, "jdk", installations=[{"name": "21", "home": "/opt/17"}])
+
+    def observe(self, jenkins):
+        return get(jenkins, "jdk", "installations")
 
 
 @pytest.mark.parametrize("tool", ["jdk", "git", "maven"])

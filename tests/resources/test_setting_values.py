@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jenkins_cm.change import HIDDEN
+from jenkins_cm.resources.settings.altered import altered
 from jenkins_cm.resources.values.changes import changes
-from jenkins_cm.resources.values.overlay import overlay
+from jenkins_cm.resources.values.overlay import keeping_unchanged, overlay
 
 EMPTY, ONE, TWO = (f"{{hmac:{digit * 64}}}" for digit in "012")
 
@@ -80,3 +81,36 @@ def test_every_difference_is_seen_and_no_digest_is_shown(live, declared):
     found = list(changes("x", live, declared, EMPTY))
     assert bool(found) == (live != declared)
     assert "hmac" not in repr(found)
+
+
+@pytest.mark.parametrize(
+    ("given", "built", "expected"),
+    [
+        (
+            {"port": "02", "tls": "yes", "mode": "fast"},
+            server("a", port=2, tls=True, mode="FAST"),
+            [],
+        ),
+        ({"url": " https://a ", "key": "hush"}, server("a", url="https://a/", key=ONE), []),
+        ({"tls": "no", "note": "", "more": []}, server("a", tls=None, note=None, more=None), []),
+        ({"server": {"port": "0"}}, server("a", port=10), [("x/port", 10, True)]),
+        ({"$class": "server", "key": "hush"}, server("a", key=EMPTY), [("x/key", None, True)]),
+        ({"name": "a", "old": "1"}, server("a"), [("x/old", None, False)]),
+        ("server", server("a"), []),
+        ({"server": ["a"]}, server("a"), []),
+        ([{"name": "b"}, {"name": "a"}], [server("a"), server("b")], []),
+        ([{"name": "a"}, {"name": "b"}], [server("a")], [("x/b", None, True)]),
+        (["b", "a", "b"], ["a", "b"], []),
+        ({"a": "1", "b": "2"}, {"a": "1"}, [("x/b", None, True)]),
+    ],
+)
+def test_what_a_class_drops_or_alters_is_found(given, built, expected):
+    found = altered("x", given, built, EMPTY)
+    assert [(one.path, one.stored, one.readable) for one in found] == expected
+
+
+def test_an_item_that_does_not_change_stays_the_live_object():
+    live = [server("a", port=1), server("b", port=1), server("c")]
+    given = [server("c", unreadable="1"), server("b", port="2"), server("a", port="1")]
+    built = [server("c"), server("b", port=2), server("a", port=1)]
+    assert keeping_unchanged(given, built, live) == [*given[:2], {"$live": 0}]

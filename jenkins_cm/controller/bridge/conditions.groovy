@@ -30,7 +30,8 @@ boolean isUnchanged(Map condition) {
     if (object == null) return false
     if (condition.get('values') == null) return digestOfXml(xmlOf(object)) == condition.digest
     if (!condition.get('values')) return true
-    def now = verb_get([target: condition.target, fields: condition.get('values').keySet() as List])
+    def now = verb_get([target: condition.target, fields: condition.get('values').keySet() as List,
+                        live_state: condition.live_state])
     new JsonSlurper().parseText(JsonOutput.toJson(now.get('values'))) == condition.get('values')
 }
 

@@ -6,6 +6,7 @@ def verb_hello(call) {
      url: type('jenkins.model.JenkinsLocationConfiguration').get().url,
      quieting_down: jenkins.quietingDown, num_executors: jenkins.numExecutors,
      agent_port: jenkins.slaveAgentPort, agent_port_enforced: jenkins.slaveAgentPortEnforced,
+     agent_port_open: jenkins.tcpSlaveAgentListener != null,
      security_plugins: [jenkins.securityRealm, jenkins.authorizationStrategy].findResults {
          jenkins.pluginManager.whichPlugin(it.getClass())?.shortName
      },

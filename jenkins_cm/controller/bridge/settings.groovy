@@ -39,29 +39,45 @@ Map settable(object) {
 Map converted(object, Map values, Map fields) {
     refuseUnknown(values.keySet(), fields.keySet(), object.getClass())
     values.collectEntries { name, value ->
+        def held = []
         def given = !(value instanceof List) ? value : value.collect {
             if (!(it instanceof Map && it.containsKey('$live'))) return it
             def live = valueOf(object, name).toList()
-            if (it['$live'] >= live.size()) {
-                throw new Refusal('bad_value', "'$name' has changed meanwhile")
-            }
-            ['$held': live[it['$live']]]
+            if (it['$live'] >= live.size()) throw new Refusal('stale', "'$name' has changed meanwhile")
+            held << live[it['$live']]
+            ['$held': held.last()]
         }
-        [name, convert(given, fields[name].type, name)]
+        def asSaved = { one ->
+            try {
+                ['$held': held.any { it.is(one) } ? one : reloaded(one)]
+            } catch (RuntimeException error) {
+                throw new Refusal('bad_value', "Jenkins cannot save '$name' (${failure(error).message})")
+            }
+        }
+        def built = convert(given, fields[name].type, name)
+        boolean many = built instanceof Collection || built instanceof Object[]
+        [name, convert(many ? built.collect(asSaved) : asSaved(built), fields[name].type, name)]
     }
 }
+
+// So that a getter's plain text is known for a secret.
+void noteSecrets(object) { mask(savedForm(object) ?: '') }
 
 def verb_get(call) {
     def object = existing(call.target)
     def fields = settable(object)
     def asked = (call.fields ?: []) + (call.values ?: [:]).keySet()
     refuseUnknown(asked.findAll { !getter(object.getClass(), it) }, fields.keySet(), object.getClass())
-    xmlOf(object)  // Notes its secrets, so that a getter's plain text is known for one.
+    noteSecrets(object)
     leavingNoTrace {
         def declared = converted(object, call.values ?: [:], fields)
         named(object) + [
             fields: fields.collectEntries { name, one -> [name, typeName(one.type)] },
-            values: (asked ?: fields.keySet()).collectEntries { [it, describe(valueOf(object, it), it)] },
+            values: (asked ?: fields.keySet()).collectEntries { name ->
+                def (value, state) = [describe(valueOf(object, name), name), call.live_state?.get(name)?.fields]
+                if (state) value.each { it.keySet().removeAll(state) }
+                [name, value]
+            },
             declared: declared.collectEntries { name, value ->
                 boolean sealed = value instanceof String && isA(valueOf(object, name), SECRET)
                 [name, sealed ? digest(value) : describe(value, name)]
@@ -69,35 +85,102 @@ def verb_get(call) {
     }
 }
 
-// Saves once at the end, and not at all if the work throws.
-def savingOnce(object, Closure work) {
-    def change = type('hudson.BulkChange').newInstance(object)
+// The items keep their state by name, and those that nobody declared stay in the whole list.
+void writeKeepingState(object, String name, Map rule, Closure write) {
+    def declared = valueOf(object, name)*.name as Set
+    def before = valueOf(object, rule.among).toList()
+    def states = before.collectEntries { item ->
+        [item.name, rule.fields.findResults { field(item.getClass(), it) }.collectEntries { [it, it.get(item)] }]
+    }
+    write()
+    def all = valueOf(object, rule.among)
+    def settled = declared + all*.name
+    all.addAll(before.findAll { !(it.name in settled) })
+    all.each { item -> states[item.name]?.each { held, value -> held.set(item, value) } }
+}
+
+def openPort(object, String getters) {
+    getters.tokenize('.').inject(object) { from, name -> from == null ? null : valueOf(from, name) }
+}
+
+// Asked first, since a setter closes the old port and then only logs that it has no new one.
+void refuseTakenPort(int port) {
     try {
-        def result = work()
-        change.commit()
-        result
-    } finally {
-        change.abort()
+        new ServerSocket(port).close()
+    } catch (IOException error) {
+        throw new Refusal('bad_value', "the controller cannot open port $port ($error.message); free it, or choose another")
+    }
+}
+
+// The proxy is a field of Jenkins, and has a file of its own.
+def ownFile(Map setter) {
+    setter.type.resolve(Object).getMethods().find {
+        it.name == 'getXmlFile' && Modifier.isStatic(it.modifiers)
+    }?.invoke(null)
+}
+
+// Differs after any change that a restart would keep, wherever its setter puts it.
+List lasting(object) {
+    [savedForm(object), savedForm(jenkins), jenkins.rootDir.listFiles().findAll { it.isFile() }.collectEntries {
+        [it.name, [it.lastModified(), it.length()]]
+    }]
+}
+
+boolean isBlank(value) {
+    if (isA(value, SECRET)) return !value.plainText
+    value instanceof String ? !value.trim() : !value
+}
+
+void assign(object, String name, value, Map setter, call, List undo) {
+    def rule = call.live_state?.get(name)
+    def write = { one ->
+        rule ? writeKeepingState(object, name, rule) { setter.write(object, one) } : setter.write(object, one)
+    }
+    def old = valueOf(object, name)
+    def (shown, stored) = [describe(old, name), lasting(object)]
+    if (old instanceof List) old = new ArrayList(old)
+    if (isA(old, SECRET) && setter.type.resolve() == String) old = old.plainText
+    // For a field that is not set, a getter may give a default or a placeholder.
+    def unset = field(object.getClass(), name)?.with { it.get(object) == null ? it : null }
+    undo << {
+        if (describe(valueOf(object, name), name) != shown) write(old)
+        unset?.set(object, null)
+    }
+    write(value)
+    if (describe(valueOf(object, name), name) != shown && !ownFile(setter) && stored[0] && lasting(object) == stored) {
+        throw new Refusal('unsaved', "Jenkins keeps '$name' only in memory, so a restart would lose it; it was not set")
     }
 }
 
 def verb_set(call) {
     def object = existing(call.target)
     def fields = settable(object)
-    def values = converted(object, call.values, fields)
-    savingOnce(object) {
-        def undo = []
-        try {
+    def locks = (call.live_state ?: [:]).values().findResults { object.hasProperty(it.lock)?.getProperty(object) }
+    holding(monitorsOf(call.target) + locks) {
+        def values = converted(object, call.values, fields)
+        def ports = (call.ports ?: [:]).findAll { name, getters -> values[name] != null && values[name] >= 0 }
+        ports.each { name, getters -> if (values[name] != openPort(object, getters)) refuseTakenPort(values[name]) }
+        def global = savedForm(jenkins)
+        durably([object, jenkins], { List undo ->
+            values.each { name, value -> assign(object, name, value, fields[name], call, undo) }
             values.each { name, value ->
-                def old = valueOf(object, name)
-                if (old instanceof List) old = new ArrayList(old)
-                if (isA(old, SECRET) && fields[name].type.resolve() == String) old = old.plainText
-                fields[name].write(object, value)
-                undo.add(0, { fields[name].write(object, old) })
+                if (!isBlank(value) && isBlank(valueOf(object, name))) {
+                    throw new Refusal('bad_value', "Jenkins drops the value of '$name', so the old one was put back; its log may say why")
+                }
             }
-        } catch (error) {
-            undo*.call()
-            throw error
+            ports.each { name, getters ->
+                if (openPort(object, getters) == null) {
+                    throw new Refusal('bad_value', "the controller could not open port ${values[name]}; see its log")
+                }
+            }
+        }) { undone ->
+            store(object)
+            // The JDKs, for one, are set on their descriptor and kept by Jenkins.
+            if (!object.is(jenkins) && (undone || savedForm(jenkins) != global)) store(jenkins)
+            values.keySet().findAll { ownFile(fields[it]) }.each {
+                def value = valueOf(object, it)
+                value == null ? ownFile(fields[it]).delete() : value.save()
+            }
         }
     }
     null

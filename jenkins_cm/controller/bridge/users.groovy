@@ -32,6 +32,24 @@ def verb_user(call) {
      tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }]
 }
 
+// Tokens and the seed of sessions are changed in place, so the properties are copied.
+Closure restoring(user) {
+    def held = field(user.getClass(), 'properties')
+    def (fullName, description) = [user.fullName, user.description]
+    def serialiser = user.getClass().XSTREAM
+    String xml = "<?xml version='1.1'?>" + serialiser.toXML(user)
+    return {
+        user.fullName = fullName
+        user.description = description
+        held.set(user, held.get(serialiser.fromXML(xml)))
+        held.get(user)*.setUser(user)
+    }
+}
+
+void forget(user) {
+    try { user.delete() } catch (IOException ignored) { }  // It leaves the memory first.
+}
+
 def verb_set_user(call) {
     def users = type('hudson.model.User')
     def refuse = { String message -> throw new Refusal('bad_value', message) }
@@ -55,8 +73,10 @@ def verb_set_user(call) {
     }
     def details = call.password_hash ? type(PASSWORD).fromHashedPassword(call.password_hash) :
         call.password ? type(PASSWORD).fromPlainPassword(call.password) : null
+    boolean existed = userOf(call.id) != null
     def user = users.getById(call.id, true)
-    savingOnce(user) {
+    durably([user]) { List undo ->
+        undo << (existed ? restoring(user) : { forget(user) })
         if (call.full_name != null) user.fullName = call.full_name
         if (call.description != null) user.description = call.description
         added.each { user.addProperty(it) }
@@ -79,7 +99,11 @@ def verb_set_user(call) {
 
 def verb_delete_user(call) {
     def user = userOf(call.id)
-    user?.getProperty(type('jenkins.security.seed.UserSeedProperty'))?.renewSeed()
-    user?.delete()
+    if (user == null) return null
+    durably([user], { List undo ->
+        undo << restoring(user)
+        undo << { type('hudson.model.User$AllUsers').put(user.id, user) }
+        user.getProperty(type('jenkins.security.seed.UserSeedProperty'))?.renewSeed()
+    }, { undone -> undone ? user.save() : user.delete() })
     null
 }

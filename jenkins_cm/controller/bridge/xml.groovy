@@ -95,8 +95,15 @@ def verb_update_xml(call) {
     def (kind, name) = call.target.split(':', 2) as List
     def store = kind == 'item' ? storeOf(name) : null
     String xml = loadable(call.xml)
-    pageOf(call).updateByXml(kind == 'node' ?
-        new ByteArrayInputStream(xml.getBytes('UTF-8')) : new StreamSource(new StringReader(xml)))
-    if (store != null) shareCredentials(store, storeOf(name))
+    def page = pageOf(call)
+    try {
+        page.updateByXml(kind == 'node' ?
+            new ByteArrayInputStream(xml.getBytes('UTF-8')) : new StreamSource(new StringReader(xml)))
+    } catch (Exception error) {
+        reload(call.target)
+        throw error
+    } finally {
+        if (store != null) shareCredentials(store, storeOf(name))
+    }
     verb_read([target: call.target])
 }

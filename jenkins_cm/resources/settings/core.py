@@ -7,6 +7,7 @@ from typing import Any
 from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
 
 JENKINS = "jenkins"
+JENKINS_CLASS = "hudson.model.Hudson"
 LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 NODE_PROPERTIES = "globalNodeProperties"
 ENVIRONMENT = "environment"
@@ -57,11 +58,13 @@ def as_stored(class_name: str, field: str, value: Any) -> Any:
     """What a setter of Jenkins' own makes of a value, where that is more than trimming it."""
     if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
         return value.strip().removesuffix("/") + "/"
-    return value
+    return "" if _is_placeholder(class_name, field, value) else value
 
 
 def as_read(class_name: str, field: str, value: Any) -> Any:
+    return None if _is_placeholder(class_name, field, value) else value
+
+
+def _is_placeholder(class_name: str, field: str, value: Any) -> bool:
     """With no address set, the getter gives a translated sentence that ends in this one."""
-    if class_name == LOCATION and field == "adminAddress" and "<nobody@nowhere>" in (value or ""):
-        return None
-    return value
+    return class_name == LOCATION and field == "adminAddress" and "<nobody@nowhere>" in str(value)

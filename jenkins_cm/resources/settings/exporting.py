@@ -8,6 +8,7 @@ from typing import Any
 from jenkins_cm.controller import Call, is_digest
 from jenkins_cm.resources.settings import core
 from jenkins_cm.resources.settings.known import defaults_of, not_settings
+from jenkins_cm.resources.settings.live_state import configuration
 from jenkins_cm.resources.turn import Export
 from jenkins_cm.resources.values.changes import blank, changes, holds_secret
 from jenkins_cm.resources.values.overlay import label
@@ -34,7 +35,7 @@ def exported(source: Export) -> Iterator[dict[str, Any]]:
             source.warn(f"setting:{name} is left out: {answer.error.get('message')}")
             continue
         # What was never saved holds its defaults. Tools are the exception: some are kept elsewhere.
-        values = answer.ok["values"]
+        values = configuration(answer.ok["class"], answer.ok["values"])
         if not saved[name]:
             values = {field: values[field] for field in values.keys() & {"installations"}}
         if values := dict(_Exporter(source, name, root_url).fields(answer.ok["class"], values)):

@@ -1,4 +1,4 @@
-"""What is known of common settings. Managing one needs none of this; it only improves words."""
+"""What is known of common settings. One that is not listed can be managed all the same."""
 
 from __future__ import annotations
 
@@ -28,6 +28,16 @@ def defaults_of(class_name: str, root_url: str) -> dict[str, Any]:
         field: value.replace("${JENKINS_URL}", root_url) if isinstance(value, str) else value
         for field, value in _table()["defaults"].get(class_name, {}).items()
     }
+
+
+def live_state_of(class_name: str) -> dict[str, dict[str, Any]]:
+    """For each list whose items also hold live state, the rule that `live_state` explains."""
+    return dict(_table()["live_state"].get(class_name, {}))
+
+
+def ports_of(class_name: str) -> dict[str, str]:
+    """The fields that name a port to listen on, each with the getters that give the open one."""
+    return dict(_table()["ports"].get(class_name, {}))
 
 
 def not_settings(class_name: str) -> list[str]:

@@ -31,6 +31,35 @@ def overlay(declared: Any, live: Any) -> Any:
     return kept | {name: overlay(value, live.get(name)) for name, value in arguments.items()}
 
 
+def keeping_unchanged(overlaid: Any, built: Any, live: Any) -> Any:
+    """A list in which each item that would come out as it is stands for the live object.
+
+    A rebuilt one would lose what cannot be read back. `built` describes what `overlaid` gives.
+    """
+    if not all(isinstance(one, list) for one in (overlaid, built, live)):
+        return overlaid
+    kept, places = list(overlaid), {label(item): at for at, item in enumerate(live)}
+    for at, (given, item) in enumerate(zip(overlaid, built, strict=False)):
+        place = at if label(item) is None else places.get(label(item), len(live))
+        if (
+            isinstance(given, dict)
+            and label(given) == label(item)
+            and [item] == live[place : place + 1]
+        ):
+            # An argument that cannot be read back may be the very change.
+            kept[at] = {"$live": place} if _within(given, item) else given
+    return kept
+
+
+def _within(given: Any, described: Any) -> bool:
+    """Whether the description has every argument that is given, at any depth."""
+    if isinstance(given, list) and isinstance(described, list):
+        return len(given) == len(described) and all(map(_within, given, described))
+    if isinstance(given, dict) and isinstance(described, dict):
+        return all(key in described and _within(given[key], described[key]) for key in given)
+    return True
+
+
 def label(item: Any) -> str | None:
     """What tells one item of a list from the others, if anything does."""
     if not isinstance(item, dict):

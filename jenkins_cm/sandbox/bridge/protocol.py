@@ -112,7 +112,7 @@ def _is_unchanged(context: Context, condition: Json) -> bool:
     read: Any = _verbs()["read"](context, {"target": target})
     if read is None or values is None:
         return read is not None and read["digest"] == condition.get("digest")
-    got: Any = _verbs()["get"](context, {"target": target, "fields": list(values)})
+    got: Any = _verbs()["get"](context, condition | {"fields": list(values), "values": None})
     return not values or got["values"] == values
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from jenkins_cm.sandbox.bridge.building import as_field, build
 from jenkins_cm.sandbox.bridge.describing import describe, named
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
+from jenkins_cm.sandbox.bridge.saving import durably
 from jenkins_cm.sandbox.model.authorization import ANONYMOUS, Login, is_allowed
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.jenkins import Jenkins
@@ -87,13 +88,16 @@ def set_user(context: Context, call: Json) -> None:
         user.full_name = full_name or user.id
     if call.get("description") is not None:
         user.description = call["description"]
-    context.jenkins.users.save(user)
+    with durably(context.jenkins.users.reload):
+        write(Node("user", f"{user.id}{user.full_name}{user.description}"))
+        context.jenkins.users.save(user)
 
 
 @verb("delete_user", writes=True)
 def delete_user(context: Context, call: Json) -> None:
     if user := context.jenkins.users.get(call["id"]):
-        context.jenkins.users.delete(user)
+        with durably(context.jenkins.users.reload):
+            context.jenkins.users.delete(user)
 
 
 def _next_login(jenkins: Jenkins, given: Json | None) -> Login:
@@ -126,7 +130,8 @@ def secure(context: Context, call: Json) -> Json:
         login = _next_login(jenkins, call.get("login"))
     finally:
         jenkins.settings.assume("hudson", old)
-    jenkins.settings.put("hudson", new)
+    with durably(lambda: jenkins.settings.assume("hudson", old)):
+        jenkins.settings.put("hudson", new)
     # Of the realms that let a token in unseen, only this one tells why it could not look.
     away = login.by_token and call.get("realm") and realm_class(jenkins) == _LDAP
     return {"user": login.name, "unreachable": "the sandbox has no directory" if away else None}

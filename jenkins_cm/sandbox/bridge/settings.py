@@ -8,8 +8,10 @@ from jenkins_cm.sandbox.bridge.binding import Parameter, parameters, refuse_unkn
 from jenkins_cm.sandbox.bridge.building import convert
 from jenkins_cm.sandbox.bridge.describing import as_read, named, value_of, xml_of
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
+from jenkins_cm.sandbox.bridge.saving import durably
 from jenkins_cm.sandbox.bridge.targets import look_up
-from jenkins_cm.sandbox.xstream.markup import Node
+from jenkins_cm.sandbox.model.failures import JavaException
+from jenkins_cm.sandbox.xstream.markup import Node, write
 from jenkins_cm.sandbox.xstream.schema import JavaClass, class_of
 
 
@@ -34,7 +36,7 @@ def _with_live_items(value: Any, node: Node, parameter: Parameter) -> Any:
             for each in value
         ]
     except IndexError:
-        raise BridgeError("bad_value", f"'{parameter.name}' has changed meanwhile") from None
+        raise BridgeError("stale", f"'{parameter.name}' has changed meanwhile") from None
 
 
 def _assigned(context: Context, call: Json) -> Node:
@@ -42,10 +44,15 @@ def _assigned(context: Context, call: Json) -> Node:
     live, known, fields = _bean(context, call["target"])
     values = call.get("values") or {}
     refuse_unknown(values, fields, known)
-    node = live.copy()
+    node, shown = live.copy(), as_read(known, live).copy()
     for name, value in values.items():
         node.remove(fields[name].tag)
-        converted = convert(context, _with_live_items(value, live, fields[name]), fields[name])
+        converted = convert(context, _with_live_items(value, shown, fields[name]), fields[name])
+        try:
+            write(converted or Node(name))
+        except JavaException as error:
+            message = f"Jenkins cannot save '{name}' ({error.message})"
+            raise BridgeError("bad_value", message) from None
         node.children += filter(None, [converted])
     return node
 
@@ -61,25 +68,67 @@ def get(context: Context, call: Json) -> Json:
     } | fields
     refuse_unknown((name for name in asked if name not in getters), fields, known)
     xml_of(context, node)  # Notes its secrets, for which the values may hold digests.
-    live, declared = as_read(known, node), context.jenkins.load(_assigned(context, call))
+    live, assigned = as_read(known, node), _assigned(context, call)
+    declared = context.jenkins.load(assigned)
+    for name in values.keys() & known.transient.keys():
+        loaded = [context.jenkins.load(each) for each in assigned.all(f"{name}/*")]
+        declared.put(Node(name, children=loaded))
+    described: Json = {name: value_of(context, live, getters[name]) for name in asked or fields}
+    for name, rule in (call.get("live_state") or {}).items():
+        if items := described.get(name):
+            described[name] = [
+                {key: value for key, value in item.items() if key not in rule["fields"]}
+                for item in items
+            ]
     return named(node) | {
         "fields": {name: each.type_name for name, each in fields.items()},
-        "values": {name: value_of(context, live, getters[name]) for name in asked or fields},
+        "values": described,
         "declared": {name: value_of(context, declared, fields[name]) for name in values},
     }
 
 
+def _keep_state(before: Node, after: Node, name: str, rule: Json) -> None:
+    known = class_of(before)
+    shown = as_read(known, before) if known else before
+    items = after.child(rule["among"]).children
+    settled = {each.value("name") for each in (*shown.all(f"{name}/*"), *items)}
+    old = {each.value("name"): each for each in before.all(f"{rule['among']}/*")}
+    for item in items:
+        if (was := old.get(item.value("name"))) and was is not item:
+            item.children = [
+                *(each for each in item.children if each.tag not in rule["fields"]),
+                *(each for each in was.children if each.tag in rule["fields"]),
+            ]
+    items += [each for label, each in old.items() if label not in settled]
+
+
 @verb("set", writes=True)
 def set_(context: Context, call: Json) -> None:
-    node, target = _assigned(context, call), call["target"]
-    kind, _, name = target.partition(":")
-    if (known := class_of(node)) and known.construct:
+    jenkins, target, values = context.jenkins, call["target"], call.get("values") or {}
+    live, known, fields = _bean(context, target)
+    node = _assigned(context, call)
+    given = [name for name in values if (node.value(fields[name].tag) or "").strip()]
+    if known.construct:
         known.construct(node)
+    for name in given:
+        if as_read(known, node).find(fields[name].tag) is None:
+            raise BridgeError(
+                "bad_value",
+                f"Jenkins drops the value of '{name}', so the old one was put back; "
+                "its log may say why",
+            )
+    for name, rule in (call.get("live_state") or {}).items():
+        if name in values:
+            _keep_state(live, node, name, rule)
+    kind, _, name = target.partition(":")
     if kind in ("jenkins", "extension"):
-        context.jenkins.settings.put(node.tag, node)
+        with durably(lambda: jenkins.settings.assume(node.tag, live)):
+            jenkins.settings.put(node.tag, node)
     elif kind == "node":
-        context.jenkins.nodes.put(name, node)
-    elif kind == "item" and (item := context.jenkins.items.get(name)):
-        item.save(node)
+        with durably(lambda: jenkins.nodes.assume(name, live)):
+            jenkins.nodes.put(name, node)
+    elif kind == "item" and (item := jenkins.items.get(name)):
+        with durably(item.reload):
+            item.save(node)
     else:
         raise BridgeError("failed", f"the sandbox cannot set the fields of {target}")

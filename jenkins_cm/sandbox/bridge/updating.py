@@ -5,13 +5,24 @@ from __future__ import annotations
 from jenkins_cm.sandbox.bridge.building import sealed
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
 from jenkins_cm.sandbox.bridge.reading import read
+from jenkins_cm.sandbox.bridge.saving import reload
 from jenkins_cm.sandbox.bridge.targets import look_up, store_of
+from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.views import Views
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 
 
 @verb("update_xml", writes=True)
 def update_xml(context: Context, call: Json) -> object:
+    try:
+        _update(context, call)
+    except JavaException:
+        reload(context, call)
+        raise
+    return read(context, {"target": call["target"]})
+
+
+def _update(context: Context, call: Json) -> None:
     jenkins, target = context.jenkins, call["target"]
     kind, _, name = target.partition(":")
     if (live := look_up(context, target)) is None:
@@ -26,7 +37,6 @@ def update_xml(context: Context, call: Json) -> object:
         jenkins.replace_node(name, parse(text))
     elif not (kind == "store" and _updated_in_store(context, name, call, parse(text))):
         raise BridgeError("not_found", f"Jenkins has no page for {target}")
-    return read(context, {"target": target})
 
 
 def _updated_in_store(context: Context, folder: str, call: Json, posted: Node) -> bool:

@@ -5,6 +5,8 @@ Here `arguments` lists the bean properties that can be set.
 
 from __future__ import annotations
 
+import re
+
 from jenkins_cm.sandbox.model.approval import APPROVAL
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node
@@ -24,6 +26,7 @@ from jenkins_cm.sandbox.xstream.schema import (
 )
 
 _LIBRARIES = "org.jenkinsci.plugins.workflow.libs"
+_LOCKABLE = "org.jenkins.plugins.lockableresources.LockableResource"
 _GIT_TOOL = "hudson.plugins.git.GitTool"
 _MAVEN_TOOL = "hudson.tasks.Maven$MavenInstallation"
 _TOOL = {"name": TEXT, "home": TEXT, "properties": many("tool_property", "")}
@@ -33,11 +36,13 @@ _ALL_VIEW = (
 )
 
 
-def _close_url(location: Node) -> None:
-    if url := location.value("jenkinsUrl"):
+def _tidy_location(location: Node) -> None:
+    if re.match("https?://.", url := location.value("jenkinsUrl") or ""):
         location.put(Node("jenkinsUrl", url if url.endswith("/") else f"{url}/"))
     else:
         location.remove("jenkinsUrl")
+    if not (location.value("adminAddress") or "").strip():
+        location.remove("adminAddress")
 
 
 def _unconfigured_address(location: Node) -> None:
@@ -61,7 +66,53 @@ def _tidy_mailer(mailer: Node) -> None:
             mailer.remove(name)
 
 
+def _declared_resources(manager: Node) -> None:
+    lasting = [each for each in manager.all("resources/*") if each.value("ephemeral") != "true"]
+    manager.put(Node("declaredResources", children=lasting))
+
+
+def _declare_resources(manager: Node) -> None:
+    """Less careful than the plugin, which spares a resource while it is locked."""
+    if declared := manager.remove("declaredResources"):
+        manager.put(Node("resources", children=declared.children))
+
+
 CLASSES = [
+    JavaClass(
+        f"{_LOCKABLE}sManager",
+        {"resources": many(_LOCKABLE, "")},
+        transient={"declaredResources": many(_LOCKABLE)},
+        symbols="lockableResourcesManager",
+        role="descriptor",
+        arguments="| declaredResources resources",
+        construct=_declare_resources,
+        getters=_declared_resources,
+    ),
+    JavaClass(
+        _LOCKABLE,
+        {
+            "name": TEXT,
+            "description": text(""),
+            "labels": text(""),
+            "reservedBy": TEXT,
+            "note": text(""),
+            "ephemeral": FLAG,
+        },
+        arguments="name | description ephemeral labels note reservedBy",
+    ),
+    JavaClass(
+        "hudson.ProxyConfiguration",
+        {
+            "name": TEXT,
+            "port": number(0),
+            "userName": TEXT,
+            "noProxyHost": TEXT,
+            "secretPassword": SECRET,
+            "testUrl": TEXT,
+        },
+        symbols="proxy",
+        arguments="name port | noProxyHost secretPassword testUrl userName",
+    ),
     JavaClass(
         APPROVAL,
         {"approvedScriptHashes": LIST, "pendingScripts": LIST},
@@ -89,12 +140,13 @@ CLASSES = [
             "nodeProperties": many("node_property", ""),
             "globalNodeProperties": many("node_property", ""),
             "noUsageStatistics": MAYBE_FLAG,
+            "proxy": one("hudson.ProxyConfiguration"),
         },
         alias="hudson",
         construct=_check_controller,
         arguments="| disableRememberMe globalNodeProperties labelString:label markupFormatter "
         "mode noUsageStatistics "
-        "nodeProperties numExecutors quietPeriod scmCheckoutRetryCount slaveAgentPort "
+        "nodeProperties numExecutors proxy quietPeriod scmCheckoutRetryCount slaveAgentPort "
         "systemMessage",
     ),
     JavaClass("hudson.markup.EscapedMarkupFormatter", symbols="plainText", role="markup"),
@@ -104,7 +156,7 @@ CLASSES = [
         symbols="location",
         role="descriptor",
         arguments="| adminAddress url:jenkinsUrl",
-        construct=_close_url,
+        construct=_tidy_location,
         getters=_unconfigured_address,
     ),
     JavaClass(

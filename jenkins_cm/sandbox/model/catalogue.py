@@ -66,6 +66,7 @@ RELEASES = [
     Release("junit", "1.0", "hudson.tasks.junit. hudson.tasks.test.", latest="1.1"),
     Release("ldap", "1.0", "hudson.security.LDAPSecurityRealm jenkins.security.plugins.ldap.",
             "mailer"),
+    Release("lockable-resources", "1.0", "org.jenkins.plugins.lockableresources.", "mailer"),
     Release("maven-plugin", "1.0", "hudson.maven.", "mailer"),
     Release("pam-auth", "1.0", "hudson.security.PAMSecurityRealm"),
     Release("pipeline-groovy-lib", "1.0", f"{_ORG}.workflow.libs.", "workflow-cps"),

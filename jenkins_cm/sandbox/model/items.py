@@ -163,6 +163,10 @@ class Item:
     def store(self) -> None:
         self._jenkins.home.write(f"items/{self.id}", asdict(self.record))
 
+    def reload(self) -> None:
+        self.record = Record(**self._jenkins.home.read(f"items/{self.id}"))
+        self._in_memory = None
+
 
 class Items:
     def __init__(self, jenkins: Jenkins) -> None:

@@ -18,10 +18,16 @@ class Shelf:
         self._name = name
         self._stored: dict[str, str] = jenkins.home.read(name) or {}
         self._loaded: dict[str, Node] = {}
-        for key, xml in self._stored.items():
+        for key in self._stored:
+            self.reload(key)
+
+    def reload(self, key: str) -> None:
+        """Memory changes first, so after a failed save it is ahead of the disk until this."""
+        self._loaded.pop(key, None)
+        if key in self._stored:
             # What a missing plugin saved stays on disk, and is back when the plugin is.
             with suppress(JavaException):
-                self.assume(key, parse(xml))
+                self.assume(key, parse(self._stored[key]))
 
     def get(self, key: str) -> Node | None:
         return self._loaded.get(key)
@@ -38,9 +44,12 @@ class Shelf:
         return loaded
 
     def put(self, key: str, node: Node) -> None:
-        self._stored[key] = document(self.assume(key, node))
-        self._jenkins.home.write(self._name, self._stored)
+        self._store(self._stored | {key: document(self.assume(key, node))})
 
     def delete(self, key: str) -> None:
-        del self._loaded[key], self._stored[key]
-        self._jenkins.home.write(self._name, self._stored)
+        del self._loaded[key]
+        self._store({name: xml for name, xml in self._stored.items() if name != key})
+
+    def _store(self, documents: dict[str, str]) -> None:
+        self._jenkins.home.write(self._name, documents)
+        self._stored = documents

@@ -88,7 +88,10 @@ class Users:
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._users = {each["id"].lower(): User(**each) for each in home.read("users") or []}
+        self.reload()
+
+    def reload(self) -> None:
+        self._users = {each["id"].lower(): User(**each) for each in self._home.read("users") or []}
 
     def get(self, id: str) -> User | None:
         return self._users.get(id.lower())

@@ -17,7 +17,8 @@ _FROM_PRIVATE = {_PRIVATE + code: code for code in range(1, 32)}
 _ESCAPES = {code: f"&#x{code:x};" for code in (*range(32), *range(127, 160)) if code not in (9, 10)}
 _ESCAPES |= {38: "&amp;", 60: "&lt;", 62: "&gt;", 34: "&quot;", 39: "&apos;"}
 _ATTRIBUTE_ESCAPES = _ESCAPES | {9: "&#x9;", 10: "&#xa;"}
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f&<>\"']")
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f&<>\"'\ud800-\udfff\ufffe\uffff]")
+_INVALID = re.compile("[\x00\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(slots=True)
@@ -123,8 +124,17 @@ def write(node: Node, indent: str = "") -> str:
         return f"{indent}<{opening}>\n{inner}\n{indent}</{node.tag}>"
     if node.text is None:
         return f"{indent}<{opening}/>"
-    text = node.text.translate(_ESCAPES) if _NEEDS_ESCAPE.search(node.text) else node.text
+    text = _escaped(node.text) if _NEEDS_ESCAPE.search(node.text) else node.text
     return f"{indent}<{opening}>{text}</{node.tag}>"
+
+
+def _escaped(text: str) -> str:
+    if found := _INVALID.search(text):
+        raise JavaException(
+            "com.thoughtworks.xstream.io.StreamException",
+            f"Invalid character 0x{ord(found[0]):x} in XML stream",
+        )
+    return text.translate(_ESCAPES)
 
 
 def document(node: Node) -> str:
