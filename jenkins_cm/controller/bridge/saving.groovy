@@ -97,3 +97,5 @@ def verb_reload(call) {
     holding(monitorsOf(call.target).findAll { it != null }) { reload(call.target) }
     null
 }
+
+def savingOnce(object, Closure work) { durably([object]) { work() } }
