@@ -87,9 +87,10 @@ def _reported(
     from jenkins_cm.report.result import Result
     from jenkins_cm.report.text import as_text
 
+    written = [path for _, path in reports]
     try:
         with stopping_on_signals(end_commands=True) as stop, progress_bar() as progress:
-            result = run(stop=stop, progress=progress, **options)
+            result = run(stop=stop, progress=progress, own_files=written, **options)
     except JenkinsCmError as error:
         # The report of an earlier run, left in place, would say that all is well.
         failure = Result(planned=planned, errors=error_lines(error))

@@ -104,18 +104,21 @@ class Rest:
             return None
         return {child["name"]: child.get("_class", "") for child in listing.get("jobs") or ()}
 
-    def list_items(self, folder: str = "") -> list[dict[str, Any]]:
+    def list_items(self, folder: str = "", fields: str = "") -> list[dict[str, Any]]:
         """All that this login sees below a folder, parents first, generated branches included.
 
         Each has `name` (the full path), `class`, `description`, and `container` if it holds items.
+        Given more `fields` of a `tree`, each also has Jenkins' own answer under that key.
         """
-        tree = "jobs[name]"
+        tree, more = "jobs[name]", fields and f"{fields},"
         for _ in range(LISTING_DEPTH):
-            tree = f"jobs[name,description,{tree}]"
+            tree = f"jobs[name,description,{more}{tree}]"
         listing = self.get_json(routes.item(folder), tree) or {}
-        return list(self._flatten(listing, folder, LISTING_DEPTH))
+        return list(self._flatten(listing, folder, LISTING_DEPTH, fields))
 
-    def _flatten(self, parent: dict[str, Any], path: str, depth: int) -> Iterator[dict[str, Any]]:
+    def _flatten(
+        self, parent: dict[str, Any], path: str, depth: int, fields: str
+    ) -> Iterator[dict[str, Any]]:
         for child in parent.get("jobs") or ():
             name = f"{path}/{child['name']}" if path else child["name"]
             yield {
@@ -123,10 +126,12 @@ class Rest:
                 "class": child.get("_class"),
                 "description": child.get("description"),
                 "container": "jobs" in child,
-            }
+            } | ({"fields": child} if fields else {})
             if child.get("jobs"):
                 yield from (
-                    self._flatten(child, name, depth - 1) if depth > 1 else self.list_items(name)
+                    self._flatten(child, name, depth - 1, fields)
+                    if depth > 1
+                    else self.list_items(name, fields)
                 )
 
     # Builds
@@ -182,14 +187,30 @@ class Rest:
 
     def jobs_on_executors(self) -> list[str]:
         """The path of the job of each build that holds an executor."""
-        build = "[currentExecutable[url]]"
-        listing = self.get_json("computer/", f"computer[executors{build},oneOffExecutors{build}]")
-        urls = [
-            (executor.get("currentExecutable") or {}).get("url") or ""
-            for computer in (listing or {}).get("computer", ())
-            for executor in (*computer.get("executors", ()), *computer.get("oneOffExecutors", ()))
+        return [_job_of(work["url"]) for work in self._on_executors(None) if work.get("url")]
+
+    def running_builds(self, node: str | None = None) -> list[tuple[str, int] | None]:
+        """Each build's job and number, on one node or on all; None if this login may not see it."""
+        return [
+            (_job_of(work["url"]), work["number"]) if work.get("url") else None
+            for work in self._on_executors(node)
+            # A scan has no number, and a build holds its executor for a moment after its end.
+            if not work.get("url") or (work.get("number") and work.get("inProgress", True))
         ]
-        return ["/".join(map(unquote, re.findall(r"/job/([^/]+)", url))) for url in urls if url]
+
+    def _on_executors(self, node: str | None) -> list[dict[str, Any]]:
+        work = "[idle,currentExecutable[url,number,inProgress]]"
+        tree = f"executors{work},oneOffExecutors{work}"
+        if node is None:
+            computers = (self.get_json("computer/", f"computer[{tree}]") or {}).get("computer", ())
+        else:
+            computers = [self.get_json(routes.node(node), tree) or {}]
+        return [
+            executor.get("currentExecutable") or {}
+            for computer in computers
+            for executor in (*computer.get("executors", ()), *computer.get("oneOffExecutors", ()))
+            if not executor.get("idle")
+        ]
 
     def safe_restart(self, timeout: float | None = None) -> None:
         """Restart once running builds have finished, and return when Jenkins is back.
@@ -211,6 +232,10 @@ class Rest:
             client.await_restart(restart, timeout or client.connection.startup_timeout)
         finally:
             self._on_restart()
+
+
+def _job_of(url: str) -> str:
+    return "/".join(map(unquote, re.findall(r"/job/([^/]+)", url)))
 
 
 def _with_query(route: str, query: Fields | None) -> str:

@@ -61,6 +61,17 @@ def text_attributes(model: type[BaseModel]) -> frozenset[str]:
     )
 
 
+@cache
+def list_attributes(model: type[BaseModel]) -> frozenset[str]:
+    """Those that take a list or a mapping."""
+    fields = model.model_fields.items()
+    return frozenset(
+        field.alias or name
+        for name, field in fields
+        if {list, dict} & {*_choices(field.annotation)}
+    )
+
+
 def _choices(annotation: Any) -> Iterator[Any]:
     if get_origin(annotation) is Annotated:
         yield from _choices(get_args(annotation)[0])

@@ -7,7 +7,7 @@ from typing import Annotated, Any, TypeAlias
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.fields import Duration, Secret
+from jenkins_cm.resources.fields import Duration, InputFile, Secret
 
 OneOrMore: TypeAlias = Annotated[
     list[str],
@@ -40,9 +40,11 @@ class ControllerBlock(Attributes):
     token: Secret | None = Field(
         None, description="An API token or a password. Default: `$JENKINS_API_TOKEN`."
     )
-    ca_file: str | None = Field(None, description="Certificates to trust in place of the usual.")
-    client_cert: str | None = Field(None, description="A client certificate, in PEM.")
-    client_key: str | None = Field(None, description="Its key, if that is a separate file.")
+    ca_file: InputFile | None = Field(
+        None, description="Certificates to trust in place of the usual."
+    )
+    client_cert: InputFile | None = Field(None, description="A client certificate, in PEM.")
+    client_key: InputFile | None = Field(None, description="Its key, if that is a separate file.")
     verify: bool | None = Field(None, description="`false` switches TLS checks off.")
     timeout: Duration | None = Field(None, gt=0, description="The longest wait for one request.")
     startup_timeout: Duration | None = Field(

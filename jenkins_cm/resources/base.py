@@ -18,6 +18,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 Live = TypeVar("Live")
@@ -48,6 +49,8 @@ class Drift:
 
     Left out: nothing for a built-in type that is not `opaque`, and anything for any other.
     """
+    losses: Sequence[Loss] = ()
+    """For `delete`: what goes with it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -168,6 +171,20 @@ class Resource(Attributes):
     def inspect(self, turn: Turn) -> Drift | None:
         """Read and compare, changing nothing. None means that there is nothing to do."""
 
+    def losses(self, turn: Turn, live: Any) -> Sequence[Loss]:
+        """What deleting it would take along, read afresh. Asked only when a delete is due.
+
+        Raises if it may not be deleted, as when it is of another kind than the entry says.
+        """
+        return ()
+
+    def stored(self, turn: Turn, live: Any) -> Any:
+        """The configuration that deleting it would destroy, as JSON data.
+
+        A saved plan seals this, so it must not depend on the login or the state directory.
+        """
+        return None
+
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         """Remove the drift, and prove it gone."""
         raise NotImplementedError
@@ -202,7 +219,9 @@ class Managed(Resource, Generic[Live]):
 
     def drift(self, turn: Turn, live: Live | None) -> Drift | None:
         if self.ensure == "absent":
-            return None if live is None else Drift("delete", live=live)
+            if live is None:
+                return None
+            return Drift("delete", live=live, losses=self.losses(turn, live))
         changes = self.compare(turn, live)
         if live is None:
             return Drift("create", changes)

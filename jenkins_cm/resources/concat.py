@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
@@ -41,6 +42,8 @@ class Concat(LocalFile):
             return [Wanted(path, "absent")]
         parts = sorted(turn.parts(), key=lambda part: self._place(part.resource))
         content = b"".join(part.content or b"" for part in parts)
+        if (gap := turn.gap("fragment")) and path.is_file() and _drops_lines(path, content):
+            raise ResourceError(f"it is not rewritten, since a fragment may be missing: {gap}")
         return [Wanted(path, "file", content, self.permission_bits)]
 
     def _place(self, fragment: Resource) -> tuple[Any, str]:
@@ -51,6 +54,10 @@ class Concat(LocalFile):
             return float(fragment.order), fragment.name
         except ValueError:
             raise ResourceError(f"the order of fragment:{fragment.name} is not a number") from None
+
+
+def _drops_lines(path: Path, content: bytes) -> bool:
+    return not set(path.read_bytes().splitlines()) <= set(content.splitlines())
 
 
 class Fragment(Resource):

@@ -22,6 +22,7 @@ from jenkins_cm.resources.credential_stores.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.items import effects, paths
 from jenkins_cm.resources.items.enclosing import inside, require_folder
+from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Export, Files, Turn
 
@@ -140,10 +141,29 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     def update(self, turn: Turn, live: Stored, changes: Sequence[Change]) -> None:
         self._save(turn, live, rewrite=_rewrites(changes))
 
+    def losses(self, turn: Turn, live: Stored) -> Sequence[Loss]:
+        _stores(turn).forget(self.store)
+        copies = self._copies(turn)
+        for xml in (each.xml for each in copies):
+            known = self.kind in (None, _kind_name(xml), class_of(xml))
+            if not known and (self.kind in KINDS or not self._form(turn, None).same_class(xml)):
+                raise other_kind(_kind_name(xml), str(self.kind), "the entry without `kind`")
+        others = (each.domain for each in copies if each.domain != live.domain)
+        return [Loss("copies in other domains", domain) for domain in others]
+
+    def stored(self, turn: Turn, live: Stored) -> list[str | None]:
+        rest = turn.jenkins.rest
+        return [rest.credentials_xml(self.store, c.domain, self.name) for c in self._copies(turn)]
+
     def delete(self, turn: Turn, live: Stored) -> None:
-        with (stores := _stores(turn)).changing(self.store):
-            for each in [live] if self.domain else stores.find(self.store, self.name):
+        with _stores(turn).changing(self.store):
+            for each in self._copies(turn):
                 turn.jenkins.rest.delete_credentials(self.store, each.domain, self.name)
+
+    def _copies(self, turn: Turn) -> list[Stored]:
+        """Those that an absent entry deletes: with no `domain`, the id in each of them."""
+        copies = _stores(turn).find(self.store, self.name)
+        return [each for each in copies if not self.domain or each.domain == self.domain.name]
 
     def _save(self, turn: Turn, live: Stored | None, *, rewrite: bool) -> None:
         """Each step leaves a whole credential: one of another kind replaces the old in place."""

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.local_paths import shown
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.local_files.local_file import LocalFile, encoded
+from jenkins_cm.resources.local_files.purge import Purge, place_of, real, route_to
 from jenkins_cm.resources.local_files.wanted import Wanted
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Files, Turn
+
+_FAMILIES = ("file", "concat")
 
 
 class File(LocalFile):
     """A file or folder on the machine where jenkins-cm runs.
 
     Each file is written atomically, and missing parent folders are made. With `recurse`, every
-    file that changed is reported, and any of them refreshes the subscribers.
+    file that changed is reported, and any of them refreshes the subscribers. A symbolic link
+    that leads out of the folder, or out of its source, is never followed.
     """
 
     example = """\
@@ -40,7 +47,9 @@ class File(LocalFile):
         description="Manage all that the folder holds. Needed to remove one that is not empty.",
     )
     purge: bool = Field(
-        False, description="Remove what is neither in `source` nor declared by another resource."
+        False,
+        description="Remove what is neither in `source`, nor declared by another resource, nor an "
+        "input of the run.",
     )
 
     @model_validator(mode="after")
@@ -63,7 +72,12 @@ class File(LocalFile):
             if not self.recurse and not root.is_symlink() and root.is_dir() and turn.listing(root):
                 raise ResourceError("the folder is not empty; to remove it all, add recurse: true")
             # A link is removed by itself, and what it points to stays.
-            _keep_manifest(_real(root.parent) / root.name, turn)
+            _refuse_emptying(place_of(root), turn)
+            for path in turn.manifest_files():
+                if place_of(root) in route_to(path):
+                    raise ResourceError(
+                        f"it is not removed, since the manifest {shown(path)} would go"
+                    )
             return [Wanted(root, "absent")]
         source = turn.path(self.source) if self.source else None
         if source is not None and turn.listing(source) is None:
@@ -81,36 +95,50 @@ class File(LocalFile):
             return [Wanted(root, "file", None, self.permission_bits)]
         if not self.recurse:
             return [self._folder(root)]
-        if source is not None and _nested(_real(source), _real(root)):
+        if source is not None and _nested(real(source), real(root)):
             raise ResourceError("the folder and its source must not lie inside one another")
-        if self.purge:
-            _keep_manifest(_real(root), turn)
-        declared = [each for family in ("file", "concat") for each in turn.declared(family)]
-        others = {self.local_path(each) for each in declared}
-        others = {path for path in others if path != root and path.is_relative_to(root)}
-        return list(self._tree(turn, source, root, others))
+        declared = {self.local_path(each) for name in _FAMILIES for each in turn.declared(name)}
+        others = {place_of(path) for path in declared - {root}}
+        on_the_way = {place for path in declared - {root} for place in route_to(path)}
+        purge = self._purge(turn, root, source) if self.purge else None
+        found = list(self._tree(_Tree(turn, root, source, others, on_the_way, purge), source, root))
+        if purge:
+            purge.report()
+        return found
 
-    def _tree(
-        self, turn: Turn, source: Path | None, folder: Path, others: set[Path]
-    ) -> Iterator[Wanted]:
+    def losses(self, turn: Turn, live: Any) -> Sequence[Loss]:
+        root = turn.path(self.name)
+        files = () if root.is_symlink() else _files_in(turn, root)
+        return [Loss("files", str(path.relative_to(root))) for path in files]
+
+    def _purge(self, turn: Turn, root: Path, source: Path | None) -> Purge:
+        _refuse_emptying(real(root), turn)
+        if source is not None and not turn.listing(source):
+            return Purge(turn, f"{self.source} is empty; to empty the folder, leave `source` out")
+        return Purge(turn, turn.gap(*_FAMILIES))
+
+    def _tree(self, tree: _Tree, source: Path | None, folder: Path) -> Iterator[Wanted]:
         yield self._folder(folder)
-        given = (turn.listing(source) or []) if source else []
+        turn = tree.turn
+        given = set((turn.listing(source) or []) if source else [])
         live = os.listdir(folder) if folder.is_dir() else []
+        place = real(folder)
         for name in sorted({*given, *live}):
             path = folder / name
-            if path in others:
+            if place / name in tree.others:
                 continue
             if source and name in given:
+                tree.refuse_links(source / name, path)
                 if turn.listing(source / name) is None:
                     yield self._copy(turn, source / name, path)
                 else:
-                    yield from self._tree(turn, source / name, path, others)
-            elif self.purge and not any(other.is_relative_to(path) for other in others):
-                yield from _removal(path)
+                    yield from self._tree(tree, source / name, path)
+            elif tree.purge and place / name not in tree.on_the_way:
+                yield from tree.purge.removals(path)
             elif path.is_symlink():
                 continue
             elif path.is_dir():
-                yield from self._tree(turn, None, path, others)
+                yield from self._tree(tree, None, path)
             elif path.is_file():
                 yield Wanted(path, "file", None, self.permission_bits)
 
@@ -124,24 +152,44 @@ class File(LocalFile):
         return Wanted(path, "directory", None, None if bits is None else bits | (bits & 0o444) >> 2)
 
 
-def _removal(path: Path) -> Iterator[Wanted]:
-    """Each file by itself, so that each is reported."""
-    if path.is_dir() and not path.is_symlink():
-        for name in sorted(os.listdir(path)):
-            yield from _removal(path / name)
-    yield Wanted(path, "absent")
+@dataclass(frozen=True, slots=True)
+class _Tree:
+    turn: Turn
+    root: Path
+    source: Path | None
+    others: set[Path]
+    """The real paths that other resources manage."""
+    on_the_way: set[Path]
+    """The folders and links that lead to what other resources manage."""
+    purge: Purge | None
+
+    def refuse_links(self, source: Path, path: Path) -> None:
+        """A purge follows no link at all: it would empty the link's target of its own files."""
+        for each, top in ((source, self.source), (path, self.root)):
+            if top and each.is_symlink() and not real(each).is_relative_to(real(top)):
+                raise ResourceError(
+                    f"{shown(each)} is a symbolic link that leads out of {shown(top)}, and "
+                    "`recurse` does not follow it; remove the link, or declare that path by itself"
+                )
+        if self.purge and path.is_symlink():
+            raise ResourceError(
+                f"{shown(path)} is a symbolic link, and `purge` does not follow it; remove the link"
+            )
 
 
-def _real(path: Path) -> Path:
-    """Unlike `Path.resolve`, this does not raise for a loop of links."""
-    return Path(os.path.realpath(path))
+def _files_in(turn: Turn, folder: Path) -> Iterator[Path]:
+    for path in (folder / name for name in turn.listing(folder) or ()):
+        yield from _files_in(turn, path) if path.is_dir() and not path.is_symlink() else [path]
 
 
 def _nested(first: Path, second: Path) -> bool:
     return first.is_relative_to(second) or second.is_relative_to(first)
 
 
-def _keep_manifest(folder: Path, turn: Turn) -> None:
-    for what, path in (("manifest", turn.path(".")), ("state directory", turn.state.root)):
-        if _real(path).is_relative_to(folder):
-            raise ResourceError(f"{folder} holds the {what}, so it is never emptied")
+def _refuse_emptying(folder: Path, turn: Turn) -> None:
+    if real(turn.path(".")).is_relative_to(folder):
+        raise ResourceError(f"{folder} holds the manifest, so it is never emptied")
+    if folder in route_to(turn.state.root.absolute()):
+        raise ResourceError(f"{folder} holds the state directory, so it is never emptied")
+    if folder.is_relative_to(real(turn.state.root)):
+        raise ResourceError(f"{folder} is in the state directory, so it is never emptied")

@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 from fnmatch import fnmatch
+from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
 from jenkins_cm.errors import InputError, ResourceError
-from jenkins_cm.local_paths import not_found
+from jenkins_cm.local_paths import not_found, shown
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.jjb.rendering import Rendered, Rendering, Request, render
 from jenkins_cm.resources.turn import Files, Turn
+
+_YAML = {".yaml", ".yml", ".inc"}
+_CONTENT = re.compile(rb"^(?!---\s*$)[ \t]*[^\s#]", re.MULTILINE)
 
 
 class JobBuilder(Resource):
@@ -58,12 +63,14 @@ class JobBuilder(Resource):
     show_diff: bool = Field(True, description="False hides the values of every job's changes.")
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
-        rendering = render(self._request(files))
+        rendering = render(request := self._request(files))
         for path in rendering.inputs:
             files.note(path)
         if rendering.problems:
             raise InputError(rendering.problems)
         self._refuse_nothing(rendering)
+        for gap in _gaps(request, rendering):
+            files.note_gap(gap, "job", "view")
         return [
             *(self._entry("job", job) for job in rendering.jobs),
             *(self._entry("view", view) for view in rendering.views),
@@ -106,7 +113,8 @@ class JobBuilder(Resource):
 
     def _entry(self, type_name: str, item: Rendered) -> dict[str, Any]:
         if self.ensure == "absent":
-            return {type_name: item.name, "ensure": "absent"}
+            # The XML says what kind of item may be deleted.
+            return {type_name: item.name, "ensure": "absent", "config": item.xml}
         entry: dict[str, Any] = {type_name: item.name, "config": item.xml}
         if type_name == "job":
             if ignore := self.ignore + item.left_alone:
@@ -117,3 +125,15 @@ class JobBuilder(Resource):
 
     def inspect(self, turn: Turn) -> None:
         """Its jobs and views take the turns."""
+
+
+def _gaps(request: Request, rendering: Rendering) -> Iterator[str]:
+    """Job Builder passes over an empty file or folder in silence."""
+    read = [path for path in map(Path, rendering.inputs) if not _YAML.isdisjoint(path.suffixes)]
+    read = [path for path in read if path.is_file()]
+    for path in read:
+        if not _CONTENT.search(path.read_bytes()):
+            yield f"{shown(path)} is empty; write `[]` in it if that is meant"
+    for path in map(Path, request.paths):
+        if path.is_dir() and not any(each.is_relative_to(path) for each in read):
+            yield f"{shown(path)} holds no YAML; take it out of the `job_builder` if that is meant"

@@ -19,6 +19,7 @@ from jenkins_cm.resources.documents import environment, launchers
 from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import Texts
 
@@ -215,6 +216,11 @@ class Node(Document):
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
+
+    def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
+        for build in dict.fromkeys(turn.jenkins.rest.running_builds(self.name)):
+            name = f"{build[0]} #{build[1]}" if build else "of jobs that this login cannot see"
+            yield Loss("running builds", name, active=True)
 
     def post_new(self, turn: Turn, xml: str) -> None:
         turn.jenkins.rest.create_node(self.name, xml)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -41,6 +41,12 @@ class Files(ABC):
     @abstractmethod
     def note(self, path: str | Path) -> None:
         """Record a file or folder that is read in another way, such as by a subprocess."""
+
+    def note_gap(self, reason: str, *families: str) -> None:  # noqa: B027
+        """Record a sign that resources of these families (default: any) are missing from the input.
+
+        The reason completes "nothing was pruned, since ...".
+        """
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,6 +124,18 @@ class Turn(Files):
 
         Nothing happens if it is not selected, or waits for anything that this one does not.
         """
+
+    def gap(self, *families: str) -> str | None:
+        """Why `declared` may lack some of these families. What is undeclared must then stay."""
+        return None
+
+    def inputs(self) -> Collection[Path]:
+        """The local files and folders that the run reads, or writes its reports to."""
+        return ()
+
+    def manifest_files(self) -> Collection[Path]:
+        """The manifest, and the files that it includes."""
+        return ()
 
     def planned(self, thing: str) -> bool | None:
         """Whether an earlier change that has not been made would bring this or take it away.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, Self
 
@@ -14,6 +15,7 @@ from jenkins_cm.controller.connection import API_TOKEN
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.security import own_login
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
 from jenkins_cm.resources.turn import Export, Turn
@@ -282,8 +284,27 @@ class User(Managed[Record]):
             tokens=tokens,
         )
 
+    def losses(self, turn: Turn, live: Record) -> Sequence[Loss]:
+        now = turn.jenkins.bridge.call("user", id=self.name, properties=[_KEYS])
+        if now is None:
+            return ()
+        keys = _profile(now)["public_keys"] or ()
+        return [
+            *_numbered("API tokens", now["token_names"]),
+            *_numbered("SSH keys", (" ".join(key.split()[2:]) or key.split()[0] for key in keys)),
+        ]
+
+    def stored(self, turn: Turn, live: Record) -> dict[str, Any]:
+        return _profile(live)
+
     def delete(self, turn: Turn, live: Record) -> None:
         turn.jenkins.bridge.call("delete_user", id=self.name)
+
+
+def _numbered(kind: str, names: Iterable[str]) -> Iterator[Loss]:
+    """Names need not differ."""
+    for name, count in Counter(names).items():
+        yield from (Loss(kind, f"{name} ({n + 1})" if n else name) for n in range(count))
 
 
 def _read_ahead(turn: Turn) -> None:

@@ -20,6 +20,7 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.enclosing import inside, require_folder
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import Texts
 
@@ -186,6 +187,13 @@ class View(Document):
         if going and len(_names_in(turn.jenkins, paths.parent(self.name))) == 1:
             raise ResourceError("Jenkins cannot delete the last view; `require` another one first")
         return super().drift(turn, live)
+
+    def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
+        """A view of the Nested View plugin, or one like it, holds other views."""
+        for inner in live.iterfind(".//views/*[name]"):
+            around = [*inner.iterancestors()][:-1][::-1]
+            names = (text_at(each, "name") for each in (*around, inner))
+            yield Loss("views", "/".join(filter(None, names)))
 
     def post_new(self, turn: Turn, xml: str) -> None:
         turn.jenkins.rest.create_view(self.name, xml)

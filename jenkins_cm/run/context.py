@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -22,6 +22,7 @@ from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Part, Turn
 from jenkins_cm.run.fleet import RunScope
+from jenkins_cm.run.inputs import inputs
 from jenkins_cm.run.ledger import Ledger, Pending
 from jenkins_cm.run.site import Site
 from jenkins_cm.state import Receipts
@@ -52,6 +53,8 @@ class StepTurn(LocalFiles, Turn):
         """It read a file, or has a part, that was made from a secret."""
         self.doubtful = False
         """In a plan: it read a file that a command before it may rewrite."""
+        self.empty_file: Path | None = None
+        """The last `!file` that held nothing."""
         self.warnings: list[str] = []
 
     @property
@@ -100,6 +103,15 @@ class StepTurn(LocalFiles, Turn):
 
     def declared(self, family: str) -> Sequence[Declared]:
         return [step.declared for step in self._ledger.family(self._step.target, family)]
+
+    def gap(self, *families: str) -> str | None:
+        return self._ledger.gap(None if self._step.path else self._step.target, families)
+
+    def inputs(self) -> Collection[Path]:
+        return inputs(self._ledger.manifest.catalog, self._fleet)
+
+    def manifest_files(self) -> Collection[Path]:
+        return self._fleet.document.files
 
     def waiting(self, family: str) -> Sequence[Declared]:
         ledger = self._ledger
@@ -172,7 +184,10 @@ class StepTurn(LocalFiles, Turn):
             raise NotYet(f"a command before it may rewrite {path}")
         problems: list[Problem] = []
         warnings: list[Problem] = []
-        data = read_yaml(self.disk, self.path(path), problems, warnings) or {}
+        data = read_yaml(self.disk, self.path(path), problems, warnings)
+        if data is None:
+            data = {}
+            self.note_gap(f"{shown(self.path(path))} is empty; write `{{}}` in it if that is meant")
         for warning in warnings:
             self.warn(str(warning))
         if not isinstance(data, dict):
@@ -199,7 +214,10 @@ class _StepScope(RunScope):
     def file(self, path: Path) -> tuple[str, bool]:
         if self._turn.comes_after(Pending.COMMAND, declared=os.path.exists(path)):
             raise NotYet(f"a command before it may write {shown(path)}")
-        return super().file(path)
+        text, secret = super().file(path)
+        if not text.strip():
+            self._turn.empty_file = path
+        return text, secret
 
     def command(self, origin: Deferred, argv: list[str]) -> str:
         local = Pending.COMMAND | Pending.FILE

@@ -12,6 +12,7 @@ from jenkins_cm.errors import InputError, JenkinsCmError, NotReady
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Turn
 
 
@@ -30,6 +31,14 @@ def likely_action(step: Step, turn: Turn, known: Mapping[str, Any]) -> Action:
             except JenkinsCmError as error:
                 return "create" if isinstance(error, NotReady) else "update"
     return "update"
+
+
+def likely_losses(step: Step, turn: Turn, known: Mapping[str, Any]) -> Sequence[Loss]:
+    """What would go with it as it is now, if it does come to be deleted."""
+    with suppress(JenkinsCmError):
+        if drift := (step.resource or step.build(known)).inspect(turn):
+            return drift.losses
+    return ()
 
 
 def unknown_changes(step: Step, unknown: Sequence[str]) -> list[Change]:

@@ -98,6 +98,11 @@ class Ledger:
     def family(self, controller: str, family: str) -> list[Step]:
         return self._families.get((controller, family)) or self._families.get((None, family), [])
 
+    def gap(self, controller: str | None, families: Collection[str]) -> str | None:
+        """The first sign that some resources of these families were not read."""
+        gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps)
+        return next((gap.reason for gap in gaps if gap.may_hide(controller, families)), None)
+
     def step_of(self, declared: Declared) -> Step | None:
         return self._steps.get(id(declared))
 

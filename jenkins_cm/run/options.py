@@ -28,6 +28,8 @@ class Options:
     sandbox: bool = False
     state_dir: Path | str | None = None
     lock_timeout: float = 60.0
+    own_files: Sequence[Path | str] = ()
+    """Files that `purge` spares beside the inputs, such as reports that are written afterwards."""
     progress: Callable[[int, int, str], None] | None = None
     """Told, from any thread: how many turns are over, how many there are, and which has begun."""
     stop: threading.Event = field(default_factory=threading.Event)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
-from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.errors import JenkinsCmError, Location, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.losses import Loss, by_kind, with_losses
 from jenkins_cm.resources.registry import resource_type
 from jenkins_cm.run.context import StepTurn
 from jenkins_cm.run.ledger import Ledger, Pending
-from jenkins_cm.run.step import Reviewer, Taking
+from jenkins_cm.run.step import Intent, Reviewer, Taking
 
 
 def prune(
@@ -35,15 +37,50 @@ def prune(
         result.errors.append(f"nothing was pruned{on}: {error}")
         return []
     result.warnings += turn.warnings
+    pruning = _Pruning(ledger, review, controller)
     results = []
     for resource in doomed:
-        taking = Taking(_step(ledger, controller, resource), ledger, Pending.NOTHING, review)
-        taking.take()
-        taking.result.message = taking.result.message or "pruned: it is no longer declared"
-        results.append(taking.result)
-        if taking.blocks or options.stop.is_set():
+        results.append(pruning.take(resource))
+        if results[-1].status == "failed" or options.stop.is_set():
             break
     return results
+
+
+class _Pruning:
+    """The turns of one controller's undeclared items, each folder after what it holds."""
+
+    def __init__(self, ledger: Ledger, review: Reviewer | None, controller: str) -> None:
+        self._ledger, self._review, self._controller = ledger, review, controller
+        self._left: dict[str, str] = {}
+        """Why each is left for the next run."""
+        self._told: set[str] = set()
+        self._losses: Sequence[Loss] = ()
+
+    def take(self, resource: Resource) -> ResourceResult:
+        step, name = _step(self._ledger, self._controller, resource), resource.name
+        if held := [path for path in self._left if paths.within(path, name)]:
+            self._left[name] = f"it holds {held[0]}"
+        else:
+            taking = Taking(step, self._ledger, Pending.NOTHING, self._reviewed)
+            taking.take()
+        if name in self._left:
+            warning = f"left for the next run to prune, since {self._left[name]}"
+            return ResourceResult(step.ref, step.controller, "skipped", warnings=[warning])
+        if taking.result.status == "changed":
+            # In a plan, a folder still holds the items that were just listed by themselves.
+            new = [loss for loss in self._losses if loss.shown not in self._told]
+            self._told.update([name, *(loss.shown for loss in new)])
+            taking.result.message = with_losses("pruned: it is no longer declared", new)
+        return taking.result
+
+    def _reviewed(self, intent: Intent) -> None:
+        """Called again if the last look before the delete finds more than the first."""
+        self._losses = intent.drift.losses
+        if active := [loss for loss in self._losses if loss.active]:
+            reason = self._left[intent.step.declared.name] = f"it has {'; '.join(by_kind(active))}"
+            raise ResourceError(reason)
+        if self._review:
+            self._review(intent)
 
 
 def _reason_against(ledger: Ledger, controller: str, families: Collection[str]) -> str | None:
@@ -56,8 +93,7 @@ def _reason_against(ledger: Ledger, controller: str, families: Collection[str]) 
     for name, site in sites.items():
         if name != controller and site.key == sites[controller].key:
             return f"'{name}' has the same address, and each would prune the other's jobs"
-    gaps = (*ledger.manifest.catalog.disk.gaps, *ledger.fleet.disk.gaps)
-    return next((gap.reason for gap in gaps if gap.may_hide(controller, families)), None)
+    return ledger.gap(controller, families)
 
 
 def _step(ledger: Ledger, controller: str, resource: Resource | None) -> Step:

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import hashlib
 import json
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 
 from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.losses import Loss, by_kind
 from jenkins_cm.run.step import Intent
 from jenkins_cm.scalars import leaves
 
@@ -26,7 +29,12 @@ class Write:
     """The path of each change, by the change's digest."""
     unshown: str
     """A digest of live state that would be lost, and that the changes do not show."""
-    remark: str
+    losses: Sequence[Loss]
+    """What a delete takes along."""
+    stored: str
+    """A digest of the configuration that a delete destroys. Only a plan reads it."""
+    message: str | None
+    generated: bool
 
 
 class Review:
@@ -36,10 +44,10 @@ class Review:
         self.writes: dict[tuple[str, str], Write] = {}
 
     def note(self, intent: Intent) -> None:
-        self.writes[_key(intent)] = _write(intent)
+        self.writes[_key(intent.step)] = replace(_write(intent), stored=_stored(intent))
 
     def enforce(self, intent: Intent) -> None:
-        if reason := _departure(self.writes.get(_key(intent)), _write(intent)):
+        if reason := _departure(self.writes.get(_key(intent.step)), _write(intent)):
             raise ResourceError(f"not written, since {reason}; make a new plan")
 
 
@@ -48,9 +56,8 @@ def digest(value: Any) -> str:
     return hashlib.sha256(data).hexdigest()
 
 
-def _key(intent: Intent) -> tuple[str, str]:
+def _key(step: Step) -> tuple[str, str]:
     # What several controllers share is written in the turn of whichever gets there first.
-    step = intent.step
     return "" if step.path else step.controller if step.kind.labelled else step.target, step.ref
 
 
@@ -64,8 +71,19 @@ def _write(intent: Intent) -> Write:
         declared(intent),
         {digest(astuple(change)): change.path for change in compared},
         _unshown(intent),
-        (drift.message or "") if drift.action == "delete" else "",
+        drift.losses,
+        "",
+        drift.message,
+        intent.step.generator is not None,
     )
+
+
+def _stored(intent: Intent) -> str:
+    step, drift = intent.step, intent.drift
+    if drift.action != "delete" or drift.live is None:
+        return ""
+    resource = step.resource or step.build(intent.values)
+    return digest(resource.stored(intent.turn, drift.live))
 
 
 def declared(intent: Intent) -> dict[str, str]:
@@ -101,6 +119,13 @@ def _unshown(intent: Intent) -> str:
     return "" if xml is None or may_hold_items(parse_stored(xml, drift.live.path)) else digest(xml)
 
 
+def unreviewed(now: Iterable[Loss], reviewed: Iterable[Loss]) -> str | None:
+    """To take less than the plan showed is no departure from it."""
+    covered = set(reviewed)
+    more = by_kind(loss for loss in now if loss not in covered)
+    return f"would now also delete {'; '.join(more)}" if more else None
+
+
 def _departure(reviewed: Write | None, now: Write) -> str | None:
     if reviewed is None:
         return "the plan has no change for it"
@@ -110,6 +135,8 @@ def _departure(reviewed: Write | None, now: Write) -> str | None:
     guessed = not reviewed.known and now.action != "delete"
     if now.action != reviewed.action and not guessed:
         return f"the plan says {reviewed.action}, and it now needs {now.action}"
+    if more := unreviewed(now.losses, reviewed.losses):
+        return f"it {more}"
     if guessed or not reviewed.known:
         return None
     if new := [path for mark, path in now.changes.items() if mark not in reviewed.changes]:

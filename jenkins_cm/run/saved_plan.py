@@ -21,15 +21,16 @@ from jenkins_cm.errors import JenkinsCmError, PlanRefused
 from jenkins_cm.manifest.files import Disk, decode
 from jenkins_cm.report.formats import write_output
 from jenkins_cm.report.result import Result
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.recording import record
-from jenkins_cm.run.review import Review, digest
+from jenkins_cm.run.review import Review, Write, digest, unreviewed
 from jenkins_cm.state import StateDirectory
 
 KIND = "jenkins-cm plan"
-VERSION = 1
+VERSION = 2
 
 _MOVED = {
     "manifest": "the manifest, a file that it names or a --var has changed",
@@ -58,6 +59,14 @@ class _Planned(BaseModel):
     changes: list[dict[str, Any]]
 
 
+class _Delete(BaseModel):
+    ref: str
+    controller: str
+    """The one that it acts on; empty for a local file."""
+    losses: dict[str, list[str]]
+    """The keys of all that goes with it, by kind."""
+
+
 class _Saved(BaseModel):
     kind: str
     version: int
@@ -70,12 +79,15 @@ class _Saved(BaseModel):
     """Only the names of those from `--var`, since a value may be secret."""
     summary: dict[str, int]
     resources: list[_Planned]
+    deletes: list[_Delete] = []
+    """From version 2."""
     salt: str = Field(pattern="^[0-9a-f]{32}$")
     seals: dict[str, str]
 
 
 def save_plan(path: Path | str, options: Options, out: Path) -> Result:
     """Plan, and unless that fails, keep the plan in `out`."""
+    options = replace(options, own_files=[*options.own_files, out])
     manifest, review = load(path, options), Review()
     with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
         result = converge(manifest, options, state, planning=True, review=review.note)
@@ -85,6 +97,7 @@ def save_plan(path: Path | str, options: Options, out: Path) -> Result:
         result.errors.append(f"a plan that fails is not saved, so {out} was not written{older}")
         return result
     salt = os.urandom(16).hex()
+    facts = _manifest_facts(manifest, options) | _run_facts(review, VERSION)
     saved = _Saved(
         kind=KIND,
         version=VERSION,
@@ -95,11 +108,9 @@ def save_plan(path: Path | str, options: Options, out: Path) -> Result:
         variables=sorted(options.vars),
         summary=result.summary,
         resources=_planned(result),
+        deletes=_deletes(review, manifest),
         salt=salt,
-        seals={
-            name: _seal(facts, salt + name)
-            for name, facts in (_manifest_facts(manifest, options) | _run_facts(review)).items()
-        },
+        seals={name: _seal(each, salt + name) for name, each in facts.items()},
     )
     try:
         write_output(out, json.dumps(saved.model_dump(), indent=1), result.inputs)
@@ -119,10 +130,17 @@ def apply_plan(plan: Path, path: Path | str | None, given: Options) -> Result:
         if again.failed:
             faults = [f"{r.ref}: {r.message}" for r in again.resources if r.status == "failed"]
             raise _refusal(plan, "planning again failed", [*again.errors, *faults])
-        if differences := _differences(saved.resources, _planned(again)):
+        if differences := _differences(saved.resources, again):
             raise _refusal(plan, "the controller or a declared value has moved", differences)
-        _verify(saved, _run_facts(review), plan)
+        if saved.version > 1 and (more := _unreviewed_losses(saved, review, manifest)):
+            raise _refusal(plan, "a delete would take more than the plan showed", more)
+        _verify(saved, _run_facts(review, saved.version), plan)
         result = converge(manifest, options, state, planning=False, review=review.enforce)
+        if saved.version == 1 and any(write.losses for write in review.writes.values()):
+            result.warnings.append(
+                f"{plan} has format 1, which does not record the builds, credentials and the like "
+                "that go with a delete, so those were not checked against it"
+            )
         record(result, state)
     return result
 
@@ -167,7 +185,7 @@ def _options(saved: _Saved, given: Options, plan: Path) -> Options:
             f"{plan} was made with --var for {', '.join(missing)}; pass the same again, since a "
             "plan keeps no variable's value"
         )
-    return replace(given, **chosen)
+    return replace(given, **chosen, own_files=[*given.own_files, plan])
 
 
 def _planned(result: Result) -> list[_Planned]:
@@ -178,7 +196,41 @@ def _planned(result: Result) -> list[_Planned]:
     ]
 
 
-def _differences(reviewed: list[_Planned], now: list[_Planned]) -> list[str]:
+def _losses(review: Review, manifest: Manifest) -> dict[tuple[str, str], list[Loss]]:
+    scrub = manifest.catalog.redactor.scrub
+    return {
+        key: [Loss(loss.kind, scrub(loss.key), scrub(loss.shown)) for loss in write.losses]
+        for key, write in sorted(review.writes.items())
+        if write.losses
+    }
+
+
+def _deletes(review: Review, manifest: Manifest) -> list[_Delete]:
+    found = []
+    for (controller, ref), losses in _losses(review, manifest).items():
+        found.append(_Delete(ref=ref, controller=controller, losses={}))
+        for loss in losses:
+            found[-1].losses.setdefault(loss.kind, []).append(loss.key)
+    return found
+
+
+def _unreviewed_losses(saved: _Saved, review: Review, manifest: Manifest) -> list[str]:
+    shown = {
+        (each.controller, each.ref): [
+            Loss(kind, key) for kind, keys in each.losses.items() for key in keys
+        ]
+        for each in saved.deletes
+    }
+    return [
+        f"{key[1]} {more}"
+        for key, losses in _losses(review, manifest).items()
+        if (more := unreviewed(losses, shown.get(key, ())))
+    ]
+
+
+def _differences(reviewed: list[_Planned], again: Result) -> list[str]:
+    now = _planned(again)
+    skipped = {(r.controller, r.ref): r for r in again.resources if r.status == "skipped"}
     before, after = ({(r.controller, r.ref): r for r in each} for each in (reviewed, now))
     several = len({controller for controller, _ in before | after}) > 1
     found = []
@@ -186,6 +238,8 @@ def _differences(reviewed: list[_Planned], now: list[_Planned]) -> list[str]:
         name = resource.ref + (f" on {resource.controller}" if several else "")
         if key not in before:
             found.append(f"{name} now needs {resource.action}, which the plan does not have")
+        elif key in skipped and (why := skipped[key].message or "; ".join(skipped[key].warnings)):
+            found.append(f"{name} is now skipped: {why}")
         elif key not in after:
             found.append(f"{name} no longer needs its {resource.action}")
         elif before[key] != after[key]:
@@ -203,15 +257,29 @@ def _manifest_facts(manifest: Manifest, options: Options) -> dict[str, Any]:
     return {"manifest": [files, sorted(options.vars.items())]}
 
 
-def _run_facts(review: Review) -> dict[str, Any]:
+def _run_facts(review: Review, version: int) -> dict[str, Any]:
     writes = sorted(review.writes.items())
+    if version == 1:
+        writes = [(key, _as_in_version_1(write)) for key, write in writes]
     return {
         "values": [[key, sorted(write.declared.items())] for key, write in writes],
         "controller": [
-            [key, write.action, write.address, sorted(write.changes), write.unshown, write.remark]
+            [key, write.action, write.address, sorted(write.changes), write.unshown, write.stored]
             for key, write in writes
         ],
     }
+
+
+def _as_in_version_1(write: Write) -> Write:
+    """That format sealed a delete's message, which named the first five items in a folder."""
+    if write.action != "delete":
+        return write
+    items = [loss.shown for loss in write.losses if loss.kind == "items"]
+    more = f" and {len(items) - 5} more" if len(items) > 5 else ""
+    message = f"with it go {', '.join(items[:5])}{more}" if items else write.message or ""
+    # A source's absent entries had no XML.
+    declared = {k: v for k, v in write.declared.items() if k != "config" or not write.generated}
+    return replace(write, declared=declared, stored=message if write.known else "")
 
 
 def _seal(facts: Any, salt: str) -> str:

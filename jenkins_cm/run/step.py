@@ -8,7 +8,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jenkins_cm.change import UNKNOWN
@@ -22,14 +22,17 @@ from jenkins_cm.errors import (
     Stale,
     describe_bug,
 )
+from jenkins_cm.local_paths import shown
+from jenkins_cm.manifest.checking import list_attributes
 from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import ANYTHING, Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.losses import with_losses
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
-from jenkins_cm.run.guessing import likely_action, unknown_changes
+from jenkins_cm.run.guessing import likely_action, likely_losses, unknown_changes
 from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
 from jenkins_cm.scalars import NoOutput
@@ -111,7 +114,7 @@ class Taking:
             return step.resource
         reason = None
         for attribute in step.declared.values:
-            before = turn.resolver.secrets_used
+            before, turn.empty_file = turn.resolver.secrets_used, None
             try:
                 self._values[attribute] = step.resolve(turn.resolver, attribute)
             except NotYet as error:
@@ -119,9 +122,21 @@ class Taking:
                 self._unknown.append(attribute)
             if turn.resolver.secrets_used > before:
                 turn.secret_attributes.add(attribute)
+            self._keep_list(attribute)
         if reason is not None:
             raise reason
         return step.resource or step.build(self._values)
+
+    def _keep_list(self, attribute: str) -> None:
+        """A list is complete, so one that is read from an empty file would remove every entry."""
+        value, path = self._values.get(attribute), self._turn.empty_file
+        empty = not value.strip() if isinstance(value, str) else value in ([], {})
+        if path and empty and attribute in list_attributes(self._step.kind):
+            self._values[attribute] = None
+            self._turn.warn(
+                f"{attribute} is left as it is, since {shown(path)} is empty; "
+                "to remove all its entries, write an empty list"
+            )
 
     def _converge_once(self, shared: Shared) -> None:
         leader, step = shared.leader, self._step
@@ -164,7 +179,8 @@ class Taking:
 
     def _intend(self, drift: Drift) -> None:
         result = self.result
-        result.action, result.changes, result.message = drift.action, drift.changes, drift.message
+        result.action, result.changes = drift.action, drift.changes
+        result.message = with_losses(drift.message, drift.losses)
         result.drifted = drift.action != "run" or drift.guarded
         self._submit(drift)
 
@@ -332,7 +348,9 @@ class Taking:
             result.message = f"{UNKNOWN} {error}"
             turn.publish_unknown()
         else:
-            result.action, result.message = drift.action, str(error)
+            if drift.action == "delete":
+                drift = replace(drift, losses=likely_losses(step, turn, self._values))
+            result.action, result.message = drift.action, with_losses(str(error), drift.losses)
             result.changes = [] if drift.harmless else unknown_changes(step, self._unknown)
             self._submit(drift, known=False)
             self._leave(drift)

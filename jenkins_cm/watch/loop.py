@@ -49,6 +49,8 @@ class Loop:
         # The working folder may not outlast the loop, as when git-sync swaps a checkout.
         self._state_dir = StateDirectory(options.state_dir).root
         self._reports = [(format, path.absolute()) for format, path in settings.reports]
+        own_files = [*options.own_files, *(path for _, path in self._reports)]
+        self._options = replace(self._options, own_files=own_files)
         self._source = Source(path, options)
         self._hooks = Hooks(settings, self._scrub)
         self._fights, self._standing, self._journal = Fights(), Standing(), journal.Journal()

@@ -26,6 +26,15 @@ def test_a_file_of_version_1_is_still_applied(local):
     assert local.read("version.txt") == "1.2"
 
 
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_file_with_deletes_is_still_applied(local, version):
+    shutil.copytree(FIXTURES / "saved_plan_deletes", local.root, dirs_exist_ok=True)
+    shutil.copytree(local.root / "sandbox", local.state / "sandbox")
+    run = local.converge("--plan", local.root / f"version-{version}.json")
+    assert len(run.changed) == 6
+    assert ("were not checked" in run.stdout) == (version == 1)
+
+
 @pytest.mark.parametrize("name", ["story", "fleet", "tags", "deferred"])
 def test_an_examples_plan_is_applied(local, saved, name):
     shutil.copytree(
@@ -117,7 +126,7 @@ def test_a_file_that_is_no_good_plan_is_refused(local, saved):
     for text, words in [
         (saved.read_text()[:100], "cut short"),
         (local.runs[0].stdout, "not a saved plan"),
-        (json.dumps(good | {"version": 2}), "newer jenkins-cm"),
+        (json.dumps(good | {"version": 3}), "newer jenkins-cm"),
         (json.dumps(good | {"options": 1}), "damaged at 'options'"),
         (json.dumps(good | {"seals": {}}), "is refused"),
         (json.dumps(good | {"resources": []}), "which the plan does not have"),

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from copy import deepcopy
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,7 @@ from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
+from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.values.given_xml import given_xml
@@ -75,6 +77,10 @@ class Document(Managed[Element]):
     @classmethod
     def secret_parts(cls, root: Element) -> list[Element]:
         return config_xml.secret_elements(root)
+
+    @abstractmethod
+    def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
+        """What Jenkins deletes or ends along with it."""
 
     def check_xml(self, root: Element) -> None:
         """Raise for declared XML that Jenkins would take badly."""
@@ -171,6 +177,24 @@ class Document(Managed[Element]):
         wanted = self.wanted(turn, current)
         merged = config_xml.merge(wanted, current, ignore=self.ignore, keep=False)
         turn.jenkins.rest.post(self.route(self.name) + "config.xml", xml=serialise(merged))
+
+    def losses(self, turn: Turn, live: Element) -> Sequence[Loss]:
+        if (now := self._fetch(turn)) is None:
+            return ()
+        declared = None
+        if self.by_xml:
+            with suppress(ResourceError):  # The file of an entry that is absent may be gone.
+                declared = given_xml(turn, self.config, self.config_file)
+        elif not set(self._attributes) <= set(self.of_any_class):
+            declared = etree.Element(self.root_tag)
+        if declared is not None and not config_xml.same_kind(declared, now):
+            raise other_kind(
+                config_xml.kind(now), config_xml.kind(declared), "only its name and `ensure`"
+            )
+        return list(self.holdings(turn, now))
+
+    def stored(self, turn: Turn, live: Element) -> str | None:
+        return turn.jenkins.rest.get_xml(self.route(self.name))
 
     def delete(self, turn: Turn, live: Element) -> None:
         turn.jenkins.rest.post(self.route(self.name) + "doDelete")

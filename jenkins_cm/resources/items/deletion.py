@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.inventory import Listed, listing
 from jenkins_cm.resources.items.ownership import mark_in
 from jenkins_cm.resources.items.renaming import Names
+from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
-
-MOST_NAMED = 5
 
 
 def owner_of(item: Listed, names: Names) -> str | None:
@@ -61,8 +58,3 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
             f"{some(waiting)}; apply those too"
         )
     return going
-
-
-def some(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more} more" if more > 0 else "")

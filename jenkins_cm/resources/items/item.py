@@ -4,25 +4,28 @@ from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import Action, Change
-from jenkins_cm.config_xml import Element, needed_plugins
-from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError
+from jenkins_cm.config_xml import Element, kind, needed_plugins, parse, same_kind
+from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError, Stale
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Secret
 from jenkins_cm.resources.items import deletion, effects, paths, renaming, writing
 from jenkins_cm.resources.items.config import Config, check_config, may_hold_items, parse_live
 from jenkins_cm.resources.items.foresight import differences
+from jenkins_cm.resources.items.holdings import holdings
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import refuse_foreign, unmark
 from jenkins_cm.resources.items.pair import Pair
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
+from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.scalars import truth
@@ -78,6 +81,13 @@ class Item(Managed[Snapshot]):
 
         `live` is a copy to edit. The answer may depend on nothing but it and the attributes.
         """
+        return None
+
+    def declared_kind(self, files: Files) -> Element | None:
+        """A config of the kind that an absent entry may delete; None for any kind."""
+        with suppress(ResourceError):  # The file of an entry that is absent may be gone.
+            if (xml := self.declared_xml(files)) is not None:
+                return parse(xml, self.xml_file() or "config")
         return None
 
     def xml_file(self) -> str | None:
@@ -144,12 +154,8 @@ class Item(Managed[Snapshot]):
 
     def drift(self, turn: Turn, live: Snapshot | None) -> Drift | None:
         if self.ensure == "absent":
-            if live is None:
-                return None
-            going = self._going_along(turn, live, final=False)
-            message = f"with it go {deletion.some(going)}" if going else None
-            gone = effects.of(self.name, "delete")
-            return Drift("delete", live=live, message=message, effects=gone)
+            found = super().drift(turn, live)
+            return found and replace(found, effects=effects.of(self.name, "delete"))
         try:
             changes = self.compare(turn, live)
         finally:
@@ -183,6 +189,7 @@ class Item(Managed[Snapshot]):
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         if drift.action == "delete":
+            self._prepare_delete(turn, drift)
             return super().correct(turn, drift)
         if drift.action == "rename":
             assert self.renamed_from
@@ -212,18 +219,31 @@ class Item(Managed[Snapshot]):
     def update(self, turn: Turn, live: Snapshot, changes: Sequence[Change]) -> None:
         writing.update(Config(self, turn), live, changes)
 
+    def losses(self, turn: Turn, live: Snapshot) -> Sequence[Loss]:
+        return holdings(turn.jenkins.rest, live.path, self._going_along(turn, live, final=False))
+
+    def stored(self, turn: Turn, live: Snapshot) -> list[str | None]:
+        gone = [live.path, *self._going_along(turn, live, final=False)]
+        return [turn.jenkins.rest.item_xml(path) for path in gone]
+
     def delete(self, turn: Turn, live: Snapshot) -> None:
-        gone = [live.path, *self._going_along(turn, live, final=True)]
-        for path in gone:
-            if (xml := turn.jenkins.rest.item_xml(path)) is not None:
-                back_up(writing.backups_of(turn), path, xml, "delete")
-        for path in gone:
-            Receipt.drop(turn, path)
-        try:
-            turn.jenkins.rest.delete_item(live.path)
-        finally:
-            if len(gone) > 1:
-                Inventory.of(turn).forget(live.path)
+        turn.jenkins.rest.delete_item(live.path)
+
+    def _prepare_delete(self, turn: Turn, drift: Drift) -> None:
+        """Back it up, and then look again: Jenkins has no delete that spares a running build."""
+        rest, path = turn.jenkins.rest, drift.live.path
+        if (xml := rest.item_xml(path)) is None:
+            raise Stale
+        live = replace(drift.live, xml=xml)
+        inside = self._going_along(turn, live, final=True)
+        for each in (path, *inside):
+            if (text := xml if each == path else rest.item_xml(each)) is not None:
+                back_up(writing.backups_of(turn), each, text, "delete")
+            Receipt.drop(turn, each)
+        if inside:
+            Inventory.of(turn).forget(path)
+        if not set(self.losses(turn, live)) <= set(drift.losses):
+            raise Stale
 
     def _home(self, turn: Turn) -> str:
         """Its declared place, in its folder as that is called now."""
@@ -233,6 +253,8 @@ class Item(Managed[Snapshot]):
     def _going_along(self, turn: Turn, live: Snapshot, *, final: bool) -> list[str]:
         root = parse_live(Inventory.of(turn).with_xml(turn, live))
         refuse_foreign(unmark(root), live.path, turn.owner, self.previous_owner)
+        if (declared := self.declared_kind(turn)) is not None and not same_kind(declared, root):
+            raise other_kind(kind(root), kind(declared), "`job` with no XML")
         if not may_hold_items(root):
             return []
         return deletion.contents(turn, live.path, force=self.force, final=final)

@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.items import paths
-from jenkins_cm.resources.items.deletion import owner_of, some
-from jenkins_cm.resources.items.inventory import Inventory, listing
+from jenkins_cm.resources.items.config import parse_live
+from jenkins_cm.resources.items.deletion import owner_of
+from jenkins_cm.resources.items.inventory import Inventory, Snapshot, listing
+from jenkins_cm.resources.items.ownership import unmark
 from jenkins_cm.resources.items.renaming import Names
 from jenkins_cm.resources.job import Job
+from jenkins_cm.resources.losses import Loss, some
 from jenkins_cm.resources.turn import Turn
 
 FAMILIES = ("job", "view", "credentials")
@@ -16,6 +21,15 @@ FAMILIES = ("job", "view", "credentials")
 LEAST_LIMIT = 5
 LIMIT_SHARE = 10
 """With no `limit`, a run may prune one in this many of the owner's items, or `LEAST_LIMIT`."""
+
+
+class Orphan(Job):
+    """The listing that found it is older than its turn."""
+
+    def losses(self, turn: Turn, live: Snapshot) -> Sequence[Loss]:
+        if unmark(parse_live(live := Inventory.of(turn).with_xml(turn, live))) is None:
+            raise ResourceError("it is not pruned, since it lost its owner's mark during this run")
+        return super().losses(turn, live)
 
 
 def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
@@ -52,7 +66,7 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
             f"({some(found[::-1])}), and the limit is {most}, so none is; if that is meant, pass "
             "--force or raise `prune: {limit: N}`"
         )
-    return [Job(name=path, ensure="absent") for path in found]
+    return [Orphan(name=path, ensure="absent") for path in found]
 
 
 def _needed_folders(turn: Turn, names: Names) -> set[str]:

@@ -27,6 +27,9 @@ class DescribedItem(Item):
     def declared_xml(self, files: Files) -> str:
         return serialise(self.amend(files, etree.Element(self.root_tag)))
 
+    def declared_kind(self, files: Files) -> Element:
+        return etree.Element(self.root_tag)
+
     def amend(self, files: Files, live: Element) -> Element:
         put(live, "description", self.description)
         if self.display_name is not None:

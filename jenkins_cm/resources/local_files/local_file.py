@@ -91,6 +91,7 @@ class LocalFile(Resource):
             files=dict(_contents(pending)),
             folders=[wanted.path for wanted in pending if wanted.kind == "directory"],
             effects={f"file:{root}": is_file},
+            losses=self.losses(turn, pending) if self.ensure == "absent" else (),
         )
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:

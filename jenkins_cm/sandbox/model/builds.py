@@ -37,8 +37,16 @@ def outcome(config: Node) -> str:
     return "SUCCESS"
 
 
+def _seconds(config: Node) -> float:
+    """A script that ends in `sleep N` takes that long."""
+    steps = (step.value("command") for step in config.all("builders/*"))
+    lasts = (_last_line(script or "") for script in (config.value("definition/script"), *steps))
+    sleeps = (re.fullmatch(r"sleep[ (](\d{1,9})\)?", last) for last in lasts)
+    return BUILD_SECONDS + sum(int(found[1]) for found in sleeps if found)
+
+
 def is_running(build: dict[str, Any]) -> bool:
-    return bool(time.time() < build["started"] + BUILD_SECONDS)
+    return bool(time.time() < build["started"] + build.get("seconds", BUILD_SECONDS))
 
 
 class Queue:
@@ -100,6 +108,7 @@ class Queue:
                 "queue_id": entry["id"],
                 "parameters": entry["parameters"],
                 "started": entry["due"],
+                "seconds": _seconds(item.config()),
                 "result": outcome(item.config()),
             }
         )

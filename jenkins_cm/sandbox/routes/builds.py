@@ -7,7 +7,7 @@ from typing import Any
 
 from jenkins_cm.sandbox.model.builds import is_running
 from jenkins_cm.sandbox.model.failures import JavaException
-from jenkins_cm.sandbox.model.items import Item
+from jenkins_cm.sandbox.model.items import PIPELINE, Item
 from jenkins_cm.sandbox.web.messages import Refusal, Response, plain
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, item_path, route
@@ -15,7 +15,7 @@ from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import class_name
 
 _PROPERTY = "hudson.model.ParametersDefinitionProperty"
-_COLOURS = {"SUCCESS": "blue", "UNSTABLE": "yellow", "FAILURE": "red"}
+_COLOURS = {"SUCCESS": "blue", "UNSTABLE": "yellow", "FAILURE": "red", "ABORTED": "aborted"}
 _PERMALINKS = {
     "lastBuild": (None, *_COLOURS),
     "lastCompletedBuild": tuple(_COLOURS),
@@ -77,6 +77,24 @@ def _describe_build(call: Call, item: Item, build: dict[str, Any]) -> Bean:
     )
 
 
+def executors(call: Call, *, one_off: bool) -> list[Bean]:
+    """The busy ones of the built-in node. A pipeline has one of its own for all of its run."""
+    return [
+        Bean(
+            None,
+            {
+                "currentExecutable": _describe_build(call, item, build)
+                if call.may("Job/Read", item)
+                else None,
+                "idle": False,
+            },
+        )
+        for item in call.jenkins.items.by_id.values()
+        for build in filter(is_running, item.record.builds)
+        if (item.java_class == PIPELINE) == one_off
+    ]
+
+
 def _queue_bean(call: Call, entry: dict[str, Any]) -> Bean:
     item = call.jenkins.items.by_id.get(entry["item"])
     waiting = entry in call.jenkins.queue.waiting
@@ -122,6 +140,7 @@ def job_properties(call: Call, item: Item) -> dict[str, Any]:
         "buildable": not item.disabled,
         "builds": lambda: [_describe_build(call, item, build) for build in builds[:-101:-1]],
         "color": "disabled" if item.disabled else colour,
+        "firstBuild": lambda: _describe_build(call, item, builds[0]) if builds else None,
         "inQueue": bool(queued),
         **{key: partial(_build_bean, call, item, key) for key in _PERMALINKS},
         "nextBuildNumber": item.record.next_build,
@@ -184,6 +203,15 @@ def _named_build(call: Call) -> dict[str, Any]:
 @route("GET", "{item}/{build}/api/json")
 def build_summary(call: Call) -> Bean:
     return _describe_build(call, call.item, _named_build(call))
+
+
+@route("POST", "{item}/{build}/stop")
+def stop(call: Call) -> Response:
+    call.require("Job/Cancel")
+    if is_running(found := _named_build(call)):
+        found |= {"seconds": 0, "result": "ABORTED"}
+        call.item.store()
+    return call.redirect(f"{item_path(call.item)}/{found['number']}/")
 
 
 @route("GET", "{item}/{build}/consoleText")

@@ -6,6 +6,7 @@ import time
 
 from jenkins_cm.sandbox.model.failures import Failure
 from jenkins_cm.sandbox.model.items import good_name
+from jenkins_cm.sandbox.routes.builds import executors
 from jenkins_cm.sandbox.routes.items import require_xml
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
@@ -30,7 +31,7 @@ def _node(call: Call, permission: str | None = None) -> Node:
     return node.copy()
 
 
-def _computer(node: Node) -> Bean:
+def _computer(call: Call, node: Node) -> Bean:
     is_agent = node.tag != "hudson"
     return Bean(
         "hudson.slaves.SlaveComputer" if is_agent else "hudson.model.Hudson$MasterComputer",
@@ -43,9 +44,11 @@ def _computer(node: Node) -> Bean:
             ],
             "description": node.value("description") or "",
             "displayName": node.value("name") or "Built-In Node",
+            "executors": lambda: [] if is_agent else executors(call, one_off=False),
             "numExecutors": int(node.value("numExecutors") or 0),
             "offline": is_agent,
             "offlineCauseReason": node.value(f"{_CAUSE}/message") or "",
+            "oneOffExecutors": lambda: [] if is_agent else executors(call, one_off=True),
             "temporarilyOffline": node.find(_CAUSE) is not None,
         },
     )
@@ -56,13 +59,13 @@ def summary(call: Call) -> Bean:
     nodes = [call.jenkins.config, *(node for _, node in call.jenkins.nodes.items())]
     return Bean(
         "hudson.model.ComputerSet",
-        {"computer": [_computer(node) for node in nodes if _has_computer(node)]},
+        {"computer": [_computer(call, node) for node in nodes if _has_computer(node)]},
     )
 
 
 @route("GET", "/computer/{node}/api/json")
 def computer(call: Call) -> Bean:
-    return _computer(call.jenkins.config if call.names["node"] in _BUILT_IN else _node(call))
+    return _computer(call, call.jenkins.config if call.names["node"] in _BUILT_IN else _node(call))
 
 
 @route("POST", "/computer/createItem")
