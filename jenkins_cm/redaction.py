@@ -12,7 +12,7 @@ import json
 import re
 import threading
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum
 from urllib.parse import quote, quote_plus, unquote
@@ -27,7 +27,6 @@ _SHORT = 6
 _SHORTEST_SURE = 8
 _SHORTEST_LINE = 12
 _GRAM = 4
-SECRET_VARIABLE = re.compile(r"(^|_)(PASSWORD|PASSWD|PASSPHRASE|SECRET|TOKEN|PRIVATE_KEY)$", re.I)
 
 _ESCAPE = re.compile(
     r"(?:%(?:25){0,3}[0-9A-Fa-f]{2})+"
@@ -61,23 +60,15 @@ class Redactor:
         self._as_written, self._unescaped = _Index(), _Index()
         self._lock = threading.Lock()
 
-    def __len__(self) -> int:
-        return len(self._added)
-
     def add(self, secret: str, *, derived: bool = False) -> None:
         """A `derived` text is secret as a whole, though most of its lines are not."""
         entry = str(secret).strip(), derived
-        if entry[0] and not (derived and len(entry[0]) > LONGEST_DERIVED):
+        too_long = derived and len(entry[0]) > LONGEST_DERIVED
+        if entry[0] and not too_long and not secrets.variable_in(entry[0]):
             with self._lock:
                 if entry not in self._added:
                     self._added.add(entry)
                     self._waiting.append(entry)
-
-    def add_variables(self, environment: Mapping[str, str | None]) -> None:
-        """The variables that are secret by their names."""
-        for name, value in environment.items():
-            if value and len(value) >= _SHORTEST_SURE and secrets.is_secret(name, value):
-                self.add(value)
 
     def scrub(self, text: str) -> str:
         """Without the known secrets, and without anything that has the shape of one."""

@@ -43,6 +43,8 @@ _HARMLESS_NAME = re.compile(
 _NO_SECRET = re.compile(
     r"\s*(?:(?i:true|false)|\$\{[^{}]+\}|\$[A-Z_][A-Z0-9_]*|%\w+%|\{\{.*\}\}|\(hidden\)|)\s*"
 )
+_LOGIN_NAME = re.compile(r"(user_?name|bind_name|manager_dn|bind_dn|client_id)$")
+_SHORTEST_UNDECLARED = 8
 _WORD_OR_PATH = re.compile(r"[A-Za-z]{1,12}|(~|\.{0,2})(/[\w.-]+)+")
 _VARIABLE = re.compile(r"\$\{([A-Za-z_][\w.-]*)(?::-[^{}]*)?\}")
 
@@ -79,6 +81,23 @@ def name_in(fields: Mapping[str, Any], key: str) -> str:
     """The name that one value of a mapping goes by."""
     names = (fields.get(each) for each in (*NAME_FIELDS, "kind")) if key in VALUE_FIELDS else ()
     return next((name for name in names if isinstance(name, str) and is_secret_name(name)), key)
+
+
+def secrets_in(environment: Mapping[str, str | None]) -> Iterator[str]:
+    """Nobody declared these, so one that is short enough to be something else does not count."""
+    for name, value in environment.items():
+        if value and len(value) >= _SHORTEST_UNDECLARED and is_secret(name, value):
+            yield value
+
+
+def is_key_material(name: str) -> bool:
+    """Whether it names a secret that has a format, so that an empty one can never work."""
+    return _words(name).endswith(("private_key", "certificate_chain", "cert_chain"))
+
+
+def is_login_name(name: str) -> bool:
+    """Whether it names the account that a password beside it belongs to."""
+    return _LOGIN_NAME.search(_words(name)) is not None
 
 
 def variable_in(secret: str) -> str | None:
@@ -219,6 +238,11 @@ def spans(text: str) -> list[Span]:
 
 def scrub(text: str) -> str:
     return replaced(text, spans(text))
+
+
+def holds_secret(name: str, value: object) -> bool:
+    """Whether a value must not be shown, by its name or by anything in it."""
+    return isinstance(value, str) and (is_secret(name, value) or bool(spans(value)))
 
 
 def may_hold_secret(name: str, text: str) -> bool:

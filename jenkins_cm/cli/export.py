@@ -48,7 +48,9 @@ def export(
     from jenkins_cm.run.options import Options
 
     with connect(manifest, Options(**options)) as site:
-        result = export_controller(site.jenkins, directory, only=only, force=force)
+        result = export_controller(
+            site.jenkins, directory, only=only, force=force, known=site.redactor
+        )
     for warning in result.warnings:
         show(printable(f"warning: {warning}"), err=True)
     for type_name, reason in result.failures.items():

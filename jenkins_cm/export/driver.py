@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,12 +12,13 @@ from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
 from jenkins_cm.export.destination import refuse_clashes, write_all
 from jenkins_cm.export.names import Paths, Variable, Variables
 from jenkins_cm.export.selection import Selection
-from jenkins_cm.export.text import Entry, manifest_text, template_text
+from jenkins_cm.export.text import Entry, manifest_text, reference, template_text
+from jenkins_cm.export.withholding import Withholding
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources import Export, Resource
 from jenkins_cm.resources.registry import family_of, resource_type, type_names
 from jenkins_cm.scalars import leaves
-from jenkins_cm.secrets import has_sealed
+from jenkins_cm.secrets import secrets_in
 
 MANIFEST = "jenkins.yaml"
 TEMPLATE = "secrets.env.example"
@@ -39,22 +41,30 @@ class Exported:
 
 
 def export_controller(
-    jenkins: Controller, directory: Path | str, *, only: Iterable[str] = (), force: bool = False
+    jenkins: Controller,
+    directory: Path | str,
+    *,
+    only: Iterable[str] = (),
+    force: bool = False,
+    known: Redactor | None = None,
 ) -> Exported:
     """Write a controller as `jenkins.yaml` and its XML files. Nothing on it is changed.
 
     `only` holds types, paths and `type:name` references. With `force`, files are overwritten.
+    `known` has secrets to leave out besides the login and those in the environment.
     """
     directory = Path(directory)
     refuse_clashes(directory, [MANIFEST], force=force)
     result = Exported(directory / MANIFEST)
-    source = _Source(jenkins, Selection([only] if isinstance(only, str) else only), result)
+    source = _Source(
+        jenkins, Selection([only] if isinstance(only, str) else only), result, known or Redactor()
+    )
     sections = source.read()
     entries = [entry for section in sections.values() for entry in section]
     uses: dict[str, list[Variable]] = {}
     for entry in entries:
         if found := [leaf for leaf in leaves(entry) if isinstance(leaf, Variable)]:
-            uses.setdefault(_ref(entry), []).extend(found)
+            uses.setdefault(reference(entry), []).extend(found)
     files = {name: source.files[name] for entry in entries for name in source.files_of(entry)}
     if uses:
         files[TEMPLATE] = template_text(uses)
@@ -67,7 +77,9 @@ def export_controller(
 
 
 class _Source(Export):
-    def __init__(self, jenkins: Controller, selection: Selection, result: Exported) -> None:
+    def __init__(
+        self, jenkins: Controller, selection: Selection, result: Exported, known: Redactor
+    ) -> None:
         self.jenkins = jenkins
         self.files: dict[str, str] = {}
         self._selection = selection
@@ -75,8 +87,13 @@ class _Source(Export):
         self._family = ""
         self._variables = Variables()
         self._paths = Paths([MANIFEST, TEMPLATE])
-        self._redactor = Redactor()
+        self._redactor = known
         self._redactor.add(jenkins.connection.token or "")
+        for secret in secrets_in(os.environ):
+            self._redactor.add(secret)
+        self._withholding = Withholding(
+            self.files, known, self._variables, jenkins.bridge.digest(""), self.warn
+        )
 
     def wanted(self, path: str) -> bool:
         return self._selection.wanted(self._family, path)
@@ -104,12 +121,14 @@ class _Source(Export):
             if not self._selection.covers(self._family):
                 continue
             try:
-                sections[name] = list(filter(self._keeps, resource_type(name).export(self)))
+                entries = filter(self._is_selected, resource_type(name).export(self))
+                sections[name] = list(filter(None, map(self._withholding.without_secrets, entries)))
             except (ResourceError, Forbidden) as error:
                 if self.jenkins.administer:
                     self._result.failures[name] = self._redactor.scrub(str(error))
                 else:
                     denied.append(name)
+        self._withholding.name_repeats()
         if denied:
             self.warn(f"left out, as this login lacks Overall/Administer: {', '.join(denied)}")
         for selector in self._selection.unmatched:
@@ -120,18 +139,10 @@ class _Source(Export):
             )
         return sections
 
-    def _keeps(self, entry: Entry) -> bool:
+    def _is_selected(self, entry: Entry) -> bool:
         name = str(next(iter(entry.values())))
         place = entry.get("store", "") if self._family == "credentials" else name
-        if not self._selection.admits(self._family, name, place):
-            return False
-        texts = [leaf for leaf in leaves(entry) if isinstance(leaf, str)]
-        texts += [self.files[name] for name in self.files_of(entry)]
-        # The last guard: a type of another package may hand over whatever it read.
-        if any(map(has_sealed, texts)):
-            self.warn(f"{_ref(entry)} is left out, as it holds a secret that cannot be referred to")
-            return False
-        return True
+        return self._selection.admits(self._family, name, place)
 
 
 def _exports(type_name: str) -> bool:
@@ -139,8 +150,3 @@ def _exports(type_name: str) -> bool:
     kind = resource_type(type_name)
     owner = next(base for base in kind.__mro__ if "export" in vars(base))
     return owner is not Resource and (owner is kind or family_of(type_name) == type_name)
-
-
-def _ref(entry: Entry) -> str:
-    type_name, name = next(iter(entry.items()))
-    return type_name if resource_type(type_name).singleton else f"{type_name}:{name}"

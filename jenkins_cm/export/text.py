@@ -11,6 +11,7 @@ from yaml.emitter import ScalarAnalysis
 
 from jenkins_cm.export.names import Variable
 from jenkins_cm.printable import printable, printable_lines
+from jenkins_cm.resources.registry import resource_type
 
 Entry = Mapping[str, Any]
 
@@ -79,6 +80,11 @@ _Dumper.add_multi_representer(str, _text)
 _Dumper.add_representer(list, _list)
 _Dumper.add_representer(tuple, _list)
 _Dumper.add_representer(Variable, _variable)
+
+
+def reference(entry: Entry) -> str:
+    type_name, name = next(iter(entry.items()))
+    return type_name if resource_type(type_name).singleton else f"{type_name}:{name}"
 
 
 def manifest_text(sections: Mapping[str, Sequence[Entry]]) -> str:

@@ -16,8 +16,9 @@ from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
 from jenkins_cm.manifest.files import MissingFile
 from jenkins_cm.manifest.scope import Fact, Scope
 from jenkins_cm.manifest.templates import as_text, plain
-from jenkins_cm.redaction import SECRET_VARIABLE, Redactor
+from jenkins_cm.redaction import Redactor
 from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
+from jenkins_cm.secrets import is_secret, is_secret_name, variable_in
 
 BUILT_IN_FACTS = ("version", "url", "plugins")
 NO_ITEM: Any = object()
@@ -63,6 +64,8 @@ class Resolver:
         self._open: list[Deferred] = []
         self.secrets_used = 0
         """Goes up whenever a secret goes into a value."""
+        self.hollow: dict[str, str] = {}
+        """The secrets that it has read and that are empty or `${NAME}`, by where they are."""
         self.undefined = False
         """It has failed for a name that is no variable and no fact."""
 
@@ -132,6 +135,8 @@ class Resolver:
             result = self.resolve(argument, secret=True, text=text)
             result = self._text(result) if text else result
             self.conceal(result)
+            if isinstance(result, str) and (not result.strip() or variable_in(result)):
+                self.hollow[f"the secret at {value.location}"] = result
             return result
         if value.tag == "env":
             return self._env(argument if isinstance(argument, list) else [argument], secret)
@@ -169,8 +174,10 @@ class Resolver:
     def _env(self, argument: list[Any], secret: bool) -> Any:
         name = self._text(argument[0])
         if (found := os.environ.get(name)) is not None:
-            if SECRET_VARIABLE.search(name):
+            if is_secret(name, found):
                 self.conceal(found)
+            elif is_secret_name(name) and (not found.strip() or variable_in(found)):
+                self.hollow[f"the variable {name}"] = found
             return Unquoted(found)
         if len(argument) == 1:
             raise ResourceError(f"the environment variable {name} is not set")

@@ -9,17 +9,16 @@ from pydantic import Field
 
 from jenkins_cm import process
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.redaction import SECRET_VARIABLE
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.commands.command import Command, result_of
 from jenkins_cm.resources.fields import Mark
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.secrets import secrets_in
 
 Line = Annotated[str, Field(min_length=1)] | Annotated[list[str], Field(min_length=1)]
 
 _CONTROLLER_VARIABLES = ("JENKINS_URL", "JENKINS_USER_ID", "JENKINS_API_TOKEN")
 # A shorter value under such a name is more likely a switch, as in USE_TOKEN=true.
-_SHORTEST_SECRET = 8
 # Any user can read a process's arguments, but not its environment.
 _FROM_ENVIRONMENT = 'eval "unset JENKINS_CM_COMMAND; $JENKINS_CM_COMMAND"'
 
@@ -95,9 +94,8 @@ class Exec(Command):
             **turn.environment(login=self.login),
             **self.env,
         }
-        for name, value in {**os.environ, **env}.items():
-            if value and len(value) >= _SHORTEST_SECRET and SECRET_VARIABLE.search(name):
-                turn.conceal(value)
+        for secret in secrets_in({**os.environ, **env}):
+            turn.conceal(secret)
         if isinstance(line, str) and turn.is_secret(attribute):
             env["JENKINS_CM_COMMAND"], line = line, _FROM_ENVIRONMENT
         elif turn.is_secret(attribute):

@@ -15,6 +15,8 @@ from jenkins_cm.scalars import seconds, typed
 class Mark(enum.Enum):
     SECRET = enum.auto()
     SENSITIVE = enum.auto()
+    PLAIN = enum.auto()
+    """Nothing in it is a secret by its name, whatever that sounds like."""
     INPUT_FILE = enum.auto()
     ANY_CHARACTERS = enum.auto()
     """It is never saved as text on the controller, so it may hold what XML cannot."""

@@ -108,6 +108,12 @@ def test_settings_come_out_as_a_person_would_write_them(jenkins, workspace):
         },
         "labels": ["linux", "docker"],
         "mode": "EXCLUSIVE",
+        "proxy": {
+            "name": "127.0.0.1",
+            "port": "3128",
+            "secretPassword": ["GLOBAL_PROXY_SECRET_PASSWORD", "null"],
+            "userName": "squid",
+        },
         "quietPeriod": "0",
         "systemMessage": 'Zoë\'s "CI" <b>&</b> ${HOME} \\n\n  second line\n',
     }

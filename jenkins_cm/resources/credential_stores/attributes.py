@@ -64,7 +64,9 @@ class CredentialsAttributes(Resource):
     )
     passphrase: Secret | None = Field(None, description='For `ssh_key`; `""` for none.')
     certificate_chain: Secret | None = Field(None, description="PEM text, for `certificate`.")
-    access_key: str | None = Field(None, description="For `aws`: the access key's id.")
+    access_key: Annotated[str, Mark.PLAIN] | None = Field(
+        None, description="For `aws`: the access key's id."
+    )
     secret_key: Secret | None = Field(None, description="For `aws`.")
     role_arn: str | None = Field(None, description="For `aws`: the role to assume.")
     external_id: str | None = Field(None, description="For `aws`: the role's external id.")

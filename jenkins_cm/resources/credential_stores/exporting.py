@@ -1,8 +1,9 @@
-"""Live credentials as manifest entries, with a variable in place of each secret."""
+"""Live credentials as manifest entries."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from jenkins_cm.config_xml import Element, get_text
@@ -12,7 +13,8 @@ from jenkins_cm.resources.credential_stores.by_class import SHARED, describing
 from jenkins_cm.resources.credential_stores.kinds import Kind, class_of, kind_of
 from jenkins_cm.resources.credential_stores.store import Contents, contents_of, target
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, holds_secret
+from jenkins_cm.resources.values.changes import blank
+from jenkins_cm.resources.values.places import Named, Path, words_of
 
 _FOLDER_CLASSES = ("Folder", "MultiBranchProject")
 
@@ -57,9 +59,13 @@ def _store(source: Export, folder: str, contents: Contents) -> Iterator[dict[str
             entry["scope"] = "system"
         if description := get_text(live.find("description")):
             entry["description"] = description
-        yield entry | own
+        yield Named(entry | own, partial(_words, folder, identifier))
     for name in sorted(contents.domains.keys() - written):
         source.warn(f"the domain '{name}' of {place} is left out, as no credential is in it")
+
+
+def _words(folder: str, identifier: str, path: Path) -> list[str]:
+    return [*filter(None, folder.split("/")), identifier, *words_of(path)]
 
 
 def _domain(source: Export, name: str, definition: Element) -> str | dict[str, Any]:
@@ -71,14 +77,13 @@ def _domain(source: Export, name: str, definition: Element) -> str | dict[str, A
 
 def _own(source: Export, folder: str, identifier: str, live: Element) -> dict[str, Any] | None:
     """`kind` and what belongs to it. What the kind's attributes cannot say takes arguments."""
-    hint = (*filter(None, folder.split("/")), identifier)
     kind = kind_of(live)
     if kind and _expresses(kind, live):
-        return {"kind": kind.name, **_attributes(source, hint, kind, live)}
+        return {"kind": kind.name, **_attributes(source, folder, identifier, kind, live)}
     described = source.jenkins.bridge.ask(describing(folder, live))["arguments"]
     if "$xml" in described:
         return None
-    arguments = _referring(source, hint, {k: v for k, v in described.items() if k not in SHARED})
+    arguments = _tidy(source, {k: v for k, v in described.items() if k not in SHARED})
     return {"kind": arguments.pop("$class"), "arguments": arguments}
 
 
@@ -94,7 +99,9 @@ def _expresses(kind: Kind, live: Element) -> bool:
     )
 
 
-def _attributes(source: Export, hint: tuple[str, ...], kind: Kind, live: Element) -> dict[str, Any]:
+def _attributes(
+    source: Export, folder: str, identifier: str, kind: Kind, live: Element
+) -> dict[str, Any]:
     empty = source.jenkins.bridge.digest("")
     found: dict[str, Any] = {}
     for slot in kind.slots:
@@ -102,21 +109,19 @@ def _attributes(source: Export, hint: tuple[str, ...], kind: Kind, live: Element
         if slot.find(live) is None or (text if text != empty else "") == slot.default:
             continue
         name = "content_base64" if slot.form == "bytes" else slot.attribute
-        if text == empty:
-            found[name] = ""
-        elif slot.secret or (name == "username" and live.findtext("usernameSecret") == "true"):
-            found[name] = source.secret(*hint, name)
+        if name == "username" and text and live.findtext("usernameSecret") == "true":
+            found[name] = source.secret(*_words(folder, identifier, (name,)))
         else:
             found[name] = text == "true" if slot.form == "flag" else text
     return found
 
 
-def _referring(source: Export, hint: tuple[str, ...], value: Any) -> Any:
+def _tidy(source: Export, value: Any) -> Any:
     bridge = source.jenkins.bridge
     if isinstance(value, list):
-        return [_referring(source, (*hint, str(n)), item) for n, item in enumerate(value, 1)]
+        return [_tidy(source, item) for item in value]
     if not isinstance(value, dict):
-        return source.secret(*hint) if holds_secret(hint[-1], value) else value
+        return value
     binary: list[str] = []
     if "$class" in value and any(map(is_digest, value.values())):
         parameters = bridge.call("describe", **{"class": value["$class"]})["parameters"]
@@ -124,6 +129,5 @@ def _referring(source: Export, hint: tuple[str, ...], value: Any) -> Any:
     kept = {}
     for name, item in value.items():
         if name != "$symbol" and not blank(item, bridge.digest("")):
-            referred = _referring(source, (*hint, name), item)
-            kept[name] = {"$base64": referred} if name in binary else referred
+            kept[name] = {"$base64": item} if name in binary else _tidy(source, item)
     return kept

@@ -8,12 +8,10 @@ from typing import Any
 from lxml import etree
 
 from jenkins_cm.config_xml import Element, compare, parse, serialise, tidy
-from jenkins_cm.config_xml.comparison import path_of
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import holds_secret
 
 
 def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:
@@ -22,15 +20,12 @@ def exported(kind: type[Document], source: Export) -> Iterator[dict[str, Any]]:
         if xml is None:
             continue
         live = parse(xml, f"the live {kind.family} '{name}'")
-        hint = (kind.family, *name.split("/"))
         attributes = kind.as_attributes(source, name, live)
         if attributes is None or not _say_all(kind, name, attributes, live):
-            yield {kind.family: name, **_by_xml(kind, source, hint, live)}
+            kind.model_construct(name=name).complete(live, None)
+            file = source.file(f"{kind.family}s/{name}.xml", serialise(tidy(live)))
+            yield {kind.family: name, "config_file": file}
         elif attributes or not kind.comes_by_itself(name, live):
-            for variables in (each for each in attributes.values() if isinstance(each, dict)):
-                variables |= {
-                    k: source.secret(*hint, k) for k, v in variables.items() if holds_secret(k, v)
-                }
             yield {kind.family: name, **attributes}
 
 
@@ -51,16 +46,3 @@ def _say_all(kind: type[Document], name: str, attributes: dict[str, Any], live: 
         return False
     resource.complete(made, live)
     return not compare(made, live, keep=False)
-
-
-def _by_xml(
-    kind: type[Document], source: Export, hint: tuple[str, ...], live: Element
-) -> dict[str, Any]:
-    name = "/".join(hint[1:])
-    kind.model_construct(name=name).complete(live, None)
-    root, secrets = tidy(live), {}
-    for element in kind.secret_parts(root):
-        secrets[path_of(element)] = source.secret(*hint, str(element.tag))
-        element.text = None
-    entry = {"config_file": source.file(f"{kind.family}s/{name}.xml", serialise(root))}
-    return {**entry, "secrets": secrets} if secrets else entry

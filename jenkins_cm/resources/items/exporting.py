@@ -8,14 +8,13 @@ from typing import Any
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.config import parse_stored
 from jenkins_cm.resources.items.inventory import listing
 from jenkins_cm.resources.items.ownership import unmark
-from jenkins_cm.resources.items.restoring import address
 from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.places import Named, words_of
 
 # The types `credentials` and `view` export these.
 _OF_OTHER_TYPES = (
@@ -62,22 +61,5 @@ def _entry(source: Export, path: str, live: Element) -> dict[str, Any]:
         for element, _ in config_xml.select(live, [xpath]):
             if (parent := element.getparent()) is not None:
                 parent.remove(element)
-    root = config_xml.tidy(live)
-    secrets = {}
-    empty = source.jenkins.bridge.digest("")
-    found = config_xml.secret_elements(root)
-    for element in root.iter("*"):
-        # A password inside a URL or a key inside a script makes the whole text a secret.
-        if element in found or (not len(element) and config_xml.secret_texts(element)):
-            if secret_text(element) != empty:
-                secrets[address(element)] = source.secret(path, *_hint(element))
-            element.text, element[:] = None, []
-    entry: dict[str, Any] = {"job": path}
-    entry["config_file"] = source.file(f"jobs/{path}.xml", config_xml.serialise(root))
-    return entry | ({"secrets": secrets} if secrets else {})
-
-
-def _hint(element: Element) -> list[str]:
-    parent = element.getparent()
-    name = None if parent is None else parent.findtext("name")
-    return [name or element.tag]
+    file = source.file(f"jobs/{path}.xml", config_xml.serialise(config_xml.tidy(live)))
+    return Named({"job": path, "config_file": file}, lambda at: (path, *words_of(at)))

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, holds_secret
+from jenkins_cm.resources.values.changes import blank
+from jenkins_cm.resources.values.places import Named, Path, words_of
 
 
 def entries(
@@ -13,31 +14,27 @@ def entries(
 ) -> list[dict[str, Any]]:
     """By arguments, or by XML for a class that takes none. `live` is an answer of `read`."""
     entry: dict[str, Any] = {type_name: name}
-    tidy = _tidy(source, live["arguments"], (type_name,))
-    if tidy is None:
-        return []
+    tidy = _tidy(live["arguments"], source.jenkins.bridge.digest(""))
     if "$xml" in tidy:
         return [entry | {"config_file": source.file(f"{type_name}.xml", live["xml"] + "\n")}]
     del tidy["$class"]
-    return [entry | {"arguments": tidy} if tidy else entry]
+
+    def words(path: Path) -> list[str]:
+        """A list mostly has one item, which needs no number."""
+        return [type_name, *words_of(tuple(key for key in path if key != 0))]
+
+    return [Named(entry | {"arguments": tidy}, words) if tidy else entry]
 
 
-def _tidy(source: Export, value: Any, path: tuple[str, ...]) -> Any:
+def _tidy(value: Any, empty: str) -> Any:
     if isinstance(value, list):
-        numbers = [(str(number),) if number > 1 else () for number in range(1, len(value) + 1)]
-        return [_tidy(source, item, path + at) for item, at in zip(value, numbers, strict=True)]
-    if holds_secret(path[-1], value):
-        return source.secret(*path)
+        return [_tidy(item, empty) for item in value]
     if not isinstance(value, dict):
         return value
     if xml := value.get("$xml"):
-        if "{hmac:" in xml:
-            source.warn(f"{'/'.join(path)} is left out: {value['$class']} has a secret in its XML")
-            return None
         return {"$xml": xml} if xml.count("<") > 1 else {"$class": value["$class"]}
-    empty = source.jenkins.bridge.digest("")
     return {
-        name: _tidy(source, item, (*path, name))
+        name: _tidy(item, empty)
         for name, item in value.items()
         if name != "$symbol" and not blank(item, empty)
     }

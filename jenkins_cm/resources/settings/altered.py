@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.resources.values.changes import blank, holds_secret
+from jenkins_cm.resources.values.changes import blank
 from jenkins_cm.resources.values.overlay import label
 from jenkins_cm.scalars import leaves, truth
-from jenkins_cm.secrets import is_digest, name_at
+from jenkins_cm.secrets import holds_secret, is_digest, name_at
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-from jenkins_cm.controller import Call, is_digest
+from jenkins_cm.controller import Call
 from jenkins_cm.resources.settings import core
 from jenkins_cm.resources.settings.known import defaults_of, not_settings
 from jenkins_cm.resources.settings.live_state import configuration
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank, changes, holds_secret
+from jenkins_cm.resources.values.changes import blank, changes
 from jenkins_cm.resources.values.overlay import label
+from jenkins_cm.resources.values.places import Named, Path
 from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import has_digest, is_digest
 
 _Argument = tuple[str, str, Any]
 """A class, one of its arguments, and a value of it."""
@@ -39,7 +42,17 @@ def exported(source: Export) -> Iterator[dict[str, Any]]:
         if not saved[name]:
             values = {field: values[field] for field in values.keys() & {"installations"}}
         if values := dict(_Exporter(source, name, root_url).fields(answer.ok["class"], values)):
-            yield {"setting": name, "values": values}
+            yield Named({"setting": name, "values": values}, partial(_words, name, values))
+
+
+def _words(name: str, value: Any, path: Path) -> list[str]:
+    """For a secret's variable. An item of a list goes by its own name, where it has one."""
+    words = ["global" if name == core.JENKINS else name.rpartition(".")[2].partition("$")[0]]
+    for key in path[1:]:
+        value = value[key]
+        if (name, key) != (core.JENKINS, core.ENVIRONMENT):
+            words.append(key if isinstance(key, str) else label(value) or str(key + 1))
+    return words
 
 
 class _Exporter:
@@ -63,13 +76,13 @@ class _Exporter:
                 continue
             if self._name == core.JENKINS and field == core.NODE_PROPERTIES:
                 if variables := core.environment_of(live):
-                    yield core.ENVIRONMENT, self._without_secrets(variables, [])
+                    yield core.ENVIRONMENT, variables
                 if not (live := core.other_properties(live)):
                     continue
             if blank(live, self._empty):
                 yield field, [] if isinstance(defaults[field], list) else ""
             elif (value := self._shortest(field, live)) is not None:
-                yield field, self._without_secrets(value, [field])
+                yield field, value
             else:
                 self._source.warn(
                     f"setting:{self._name}: '{field}' is left out, as it cannot be declared exactly"
@@ -80,7 +93,7 @@ class _Exporter:
 
     def _shortest(self, field: str, live: Any) -> Any:
         """The briefest spelling from which the controller builds the same value; None if none."""
-        if any("{hmac:" in str(leaf) and not is_digest(leaf) for leaf in leaves(live)):
+        if any(has_digest(str(leaf)) and not is_digest(leaf) for leaf in leaves(live)):
             return None
         if not any(isinstance(one, dict) for one in (live if isinstance(live, list) else [live])):
             return live
@@ -123,23 +136,6 @@ class _Exporter:
             del kept["$class"]
             return {value["$symbol"]: kept} if kept else value["$symbol"]
         return kept
-
-    def _without_secrets(self, value: Any, path: list[str]) -> Any:
-        if isinstance(value, dict):
-            return {key: self._without_secrets(item, [*path, key]) for key, item in value.items()}
-        if isinstance(value, list):
-            return [
-                self._without_secrets(item, [*path, label(item) or str(number)])
-                for number, item in enumerate(value, 1)
-            ]
-        if value == self._empty:
-            return ""
-        if not isinstance(value, str) or not value:
-            return value
-        if holds_secret(path[-1], value):
-            title = "global" if self._name == core.JENKINS else self._name.rpartition(".")[2]
-            return self._source.secret(title.partition("$")[0], *path)
-        return value
 
 
 def _key(described: dict[str, Any], name: str) -> _Argument:

@@ -7,14 +7,7 @@ from typing import Any
 
 from jenkins_cm.change import Change, Value
 from jenkins_cm.resources.values.overlay import label
-from jenkins_cm.secrets import is_digest, is_secret, name_at, name_in, plain_spans
-
-
-def holds_secret(name: str, value: Any) -> bool:
-    """Whether a live value must not be written out."""
-    return isinstance(value, str) and bool(
-        is_digest(value) or is_secret(name, value) or plain_spans(value)
-    )
+from jenkins_cm.secrets import is_digest, is_secret, name_at, name_in
 
 
 def named_secrets(value: Any, name: str = "") -> Iterator[str]:
