@@ -36,6 +36,8 @@ Map settable(object) {
     found
 }
 
+boolean isMany(value) { value instanceof Collection || value instanceof Object[] }
+
 Map converted(object, Map values, Map fields) {
     refuseUnknown(values.keySet(), fields.keySet(), object.getClass())
     values.collectEntries { name, value ->
@@ -55,8 +57,7 @@ Map converted(object, Map values, Map fields) {
             }
         }
         def built = convert(given, fields[name].type, name)
-        boolean many = built instanceof Collection || built instanceof Object[]
-        [name, convert(many ? built.collect(asSaved) : asSaved(built), fields[name].type, name)]
+        [name, convert(isMany(built) ? built.collect(asSaved) : asSaved(built), fields[name].type, name)]
     }
 }
 
@@ -138,7 +139,7 @@ void assign(object, String name, value, Map setter, call, List undo) {
     }
     def old = valueOf(object, name)
     def (shown, stored) = [describe(old, name), lasting(object)]
-    if (old instanceof List) old = new ArrayList(old)
+    if (isMany(old)) old = convert(old.collect { ['$held': it] }, setter.type, name)
     if (isA(old, SECRET) && setter.type.resolve() == String) old = old.plainText
     // For a field that is not set, a getter may give a default or a placeholder.
     def unset = field(object.getClass(), name)?.with { it.get(object) == null ? it : null }
