@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from jenkins_cm.sandbox.model.names import caseless
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
@@ -43,7 +44,7 @@ def _migrate_list(view: Node) -> None:
     if status := view.remove("statusFilter"):
         view.child("jobFilters").children += [Node("hudson.views.StatusFilter", children=[status])]
     if names := view.find("jobNames"):
-        distinct = {(each.text or "").lower(): each for each in reversed(names.all("string"))}
+        distinct = {caseless(each.text or ""): each for each in reversed(names.all("string"))}
         comparator = [
             Node("comparator", attributes={"class": "java.lang.String$CaseInsensitiveComparator"})
             for _ in names.all("comparator")

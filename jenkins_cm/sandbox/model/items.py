@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 from jenkins_cm.sandbox.model.approval import queue_for_approval
 from jenkins_cm.sandbox.model.cipher import CIPHERTEXT
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
+from jenkins_cm.sandbox.model.names import caseless
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
 from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
 
@@ -86,7 +87,7 @@ class Item:
 
     def key(self, name: str) -> str:
         """Letter case is ignored at the top level only, not in a folder that was made from XML."""
-        return name if self.id else name.lower()
+        return name if self.id else caseless(name)
 
     def child(self, name: str) -> Item | None:
         return self.children.get(self.key(name))
@@ -186,7 +187,7 @@ class Items:
         for name in filter(None, full_name.split("/")):
             child = item.child(name)
             if child is None and any_case and item.id:
-                alike = (each for key, each in item.children.items() if key.lower() == name.lower())
+                alike = (each for key, each in item.children.items() if caseless(key) == caseless(name))
                 child = next(alike, None)
             if child is None:
                 return None

@@ -8,6 +8,7 @@ from jenkins_cm.sandbox.classes.folders import view_owner
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.items import FOLDER, Item, good_name
 from jenkins_cm.sandbox.model.jenkins import Jenkins
+from jenkins_cm.sandbox.model.names import caseless
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import class_of
 
@@ -70,13 +71,13 @@ class Views:
             return self._owner.sorted_children()
         recurse = view.value("recurse") == "true"
         candidates = self._owner.descendants() if recurse else self._owner.sorted_children()
-        named = {(each.text or "").lower() for each in view.all("jobNames/string")}
+        named = {caseless(each.text or "") for each in view.all("jobNames/string")}
         pattern = re.compile(view.value("includeRegex") or "")
         by_name = {item.full_name.removeprefix(_prefix(self._owner)): item for item in candidates}
         return [
             item
             for name, item in by_name.items()
-            if name.lower() in named or pattern.fullmatch(name)
+            if caseless(name) in named or pattern.fullmatch(name)
         ]
 
     def _put(self, name: str, view: Node) -> None:
