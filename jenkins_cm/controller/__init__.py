@@ -8,11 +8,12 @@ from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.controller import Controller, Overview, Plugin
 from jenkins_cm.controller.doctor import Finding, diagnose
 from jenkins_cm.controller.protocol import Answer, BridgeError, Call, UnknownClass, is_digest
-from jenkins_cm.controller.reply import Forbidden, NotFound, Refused, Reply
+from jenkins_cm.controller.reply import Blocked, Forbidden, NotFound, Refused, Reply
 from jenkins_cm.controller.rest import Rest
 
 __all__ = [
     "Answer",
+    "Blocked",
     "Bridge",
     "BridgeError",
     "Call",

@@ -15,7 +15,7 @@ from jenkins_cm.controller import contact, routes
 from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.contact import Contact, Session
 from jenkins_cm.controller.gate import Gate
-from jenkins_cm.controller.reply import Forbidden, NotFound, Refused, Reply
+from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound, Refused, Reply
 from jenkins_cm.controller.wire import Broken, TooLarge
 from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown
 
@@ -215,6 +215,10 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                     time.sleep(pauses.pop(0))
                 elif may_renew and self._renew(session):
                     renewals += 1
+                elif broken.kind == "lost":
+                    raise Dropped(
+                        f"{request} failed: {broken}; check any proxy in front of Jenkins"
+                    ) from None
                 else:
                     raise ControllerError(
                         f"{request} failed: {broken}; check the controller's load, or raise timeout"
@@ -243,34 +247,60 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
 
     def _accepted(self, request: _Request, reply: Reply) -> Reply:
         status = reply.status
-        if 200 <= status < 300:
-            if reply.is_page:
-                raise ControllerError(
-                    f"{request} was answered with a web page, such as a login form, in place of "
-                    "Jenkins' answer; let API requests pass any single sign-on"
-                )
-            return reply
-        if 300 <= status < 400:
+        if status >= 400:
+            raise self._failure(request, reply)
+        if status >= 300:
             if not request.reads and reply.confirms_write(self.server):
                 return reply
-            raise ControllerError(f"{request} was not done: {reply.redirect_advice(self.server)}")
+            advice = reply.redirect_advice(self.server)
+            if not request.reads and reply.may_follow_write(self.server):
+                raise OutcomeUnknown(f"{request} may or may not have been done: {advice}")
+            raise Blocked(f"{request} was not done: {advice}", status)
+        if not reply.is_page:
+            return reply
+        # After a write, it may also be a proxy that has followed Jenkins' redirect.
+        text = (
+            f"{request} was answered with a web page, such as a login form, in place of "
+            "Jenkins' answer; let API requests pass any proxy or single sign-on"
+        )
+        raise Blocked(text, status) if request.reads else OutcomeUnknown(text)
+
+    def _failure(self, request: _Request, reply: Reply) -> ControllerError:
+        status = reply.status
+        if status == 404:
+            return NotFound(f"{request}: there is no such thing, or this login may not see it", 404)
+        if status == 413:
+            return Blocked(
+                f"{request} failed with 413: its {len(request.body or b''):,} bytes are too many "
+                "for the proxy in front of Jenkins; raise its limit (nginx: client_max_body_size)",
+                status,
+            )
+        if status < 500 and status not in (408, 429) and not reply.is_jenkins_refusal:
+            if status == 400:
+                return Refused(f"{request} failed with 400", status)
+            return Blocked(
+                f"{request} was refused with {status} by a proxy or firewall in front of Jenkins; "
+                "let it through there",
+                status,
+            )
         if status == 401:
-            raise self._contact.refused_login()
+            return self._contact.refused_login(reply)
+        if status == 403 and self.connection.has_login and reply.was_anonymous:
+            return Blocked(f"{request}: {self._contact.login_not_seen()}", status)
         if status == 403 and not reply.wants_crumb:
             who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
             needed = reply.missing_permission
             lack = f"is missing the {needed} permission" if needed else "is not allowed this"
-            raise Forbidden(f"{request}: {who} {lack}; grant it, or use another login", status)
-        if status == 404:
-            raise NotFound(f"{request}: there is no such thing, or this login may not see it", 404)
-        if status in contact.DOWN and not request.reads and not reply.is_starting:
-            raise _unknown(request, f"a gateway answered {status}")
+            return Forbidden(f"{request}: {who} {lack}; grant it, or use another login", status)
+        if status > 501 and not request.reads and not reply.is_starting:
+            return _unknown(request, f"a gateway answered {status}")
         advice = {
-            403: "Jenkins accepts no crumb; let cookies through any proxy, or use an API token",
-            413: "the request is too large; raise the limit of the proxy in front of Jenkins",
+            403: "Jenkins accepts no crumb; let cookies through any proxy, and the crumb's header "
+            "too, or use an API token",
             429: "too many requests; lower --parallel",
         }.get(status, reply.reason)
-        raise Refused(f"{request} failed with {status}" + (f": {advice}" if advice else ""), status)
+        text = f"{request} failed with {status}" + (f": {advice}" if advice else "")
+        return Refused(text, status)
 
 
 def _unknown(request: _Request, cause: str) -> OutcomeUnknown:

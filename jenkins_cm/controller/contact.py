@@ -109,7 +109,18 @@ class Contact:
             return old
         return old.after(reply)
 
-    def refused_login(self) -> ControllerUnusable:
+    def login_not_seen(self) -> str:
+        return (
+            f"Jenkins takes '{self.connection.username}' for anonymous, so a proxy strips the "
+            "login, or Jenkins has no security realm; let the Authorization header through"
+        )
+
+    def refused_login(self, reply: Reply) -> ControllerUnusable:
+        if "www-authenticate" in reply.headers and not reply.is_jenkins_refusal:
+            return ControllerUnusable(
+                f"A proxy in front of {self.url} asks for a login of its own; let API requests "
+                "pass it, or give it its headers in JENKINS_API_EXTRA_HEADERS."
+            )
         page = self._anonymously("login")
         if page and b"initialAdminPassword" in page.body:
             return ControllerUnusable(
@@ -121,6 +132,8 @@ class Contact:
                 f"Jenkins at {self.url} needs a login; set the controller's username and token, "
                 "or JENKINS_USER_ID and JENKINS_API_TOKEN."
             )
+        if reply.was_anonymous:
+            return ControllerUnusable(f"At {self.url}, {self.login_not_seen()}.")
         secret = "password" if self.connection.uses_password else "API token"
         return ControllerUnusable(
             f"Jenkins at {self.url} refuses the {secret} of '{self.connection.username}'; "
@@ -199,8 +212,13 @@ class Contact:
                 f"'{self.connection.username}' is missing the {reply.missing_permission} "
                 f"permission at {self.url}; grant it, or use another login."
             )
-        if reply.status == 401 or (reply.status == 403 and reply.from_jenkins):
-            raise self.refused_login()
+        if reply.status == 401 or (reply.status == 403 and reply.is_jenkins_refusal):
+            raise self.refused_login(reply)
+        if reply.status == 403:
+            raise ControllerUnusable(
+                f"A proxy or firewall refuses requests to {self.url} (403); "
+                "check the url, and let API requests through."
+            )
         if 300 <= reply.status < 400:
             raise ControllerUnusable(reply.redirect_advice(self.url) + ".")
         if reply.status == 200 and not reply.is_page:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+import zlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -100,6 +101,14 @@ def parse_answers(text: str, count: int) -> list[Answer]:
         entries = None
     if not (isinstance(entries, list) and len(entries) == count and all(map(_is_answer, entries))):
         raise Garbled("the bridge's answer was cut off or changed on its way; run again")
+    # The loader returns a checksum. XML that was rewritten on its way must not be written back.
+    answer = text[start : end + len(_CLOSE) + 1]
+    checksum = re.match(r"Result: (\d{1,10})\r?\n", text[start + len(answer) :])
+    if checksum and int(checksum[1]) != zlib.crc32(answer.encode()):
+        raise Garbled(
+            "a proxy in front of Jenkins rewrites the text of its answers; "
+            "limit that rewriting to HTML pages"
+        )
     return [Answer(entry.get("ok"), entry.get("error")) for entry in entries]
 
 

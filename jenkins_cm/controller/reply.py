@@ -18,9 +18,11 @@ _STARTING = re.compile(
     rb"Jenkins is (getting ready|restarting)|Starting Jenkins|Restarting Jenkins"
 )
 _PAGE = re.compile(rb"\s*<(!doctype\s+html|html)[\s>]", re.IGNORECASE)
+_ANONYMOUS = re.compile(rb"http-equiv='refresh'.{0,5000}Authentication required", re.DOTALL)
 _MARKUP = re.compile(r"<(script|style|head)\b.*?</\1>|<[^>]*>", re.DOTALL)
 # Where Jenkins sends a browser after a write that succeeded.
 _AFTER_WRITE = frozenset({"", "job", "view", "computer", "manage", "queue"})
+_OWN_PAGE = re.compile(r"/(job|view|computer|credentials/store)/")
 
 
 class Refused(ControllerError):
@@ -37,6 +39,14 @@ class NotFound(Refused):
 
 class Forbidden(Refused):
     """The login lacks a permission."""
+
+
+class Blocked(Forbidden):
+    """A proxy, a firewall or a single sign-on answered in Jenkins' place."""
+
+
+class Dropped(ControllerError):
+    """The connection broke at each attempt of one read, while Jenkins answered others."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +82,25 @@ class Reply:
     @property
     def from_jenkins(self) -> bool:
         return "x-jenkins" in self.headers
+
+    @property
+    def is_jenkins_refusal(self) -> bool:
+        """Of a 4xx: whether Jenkins made it, and not a proxy. A proxy may strip its headers."""
+        if self.status == 401:
+            return 'realm="Jenkins"' in self.headers.get("www-authenticate", "")
+        return bool(
+            self.from_jenkins
+            or "x-error" in self.headers
+            or self.wants_crumb
+            or self.was_anonymous
+            or self.missing_permission
+            or re.search(rb"<td>Stapler</td>|jenkins-skip-link", self.body)
+        )
+
+    @property
+    def was_anonymous(self) -> bool:
+        """Of a 403: whether Jenkins saw no login. To a wrong one it answers 401."""
+        return bool(_ANONYMOUS.search(self.body))
 
     @property
     def is_page(self) -> bool:
@@ -130,12 +159,21 @@ class Reply:
         found = re.search(r"\bError (.{1,300}?)(?: REST API| Jenkins \d|$)", self._words())
         return found[1] if found and self.from_jenkins else ""
 
+    def may_follow_write(self, base_url: str) -> bool:
+        """False for a redirect that asks to send the same request elsewhere."""
+        route = self.url.partition("?")[0].removeprefix(base_url).rstrip("/")
+        same = self.location.partition("?")[0].rstrip("/").endswith("/" + route)
+        return self.status in (302, 303) and not same
+
     def confirms_write(self, base_url: str) -> bool:
         """Whether this redirect is Jenkins' way of saying "done", and not a proxy's "go away"."""
+        if not self.may_follow_write(base_url):
+            return False
         target = self.location.partition("?")[0]
         asked = self.url.partition("?")[0]
-        if self.status not in (302, 303) or target.rstrip("/") == asked.rstrip("/"):
-            return False
+        # Behind a proxy, Jenkins may have another idea of its scheme, host and context path.
+        if _OWN_PAGE.search(urlsplit(target + "/").path):
+            return True
         target, base = (_without_default_port(url) for url in (target + "/", base_url))
         section = target.removeprefix(base).partition("/")[0]
         own_section = asked.removeprefix(base_url).partition("/")[0]

@@ -158,7 +158,7 @@ class Sandbox:
     def _answer(self, request: Request, connection: Connection) -> None:
         ours = f"{request.path}/".startswith(f"{self.prefix}/")
         request.path = request.path.removeprefix(self.prefix) if ours else request.path
-        request.write = is_write(request)
+        request.write = is_write(self._jenkins, request)
         logged = replace(request, headers={}, body=b"")
         with self._lock:
             self.requests.append(logged)

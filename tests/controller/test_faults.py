@@ -40,6 +40,7 @@ LASTING = PASSING | {
     "redirect to login": {"status": 302, "headers": {"Location": "/jenkins/login?from=x"}},
 }
 LOST = {name: PASSING[name] for name in ("502", "503", "504", "reset", "stall", "cut off")}
+LOST["a CDN's timeout"] = {"status": 524}
 
 
 @pytest.mark.parametrize("fault", PASSING.values(), ids=PASSING)
@@ -157,9 +158,6 @@ def test_a_crumb_that_is_never_accepted_is_not_renewed_for_ever(server):
             "to http://ci.example.org/jenkins/;",
         ),
         (307, "/ci/job/app/doDelete", "to https://ci.example.org/ci/; use"),
-        (302, "https://sso.example.org/", "to https://sso.example.org/,"),
-        (302, "/jenkins/securityRealm/commenceLogin?from=x", "commenceLogin,"),
-        (302, "/oauth2/start", "/oauth2/start,"),
         (302, "/jenkins/job/app/doDelete/", "was not done"),
     ],
 )
@@ -172,7 +170,19 @@ def test_a_redirected_write_is_not_reported_done(server, status, location, named
 
 
 @pytest.mark.parametrize(
-    "location", ["/jenkins/", "/jenkins", "../other", "https://ci.example.org:443/jenkins/view/a/"]
+    "location",
+    ["https://sso.example.org/", "/jenkins/securityRealm/commenceLogin", "/oauth2/start", "/"],
+)
+def test_a_redirect_that_may_be_a_sign_on_or_jenkins_own_leaves_the_write_unknown(server, location):
+    server.post(URL + "job/app/doDelete", status=302, headers={"Location": location + "?/job/x"})
+    with pytest.raises(OutcomeUnknown, match=f"{location}, which is not followed"):
+        controller().rest.delete_item("app")
+    assert len(server.calls) == 2
+
+
+@pytest.mark.parametrize(
+    "location",
+    ["/jenkins/", "/jenkins", "../other", "https://ci.example.org:443/jenkins/", "http://in/job/a"],
 )
 def test_the_redirect_that_ends_a_write_is_success_and_is_not_followed(server, location):
     server.post(URL + "job/app/doDelete", status=302, headers={"Location": location})
@@ -182,7 +192,7 @@ def test_the_redirect_that_ends_a_write_is_success_and_is_not_followed(server, l
 
 def test_a_write_answered_by_a_login_page_is_not_reported_done(server):
     server.post(CONFIG, body=LOGIN_PAGE, content_type="text/html")
-    with pytest.raises(ControllerError, match="web page"):
+    with pytest.raises(OutcomeUnknown, match="web page"):
         controller().rest.update_item("app", XML)
 
 

@@ -31,7 +31,7 @@ UNUSABLE = {
     ),
     "sign-on page": ({"body": LOGIN_PAGE}, "answers with a web page"),
     "another API": ({"json": {"status": "ok"}}, "is not the root of a Jenkins"),
-    "a firewall": ({"status": 403}, "is not the root of a Jenkins (it answers 403)"),
+    "a firewall": ({"status": 403}, "A proxy or firewall refuses requests"),
     "wrong path": ({"status": 404}, "any context path"),
     "dead gateway": ({"status": 502}, "cannot be reached (it answers 502)"),
     "moved": (

@@ -9,7 +9,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jenkins_cm.controller import Answer, BridgeError, Call, bridge
+from jenkins_cm.controller import Answer, BridgeError, Call
+from jenkins_cm.controller.bridge.console import LOADER
 from jenkins_cm.controller.bridge.groovy import source
 from jenkins_cm.controller.protocol import READING_VERBS, Garbled, parse_answers
 from jenkins_cm.errors import JenkinsCmError, NotReady
@@ -34,13 +35,8 @@ def calls_in(request):
     return json.loads(parse_qs(request.body.decode())["payload"][0])["calls"]
 
 
-def echo(server, limit=10**9):
-    def answer(request):
-        if len(request.body) > limit:
-            return 413, {}, ""
-        return 200, {}, answers(*calls_in(request))
-
-    server.add_callback("POST", SCRIPT, answer)
+def echo(server):
+    server.add_callback("POST", SCRIPT, lambda request: (200, {}, answers(*calls_in(request))))
 
 
 @seeded
@@ -91,7 +87,7 @@ def test_values_travel_only_as_data(server):
     text = "'\"${System.exit(0)}\\ a+b=c&d;%41 é\U0001f600\r\n\x1b"
     assert controller().bridge.call("user", id=text)["id"] == text
     form = parse_qs(sent(server, SCRIPT)[0].body.decode())
-    assert (form["script"], form["source"]) == ([bridge.LOADER], [source()])
+    assert (form["script"], form["source"]) == ([LOADER], [source()])
 
 
 def test_the_source_is_sent_once_and_again_only_when_the_controller_has_lost_it(server):
@@ -101,13 +97,6 @@ def test_the_source_is_sent_once_and_again_only_when_the_controller_has_lost_it(
     assert [jenkins.bridge.call("delete_user", id="x") for _ in range(3)] == [1, 2, 3]
     with_source = ["source" in parse_qs(one.body.decode()) for one in sent(server, SCRIPT)]
     assert with_source == [True, False, False, True]
-
-
-def test_a_batch_is_split_to_fit_a_form_limit(server):
-    echo(server, limit=200_000)
-    calls = [Call("round_trip", xml=str(number) * 5000) for number in range(60)]
-    got = [answer.value()["xml"] for answer in controller().bridge.batch(calls)]
-    assert got == [str(number) * 5000 for number in range(60)]
 
 
 def test_announced_reads_share_a_request_until_something_is_written(server):

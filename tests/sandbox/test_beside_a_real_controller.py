@@ -13,7 +13,8 @@ import re
 import pytest
 import yaml
 
-from jenkins_cm.controller.bridge import LOADER, PRESERVED
+from jenkins_cm.controller.bridge import PRESERVED
+from jenkins_cm.controller.bridge.console import LOADER
 from jenkins_cm.controller.bridge.groovy import source
 from tests.contract.target import open_target
 from tests.sandbox.calls import KEY

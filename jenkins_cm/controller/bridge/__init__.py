@@ -2,49 +2,30 @@
 
 from __future__ import annotations
 
-import hashlib
 import hmac
 import json
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from jenkins_cm.controller.bridge.groovy import source
+from jenkins_cm.controller.bridge.console import Console
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
-from jenkins_cm.controller.reply import Refused
+from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import OutcomeUnknown
 
 if TYPE_CHECKING:
     from jenkins_cm.controller.client import Client
 
-# Compiling the bridge takes far longer than running it, and each compiled script is a new class in
-# the controller's memory. So the console gets only this, and the class is kept.
-LOADER = """\
-// jenkins-cm bridge 1
-def stapler = org.kohsuke.stapler.Stapler
-def request = stapler.methods.name.contains('getCurrentRequest2') ?
-    stapler.currentRequest2 : stapler.currentRequest
-def context = request.servletContext
-def kept = context.getAttribute('jenkins-cm.bridge')
-def build = request.getParameter('build')
-if (kept == null || kept[0] != build) {
-    def source = request.getParameter('source')
-    if (source == null) return 'jenkins-cm needs its source'
-    kept = [build, new GroovyClassLoader(stapler.classLoader).parseClass(source, 'bridge.groovy')]
-    context.setAttribute('jenkins-cm.bridge', kept)
-}
-out.print(kept[1].newInstance().answer(request.getParameter('payload')))
-"""
 PRESERVED = (
     "hudson.diagnosis.OldDataMonitor",
     "org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval",
 )
 """Extensions that take note of what is merely loaded."""
 REQUEST_CHARS = 600_000
-"""Jenkins' own server takes a form of any size; nginx stops at 1 MB unless told otherwise."""
+"""Of calls in one payload. So many usually fit into one request."""
 PAGE_ITEMS = 2_000
 PAGE_CHARS = 8_000_000
 MOST_USERS = 100
@@ -74,8 +55,7 @@ class Bridge:
         self._client = client
         self._on_write = on_write
         self._key = os.urandom(32)
-        self._request_chars = REQUEST_CHARS
-        self._compiled = False
+        self._console = Console(client)
         self._lock = threading.Lock()
         self._fetching = threading.Lock()
         self._expected: dict[str, Call] = {}
@@ -121,10 +101,12 @@ class Bridge:
             writes = self._client().writes
             if expected:
                 wanted = {call.json: call for call in calls} | expected
-                answers = dict(zip(wanted, self._send_all(list(wanted.values())), strict=True))
-                with self._lock:
-                    self._early.update((text, (writes, answers[text])) for text in expected)
-                return [answers[call.json] for call in calls]
+                # A firewall may object to one call, which must not take the others with it.
+                with suppress(Blocked):
+                    answers = dict(zip(wanted, self._send_all(list(wanted.values())), strict=True))
+                    with self._lock:
+                        self._early.update((text, (writes, answers[text])) for text in expected)
+                    return [answers[call.json] for call in calls]
             with self._lock:
                 early = [self._early.get(call.json) for call in calls]
         found = [entry[1] if entry and entry[0] == writes else None for entry in early]
@@ -177,14 +159,7 @@ class Bridge:
     def _send_all(self, calls: Sequence[Call]) -> list[Answer]:
         answers: list[Answer] = []
         while len(answers) < len(calls):
-            group = self._group(calls[len(answers) :])
-            try:
-                answers += self._send(group)
-            except Refused as refusal:
-                # Past a form limit, nginx and Tomcat answer 413 and Jetty 400, with nothing run.
-                if refusal.status not in (400, 413) or len(group) == 1:
-                    raise
-                self._request_chars = sum(len(call.json) for call in group) // 2
+            answers += self._send(self._group(calls[len(answers) :]))
         return answers
 
     def _group(self, calls: Sequence[Call]) -> Sequence[Call]:
@@ -192,7 +167,7 @@ class Bridge:
         for count, call in enumerate(calls):
             size += len(call.json)
             users += call.verb in ("user", "set_user")
-            if count and (size > self._request_chars or users > MOST_USERS):
+            if count and (size > REQUEST_CHARS or users > MOST_USERS):
                 return calls[:count]
         return calls
 
@@ -209,22 +184,12 @@ class Bridge:
         return parse_answers(self._post(calls, payload), len(calls))
 
     def _post(self, calls: Sequence[Call], payload: str) -> str:
-        client = self._client()
-        for with_source in (not self._compiled, True):
-            text = client.request(
-                "POST",
-                "scriptText",
-                _fixed_fields(with_source=with_source) + b"payload=" + _form_value(payload),
-                "application/x-www-form-urlencoded; charset=UTF-8",
-                reads=all(call.reads for call in calls),
-                alone=any(call.verb == "secure" for call in calls),
-                timeout=client.timeout + sum(map(_extra_time, calls)),
-            ).text
-            # Jenkins has restarted, or another version has used it. No call has run.
-            if not text.startswith("Result: jenkins-cm needs its source"):
-                break
-        self._compiled = True
-        return text
+        return self._console.send(
+            payload,
+            reads=all(call.reads for call in calls),
+            alone=any(call.verb == "secure" for call in calls),
+            timeout=self._client().timeout + sum(map(_extra_time, calls)),
+        )
 
 
 def _extra_time(call: Call) -> float:
@@ -232,19 +197,3 @@ def _extra_time(call: Call) -> float:
         return 0.0
     own = json.loads(call.json).get("timeout") if call.verb == "run" else None
     return float(own or SLOW_TIMEOUT)
-
-
-@cache
-def _fixed_fields(*, with_source: bool) -> bytes:
-    fields = {"script": LOADER, "build": hashlib.sha256(source().encode()).hexdigest()}
-    if with_source:
-        fields["source"] = source()
-    return b"".join(b"%s=%s&" % (name.encode(), _form_value(text)) for name, text in fields.items())
-
-
-def _form_value(text: str) -> bytes:
-    """Escapes only what a form parser reads: `quote` is slow, and makes XML half as large again."""
-    data = text.encode("ascii")
-    for special in b"%&+=;\r\n":
-        data = data.replace(bytes([special]), b"%%%02X" % special)
-    return data.replace(b" ", b"+")

@@ -34,6 +34,12 @@ String sha256(File file) {
     sum.digest().encodeHex().toString()
 }
 
+// Before 2.449 Jenkins has no such question, and always does.
+boolean loadsDynamically() {
+    def lifecycle = type('hudson.lifecycle.Lifecycle').get()
+    !lifecycle.respondsTo('supportsDynamicLoad') || lifecycle.supportsDynamicLoad()
+}
+
 Map manifest(File archive) {
     def jar = null
     try {
@@ -42,8 +48,7 @@ Map manifest(File archive) {
         [name: values.getValue('Short-Name'),
             version: values.getValue('Plugin-Version')?.tokenize()?.first(),
          required_core: values.getValue('Jenkins-Version'),
-         loadable: values.getValue('Support-Dynamic-Loading') != 'false' &&
-             type('hudson.lifecycle.Lifecycle').get().supportsDynamicLoad(),
+         loadable: values.getValue('Support-Dynamic-Loading') != 'false' && loadsDynamically(),
          dependencies: (values.getValue('Plugin-Dependencies') ?: '').tokenize(',').collect {
              def parts = it.trim().tokenize(':;')
              [name: parts[0], version: parts[1], optional: it.contains('resolution:=optional')]

@@ -6,7 +6,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterable
 
-from jenkins_cm.controller import Answer, Call
+from jenkins_cm.controller import Answer, Blocked, Call
 from jenkins_cm.resources.turn import Turn
 
 
@@ -32,7 +32,11 @@ class RoundTrips:
             if _key(call) not in self._answers:
                 calls = {_key(each): each for each in (call, *upcoming())}
                 new = {key: each for key, each in calls.items() if key not in self._answers}
-                self._answers.update(zip(new, self._bridge.batch([*new.values()]), strict=True))
+                try:
+                    self._answers.update(zip(new, self._bridge.batch([*new.values()]), strict=True))
+                except Blocked:
+                    # A firewall objects to one of the configs, which is to fail alone.
+                    (self._answers[_key(call)],) = self._bridge.batch([call])
             return self._answers[_key(call)]
 
 

@@ -38,6 +38,8 @@ class Jenkins:
         self.boot_id = secrets.token_hex(4)
         self.quieting_down = False
         self.restart_requested = False
+        self.uploads: dict[str, str] = {}
+        """What the bridge has been sent in parts, and has not yet run."""
         if home.read("key") is None:
             home.write("key", secrets.token_hex(32))
         self.cipher = Cipher(bytes.fromhex(home.read("key")))

@@ -42,7 +42,7 @@ def login_page(call: Call) -> Response:
     return page(200, "Sign in", "The sandbox has no sign-in form. Send a login with each request.")
 
 
-@route("POST", "/j_spring_security_check", public=True, writes=lambda _: False)
+@route("POST", "/j_spring_security_check", public=True, writes=lambda *_: False)
 def sign_in(call: Call) -> Response:
     """A session would spare Jenkins a slow password check. Here that check is quick."""
     raise Refusal(404)

@@ -20,11 +20,11 @@ CRUMB_FIELD = "Jenkins-Crumb"
 _COOKIE = "JSESSIONID.5a4db0c5"
 
 
-def is_write(request: Request) -> bool:
+def is_write(jenkins: Jenkins | None, request: Request) -> bool:
     if request.method in ("GET", "HEAD"):
         return False
     found = find_route(request)
-    return found[0].writes(request) if found and found[0].writes else True
+    return found[0].writes(jenkins, request) if jenkins and found and found[0].writes else True
 
 
 def respond(jenkins: Jenkins, request: Request, prefix: str) -> Response:

@@ -63,6 +63,7 @@ def item_path(item: Item) -> str:
 
 
 Handler = Callable[[Call], Response | Bean]
+Writes = Callable[[Jenkins, Request], bool]
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,14 +72,14 @@ class Route:
     pattern: re.Pattern[str]
     handler: Handler
     public: bool
-    writes: Callable[[Request], bool] | None
+    writes: Writes | None
 
 
 _ROUTES: list[Route] = []
 
 
 def route(
-    method: str, path: str, *, public: bool = False, writes: Callable[[Request], bool] | None = None
+    method: str, path: str, *, public: bool = False, writes: Writes | None = None
 ) -> Callable[[Handler], Handler]:
     """Register a handler. A returned `Bean` is answered as `api/json`.
 
