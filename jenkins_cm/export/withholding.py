@@ -93,7 +93,7 @@ class _OneEntry:
         export, text = self._export, place.value
         if text in export.files and not place.marked:
             self._file(text)
-        elif text == export.empty:
+        elif text == export.empty and not secrets.is_key_material(place.name):
             self._put(place.path, "")
         elif secrets.is_digest(text) or (place.marked and text):
             self._refer(place)

@@ -185,6 +185,13 @@ class Resource(Attributes):
         """
         return None
 
+    def outcome(self, drift: Drift) -> Any:
+        """What it will hold, as data, where that tells which secrets a write would leave out.
+
+        `{}` means nothing but what is declared, and None that the live secrets stay.
+        """
+        return {} if drift.action == "create" else None
+
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         """Remove the drift, and prove it gone."""
         raise NotImplementedError

@@ -107,6 +107,10 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             form.document(None, {})
 
     def compare(self, turn: Turn, live: Stored | None) -> Sequence[Change]:
+        if self.source and not turn.read_bytes(self.source).strip():
+            turn.warn(f"the secret file {self.source} is empty")
+        if self.kind == "certificate" and self.kind_values(turn).get("content") == b"":
+            raise ResourceError("its keystore is empty, and can never work; nothing was written")
         changes = list(self._domain_changes(turn, live))
         scope = self.scope or (None if live else "global")
         own = {"scope": scope, "description": self.description}

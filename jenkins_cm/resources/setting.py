@@ -13,7 +13,7 @@ from pydantic import Field, model_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, UnknownClass, is_digest
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
-from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.plugins.effects import refuse_stopped
@@ -22,10 +22,11 @@ from jenkins_cm.resources.settings.altered import altered
 from jenkins_cm.resources.settings.known import live_state_of, plugin_of, ports_of
 from jenkins_cm.resources.settings.live_state import configuration, declared_state
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.values.changes import changes, named_secrets
+from jenkins_cm.resources.values.changes import changes
 from jenkins_cm.resources.values.overlay import keeping_unchanged, overlay
 from jenkins_cm.resources.values.variables import variable_changes
 from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import has_digest
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -133,11 +134,9 @@ class Setting(Managed[_Live]):
         return call, values
 
     def _secrets(self, values: dict[str, Any]) -> str | None:
-        return self._target if any("{hmac:" in str(leaf) for leaf in leaves(values)) else None
+        return self._target if any(has_digest(str(leaf)) for leaf in leaves(values)) else None
 
     def read(self, turn: Turn) -> _Live:
-        for secret in named_secrets(self.values):
-            turn.conceal(secret)
         turn.jenkins.require_administer("managing settings")
         refuse_stopped(turn, lambda: [plugin_of(self.name)])
         turn.shared(Setting, lambda: _read_ahead(turn))
@@ -185,6 +184,15 @@ class Setting(Managed[_Live]):
         empty = turn.jenkins.bridge.digest("")
         names = self._managed(live.class_name)
         return [change for name in names for change in self._changes(name, live, empty)]
+
+    def outcome(self, drift: Drift) -> Any:
+        values = dict(drift.live.declared)
+        if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
+            variables = core.environment_of(values.pop(core.NODE_PROPERTIES))
+            values[core.ENVIRONMENT] = (
+                dict.fromkeys(self._given[core.ENVIRONMENT] or ()) | variables
+            )
+        return values
 
     def _changes(self, name: str, live: _Live, empty: str) -> Iterator[Change]:
         field = self._field(name)

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from jenkins_cm.resources.base import Resource
     from jenkins_cm.resources.declared import Declared
     from jenkins_cm.state import Receipts, StateDirectory
+    from jenkins_cm.state.backups import Backups
 
 T = TypeVar("T")
 
@@ -93,6 +94,11 @@ class Turn(Files):
     @abstractmethod
     def receipts(self) -> Receipts:
         """This controller's receipts. They may be lost at any time."""
+
+    @property
+    @abstractmethod
+    def backups(self) -> Backups:
+        """This controller's backups, which take out the secrets that the run knows."""
 
     @abstractmethod
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:

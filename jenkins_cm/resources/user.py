@@ -203,6 +203,10 @@ class User(Managed[Record]):
         elif drift:
             password, tokens = self._secrets_in(drift.changes)
             own_login.check_change(turn.jenkins, self.name, password, tokens)
+            # Under another realm an account needs none.
+            local = turn.jenkins.require_administer("managing users").realm == own_login.LOCAL_REALM
+            if drift.action == "create" and local and not password:
+                turn.warn("it is made without a password, so it cannot log in")
         return drift
 
     def would_admit(self, turn: Turn, secret: str) -> bool:

@@ -26,6 +26,7 @@ from jenkins_cm.run.inputs import inputs
 from jenkins_cm.run.ledger import Ledger, Pending
 from jenkins_cm.run.site import Site
 from jenkins_cm.state import Receipts
+from jenkins_cm.state.backups import Backups
 
 T = TypeVar("T")
 
@@ -76,6 +77,10 @@ class StepTurn(LocalFiles, Turn):
     @property
     def receipts(self) -> Receipts:
         return self._site.receipts
+
+    @property
+    def backups(self) -> Backups:
+        return self._site.backups
 
     @property
     def _site(self) -> Site:

@@ -18,6 +18,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.undefined import undefined_names
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.run.missing_secrets import unexpanded
 from jenkins_cm.run.options import Options
 from jenkins_cm.scalars import untyped
 
@@ -60,6 +61,7 @@ def load(
     for step in catalog.steps if thorough else ():
         if step.controller in selected:
             problems += undefined_names(step, catalog)
+            document.warnings += unexpanded(step)
     if problems:
         raise InputError(replace(each, message=redactor.scrub(each.message)) for each in problems)
     if options.prune and not document.owner:

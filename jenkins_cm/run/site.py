@@ -6,9 +6,11 @@ import os
 import threading
 from collections.abc import Callable, Hashable
 from contextlib import ExitStack
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote
 
+from jenkins_cm.config_xml.withholding import Withholder
 from jenkins_cm.controller import Connection, Controller
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
 from jenkins_cm.local_paths import absolute
@@ -17,9 +19,10 @@ from jenkins_cm.manifest.document import DEFAULT_CONTROLLER, Document
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
-from jenkins_cm.redaction import Redactor
+from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import Receipts, StateDirectory
+from jenkins_cm.state.backups import Backups
 
 if TYPE_CHECKING:
     from jenkins_cm.sandbox import Sandbox
@@ -78,6 +81,14 @@ class Site:
         return self._own.get("receipts", lambda: Receipts(self.state, self.key))
 
     @property
+    def backups(self) -> Backups:
+        def make() -> Backups:
+            known = partial(self.redactor.spans, least=Kind.WORD)
+            return Backups(self.state, self.key, Withholder(known, self.state.digest))
+
+        return self._own.get("backups", make)
+
+    @property
     def key(self) -> str:
         """What tells this controller from others in the state directory."""
         return self._own.get("key", self._key)
@@ -110,6 +121,8 @@ class Site:
     def close(self) -> None:
         if receipts := self._own.made("receipts"):
             receipts.save()
+        if backups := self._own.made("backups"):
+            backups.withhold_again()
         self._open.close()
 
     def _key(self) -> str:

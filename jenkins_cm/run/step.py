@@ -35,6 +35,7 @@ from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
 from jenkins_cm.run.guessing import likely_action, likely_losses, unknown_changes
 from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
+from jenkins_cm.run.missing_secrets import check_declared, check_write
 from jenkins_cm.scalars import NoOutput
 
 WRITE_ATTEMPTS = 5
@@ -111,8 +112,10 @@ class Taking:
         step, turn = self._step, self._turn
         secret = marked(step.kind, Mark.SECRET)
         if step.resource is not None and secret.isdisjoint(step.declared.values):
+            check_declared(step, step.declared.values, turn)
             return step.resource
         reason = None
+        turn.resolver.hollow.clear()  # A `when` may well ask whether one is empty.
         for attribute in step.declared.values:
             before, turn.empty_file = turn.resolver.secrets_used, None
             try:
@@ -123,6 +126,7 @@ class Taking:
             if turn.resolver.secrets_used > before:
                 turn.secret_attributes.add(attribute)
             self._keep_list(attribute)
+        check_declared(step, self._values, turn)
         if reason is not None:
             raise reason
         return step.resource or step.build(self._values)
@@ -168,6 +172,8 @@ class Taking:
             if turn.refresh_due and not step.relations.noop:
                 self._decline_refresh()
         else:
+            if drift.action != "delete":
+                check_write(step, self._known(), turn, resource.outcome(drift))
             self._intend(drift)
             if ledger.planning or step.relations.noop:
                 self._leave(drift)
@@ -350,6 +356,8 @@ class Taking:
         else:
             if drift.action == "delete":
                 drift = replace(drift, losses=likely_losses(step, turn, self._values))
+            else:
+                check_write(step, self._known(), turn, {} if drift.action == "create" else None)
             result.action, result.message = drift.action, with_losses(str(error), drift.losses)
             result.changes = [] if drift.harmless else unknown_changes(step, self._unknown)
             self._submit(drift, known=False)

@@ -6,9 +6,9 @@ import json
 import os
 import re
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -20,6 +20,9 @@ MOST_PER_ITEM = 10
 MOST_BYTES = 256 * 2**20
 """For one controller. The oldest go first, but never those of the run in hand."""
 _NAME = re.compile(r"\d{12}\.json")
+
+Withhold = Callable[[str, Sequence[str]], tuple[str, list[str]]]
+"""From a config and the XPaths of its declared secrets, to what may be kept and what was not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,15 +41,20 @@ class Backup:
 class Backups:
     """One controller's backups: a folder for each item, and in it a numbered file for each."""
 
-    def __init__(self, state: StateDirectory, controller: str) -> None:
+    def __init__(
+        self, state: StateDirectory, controller: str, withhold: Withhold | None = None
+    ) -> None:
         self._state = state
+        self._withhold = withhold or (lambda xml, named: (xml, list(named)))
+        self._saved: list[tuple[str, str]] = []
         self._folder = f"backups/{file_name(controller)}"
         self._run = os.urandom(6).hex()
         self._lock = threading.Lock()
         self._trimmed = False
 
-    def save(self, item: str, xml: str, withheld: Sequence[str], before: str) -> None:
+    def save(self, item: str, xml: str, secrets: Sequence[str], before: str) -> None:
         """Raises if it cannot be stored, so that the write which it guards does not happen."""
+        xml, withheld = self._withhold(xml, secrets)
         with self._lock:
             if not self._trimmed:
                 self._trimmed = True
@@ -58,14 +66,23 @@ class Backups:
         if names and (last := self._load(folder, names[0])) and last.xml == xml:
             number, names = number - 1, names[1:]
         taken = datetime.now(UTC).isoformat(timespec="seconds")
-        backup = Backup(item, xml, list(withheld), before, taken, self._run)
-        document = json.dumps({"version": FORMAT_VERSION, **asdict(backup)})
+        name = f"{number:012}.json"
         try:
-            self._state.write(f"{folder}/{number:012}.json", document.encode())
+            self._write(folder, name, Backup(item, xml, withheld, before, taken, self._run))
         except StateError as error:
             raise StateError(f"'{item}' was left as it is, for lack of a backup: {error}") from None
-        for name in names[MOST_PER_ITEM - 1 :]:
-            self._state.remove(f"{folder}/{name}")
+        self._saved.append((folder, name))
+        for old in names[MOST_PER_ITEM - 1 :]:
+            self._state.remove(f"{folder}/{old}")
+
+    def withhold_again(self) -> None:
+        """For the secrets that the run has met since it made its backups."""
+        for folder, name in self._saved:
+            if backup := self._load(folder, name):
+                xml, more = self._withhold(backup.xml, ())
+                if more:
+                    withheld = list(dict.fromkeys([*backup.withheld, *more]))
+                    self._write(folder, name, replace(backup, xml=xml, withheld=withheld))
 
     def of(self, item: str) -> list[Backup]:
         """An item's backups, the newest first."""
@@ -84,6 +101,10 @@ class Backups:
     def _newest_in_each_folder(self) -> Iterator[Backup]:
         folders = (f"{self._folder}/{name}" for name in self._list(self._folder))
         return filter(None, (next(self._all_in(folder), None) for folder in folders))
+
+    def _write(self, folder: str, name: str, backup: Backup) -> None:
+        document = json.dumps({"version": FORMAT_VERSION, **asdict(backup)})
+        self._state.write(f"{folder}/{name}", document.encode())
 
     def _item_folder(self, item: str) -> str:
         return f"{self._folder}/{file_name(item.lower())}"
