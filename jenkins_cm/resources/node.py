@@ -21,10 +21,9 @@ from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LA
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.values.shorthand import Texts
+from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
 _OFFLINE = "temporaryOfflineCause"
-_LABEL = re.compile(r"""(?:"[^"]*"|'[^']*'|\S)+""")
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
 _USUAL = {
     "executors": 1,
@@ -63,7 +62,7 @@ class Node(Document):
     remote_directory: str | None = Field(
         None, description="Where it keeps its workspaces. Needed to create it."
     )
-    labels: Texts | None = Field(None, description="All its labels. Their order is no drift.")
+    labels: Labels | None = Field(None, description="All its labels. Their order is no drift.")
     executors: int | None = Field(None, ge=1, lt=2**31, description="A new node has 1.")
     mode: Literal["normal", "exclusive"] | None = Field(
         None, description="`exclusive` runs only the jobs that ask for one of its labels."
@@ -240,4 +239,4 @@ class Node(Document):
 
 
 def _labels(text: str) -> list[str]:
-    return sorted(set(_LABEL.findall(text)))
+    return sorted(set(split_labels(text)))

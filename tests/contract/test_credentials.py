@@ -334,3 +334,9 @@ class TestWithoutAdminister:
         workspace.declare(git(store="Team", password="sesame"))
         assert lacking in workspace.apply()["credentials:git"]["message"]
         assert jenkins.ui.get(f"{job_path('Team')}/config.xml").text.count("git") == 0
+
+
+def test_a_path_of_a_domain_keeps_its_space(jenkins, workspace):
+    workspace.settle(git(password="sesame", domain='{name: docs, paths: ["/My Team/**", /b]}'))
+    found = jenkins.ui.text("/credentials/store/system/domain/docs/config.xml")
+    assert "<includes>/My Team/**,/b</includes>" in found

@@ -14,7 +14,12 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, set_text
 from jenkins_cm.config_xml.editing import drop, fill, part, put
 from jenkins_cm.resources.base import Attributes, differences
-from jenkins_cm.resources.values.shorthand import Texts
+from jenkins_cm.resources.values.shorthand import (
+    CommaSeparated,
+    Words,
+    at_commas,
+    at_commas_and_spaces,
+)
 
 GLOBAL = "_"
 """The global domain has no name, and this stands for it in Jenkins' URLs."""
@@ -34,13 +39,13 @@ class Domain(Attributes):
 
     name: str = Field(description="The domain's name.")
     description: str | None = Field(None, description="The domain's description.")
-    hostnames: Texts | None = Field(None, description="Hosts, such as `*.example.org`.")
-    excluded_hostnames: Texts | None = Field(None, description="Exceptions to `hostnames`.")
-    host_ports: Texts | None = Field(None, description="Hosts with ports, such as `git.*:22`.")
-    excluded_host_ports: Texts | None = Field(None, description="Exceptions to `host_ports`.")
-    schemes: Texts | None = Field(None, description="URI schemes, such as `https`.")
-    paths: Texts | None = Field(None, description="URI paths, as Ant patterns.")
-    excluded_paths: Texts | None = Field(None, description="Exceptions to `paths`.")
+    hostnames: Words | None = Field(None, description="Hosts, such as `*.example.org`.")
+    excluded_hostnames: Words | None = Field(None, description="Exceptions to `hostnames`.")
+    host_ports: Words | None = Field(None, description="Hosts with ports, such as `git.*:22`.")
+    excluded_host_ports: Words | None = Field(None, description="Exceptions to `host_ports`.")
+    schemes: Words | None = Field(None, description="URI schemes, such as `https`.")
+    paths: CommaSeparated | None = Field(None, description="URI paths, as Ant patterns.")
+    excluded_paths: CommaSeparated | None = Field(None, description="Exceptions to `paths`.")
     case_sensitive: bool | None = Field(None, description="Whether letter case counts in paths.")
 
     @field_validator("name")
@@ -62,7 +67,7 @@ class Domain(Attributes):
         for name, value in declared.items():
             if isinstance(value, list):
                 joined = ",".join(value)
-                declared[name] = _items(joined.lower() if name == "schemes" else joined)
+                declared[name] = _items(name, joined.lower() if name == "schemes" else joined)
         return declared
 
     def changes(self, live: Element | None) -> Iterator[Change]:
@@ -106,10 +111,10 @@ def described(root: Element) -> dict[str, Any]:
 
     found: dict[str, Any] = {"description": text("description")}
     for name, tag in _PATTERNS.items():
-        found[name] = _items(text(f"specifications/{tag}/includes"))
-        found[f"excluded_{name}"] = _items(text(f"specifications/{tag}/excludes"))
+        found[name] = _items(name, text(f"specifications/{tag}/includes"))
+        found[f"excluded_{name}"] = _items(name, text(f"specifications/{tag}/excludes"))
     schemes = root.iterfind(f"specifications/{_SCHEMES}/schemes/string")
-    found["schemes"] = _items(",".join(scheme.text or "" for scheme in schemes))
+    found["schemes"] = _items("schemes", ",".join(scheme.text or "" for scheme in schemes))
     found["case_sensitive"] = text(f"specifications/{_PATHS}/caseSensitive") == "true"
     return found
 
@@ -119,9 +124,10 @@ def foreign_specifications(root: Element) -> list[str]:
     return [tag for tag in tags if tag not in (_SCHEMES, *_PATTERNS.values())]
 
 
-def _items(text: str) -> list[str]:
-    """Jenkins splits at commas and white space, and matches any of the parts."""
-    return sorted({item for item in re.split(r"[,\s]+", text) if item})
+def _items(attribute: str, text: str) -> list[str]:
+    """Jenkins matches any of the parts. Only a path may hold a space."""
+    split = at_commas if attribute.endswith("paths") else at_commas_and_spaces
+    return sorted(set(split(text)))
 
 
 def _string(text: str) -> Element:

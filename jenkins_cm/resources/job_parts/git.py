@@ -12,7 +12,7 @@ from pydantic import BeforeValidator, Field
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.values.shorthand import Filled, Texts, by_url
+from jenkins_cm.resources.values.shorthand import Filled, SpaceSeparated, by_url
 
 _SOURCE = "jenkins.plugins.git.GitSCMSource"
 _BRANCHES = "jenkins.plugins.git.traits.BranchDiscoveryTrait"
@@ -63,8 +63,12 @@ class Source(Repository):
         description="The id that a new source gets, and by which it is found again. Default: one "
         "made from the URL. A live source always keeps its id, and so its branches their builds.",
     )
-    include: Texts | None = Field(None, description="Only branches that match these, with `*`.")
-    exclude: Texts | None = Field(None, description="No branches that match these, with `*`.")
+    include: SpaceSeparated | None = Field(
+        None, description="Only branches that match these, with `*`."
+    )
+    exclude: SpaceSeparated | None = Field(
+        None, description="No branches that match these, with `*`."
+    )
     regex: str | None = Field(
         None, description='Only branches that match this Java expression; `""` for no such filter.'
     )

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, Field, model_validator
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.values.shorthand import Texts
+from jenkins_cm.resources.values.shorthand import CommaSeparated, at_commas
 
 _PROPERTY = "org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty"
 _CLASSES = {
@@ -73,7 +73,7 @@ class Trigger(Attributes):
     poll_scm: Schedule | None = Field(
         None, description='Look for new commits on this schedule; with `""`, only when notified.'
     )
-    upstream: Texts | None = Field(
+    upstream: CommaSeparated | None = Field(
         None, description="Build after these jobs; a path starts at this job's folder, or with `/`."
     )
     threshold: Literal["success", "unstable", "failure"] | None = Field(
@@ -100,8 +100,7 @@ class Trigger(Attributes):
             put(trigger, "spec", self.poll_scm)
             put(trigger, "ignorePostCommitHooks", None, False)
         elif self.upstream is not None:
-            live = (trigger.findtext("upstreamProjects") or "").split(",")
-            if [name.strip() for name in live if name.strip()] != self.upstream:
+            if at_commas(trigger.findtext("upstreamProjects") or "") != self.upstream:
                 put(trigger, "upstreamProjects", ", ".join(self.upstream))
             if self.threshold or trigger.find("threshold") is None:
                 name = self.threshold or "success"

@@ -187,7 +187,9 @@ class Items:
         for name in filter(None, full_name.split("/")):
             child = item.child(name)
             if child is None and any_case and item.id:
-                alike = (each for key, each in item.children.items() if caseless(key) == caseless(name))
+                alike = (
+                    each for key, each in item.children.items() if caseless(key) == caseless(name)
+                )
                 child = next(alike, None)
             if child is None:
                 return None
