@@ -5,13 +5,15 @@ A read gives None only when Jenkins itself says "not found". XML is text, sent a
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlencode
 
 from jenkins_cm.controller import routes
-from jenkins_cm.controller.reply import NotFound, Reply
+from jenkins_cm.controller.reply import NotFound, Refused, Reply
 from jenkins_cm.errors import ControllerError, OutcomeUnknown
 
 if TYPE_CHECKING:
@@ -161,7 +163,39 @@ class Rest:
         self.post(routes.item(folder) + "createView", {"name": name}, xml=xml)
 
     def create_node(self, name: str, xml: str) -> None:
-        self.post("computer/createItem", {"name": name}, xml=xml)
+        try:
+            self.post("computer/createItem", {"name": name}, xml=xml)
+        except Refused as refusal:
+            # Not by the version, which a proxy may hide. Any other cause of a 400 will come again.
+            if refusal.status != 400:
+                raise
+            self._create_node_by_form(name, xml)
+
+    def _create_node_by_form(self, name: str, xml: str) -> None:
+        """Before 2.539 Jenkins takes no XML for a new node, so a plain one is made and replaced.
+
+        That one has the defaults, so the next run can finish what an interrupted one has begun.
+        """
+        kind = "hudson.slaves.DumbSlave"
+        fields = {
+            "remoteFS": "",
+            "numExecutors": "1",
+            "mode": "NORMAL",
+            "labelString": "",
+            "launcher": {
+                "stapler-class": "hudson.slaves.JNLPLauncher",
+                "workDirSettings": {"disabled": "false", "internalDir": "remoting"},
+            },
+            "retentionStrategy": {"stapler-class": "hudson.slaves.RetentionStrategy$Always"},
+        }
+        query, route = {"name": name, "type": kind}, routes.node(name)
+        self.post("computer/doCreateItem", query, form={"json": json.dumps(fields)})
+        try:
+            self.post(route + "config.xml", xml=xml)
+        except Refused:
+            with suppress(Refused):
+                self.post(route + "doDelete")
+            raise
 
     # Credentials: `store` is a folder's path or None, and `domain` None is the global one
 

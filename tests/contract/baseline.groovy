@@ -6,7 +6,7 @@ import jenkins.model.*
 import jenkins.security.ApiTokenProperty
 import org.kohsuke.stapler.Stapler
 
-def call = new JsonSlurper().parseText(Stapler.currentRequest2.getParameter('call'))
+def call = new JsonSlurper().parseText(Stapler.currentRequest.getParameter('call'))
 def j = Jenkins.get()
 def load = { name ->
     try { j.pluginManager.uberClassLoader.loadClass(name) } catch (ClassNotFoundException e) { null }

@@ -11,7 +11,7 @@ from tests.contract.target import job_path
 
 REVEAL = """
 import com.cloudbees.plugins.credentials.*
-def request = org.kohsuke.stapler.Stapler.currentRequest2
+def request = org.kohsuke.stapler.Stapler.currentRequest
 def folder = request.getParameter('folder')
 def owner = folder ? Jenkins.get().getItemByFullName(folder) : Jenkins.get()
 def store = CredentialsProvider.lookupStores(owner).find { it.context == owner }

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import json
 import time
 
 from jenkins_cm.sandbox.model.failures import Failure
 from jenkins_cm.sandbox.model.items import good_name
+from jenkins_cm.sandbox.model.plugins import version_key
 from jenkins_cm.sandbox.routes.builds import executors
 from jenkins_cm.sandbox.routes.items import require_xml
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
@@ -71,14 +73,40 @@ def computer(call: Call) -> Bean:
 @route("POST", "/computer/createItem")
 def create(call: Call) -> Response:
     call.require("Agent/Create")
+    if version_key(call.jenkins.version) < (2, 539):
+        raise Failure("No mode given")
     require_xml(call)
-    node = call.jenkins.load(call.posted(), "node")
+    _add(call, call.posted())
+    return Response()
+
+
+@route("POST", "/computer/doCreateItem")
+def create_by_form(call: Call) -> Response:
+    call.require("Agent/Create")
+    try:
+        form = json.loads(call.request.parameters["json"])
+        form["label"] = form.pop("labelString", "")
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise Refusal(500) from None
+    _add(call, _bound(call.request.query.get("type", ""), form))
+    return call.redirect("/computer/.")
+
+
+def _bound(tag: str, value: object) -> Node:
+    """A form's fields, taken to be named as the XML's are."""
+    if not isinstance(value, dict):
+        return Node(tag, str(value))
+    named = {"class": value.pop("stapler-class")} if "stapler-class" in value else {}
+    return Node(tag, None, named, [_bound(name, each) for name, each in value.items()])
+
+
+def _add(call: Call, posted: Node) -> None:
+    node = call.jenkins.load(posted, "node")
     name = good_name(call.request.query.get("name") or node.value("name") or "")
     if call.jenkins.nodes.get(name):
         raise Failure(f"Agent called ‘{name}’ already exists")
     node.put(Node("name", name))
     call.jenkins.nodes.put(name, node)
-    return Response()
 
 
 @route("GET", "/computer/{node}/config.xml")
