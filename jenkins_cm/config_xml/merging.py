@@ -27,7 +27,12 @@ _SOURCES = "sources/data/jenkins.branch.BranchSource/source"
 
 
 def merge(
-    declared: Element, live: Element, *, ignore: Sequence[str] = (), keep: bool = True
+    declared: Element,
+    live: Element,
+    *,
+    ignore: Sequence[str] = (),
+    keep: bool = True,
+    bridged: bool = False,
 ) -> Element:
     """What to POST so that the live config becomes the declared one and nothing else is lost.
 
@@ -43,12 +48,12 @@ def merge(
     `<disabled>` is a setting like any other: left out, it means enabled. To leave it to the web
     UI, ignore `disabled`. Old formats come out as Jenkins would migrate them.
 
-    `live` must be the config as a GET returns it: where a digest or a redaction would be posted
-    in place of a secret, this raises `ResourceError`.
+    Where a digest or a redaction would be posted in place of a secret, this raises
+    `ResourceError`. With `bridged` it does not, since the bridge puts the secrets back.
     """
     merged, _ = reconcile(declared, live, ignore, keep)
     own = {element.text for element in declared.iter()}
-    for element in merged.iter():
+    for element in () if bridged else merged.iter():
         if element.text not in own and is_placeholder(element.text or ""):
             raise ResourceError(
                 f"the live <{element.tag}> must be kept, but its secret was not readable;"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
+from pathlib import Path
 from typing import Any
 
 from jenkins_cm.config_xml.document import Element
@@ -54,14 +56,24 @@ class Table:
     migrations: list[dict[str, Any]]
 
 
+def _rule_files() -> list[str]:
+    paths = sorted(Path(__file__).with_name("rules").glob("*.toml"))
+    return [path.read_text(encoding="utf-8") for path in paths]
+
+
+@cache
+def rules_digest() -> str:
+    """Differs whenever a rule does."""
+    return hashlib.sha256("".join(_rule_files()).encode()).hexdigest()
+
+
 @cache
 def table() -> Table:
     import tomllib
-    from pathlib import Path
 
     data: dict[str, Any] = {}
-    for path in sorted(Path(__file__).with_name("rules").glob("*.toml")):
-        _add(data, tomllib.loads(path.read_text(encoding="utf-8")))
+    for text in _rule_files():
+        _add(data, tomllib.loads(text))
     return Table(
         classes=data["class"],
         audited=tuple(data["audited"]),

@@ -84,7 +84,8 @@ def test_a_config_is_updated_only_while_it_is_as_it_was_read(jenkins, controller
     now = unchanged(bridge, target)
     written = bridge.call("update_xml", **address, xml=xml.format("ours é"), if_unchanged=now)
     assert written == bridge.call("read", target=target)
-    assert "ours é" in jenkins.ui.text(f"{page}/config.xml")
+    assert "ours é" in written["xml"]
+    assert b"ours" in jenkins.ui.get(f"{page}/config.xml").content
 
 
 def test_a_target_that_is_gone_is_stale(jenkins, controller):

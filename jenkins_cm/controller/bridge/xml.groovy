@@ -3,6 +3,8 @@
 import java.lang.reflect.Modifier
 import javax.xml.transform.stream.StreamSource
 
+static final FOLDERS = 'com.cloudbees.hudson.plugins.folder.'
+
 def serialiser(String kind) {
     if (kind == 'item') return type('hudson.model.Items').XSTREAM2
     if (kind != 'view') return jenkins.XSTREAM2
@@ -19,6 +21,7 @@ String xmlOf(object) {
 String digestOfXml(String xml) { hmac(xml.getBytes('UTF-8')) }
 
 String loadable(String xml) {
+    if (!classesSought) forgetMissingClasses()
     classesSought = true
     xml.replaceFirst(/^[\s\uFEFF]+/, '').replaceAll(DIGEST) { String text ->
         def secret = secretFor(text)
@@ -67,9 +70,19 @@ def verb_read(call) {
     named(object) + [xml: xml, digest: digestOfXml(xml)] + (call.describe ? [arguments: describe(object)] : [:])
 }
 
+// A folder that names none gets the controller's default ones, but only as it joins the tree.
+void fillHealthMetrics(folder) {
+    if (!isA(folder, FOLDERS + 'AbstractFolder')) return
+    def metrics = field(folder.getClass(), 'healthMetrics')
+    if (metrics.get(folder) != null) return
+    def usual = extension(FOLDERS + 'config.AbstractFolderConfiguration').healthMetrics
+    metrics.set(folder, type('hudson.util.DescribableList').newInstance(folder, usual))
+}
+
 def verb_round_trip(call) {
     leavingNoTrace {
         def object = load(call.xml, call.kind)
+        fillHealthMetrics(object)
         ['class': object.getClass().getName(), xml: xmlOf(object)]
     }
 }
@@ -105,5 +118,7 @@ def verb_update_xml(call) {
     } finally {
         if (store != null) shareCredentials(store, storeOf(name))
     }
-    verb_read([target: call.target])
+    def written = verb_read([target: call.target])
+    if (call.seal && written.xml.contains('{hmac:')) existing(call.target).save()
+    written
 }

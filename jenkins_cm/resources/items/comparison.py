@@ -1,4 +1,4 @@
-"""Whether a live item is as declared: by its receipt, else by the rules, else by asking Jenkins."""
+"""Whether a live item is as declared: by its receipt, else by asking Jenkins or by the rules."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml import Element, Loss
 from jenkins_cm.config_xml.merging import contested
 from jenkins_cm.controller import Answer, Call
 from jenkins_cm.errors import NeedsPlugin
@@ -16,6 +16,7 @@ from jenkins_cm.resources.items import sealed
 from jenkins_cm.resources.items.config import Config, parse_stored
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.pair import Pair, dropped
+from jenkins_cm.resources.items.read_back import BY_RULES_ALONE, refuse_lost_classes
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.round_trips import RoundTrips
 
@@ -40,29 +41,21 @@ def judge(config: Config, live: Snapshot | None, ask: Ask) -> Verdict:
     if live is None:
         return _creation(config, ask)
     receipt = Receipt.load(turn, live.path)
-    if receipt and (receipt.declared, receipt.live) == (config.fingerprint, live.digest):
-        if not receipt.failure:
-            return Verdict([], receipt.warnings)
-        if receipt.session == (turn.jenkins.session or ""):
-            raise NeedsPlugin(
-                f"{receipt.failure}\nIt is not written again until Jenkins restarts, or the job "
-                "changes there or here",
-            )
+    if receipt and receipt.holds(turn, config.fingerprint, live.digest):
+        return Verdict([], receipt.warnings)
     inventory = Inventory.of(turn)
     pair = Pair(config, inventory.with_xml(turn, live))
-    verdict, undecided = Verdict(pair.by_rules()), pair.undecided()
-    if inventory.bridged and (verdict.changes or undecided):
-        sent, _ = pair.merged()
-        if (loaded := _round_trip(config, sent, ask, secrets_of=live.path)) is not None:
-            verdict.warnings += dropped(config, sent, loaded)
-            verdict.changes, undecided = _confirmed(verdict.changes, pair.by_rules(loaded)), []
-    secrets = sealed.judge(pair, undecided, receipt)
-    verdict.changes += secrets.changes + pair.beside_the_xml()
-    verdict.warnings += secrets.warnings
-    if not verdict.changes and not secrets.masked:
-        Receipt(
-            config.fingerprint, pair.live.digest, secrets.seen, secrets.unproven, verdict.warnings
-        ).store(turn, live.path)
+    confirmed = _by_the_controller(pair, ask) if inventory.bridged else None
+    changes, losses = confirmed or (pair.by_rules(), [])
+    secrets = sealed.judge(pair, [] if confirmed else pair.undecided(), receipt)
+    agreed = Receipt(
+        config.fingerprint, pair.live.digest, secrets.seen, secrets.unproven, secrets.warnings
+    ).with_losses(turn, losses)
+    verdict = Verdict(changes + secrets.changes + pair.beside_the_xml(), [*agreed.warnings])
+    if inventory.bridged and not confirmed and not verdict.changes:
+        verdict.warnings.append(BY_RULES_ALONE)
+    elif not verdict.changes and not secrets.masked:
+        agreed.store(turn, live.path)
     if verdict.changes and pair.wanted is not None:
         verdict.warnings += [
             f"the pipeline's properties step replaces {path} at each build; set it in one place"
@@ -74,11 +67,20 @@ def judge(config: Config, live: Snapshot | None, ask: Ask) -> Verdict:
     return verdict
 
 
-def _confirmed(by_rules: list[Change], after_loading: list[Change]) -> list[Change]:
-    """Loading settles what the rules cannot; but where they saw nothing, only a secret differs."""
-    if by_rules:
-        return after_loading
-    return [change for change in after_loading if change == change.hidden()]
+def _by_the_controller(pair: Pair, ask: Ask) -> tuple[list[Change], list[Loss]] | None:
+    """What a write would change, and the fields that it would lose; None if Jenkins cannot say.
+
+    It is asked even where the rules see no difference, since a rule may be wrong.
+    """
+    if pair.wanted is None:
+        return [], []
+    sent, live = pair.merged()
+    if config_xml.serialise(sent) == config_xml.serialise(live):
+        return [], []
+    if (loaded := _round_trip(pair.config, sent, ask, secrets_of=pair.live.path)) is None:
+        return None
+    refuse_lost_classes(losses := dropped(pair.config, sent, loaded))
+    return pair.after_loading(loaded), losses
 
 
 def _creation(config: Config, ask: Ask) -> Verdict:
@@ -87,7 +89,7 @@ def _creation(config: Config, ask: Ask) -> Verdict:
         loadable, classes = RoundTrips.of(turn).loadable, classes_in(config)
         if not loadable.get(classes) and (loaded := _round_trip(config, tree, ask)) is not None:
             loadable.setdefault(classes, False)
-            dropped(config, tree, loaded)
+            refuse_lost_classes(dropped(config, tree, loaded))
             loadable[classes] = True
     unset = [xpath for xpath, secret in config.item.secrets.items() if secret is None]
     warnings = [f"it is made without the secret at {xpath}, which has no value" for xpath in unset]

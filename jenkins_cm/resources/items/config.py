@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING
 
-from jenkins_cm import __version__, config_xml
+from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, ResourceError
@@ -16,6 +16,7 @@ from jenkins_cm.resources.items.effects import holds_items
 from jenkins_cm.resources.items.enclosing import claimed
 from jenkins_cm.resources.items.inventory import Snapshot
 from jenkins_cm.resources.items.ownership import unmark
+from jenkins_cm.resources.items.receipt import fingerprint
 from jenkins_cm.resources.turn import Files, Turn
 
 if TYPE_CHECKING:
@@ -38,14 +39,10 @@ class Config:
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that a comparison depends on, but for the live item. New rules void it too."""
         attributes = self.item.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True)
         others = claimed(self.turn, self.item.name)
-        facts = ascii((__version__, type(self.item).__name__, self.turn.owner, attributes, others))
-        source = self.source or b""
-        if isinstance(source, str):
-            source = source.encode("utf-8", "surrogatepass")
-        return self.turn.state.digest(facts.encode() + source)
+        facts = (type(self.item).__name__, self.turn.owner, attributes, others)
+        return fingerprint(self.turn, facts, self.source or b"")
 
     @property
     def ignored(self) -> list[str]:
@@ -87,7 +84,7 @@ def _tree(
     source: str | bytes, secrets: tuple[tuple[str, str | None], ...]
 ) -> tuple[Element, list[str]]:
     """Cached, since a turn asks for it to compare, to write and to read back."""
-    root = config_xml.parse(source, "config")
+    root = config_xml.parse_declared(source, "config")
     unmark(root)
     _fill(root, secrets, strictly=True)
     return root, config_xml.secret_texts(root)
@@ -140,7 +137,7 @@ def may_hold_items(root: Element) -> bool:
 @lru_cache(maxsize=32)
 def _check(source: str | bytes, secrets: tuple[str, ...]) -> None:
     """Cached, since many jobs often share one file."""
-    root = config_xml.parse(source, "config")
+    root = config_xml.parse_declared(source, "config")
     for xpath in secrets:
         _secret_places(root, xpath, strictly=True)
     suspect = "{hmac:" in source if isinstance(source, str) else b"{hmac:" in source

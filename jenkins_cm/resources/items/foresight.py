@@ -62,7 +62,7 @@ def _upcoming_questions(current: Config) -> Iterator[Call]:
             item = turn.peek(declared)
             if not isinstance(item, Item):
                 continue
-            config = Config(item, turn, _Beside(declared.base))
+            config = Config(item, turn, Beside(declared.base))
             if live is None and (classes := classes_in(config)) not in trips.loadable:
                 if classes in asked_for:
                     continue  # One new item answers for all that have the same classes.
@@ -74,7 +74,7 @@ def _upcoming_questions(current: Config) -> Iterator[Call]:
                 yield question.call
 
 
-class _Beside(Files):
+class Beside(Files):
     """Another entry's files, as they are now: a guess that no result depends on."""
 
     def __init__(self, base: Path) -> None:

@@ -67,6 +67,7 @@ class Inventory:
         self._no_folders: set[str] = set()
         self._respelt: dict[str, str] = {}
         self._single_reads = 0
+        self._written: dict[str, Snapshot] = {}
         self._queue: list[tuple[str, Future[Snapshot | None]]] = []
         self._queue_lock = threading.Lock()
         self._in_flight = threading.Semaphore(_READ_BACKS_IN_FLIGHT)
@@ -139,11 +140,18 @@ class Inventory:
         if (held := self._items.get(paths.key(live.path))) and held.xml is not None:
             self._items[paths.key(live.path)] = replace(held, xml=None)
 
+    def written(self, live: Snapshot) -> None:
+        """What a write left, read under its lock. It serves as the read-back."""
+        self._written[paths.key(live.path)] = live
+        self._items[paths.key(live.path)] = replace(live, xml=None)
+
     def fresh(self, path: str) -> Snapshot | None:
         """Read past the cache. Threads that ask at the same time share a request."""
         path = paths.rebased(path, self._respelt)
         if not self.bridged:
             return self._get(path)
+        if written := self._written.pop(paths.key(path), None):
+            return written
         answer: Future[Snapshot | None] = Future()
         with self._queue_lock:
             self._queue.append((path, answer))

@@ -2,17 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, Loss
 from jenkins_cm.config_xml.merging import reconcile
-from jenkins_cm.errors import NeedsPlugin
+from jenkins_cm.resources.items import read_back
 from jenkins_cm.resources.items.config import Config, parse_live
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, unmark
-from jenkins_cm.resources.turn import Turn
 
 
 class Pair:
@@ -26,11 +23,17 @@ class Pair:
         inventory = Inventory.of(config.turn)
         self._digest = inventory.secret_digest if inventory.bridged else None
 
-    def by_rules(self, wanted: Element | None = None) -> list[Change]:
-        if (wanted := self.wanted if wanted is None else wanted) is None:
-            return []
+    def by_rules(self) -> list[Change]:
+        return [] if self.wanted is None else self._compare(self.wanted, loaded=False)
+
+    def after_loading(self, loaded: Element) -> list[Change]:
+        """How the item differs from what the controller made of the declaration."""
+        return self._compare(loaded, loaded=True)
+
+    def _compare(self, wanted: Element, *, loaded: bool) -> list[Change]:
+        ignore, keep = self.config.ignored, self._keep
         return config_xml.compare(
-            wanted, self.root, ignore=self.config.ignored, digest=self._digest, keep=self._keep
+            wanted, self.root, ignore=ignore, digest=self._digest, keep=keep, loaded=loaded
         )
 
     def undecided(self) -> list[str]:
@@ -69,17 +72,7 @@ def own_mark(config: Config) -> Mark | None:
     return Mark(config.turn.owner, config.item.name) if config.turn.owner else None
 
 
-def _described(loss: Loss, turn: Turn) -> str:
-    overview = turn.jenkins.overview()
-    plugin = overview.plugins.get(loss.plugin or "") if overview else None
-    return str(replace(loss, installed=True) if plugin and plugin.active else loss)
-
-
-def dropped(config: Config, sent: Element, stored: Element) -> list[str]:
-    """A warning for each field that Jenkins dropped. A dropped class raises."""
+def dropped(config: Config, sent: Element, stored: Element) -> list[Loss]:
     if config.item.ignore:
         sent, _ = reconcile(sent, stored, config.item.ignore, False)
-    found = [loss for loss in config_xml.losses(sent, stored) if loss.path != "disabled"]
-    if classes := dict.fromkeys(_described(loss, config.turn) for loss in found if loss.is_class):
-        raise NeedsPlugin("\n".join(classes))
-    return list(map(str, found))
+    return read_back.dropped(config.turn, sent, stored)

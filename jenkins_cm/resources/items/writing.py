@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.migration import reach
-from jenkins_cm.controller import Refused
+from jenkins_cm.controller import Refused, routes
+from jenkins_cm.controller.configs import Reading, replace_config, stored_config
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.base import Outcome
 from jenkins_cm.resources.items import sealed
@@ -17,14 +18,13 @@ from jenkins_cm.resources.items.config import Config, is_reset_by_creation, pars
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
 from jenkins_cm.resources.items.ownership import Mark, refuse_foreign, stamp, unmark
 from jenkins_cm.resources.items.pair import Pair, can_disable, dropped, own_mark
+from jenkins_cm.resources.items.read_back import ReadBack
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
 from jenkins_cm.resources.items.sealing import keeps_posted_text, seal
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.secrets import has_sealed
 from jenkins_cm.state.backups import Backups
-
-_TRACKER = "org.jenkinsci.plugins.workflow.multibranch.JobPropertyTrackerAction"
 
 
 def backups_of(turn: Turn) -> Backups:
@@ -50,15 +50,35 @@ def create(config: Config, path: str) -> None:
 
 def update(config: Config, live: Snapshot, changes: Sequence[Change]) -> None:
     turn, item = config.turn, config.item
-    stored = _stored(config, live)
-    xml = None if only_enable(changes) else _merged(config, live, stored)
-    back_up(backups_of(turn), live.path, stored, "update", list(item.secrets))
-    if xml is None:
+
+    def keep_a_backup(stored: str) -> None:
+        back_up(backups_of(turn), live.path, stored, "update", list(item.secrets))
+
+    if only_enable(changes):
+        # What the bridge read has digests for secrets, and a backup needs the ciphertext.
+        at_hand = None if Inventory.of(turn).bridged else live.xml
+        keep_a_backup(at_hand or stored_config(turn.jenkins, routes.named_item(live.path)))
         turn.jenkins.rest.enable_item(live.path, bool(item.enable))
     else:
-        turn.jenkins.rest.update_item(live.path, xml)
-        if keeps_posted_text(turn.jenkins.version):
-            _seal_if_secret(config, live.path, parse_stored(xml, live.path), stored)
+        _replace(config, live, keep_a_backup)
+
+
+def _replace(config: Config, live: Snapshot, keep: Callable[[str], None] | None = None) -> None:
+    turn, read = config.turn, None
+    if (inventory := Inventory.of(turn)).bridged:
+        live = inventory.with_xml(turn, live)
+        read = Reading(f"item:{live.path}", live.xml or "", live.digest, inventory.key.hex())
+    unsealed, posted = keeps_posted_text(turn.jenkins.version), ["", ""]
+
+    def build(stored: str) -> str:
+        posted[:] = stored, _merged(config, live, stored)
+        return posted[1]
+
+    route = routes.named_item(live.path)
+    if written := replace_config(turn.jenkins, route, read, build, back_up=keep, seal=unsealed):
+        inventory.written(replace(live, digest=written.digest, xml=written.xml))
+    elif unsealed:
+        _seal_if_secret(config, live.path, parse_stored(posted[1], live.path), posted[0])
 
 
 def _seal_if_secret(config: Config, path: str, root: Element, known: str) -> bool:
@@ -69,37 +89,14 @@ def _seal_if_secret(config: Config, path: str, root: Element, known: str) -> boo
     return secret
 
 
-def _stored(config: Config, live: Snapshot) -> str:
-    """What the bridge read has digests for secrets, and may be older than this turn."""
-    if live.xml is not None and not Inventory.of(config.turn).bridged:
-        return live.xml
-    if (stored := config.turn.jenkins.rest.item_xml(live.path)) is None:
-        raise ResourceError("it was deleted while it was being updated; run again")
-    return stored
-
-
 def _merged(config: Config, live: Snapshot, stored: str) -> str:
     root = parse_stored(stored, live.path)
-    _add_unsaved_actions(config, live, root)
     mark = unmark(root)
     refuse_foreign(mark, live.path, config.turn.owner, config.item.previous_owner)
     wanted, keep = config.wanted(root)
-    merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep)
+    bridged = Inventory.of(config.turn).bridged
+    merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep, bridged=bridged)
     return _finished(config, merged, own_mark(config) or mark, can_disable(live, root))
-
-
-def _add_unsaved_actions(config: Config, live: Snapshot, root: Element) -> None:
-    """A `properties` step saves the job, and only then records what it set. So where a GET gives
-    the stored file, the record is missing or a build old, and only the bridge shows it.
-    """
-    inventory = Inventory.of(config.turn)
-    overview = config.turn.jenkins.overview() if inventory.bridged else None
-    if root.tag != "flow-definition" or overview is None or not keeps_posted_text(overview.version):
-        return
-    if (now := inventory.fresh(live.path)) is not None:
-        for record in parse_live(now).iterfind(f"actions/{_TRACKER}"):
-            actions = reach(root, ["actions"])
-            actions[:] = [*(action for action in actions if action.tag != _TRACKER), record]
 
 
 def only_enable(changes: Sequence[Change]) -> bool:
@@ -121,53 +118,16 @@ def complete_creation(pair: Pair) -> bool:
     """Do what a creation leaves undone. True if the item must be read again."""
     config, live = pair.config, pair.live
     if reset := bool(is_reset_by_creation(pair.root) and pair.by_rules()):
-        config.turn.jenkins.rest.update_item(
-            live.path, _merged(config, live, _stored(config, live))
-        )
+        _replace(config, live)
     return _seal_if_secret(config, live.path, parse_live(live), live.xml or "") or reset
 
 
 def confirm(pair: Pair, before: Snapshot | None, lost: OutcomeUnknown | None) -> Outcome:
-    """Judge the read-back of a posted config, so that no write is repeated for ever.
-
-    Jenkins has accepted the declaration, so what it now holds is its way of storing it.
-    """
-    config, live, turn = pair.config, pair.live, pair.config.turn
-    moved = before is None or before.digest != live.digest
+    """Judge the read-back of a posted config."""
+    config, live = pair.config, pair.live
     left = pair.by_rules()
-    altered = [change for change in left if change.old is not None and change.new is not None]
-    if lost and (altered or not moved):
-        raise lost
-    if unmet := pair.beside_the_xml() + ([] if moved else altered):
-        raise lost or ResourceError(
-            f"the write was accepted, but on reading back these still differ: {_paths(unmet)}. "
-            "Unless another tool is writing to it too, declare them as Jenkins stores them, or "
-            "name them in `ignore`"
-        )
-    secrets = sealed.observe(pair, pair.undecided()).seen
-    warnings = []
-    try:
-        if left and pair.wanted is not None:
-            warnings = dropped(config, pair.wanted, pair.root)
-    except ResourceError as failure:
-        if not lost:
-            session = turn.jenkins.session or ""
-            receipt = Receipt(
-                config.fingerprint, live.digest, secrets, failure=str(failure), session=session
-            )
-            receipt.store(turn, live.path)
-        raise ResourceError(f"{failure}\nThe rest was written.") from None
-    if altered:
-        warnings.append(f"Jenkins stores {_paths(altered)} otherwise than declared")
-    elif left and not moved and not warnings:
-        warnings.append(
-            f"Jenkins keeps {_paths(left)}, though not declared so; `ignore` can skip it"
-        )
-    Receipt(config.fingerprint, live.digest, secrets, [], warnings).store(turn, live.path)
-    for warning in warnings:
-        turn.warn(warning)
-    return Outcome() if moved else Outcome(False, "it was written, and Jenkins holds what it held")
-
-
-def _paths(changes: Sequence[Change]) -> str:
-    return ", ".join(change.path for change in changes[:5])
+    losses = dropped(config, pair.wanted, pair.root) if left and pair.wanted is not None else []
+    moved = before is None or before.digest != live.digest
+    receipt = Receipt(config.fingerprint, live.digest, sealed.observe(pair, pair.undecided()).seen)
+    read_back = ReadBack(moved, left, losses, pair.beside_the_xml())
+    return read_back.accept(config.turn, live.path, receipt, lost)

@@ -31,6 +31,8 @@ def _update(context: Context, call: Json) -> None:
     folder, _, leaf = name.rpartition("/")
     if kind == "item" and (item := jenkins.items.get(name)):
         jenkins.items.update(item, text)
+        if call.get("seal") and context.mask(item.xml) != item.xml:
+            item.save(item.config())
     elif kind == "view" and (owner := jenkins.items.get(folder)):
         Views(jenkins, owner).update(leaf, parse(text))
     elif kind == "node" and live.value("numExecutors") != "0":

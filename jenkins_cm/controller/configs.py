@@ -1,0 +1,77 @@
+"""Replacing a `config.xml` with one that is built on it, without undoing someone else's edit."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from jenkins_cm.controller.reply import Refused
+from jenkins_cm.errors import Stale
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller.controller import Controller
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A target as the bridge read it, with digests for its secrets."""
+
+    target: str
+    xml: str = field(repr=False)
+    digest: str
+    key: str | None = field(default=None, repr=False)
+    """The key of the call that read it, if it had its own."""
+
+    @property
+    def condition(self) -> dict[str, Any]:
+        """The arguments of a call that is to be made only while the target is still like this."""
+        return {"key": self.key, "if_unchanged": [{"target": self.target, "digest": self.digest}]}
+
+
+def replace_config(
+    jenkins: Controller,
+    route: str,
+    read: Reading | None,
+    build: Callable[[str], str],
+    *,
+    back_up: Callable[[str], None] | None = None,
+    **more: object,
+) -> Reading | None:
+    """Write what `build` makes of the live XML at `route`, or raise `Stale`.
+
+    With a reading, the controller writes only if that still holds, and this gives what it then
+    has. With none, the XML is read again just before the write. `back_up` gets the XML as a GET
+    gives it. `more` holds further arguments of the bridge's `update_xml`.
+    """
+    if read is not None:
+        xml = build(read.xml)
+        if back_up:
+            back_up(stored_config(jenkins, route))
+        try:
+            answer = jenkins.bridge.call(
+                "update_xml",
+                target=read.target,
+                xml=xml,
+                secrets_from=read.target,
+                **more,
+                **read.condition,
+            )
+            return Reading(read.target, answer["xml"], answer["digest"], read.key)
+        except Refused as refusal:
+            # A form is larger than the XML in it, and some servers limit only forms.
+            if refusal.status not in (400, 413):
+                raise
+    stored = stored_config(jenkins, route)
+    xml = build(stored)
+    if back_up:
+        back_up(stored)
+    jenkins.rest.post(route + "config.xml", xml=xml)
+    return None
+
+
+def stored_config(jenkins: Controller, route: str) -> str:
+    """The XML of something that was there when it was compared."""
+    if (xml := jenkins.rest.get_xml(route)) is None:
+        raise Stale("it was deleted while it was being updated; run again")
+    return xml
