@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.protocol import Garbled
 from jenkins_cm.controller.reply import Forbidden, NotFound
 from jenkins_cm.controller.rest import Rest
+from jenkins_cm.controller.startup import Casc
 from jenkins_cm.errors import NotReady, ResourceError
 
 if TYPE_CHECKING:
@@ -43,8 +44,11 @@ class Overview:
     agent_port_open: bool
     realm: str
     authorization: str
-    security_plugins: tuple[str, ...]
-    """Those that bring the realm and the strategy."""
+    security_plugins: Mapping[str, Sequence[str]]
+    """The plugins that `realm`, `authorization` or both need, each with which."""
+    restart_may_stop: bool
+    """It restarts by exiting, and nothing is known to start it again."""
+    casc: Casc | None
     plugins: Mapping[str, Plugin]
 
 
@@ -174,6 +178,7 @@ def _plugins(entries: list[dict[str, Any]], name: str) -> dict[str, Plugin]:
 
 def _overview(hello: Any) -> Overview:
     try:
+        lifecycle = hello.get("lifecycle", {})
         return Overview(
             version=hello["version"],
             user=hello["user"],
@@ -186,8 +191,10 @@ def _overview(hello: Any) -> Overview:
             agent_port_open=hello.get("agent_port_open", True),
             realm=hello["realm"]["class"],
             authorization=hello["authorization"]["class"],
-            security_plugins=tuple(hello.get("security_plugins", ())),
+            security_plugins=dict(hello.get("security_plugins", {})),
+            restart_may_stop=bool(lifecycle.get("exits") and not lifecycle["supervisor"]),
+            casc=Casc(**hello["casc"]) if hello.get("casc") else None,
             plugins=_plugins(hello["plugins"], "name"),
         )
-    except (KeyError, TypeError):
+    except (AttributeError, KeyError, TypeError, ValueError):
         raise Garbled("the bridge's greeting is malformed; run again") from None

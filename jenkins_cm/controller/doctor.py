@@ -9,6 +9,7 @@ from typing import Literal
 
 from jenkins_cm.controller.controller import Controller, Overview
 from jenkins_cm.controller.reply import Forbidden
+from jenkins_cm.controller.startup import EXITS_TO_RESTART, RESTART_POLICY
 from jenkins_cm.errors import JenkinsCmError
 
 _PLUGINS = {
@@ -114,6 +115,16 @@ def _state(overview: Overview, url: str) -> Iterator[Finding]:
         )
     if overview.quieting_down:
         yield Finding("warning", "Jenkins is preparing to shut down", "builds will not start")
+    if overview.restart_may_stop:
+        yield Finding("warning", EXITS_TO_RESTART, RESTART_POLICY)
+    if casc := overview.casc:
+        sections = sorted(key for key in casc.keys if key.count(".") == 1 or key == "jobs")
+        sections += ["what its unreadable sources hold"] if casc.unread else []
+        yield Finding(
+            "warning",
+            f"At each start, Configuration as Code sets {', '.join(sections)}",
+            "that undoes changes made here, so manage each of these in one place",
+        )
 
 
 def _plugins(controller: Controller) -> Iterator[Finding]:
@@ -122,7 +133,7 @@ def _plugins(controller: Controller) -> Iterator[Finding]:
         yield Finding(
             "warning",
             "It may not list plugins, so a missing one shows only after a write",
-            "grant Overall/SystemRead",
+            "grant Overall/SystemRead, and switch that on: by default it grants nothing",
         )
         return
     running = {name for name, plugin in plugins.items() if plugin.active}
@@ -131,4 +142,5 @@ def _plugins(controller: Controller) -> Iterator[Finding]:
         if name not in running:
             yield Finding("warning", f"'{name}' is not running", f"install it to manage {purpose}")
     if pending := sorted(name for name, p in plugins.items() if p.active != p.enabled):
-        yield Finding("warning", f"Changes wait for a restart: {', '.join(pending)}", "restart")
+        advice = "restart, once no error stands in the way"
+        yield Finding("warning", f"Changes wait for a restart: {', '.join(pending)}", advice)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from lxml import etree
 from pydantic import Field, model_validator
@@ -13,22 +13,12 @@ from jenkins_cm.config_xml import serialise
 from jenkins_cm.controller import Call
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.security import documents, exporting, foresight, grants
-from jenkins_cm.resources.security.choice import Choice, Comparison, Known, Progress, Read
-from jenkins_cm.resources.security.grants import (
-    MATRIX,
-    PERMISSIONS,
-    PROJECT_MATRIX,
-    ROLES,
-    Grants,
-    Permissions,
-    Roles,
-)
-from jenkins_cm.resources.security.own_login import NO_REALM
+from jenkins_cm.resources.security import documents, exporting, foresight, grants, sign_on
+from jenkins_cm.resources.security.choice import Choice, Comparison, Progress, Read
+from jenkins_cm.resources.security.grants import PERMISSIONS, Grants, Permissions, Roles
+from jenkins_cm.resources.security.known import MATRIX, NO_REALM, PROJECT_MATRIX, ROLES, UNSECURED
 from jenkins_cm.resources.security_realm import SecurityRealm
 from jenkins_cm.resources.turn import Export, Turn
-
-_UNSECURED = "hudson.security.AuthorizationStrategy$Unsecured"
 
 
 class AuthorizationStrategy(Choice):
@@ -40,16 +30,6 @@ class AuthorizationStrategy(Choice):
     """
 
     slot = "authorization"
-    base = "hudson.security.AuthorizationStrategy"
-    known: ClassVar[dict[str, Known]] = {
-        "unsecured": Known(_UNSECURED),
-        "loggedInUsersCanDoAnything": Known(
-            foresight.LOGGED_IN, defaults={"allowAnonymousRead": False}
-        ),
-        "globalMatrix": Known(MATRIX, "matrix-auth"),
-        "projectMatrix": Known(PROJECT_MATRIX, "matrix-auth"),
-        "roleBased": Known(ROLES, "role-strategy"),
-    }
     ways = (*Choice.ways, "grants", "roles")
     example = """\
 - authorization_strategy: globalMatrix
@@ -79,7 +59,7 @@ class AuthorizationStrategy(Choice):
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
         # Opening up is the reverse of securing: with no realm, only "unsecured" lets anyone in.
-        if cls.lookup(declared.name).class_name == _UNSECURED:
+        if cls.lookup(declared.name).class_name == UNSECURED:
             return [Link("before", "security_realm")]
         return [Link("after", "user"), Link("needs", "security_realm")]
 
@@ -106,9 +86,13 @@ class AuthorizationStrategy(Choice):
             assert self.roles is not None
             root = documents.live(live["xml"]) if live["class"] == ROLES else etree.Element(ROLES)
             self.roles.element(root, permissions)
-        built = {"class": class_name, "symbol": None, "xml": serialise(root)}
+        built: Read = {"class": class_name, "symbol": None, "xml": serialise(root)}
         changes = self.class_change(live, built) + (self.structure(turn, live, built) or [])
-        return Comparison(changes, {"$xml": built["xml"]}, built)
+        wanted = {"$xml": built["xml"]}
+        if changes:
+            # Only Java can tell whether a role's pattern is one of its regular expressions.
+            built["plugins"] = turn.jenkins.bridge.ask(self._building(wanted))["plugins"]
+        return Comparison(changes, wanted, built)
 
     def structure(self, turn: Turn, live: Read, built: Read) -> list[Change] | None:
         new = grants.facts_of(turn.jenkins, built)
@@ -126,15 +110,28 @@ class AuthorizationStrategy(Choice):
         on_trial = turn.shared(Progress, Progress).refused_alone is not None
         if realm and not on_trial and (comparison.changes or not realm.in_force):
             foresight.check_administer(turn, realm, comparison.outcome)
+        if facts := grants.facts_of(turn.jenkins, comparison.outcome):
+            for name in Permissions(turn.jenkins.bridge.ask(PERMISSIONS)).switched_off(facts):
+                turn.warn(
+                    f"{name} is switched off on this controller, so it grants nothing; switch it "
+                    "on with its system property, or the plugin extended-read-permission"
+                )
+        if comparison.changes:
+            if realm and realm.in_force:
+                sign_on.warn_unproven(turn, realm.class_name)
+            self.check_next_start(turn, comparison)
+        else:
+            self.warn_of_next_start(turn)
         return self.drift(turn, comparison)
 
     def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
         progress = turn.shared(Progress, Progress)
         if progress.refused_alone is None:
-            self.switch(turn, authorization=live.wanted)
+            self.switch(turn, authorization=live)
             return
         realm = progress.refused_alone
-        progress.unreachable = self.switch(turn, realm=realm, authorization=live.wanted)
+        progress.unreachable = self.switch(turn, realm=realm, authorization=live)
+        progress.switched_together = realm
 
     def advice(self, turn: Turn, reason: str) -> str:
         connection = turn.jenkins.connection

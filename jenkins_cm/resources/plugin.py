@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
+from urllib.parse import unquote
 
 from pydantic import Field, field_validator, model_validator
 
@@ -22,7 +24,7 @@ from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step
 from jenkins_cm.resources.plugins.release import Release
 from jenkins_cm.resources.plugins.resolver import LATEST, Wish
 from jenkins_cm.resources.plugins.versions import bare
-from jenkins_cm.resources.security import own_login
+from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
@@ -85,6 +87,12 @@ class Plugin(Resource):
             raise ValueError("expected a SHA-256 as 64 hex digits, as sha256sum prints it")
         return digits
 
+    @field_validator("source")
+    @classmethod
+    def _file_url(cls, source: str | None) -> str | None:
+        local = source and re.match(r"file://(?:localhost)?(/.*)", source, re.IGNORECASE)
+        return unquote(local[1]) if local else source
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.checksum and not self.source:
@@ -92,7 +100,7 @@ class Plugin(Resource):
         if self.source and self.version == LATEST:
             raise ValueError("'version: latest' asks the update centre, so leave 'source' out")
         if self.source and "://" in self.source and not _URL.match(self.source):
-            raise ValueError("'source' is a file's path, or an http or https URL")
+            raise ValueError("'source' is a file's path, a file:/// URL, or an http or https URL")
         return self
 
     @classmethod
@@ -123,7 +131,9 @@ class Plugin(Resource):
             return Wish(self.name, absent=True, selected=selected)
         source = None
         if self.source and _URL.match(self.source):
-            source = Release(self.name, self.version, sha256=self.checksum, url=self.source)
+            source = Release(
+                self.name, self.version, sha256=self.checksum, url=self.source, opened=False
+            )
         elif self.source:
             path = absolute(declared.base, self.source) if declared else self.source
             source = self._checked(Release.from_archive(files.read_bytes(path), self.source))
@@ -144,10 +154,9 @@ class Plugin(Resource):
         steps = installer.steps(wish)
         before = installer.first.archives.get(self.name)
         planned = installer.now.after(steps)
-        for step in steps:
-            if not ((left := planned.archives.get(step.name)) and left.enabled):
-                own_login.check_plugin_loss(turn.jenkins, step.name)
-        if not steps:
+        if steps:
+            next_start.check_steps(turn, installer.now, steps)
+        else:
             self._loaded(planned)
         # From the run's start: an earlier plugin that needs this one may have brought it already.
         changes = list(_own_changes(before, planned.archives.get(self.name), wish))
@@ -157,13 +166,21 @@ class Plugin(Resource):
         if not changes:
             return None
         action: Action = "delete" if wish.absent else "update" if before else "create"
-        return Drift(action, changes, wish, effects=starting(planned, planned.to_load(self.name)))
+        unopened = [s.name for s in steps if s.installs and s.new and not s.new.release.opened]
+        if self.name in unopened and wish.source and not wish.source.sha256:
+            turn.warn("with no 'checksum', whatever the URL serves is trusted, and only once")
+        message = None
+        if unopened:
+            message = (
+                f"what {', '.join(unopened)} depends on, and whether it starts without a restart,"
+                " is known only once its archive is downloaded"
+            )
+        effects = starting(planned, planned.to_load(self.name)) | {f"archive:{self.name}": True}
+        return Drift(action, changes, wish, message, effects=effects)
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, wish = installer_of(turn), drift.live
-        if wish.source and not wish.source.sha256:
-            turn.warn("with no 'checksum', whatever the URL serves is trusted, and only once")
-        installer.converge(wish)
+        installer.converge(wish, partial(next_start.check_steps, turn))
         if left := installer.steps(wish):
             names = ", ".join(step.name for step in left)
             raise ResourceError(
@@ -182,7 +199,7 @@ class Plugin(Resource):
 
 def installer_of(turn: Turn) -> Installer:
     def make() -> Installer:
-        entries = {declared.name: declared for declared in turn.declared("plugin")}
+        entries = {one.name: one for one in turn.declared("plugin")}
         selected = {name for name, declared in entries.items() if turn.sure(declared)}
 
         @cache
@@ -202,6 +219,18 @@ def installer_of(turn: Turn) -> Installer:
         return Installer(turn.jenkins, wish_for, sourced, others)
 
     return turn.shared(Installer, make)
+
+
+def plugins_at_next_start(turn: Turn) -> Inventory:
+    """What is on disk. In a plan: once the changes before this turn are made."""
+    installer = installer_of(turn)
+    inventory = installer.now
+    for declared in turn.declared("plugin"):
+        if turn.planned(f"archive:{declared.name}"):
+            with suppress(ResourceError):
+                wish = installer.wish_for(declared.name)
+                inventory = inventory.after(installer.steps(wish, inventory))
+    return inventory
 
 
 def _own_changes(old: Archive | None, new: Archive | None, wish: Wish) -> Iterator[Change]:

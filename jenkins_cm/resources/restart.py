@@ -7,12 +7,14 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from jenkins_cm.change import UNKNOWN, Change
+from jenkins_cm.controller.startup import EXITS_TO_RESTART, RESTART_POLICY
 from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.plugin import Plugin, installer_of
 from jenkins_cm.resources.plugins.effects import restarting
 from jenkins_cm.resources.plugins.inventory import Inventory
 from jenkins_cm.resources.plugins.resolver import LATEST, Wish
+from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.state.directory import FORMAT_VERSION, file_name
 
@@ -47,12 +49,17 @@ class Restart(Resource):
                 attempt.settle({})
             return None
         names = ", ".join(pending)
+        obstacle = next_start.restart_obstacle(turn, inventory)
+        if turn.jenkins.require_administer("restarting").restart_may_stop:
+            turn.warn(f"{EXITS_TO_RESTART}; {RESTART_POLICY}")
         if not turn.allow_restart:
-            turn.warn(
-                f"a restart is pending for {names}; restart Jenkins, or set allow_restart on the"
-                " controller"
-            )
+            tense = "is" if pending == _pending(wishes, installer.now) else "will be"
+            advice = "restart Jenkins, or set allow_restart on the controller"
+            advice = f"but {obstacle}" if obstacle else advice
+            turn.warn(f"a restart {tense} pending for {names}; {advice}")
             return None
+        if obstacle:
+            raise ResourceError(f"refused: {obstacle}")
         if not inventory.can_restart:
             raise ResourceError(f"this Jenkins cannot restart itself; restart it for {names}")
         attempt.refuse_repeat(pending)
@@ -62,9 +69,12 @@ class Restart(Resource):
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, wishes, attempt = installer_of(turn), _wishes(turn), _Attempt(turn)
+        installer.forget()
         before = installer.now
         if not (pending := _pending(wishes, before)):
             return Outcome(changed=False)
+        if obstacle := next_start.restart_obstacle(turn, before):
+            raise ResourceError(f"refused: {obstacle}")
         attempt.begin(pending)
         turn.jenkins.rest.safe_restart()
         installer.forget()
@@ -91,7 +101,7 @@ class Restart(Resource):
 
 
 def _wishes(turn: Turn, *, changed: bool = False) -> list[Wish]:
-    entries = {declared.name: declared for declared in turn.declared("plugin")}
+    entries = {one.name: one for one in turn.declared("plugin")}
     wishes = []
     for part in turn.parts():
         if isinstance(plugin := part.resource, Plugin) and (part.changed or not changed):
@@ -125,11 +135,11 @@ def _waits(wish: Wish, inventory: Inventory) -> bool:
         return False
     if running is not None:
         if wish.source:
-            return running != version or not archive.tried
+            return running != (version or "") or not archive.tried
         return running != version and bool(wish.pin or wish.version == LATEST)
     if name in inventory.known and archive.tried and wish.enable is None:
         return False  # Someone else enabled it.
-    return not (inventory.failure(name) or inventory.to_load(name) or inventory.lacks(name))
+    return not (inventory.failure(name) or inventory.to_load(name) or inventory.obstacle(name))
 
 
 def _undone(names: Iterable[str]) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import Field, model_validator
 
@@ -11,9 +11,9 @@ from jenkins_cm.change import Change
 from jenkins_cm.controller import Call
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.security import active_directory, exporting, foresight
-from jenkins_cm.resources.security.choice import Choice, Comparison, Known, LockedOut, Progress
-from jenkins_cm.resources.security.own_login import LOCAL_REALM, NO_REALM
+from jenkins_cm.resources.security import active_directory, exporting, foresight, sign_on
+from jenkins_cm.resources.security.choice import Choice, Comparison, LockedOut, Progress
+from jenkins_cm.resources.security.known import ACTIVE_DIRECTORY, LOCAL_REALM, NO_REALM
 from jenkins_cm.resources.turn import Export, Turn
 
 
@@ -27,14 +27,6 @@ class SecurityRealm(Choice):
     """
 
     slot = "realm"
-    base = "hudson.security.SecurityRealm"
-    known: ClassVar[dict[str, Known]] = {
-        "local": Known(LOCAL_REALM),
-        "none": Known(NO_REALM),
-        "ldap": Known("hudson.security.LDAPSecurityRealm", "ldap"),
-        "activeDirectory": active_directory.KNOWN,
-        "pam": Known("hudson.security.PAMSecurityRealm", "pam-auth"),
-    }
     example = """\
 - security_realm: ldap
   arguments:
@@ -46,7 +38,8 @@ class SecurityRealm(Choice):
 """
 
     name: str = Field(
-        description="`local`, `ldap`, `activeDirectory`, `pam`, `none`, or any class or symbol."
+        description="`local`, `ldap`, `activeDirectory`, `pam`, `saml`, `oic`, `github`, `none`, "
+        "or any class or symbol."
     )
 
     @model_validator(mode="after")
@@ -65,7 +58,7 @@ class SecurityRealm(Choice):
         return exporting.entries(source, "security_realm", cls.short_name(live), live)
 
     def given_arguments(self) -> Any:
-        if self.lookup(self.name) is active_directory.KNOWN:
+        if self.lookup(self.name).class_name == ACTIVE_DIRECTORY:
             return active_directory.by_name(self.arguments)
         return self.arguments
 
@@ -73,29 +66,33 @@ class SecurityRealm(Choice):
         drift = super().inspect(turn)
         turn.shared(Progress, Progress).realm_in_force = drift is None
         if drift is None:
+            self.warn_of_next_start(turn)
             return None
         realm = foresight.Realm(drift.live.outcome["class"], in_force=False)
+        sign_on.check_login(turn, drift.live.outcome)
+        sign_on.warn_unproven(turn, realm.class_name)
         if realm.class_name == LOCAL_REALM:
             foresight.check_account(turn)
         if not turn.declared("authorization_strategy"):
             strategy = turn.jenkins.bridge.ask(Call("read", target="authorization"))
             foresight.check_administer(turn, realm, strategy)
+        self.check_next_start(turn, drift.live)
         return drift
 
     def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
         progress = turn.shared(Progress, Progress)
         try:
-            progress.unreachable = self.switch(turn, realm=live.wanted)
+            progress.unreachable = self.switch(turn, realm=live)
         except LockedOut as refusal:
             if refusal.reason != "permission":
                 raise
-            progress.refused_alone = live.wanted
+            progress.refused_alone = live
             try:
                 for strategy in turn.waiting("authorization_strategy"):
                     turn.bring_forward(strategy)
             finally:
                 progress.refused_alone = None
-            if self.read(turn).changes:
+            if progress.switched_together is not live and self.read(turn).changes:
                 raise
         progress.realm_in_force = True
         if progress.unreachable:

@@ -7,11 +7,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from jenkins_cm.controller import Finding, diagnose
+from jenkins_cm.controller import Finding, Overview, diagnose
 from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.plugins.inventory import Inventory
+from jenkins_cm.resources.security import next_start
+from jenkins_cm.resources.settings import casc
 from jenkins_cm.run.connect import connect_all
 from jenkins_cm.run.load import load
 from jenkins_cm.run.options import Options
@@ -41,12 +44,29 @@ def _controller(site: Site, steps: list[Step]) -> Iterator[Finding]:
     except JenkinsCmError as error:
         findings = [Finding("error", str(error))]
     yield from findings
-    if any(finding.level == "error" for finding in findings) or site.jenkins.administer:
+    if any(finding.level == "error" for finding in findings):
+        return
+    if overview := site.jenkins.overview():
+        yield from _next_start(site, overview, steps)
         return
     types = {s.declared.type_name for s in steps if s.kind.permissions == Resource.permissions}
     if types:
         text = f"The manifest declares {', '.join(sorted(types))}, which this login cannot manage"
         yield Finding("error", text, "grant it Overall/Administer, or use --skip-tags")
+
+
+def _next_start(site: Site, overview: Overview, steps: list[Step]) -> Iterator[Finding]:
+    try:
+        inventory = Inventory.answered(site.jenkins.bridge.call("plugins"))
+        obstacle = next_start.first_obstacle(next_start.live_needs(overview), inventory)
+    except JenkinsCmError as error:
+        obstacle = str(error)
+    if obstacle:
+        yield Finding("error", *obstacle.rsplit("; ", 1))
+    for step in steps:
+        if warning := casc.warning(overview.casc, step.declared, changing=False):
+            text, advice = warning.rsplit("; ", 1)
+            yield Finding("warning", f"{step.declared.location} {step.ref}: {text}", advice)
 
 
 def _environment(steps: list[Step]) -> Iterator[Finding]:

@@ -368,3 +368,25 @@ def test_a_plan_knows_that_a_file_needs_a_restart(workspace, names):
     workspace.write("app.hpi", archive(names[0], "1.0", Support_Dynamic_Loading="false"))
     workspace.declare(f"- plugin: {names[0]}\n  source: app.hpi", top=ALLOWED)
     assert workspace.plan().changed == [f"plugin:{names[0]}", "restart"]
+
+
+def test_a_plan_for_a_url_says_what_it_cannot_know(jenkins, workspace, site, names):
+    app = names[0]
+    url, _ = site.publish(app, "1.0")
+    workspace.declare(f"- plugin: {app}\n  source: {url}")
+    plan = workspace.plan()
+    assert [entry["ref"] for entry in plan.document["resources"]] == [f"plugin:{app}"]
+    assert "known only once its archive is downloaded" in plan[f"plugin:{app}"]["message"]
+    assert "no 'checksum'" in plan[f"plugin:{app}"]["warnings"][0]
+    workspace.converge()
+
+    url, checksum = site.publish(app, "2.0")
+    workspace.declare(f"- plugin: {app}\n  source: {url}\n  checksum: {checksum}")
+    assert f"a restart will be pending for {app}" in workspace.plan().output
+    assert f"a restart is pending for {app}" in workspace.converge().output
+
+
+def test_a_file_url_is_read_like_its_path(jenkins, workspace, names):
+    path = workspace.write("my plugins/app.hpi", archive(names[0], "1.0"))
+    workspace.settle(f"- plugin: {names[0]}\n  source: {path.as_uri()}")
+    assert running(jenkins, names[0]) == ["1.0"]

@@ -74,6 +74,7 @@ def convert(value, wanted, String where) {
     if (raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable) {
         def element = raw.isArray() ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
         def items = (value instanceof List ? value : [value]).collect { convert(it, element, where) }
+        if (outlined != null) return items
         if (raw.isArray()) return items.asType(raw)
         if (SortedSet.isAssignableFrom(raw)) return new TreeSet(items)
         return Set.isAssignableFrom(raw) ? new LinkedHashSet(items) : items
@@ -118,6 +119,7 @@ def convert(value, wanted, String where) {
     // A scalar is not quoted: it may be a password in the wrong position.
     if (scalar) return construct(classFor(text, raw, "'$where' names no class or symbol that fits"), [:])
     if (value['$xml'] != null) {
+        if (outlined != null) return outlineXml(value['$xml'], raw, where)
         def loaded = load(value['$xml'])
         if (raw.isInstance(loaded)) return loaded
         refuse("XML of a ${raw.getSimpleName()}, not of ${loaded.getClass().getName()}")
@@ -133,6 +135,9 @@ def convert(value, wanted, String where) {
 def construct(Class owner, Map spec) {
     def bound = boundConstructor(owner)
     def create = { constructor, List values ->
+        if (outlined != null) {
+            return outline(owner, parameters(constructor), [parameters(constructor)*.name, values].transpose().collectEntries())
+        }
         constructor.newInstance(parameters(constructor).withIndex().collect { parameter, index ->
             convert(values[index], parameter.type, parameter.name)
         } as Object[])
@@ -155,6 +160,7 @@ def construct(Class owner, Map spec) {
     def required = bound ? parameters(bound)*.name : []
     def setters = boundSetters(owner).findAll { !(it.name in required) }
     refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
+    if (outlined != null) return outline(owner, (bound ? parameters(bound) : []) + setters, spec)
     def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
     // With no constructor to call, the serialiser finds a singleton such as the realm "none".
     def object = plain ? create(plain, required.collect { spec[it] }) :
@@ -180,9 +186,10 @@ def build(value, Class base) {
 }
 
 def verb_build(call) {
+    if (call.outline) return outlineOf(call.object, baseOf(call))
     leavingNoTrace {
         def object = build(call.object, baseOf(call))
-        named(object) + [xml: xmlOf(object), arguments: describe(object)] +
+        named(object) + [xml: xmlOf(object), arguments: describe(object), plugins: pluginsOf(object)] +
             (call.sealed ? [sealed_xml: jenkins.XSTREAM2.toXML(object)] : [:])
     }
 }

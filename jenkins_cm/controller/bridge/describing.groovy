@@ -57,14 +57,16 @@ def describe(value, String name = '', int depth = 0) {
 
 String typeName(wanted) { wanted.toString().replaceAll(/[\w.]+[.$]/, '') }
 
+boolean keepsSecret(Class owner, String name, Class given = null) {
+    [given, field(owner, name)?.type, getter(owner, name)?.returnType].any { it?.getName() in [SECRET, SECRET_BYTES] }
+}
+
 def verb_describe(call) {
     Class owner = classFor(call.get('class'), baseOf(call))
     def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
     def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
     ['class': owner.getName(), symbol: symbolOf(owner), parameters: all.collect {
-        def kinds = [it.type.resolve(Object),
-            field(owner, it.name)?.type, getter(owner, it.name)?.returnType]
         [name: it.name, type: typeName(it.type), required: it.name in required*.name,
-         secret: kinds.any { it?.getName() in [SECRET, SECRET_BYTES] }]
+         secret: keepsSecret(owner, it.name, it.type.resolve(Object))]
     }]
 }

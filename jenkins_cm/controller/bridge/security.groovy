@@ -49,8 +49,24 @@ Map logIn(login, boolean newRealm) {
     throw new Refusal('locked_out', "'$login.username' could not log in$cause", [reason: 'login'])
 }
 
+// Making a realm may overwrite files that the one in force reads, so a refusal puts those back.
 def verb_secure(call) {
-    def realm = call.realm ? build(call.realm, type('hudson.security.SecurityRealm')) : null
+    Map kept = (call.files ?: []).collect { new File(jenkins.rootDir, new File(it).name) }
+        .collectEntries { [(it): it.file ? it.bytes : null] }
+    try {
+        // Loading its XML writes only the files that are missing.
+        if (call.realm instanceof Map && call.realm['$xml']) kept.keySet()*.delete()
+        def realm = call.realm ? build(call.realm, type('hudson.security.SecurityRealm')) : null
+        def missing = kept.keySet().find { !it.file }
+        if (missing) throw new Refusal('failed', "the realm could not write $missing.name; see Jenkins' log")
+        trySwitch(call, realm)
+    } catch (Throwable error) {
+        kept.each { file, bytes -> if (bytes == null) file.delete() else file.bytes = bytes }
+        throw error
+    }
+}
+
+def trySwitch(call, realm) {
     def strategy = call.authorization ?
         build(call.authorization, type('hudson.security.AuthorizationStrategy')) : null
     def (oldRealm, oldStrategy) = [jenkins.securityRealm, jenkins.authorizationStrategy]

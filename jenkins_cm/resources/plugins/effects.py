@@ -17,7 +17,7 @@ def starting(inventory: Inventory, names: Iterable[str]) -> dict[str, bool]:
     found = {}
     for name in names:
         found[f"plugin:{name}"] = True
-        if inventory.archives[name].release.version is None:
+        if not inventory.archives[name].release.opened:
             found |= UNKNOWN_PLUGINS
     return found
 

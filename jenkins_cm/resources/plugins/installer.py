@@ -111,10 +111,15 @@ class Installer:
     def steps(self, wish: Wish, inventory: Inventory | None = None) -> list[Step]:
         return resolve(wish, self.wish_for, inventory or self.now, self._centre)
 
-    def converge(self, wish: Wish) -> None:
-        """Put a plugin on disk as declared, with what it needs, and start it if Jenkins can."""
+    def converge(self, wish: Wish, guard: Callable[[Inventory, Sequence[Step]], None]) -> None:
+        """Put a plugin on disk as declared, with what it needs, and start it if Jenkins can.
+
+        `guard` raises for steps that must not be taken. Only now is each archive known.
+        """
         catalogue = _Downloading(self._jenkins, self._centre)
-        for step in resolve(wish, self.wish_for, self.now, catalogue):
+        steps = resolve(wish, self.wish_for, self.now, catalogue)
+        guard(self.now, steps)
+        for step in steps:
             self.forget()
             try:
                 self._take(step)

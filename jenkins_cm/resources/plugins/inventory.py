@@ -122,9 +122,6 @@ class Inventory:
                     return []
         return waiting
 
-    def lacks(self, name: str) -> bool:
-        return self.obstacle(name) is not None
-
     def loading(self, names: Iterable[str]) -> Inventory:
         started = {name: replace(self.archives[name], tried=True) for name in names}
         versions = {name: archive.release.version or "" for name, archive in started.items()}

@@ -38,6 +38,8 @@ class Release:
     data: bytes | None = field(default=None, repr=False)
     loadable: bool = True
     """It lets itself be loaded into a running Jenkins."""
+    opened: bool = True
+    """False while it is known only by its URL, which says nothing of what it needs."""
 
     @classmethod
     def answered(cls, name: str, answer: Mapping[str, Any]) -> Release:

@@ -182,4 +182,4 @@ def _earlier(offer: Release, version: str) -> Release:
             f"the update centre offers {offer.name} {offer.version} only; give version {version}"
             " as a file or URL in 'source'"
         )
-    return Release(offer.name, version, url=f"{head}/{version}/{tail}")
+    return Release(offer.name, version, url=f"{head}/{version}/{tail}", opened=False)

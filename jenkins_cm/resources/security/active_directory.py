@@ -8,14 +8,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from jenkins_cm.resources.security.choice import Known
-
-KNOWN = Known(
-    "hudson.plugins.active_directory.ActiveDirectorySecurityRealm",
-    "active-directory",
-    # The constructor throws without startTls, and would take requireTLS as false.
-    {"startTls": True, "requireTLS": True, "groupLookupStrategy": "AUTO"},
-)
 _FLAT = ("domain", "site", "bindName", "bindPassword", "server")
 _POSITIONS = (*_FLAT, "groupLookupStrategy", "removeIrrelevantGroups", "cache")
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -13,26 +13,18 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Answer, BridgeError, Call
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.fields import InputFile, Sensitive
-from jenkins_cm.resources.security import documents
+from jenkins_cm.resources.plugin import installer_of, plugins_at_next_start
+from jenkins_cm.resources.security import documents, next_start, outline
+from jenkins_cm.resources.security.known import BASES, BY_SLOT, Known, look_up
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.resources.values.changes import changes, named_secrets
 from jenkins_cm.resources.values.overlay import overlay
 from jenkins_cm.scalars import leaves
 
 Read = dict[str, Any]
-"""An answer of the bridge's `read` or `build`: class, symbol, xml and arguments."""
-
-
-@dataclass(frozen=True, slots=True)
-class Known:
-    """A well-known class. Most have no symbol of their own, so its usual one is given here."""
-
-    class_name: str
-    plugin: str | None = None
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Arguments for a new one, where leaving them out would fail or be unsafe."""
+"""An answer of the bridge's `read` or `build`: class, symbol, xml, arguments and plugins."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -41,7 +33,9 @@ class Comparison:
     wanted: Any = None
     """The bridge's value for the object to switch to."""
     outcome: Read = field(default_factory=dict)
-    """What is in force once the changes are made."""
+    """What is in force once the changes are made. It has no XML if it was only outlined."""
+    outlined: str | None = None
+    """The declaration as text, if it was compared without making the object."""
 
 
 @dataclass(slots=True, repr=False)
@@ -49,8 +43,10 @@ class Progress:
     """What the realm's turn tells the strategy's, which follows it."""
 
     realm_in_force: bool = False
-    refused_alone: Any = None
+    refused_alone: Comparison | None = None
     """A realm that needs the new strategy, and waits to be switched with it."""
+    switched_together: Comparison | None = None
+    """That realm, once it has been."""
     unreachable: str | None = None
 
 
@@ -63,11 +59,9 @@ class LockedOut(ResourceError):
 
 
 class Choice(Managed[Comparison]):
-    """Give `slot`, `base` and `known`."""
+    """Give `slot`."""
 
     slot: ClassVar[Literal["realm", "authorization"]]
-    base: ClassVar[str]
-    known: ClassVar[Mapping[str, Known]]
     ways: ClassVar[tuple[str, ...]] = ("arguments", "config", "config_file")
     singleton = True
 
@@ -91,14 +85,12 @@ class Choice(Managed[Comparison]):
 
     @classmethod
     def lookup(cls, name: str) -> Known:
-        for symbol, known in cls.known.items():
-            if name.lower() == symbol.lower() or name == known.class_name:
-                return known
-        return Known(name)
+        return look_up(cls.slot, name)
 
     @classmethod
     def short_name(cls, read: Read) -> str:
-        symbols = (name for name, known in cls.known.items() if known.class_name == read["class"])
+        table = BY_SLOT[cls.slot].items()
+        symbols = (name for name, known in table if known.class_name == read["class"])
         return str(next(symbols, read["symbol"] or read["class"]))
 
     @classmethod
@@ -116,6 +108,8 @@ class Choice(Managed[Comparison]):
         """The live object. The calls in `also` travel with that request."""
         jenkins, known = turn.jenkins, self.lookup(self.name)
         jenkins.bridge.expect(self.reading(), *also)
+        if (known.plugin or not known.harmless(None)) and not turn.declared("plugin"):
+            jenkins.bridge.expect(Call("plugins", checksums=[]))
         jenkins.require_administer(f"managing the {self.slot}")
         if known.plugin:
             jenkins.require_plugin(known.plugin, f"'{self.name}'")
@@ -129,8 +123,11 @@ class Choice(Managed[Comparison]):
         given = self.given_arguments()
         for secret in named_secrets(given):
             turn.conceal(secret)
-        comparison = self._by_arguments(turn, given)
-        built = comparison.outcome["xml"]
+        if self.lookup(self.name).harmless(given or {}):
+            comparison = self._by_arguments(turn, given)
+        else:
+            comparison = self._by_outline(turn, given)
+        built = comparison.outcome.get("xml") or str(comparison.outcome["arguments"])
         for text in leaves(given):
             if isinstance(text, str) and turn.jenkins.bridge.digest(text) in built:
                 turn.conceal(text)
@@ -140,21 +137,52 @@ class Choice(Managed[Comparison]):
         for secret in config_xml.secret_texts(root):
             turn.conceal(secret)
         wanted = {"$xml": config_xml.serialise(root)}
-        live = self.live(turn, self._building(wanted))
-        built = turn.jenkins.bridge.ask(self._building(wanted))
+        harmless = self.lookup(documents.class_of(root)).harmless(None)
+        call = self._building(wanted) if harmless else outline.outlining(self.slot, wanted)
+        live = self.live(turn, call, *([] if harmless else [outline.lasting_read(turn, self.slot)]))
+        built = turn.jenkins.bridge.ask(call)
         named = self.lookup(self.name).class_name
         if "." in named and named != built["class"]:
             raise ResourceError(f"the XML is of {built['class']}, not of {named}; correct one")
-        documents.check_kept(turn, root, built["xml"])
-        return Comparison(self._differences(turn, live, built, by_xml=True), wanted, built)
+        if harmless:
+            documents.check_kept(turn, root, built["xml"])
+            return Comparison(self._differences(turn, live, built, by_xml=True), wanted, built)
+        found = self.class_change(live, built)
+        found += outline.xml_changes(turn, root, None if found else live["xml"])
+        return self._unless_accepted(turn, Comparison(found, wanted, built, wanted["$xml"]))
 
-    def _by_arguments(self, turn: Turn, given: Any) -> Comparison:
-        known, bridge = self.lookup(self.name), turn.jenkins.bridge
+    def _value(self, class_name: str, given: Any) -> dict[str, Any]:
+        if isinstance(given, list) and given:
+            return {"$class": class_name, "$args": given}
+        return {"$class": class_name, **self.lookup(class_name).defaults, **(given or {})}
+
+    def _by_outline(self, turn: Turn, given: Any) -> Comparison:
+        bridge = turn.jenkins.bridge
+        wanted = self._value(self.lookup(self.name).class_name, given)
+        declared, call = repr(wanted), outline.outlining(self.slot, wanted)
+        live = self.live(turn, call, outline.lasting_read(turn, self.slot))
+        new = bridge.ask(call)
+        if self.lookup(new["class"]).harmless(given or {}):
+            return self._by_arguments(turn, given, new["class"])  # It went by another name.
+        if new["class"] == live["class"]:
+            new = new | {"arguments": overlay(new["arguments"], live["arguments"])}
+            if "$args" not in wanted and self._differences(turn, live, new, by_xml=False):
+                wanted = overlay(wanted | {"$class": live["class"]}, live["arguments"])
+                new = bridge.ask(outline.outlining(self.slot, wanted))
+        found = self._differences(turn, live, new, by_xml=False)
+        found = [change.hidden() if "$xml" in change.path else change for change in found]
+        return self._unless_accepted(turn, Comparison(found, wanted, new, declared))
+
+    def _unless_accepted(self, turn: Turn, comparison: Comparison) -> Comparison:
+        if comparison.changes and outline.is_accepted(turn, self.slot, comparison.outlined or ""):
+            return replace(comparison, changes=())
+        return comparison
+
+    def _by_arguments(self, turn: Turn, given: Any, class_name: str | None = None) -> Comparison:
+        known, bridge = self.lookup(class_name or self.name), turn.jenkins.bridge
         by_position = isinstance(given, list) and bool(given)
         named = {} if by_position else given or {}
-        wanted = {"$class": known.class_name, **known.defaults, **named}
-        if by_position:
-            wanted = {"$class": known.class_name, "$args": given}
+        wanted = self._value(known.class_name, given)
         # Mostly the declaration alone makes the live object, and one request proves it.
         live = self.live(turn, self._building(wanted))
         answer = alone = bridge.batch([self._building(wanted)])[0]
@@ -178,19 +206,51 @@ class Choice(Managed[Comparison]):
         assert live is not None
         return live.changes
 
-    def switch(self, turn: Turn, **wanted: Any) -> str | None:
+    def drift(self, turn: Turn, live: Comparison | None) -> Drift | None:
+        if (drift := super().drift(turn, live)) is None:
+            return None
+        plugins = drift.live.outcome["plugins"]
+        return replace(drift, effects=next_start.switching(self.slot, plugins))
+
+    def check_next_start(self, turn: Turn, comparison: Comparison) -> None:
+        if plugins := comparison.outcome["plugins"]:
+            installer_of(turn).forget()
+            next_start.check_switch(self.slot, plugins, plugins_at_next_start(turn))
+
+    def warn_of_next_start(self, turn: Turn) -> None:
+        """For one that is as declared."""
+        needed = next_start.live_needs(turn.jenkins.require_administer("managing security"))
+        own = [(name, slot) for name, slot in needed if slot == self.slot]
+        if own and (obstacle := next_start.first_obstacle(own, plugins_at_next_start(turn))):
+            turn.warn(obstacle)
+
+    def check_written(self, turn: Turn, written: Drift) -> None:
+        if written.live.outlined is None:
+            super().check_written(turn, written)
+        elif (left := self.read(turn)).changes:
+            if any(change.path == "class" for change in left.changes):
+                super().check_written(turn, written)
+            outline.accept(turn, self.slot, written.live.outlined, left.changes)
+
+    def switch(self, turn: Turn, **wanted: Comparison) -> str | None:
         """Try the `realm`, the `authorization` or both, and keep them or raise `LockedOut`.
 
         Gives the trouble of a directory that could not be reached, which a token survives.
         """
         connection = turn.jenkins.connection
         login = {"username": connection.username, "secret": connection.token}
+        files = [
+            file
+            for slot, one in wanted.items()
+            for file in look_up(slot, one.outcome["class"]).files
+        ]
         try:
             answer = turn.jenkins.bridge.call(
                 "secure",
                 login=login if connection.has_login else None,
                 secrets_from=next(iter(wanted)),
-                **wanted,
+                files=files or None,
+                **{slot: one.wanted for slot, one in wanted.items()},
             )
         except BridgeError as error:
             if error.kind != "locked_out":
@@ -215,7 +275,7 @@ class Choice(Managed[Comparison]):
         return None
 
     def _building(self, wanted: Any) -> Call:
-        return Call("build", object=wanted, base=self.base, secrets_from=self.slot)
+        return Call("build", object=wanted, base=BASES[self.slot], secrets_from=self.slot)
 
     def _differences(self, turn: Turn, live: Read, built: Read, *, by_xml: bool) -> list[Change]:
         found = self.class_change(live, built)
@@ -226,7 +286,7 @@ class Choice(Managed[Comparison]):
         for name, value in new.items():
             if not name.startswith("$") and (old or value is not False):
                 found += changes(name, old.get(name), value, empty)
-        if not found and (by_xml or "$xml" in new) and live["xml"] != built["xml"]:
+        if not found and (by_xml or "$xml" in new) and built.get("xml") not in (None, live["xml"]):
             trees = documents.live(built["xml"]), documents.live(live["xml"])
             found = config_xml.compare(*trees, digest=turn.jenkins.bridge.digest, keep=False)
         return found

@@ -15,6 +15,11 @@ def declared(files: Files, config: str | None, config_file: str | None) -> Eleme
     return given_xml(files, config, config_file)
 
 
+def class_of(root: Element) -> str:
+    """In Jenkins' own config.xml the root is the field, with the class as an attribute."""
+    return root.get("class") or str(root.tag).replace("_-", "$").replace("__", "_")
+
+
 def live(xml: str) -> Element:
     return config_xml.parse(xml, "the controller's XML")
 
@@ -22,7 +27,6 @@ def live(xml: str) -> Element:
 def check_kept(turn: Turn, sent: Element, loaded_xml: str) -> None:
     """Jenkins drops what it cannot load with no error, and a realm would then be half set up."""
     loaded = live(loaded_xml)
-    # In Jenkins' own config.xml the root is the field, with the class as an attribute.
     sent.attrib.pop("class", "")
     sent.tag = loaded.tag
     for loss in config_xml.losses(sent, loaded):

@@ -11,11 +11,10 @@ from typing import Any
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.base import ANYTHING
 from jenkins_cm.resources.security import grants
-from jenkins_cm.resources.security.own_login import LOCAL_REALM, NO_REALM
+from jenkins_cm.resources.security.known import LOCAL_REALM, LOGGED_IN, NO_REALM
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.user import User
 
-LOGGED_IN = "hudson.security.FullControlOnceLoggedInAuthorizationStrategy"
 NEEDS_LOGIN = "give the controller a username and token, those of a declared user"
 
 

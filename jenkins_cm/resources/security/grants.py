@@ -6,7 +6,7 @@ Facts are a flat mapping from a path to a text or a sorted list, so order is nev
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -17,10 +17,8 @@ from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import NeedsPlugin, suggestion
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.security import documents
+from jenkins_cm.resources.security.known import MATRIX, PROJECT_MATRIX, ROLES
 
-MATRIX = "hudson.security.GlobalMatrixAuthorizationStrategy"
-PROJECT_MATRIX = "hudson.security.ProjectMatrixAuthorizationStrategy"
-ROLES = "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy"
 PERMISSIONS = Call("list", kind="permissions")
 Facts = dict[tuple[str, ...], Any]
 # EITHER is what Jenkins makes of an old grant that does not say which it is for.
@@ -41,8 +39,9 @@ Name = Annotated[str, AfterValidator(_plain)]
 class Permissions:
     """The controller's permissions, by the names in its web UI and by their ids."""
 
-    def __init__(self, listed: Iterable[Mapping[str, Any]]) -> None:
+    def __init__(self, listed: Sequence[Mapping[str, Any]]) -> None:
         self._names: dict[str, str] = {one["id"]: one["name"] for one in listed}
+        self._off = {one["name"] for one in listed if not one["enabled"]}
         self._ids = {key.lower(): id_ for id_, name in self._names.items() for key in (id_, name)}
 
     def id(self, name: str) -> str:
@@ -55,6 +54,11 @@ class Permissions:
 
     def names(self, ids: Iterable[str]) -> list[str]:
         return sorted({self._names.get(one, one) for one in ids})
+
+    def switched_off(self, facts: Facts) -> list[str]:
+        """The granted permissions that grant nothing, until a system property or plugin says so."""
+        granting = (path for path in facts if path[0] != "roles" or path[-1] == "permissions")
+        return sorted(self._off.intersection(name for path in granting for name in facts[path]))
 
 
 class Grants(Attributes):
@@ -76,7 +80,9 @@ class Grants(Attributes):
 
 class Role(Attributes):
     permissions: list[str] = Field(description="Such as `Job/Build`.")
-    pattern: Name | None = Field(None, description="A regular expression over full names.")
+    pattern: Name | None = Field(
+        None, description="A regular expression over full names. A global role takes none, or `.*`."
+    )
     users: list[Name] = Field(default_factory=list, description="The users who have the role.")
     groups: list[Name] = Field(default_factory=list, description="The groups that have it.")
 
@@ -92,9 +98,10 @@ class Roles(Attributes):
     def _patterns(self) -> Self:
         for kind, roles in self._declared().items():
             for name, role in roles.items():
-                if (role.pattern is None) != (kind == "global"):
-                    needs = "takes no" if kind == "global" else "needs a"
-                    raise ValueError(f"the {kind} role '{name}' {needs} pattern")
+                if kind == "global" and role.pattern not in (None, ".*"):
+                    raise ValueError(f"the global role '{name}' takes no pattern other than .*")
+                if kind != "global" and role.pattern is None:
+                    raise ValueError(f"the {kind} role '{name}' needs a pattern")
         return self
 
     def _declared(self) -> dict[str, dict[str, Role]]:
@@ -131,7 +138,7 @@ class Holders:
 
 def facts_of(jenkins: Controller, read: Mapping[str, Any]) -> Facts | None:
     """Of a strategy as the bridge reads it; None for a class whose XML is not understood here."""
-    if read["class"] not in (MATRIX, PROJECT_MATRIX, ROLES):
+    if read["class"] not in (MATRIX, PROJECT_MATRIX, ROLES) or "xml" not in read:
         return None
     parse = _role_facts if read["class"] == ROLES else _matrix_facts
     return parse(documents.live(read["xml"]), Permissions(jenkins.bridge.ask(PERMISSIONS)))
@@ -157,14 +164,20 @@ def administrators(facts: Facts | None) -> Holders | None:
     return Holders(users, groups, frozenset(role.lower() for role in roles))
 
 
-def _matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
-    granted: dict[tuple[str, ...], list[str]] = {}
+def matrix_entries(root: etree._Element) -> Iterator[tuple[str, str, str]]:
+    """Each grant of a matrix: `users`, `groups` or `either`, the permission, and its holder."""
     for node in root.iterfind("permission"):
         kind, _, rest = (node.text or "").partition(":")
         if kind not in _HOLDERS:
             kind, rest = "EITHER", node.text or ""
         permission, _, holder = rest.partition(":")
-        granted.setdefault(("grants", _HOLDERS[kind], holder), []).append(permission)
+        yield _HOLDERS[kind], permission, holder
+
+
+def _matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
+    granted: dict[tuple[str, ...], list[str]] = {}
+    for kind, permission, holder in matrix_entries(root):
+        granted.setdefault(("grants", kind, holder), []).append(permission)
     return {path: permissions.names(ids) for path, ids in sorted(granted.items())}
 
 

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.security.known import LOCAL_REALM, NO_REALM
 
-LOCAL_REALM = "hudson.security.HudsonPrivateSecurityRealm"
-NO_REALM = "hudson.security.SecurityRealm$None"
 HASH_PREFIX = "#jbcrypt:"
 
 
@@ -23,15 +22,6 @@ def check_removal(jenkins: Controller, user_id: str) -> None:
     if is_own(jenkins, user_id):
         raise ResourceError(
             "refused: this run logs in as that user; remove it with another administrator's login"
-        )
-
-
-def check_plugin_loss(jenkins: Controller, name: str) -> None:
-    """Jenkins does not start at all without the class of its realm or of its strategy."""
-    if name in jenkins.require_administer("managing plugins").security_plugins:
-        raise ResourceError(
-            f"refused: the security realm or authorization strategy in force comes from '{name}', "
-            "and Jenkins would not start without it; switch to another in an earlier run"
         )
 
 

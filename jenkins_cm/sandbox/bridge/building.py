@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import re
+from collections.abc import Iterator
 from typing import Any
 
 from jenkins_cm.sandbox.bridge.binding import (
@@ -13,7 +14,8 @@ from jenkins_cm.sandbox.bridge.binding import (
     refuse_unknown,
     simple_name,
 )
-from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json
+from jenkins_cm.sandbox.bridge.describing import Outlining, describe, named
+from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, unknown_class
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import TEXT, Field, JavaClass, class_of, known_classes
 
@@ -44,6 +46,33 @@ def load(context: Context, xml: str) -> Node:
 def build(context: Context, value: Any, wanted: str | None, where: str = "object") -> Node:
     """An object on its own, as it is after a save and a restart."""
     return context.jenkins.load(_object(context, value, wanted, where))
+
+
+def outline(context: Context, value: Any, wanted: str | None) -> Json:
+    context = Outlining(context.jenkins, context.login, context.key, [], context.seen)
+    node = _object(context, value, wanted, "object")
+    plugins = plugins_of(context, node)
+    return named(node) | {"arguments": describe(context, node), "plugins": plugins}
+
+
+def _classes_in(node: Node) -> Iterator[str]:
+    if "." in (name := named(node)["class"]):
+        yield name
+    for child in node.children:
+        yield from _classes_in(child)
+
+
+def plugins_of(context: Context, node: Node) -> list[str]:
+    """Those that bring an object's class, and the classes inside it."""
+    providers = filter(None, map(context.jenkins.plugins.provider, _classes_in(node)))
+    return list(dict.fromkeys(provider.partition("@")[0] for provider in providers))
+
+
+def _leave_files(context: Context, node: Node, *, overwrite: bool) -> None:
+    if (known := class_of(node)) and known.writes and not isinstance(context, Outlining):
+        (file, path), home = known.writes, context.jenkins.home
+        if overwrite or home.read(file) is None:
+            home.write(file, node.value(path))
 
 
 def as_field(built: Node, tag: str, declared: str | None = None) -> Node:
@@ -112,7 +141,12 @@ def _object(context: Context, value: Any, wanted: str | None, where: str) -> Nod
         complaint = f"'{where}' names no class or symbol that fits"
         return _construct(context, find_class(context, str(value), wanted, complaint), {})
     if value.get("$xml") is not None:
+        if isinstance(context, Outlining):
+            for used in _classes_in(parse(sealed(context, value["$xml"]))):
+                if context.jenkins.plugins.provider(used) is None:
+                    raise unknown_class(used, [])
         loaded = load(context, value["$xml"])
+        _leave_files(context, loaded, overwrite=False)
         known = class_of(loaded)
         if wanted and known and wanted not in (known.role, known.name):
             raise _must_be(where, f"XML of a {simple_name(wanted)}, not of {known.name}")
@@ -149,9 +183,12 @@ def _construct(context: Context, known: JavaClass, given: Json) -> Node:
     names = (name for name in given if not name.startswith("$"))
     refuse_unknown(names, [each.name for each in accepted], known)
     for each in accepted:
-        if each.required or given.get(each.name) is not None:
+        if (each.required and not isinstance(context, Outlining)) or given.get(
+            each.name
+        ) is not None:
             built.children += filter(None, [convert(context, given.get(each.name), each)])
-    if known.construct:
+    if known.construct and not isinstance(context, Outlining):
         known.construct(built)
+    _leave_files(context, built, overwrite=True)
     built.attributes.clear()
     return built

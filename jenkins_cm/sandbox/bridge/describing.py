@@ -8,6 +8,10 @@ from jenkins_cm.sandbox.xstream.markup import Node, write
 from jenkins_cm.sandbox.xstream.schema import JavaClass, class_name, class_of, known_classes, tag_of
 
 
+class Outlining(Context):
+    """For a call that runs no constructor and no getter, and so knows only what it was given."""
+
+
 def named(node: Node) -> Json:
     known = class_of(node)
     name = known.name if known else node.attributes.get("class") or class_name(node.tag)
@@ -40,6 +44,9 @@ def describe(context: Context, node: Node) -> Json:
     )
     if known is None or not known.data_bound:
         return described | {"$xml": xml_of(context, node)}
+    if isinstance(context, Outlining):
+        given = (each for each in parameters(known) if node.find(each.tag) is not None)
+        return described | {each.name: value_of(context, node, each) for each in given}
     node = as_read(known, node)
     readable = (each for each in parameters(known) if each.name not in known.write_only.split())
     return described | {each.name: value_of(context, node, each) for each in readable}

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from jenkins_cm.sandbox.bridge import building
+from jenkins_cm.sandbox.bridge import building, starting
 from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters, role_of
 from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
 from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
 from jenkins_cm.sandbox.model.items import FOLDER, Item
-from jenkins_cm.sandbox.model.permissions import IDS, OPTIONAL
+from jenkins_cm.sandbox.model.permissions import IDS, switched_off
 from jenkins_cm.sandbox.xstream.markup import write
 
 _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
@@ -19,7 +19,6 @@ _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 def hello(context: Context, call: Json) -> Json:
     jenkins, config = context.jenkins, context.jenkins.config
     realm, strategy = map(named, map(config.child, ("securityRealm", "authorizationStrategy")))
-    providers = filter(None, (jenkins.plugins.provider(one["class"]) for one in (realm, strategy)))
     return {
         "version": jenkins.version,
         "user": context.login.name,
@@ -30,7 +29,9 @@ def hello(context: Context, call: Json) -> Json:
         "num_executors": int(config.value("numExecutors") or 0),
         "agent_port": int(config.value("slaveAgentPort") or 0),
         "agent_port_enforced": False,
-        "security_plugins": [provider.partition("@")[0] for provider in providers],
+        "security_plugins": starting.security_plugins(context),
+        "lifecycle": starting.lifecycle(jenkins),
+        "casc": starting.casc(jenkins),
         "realm": realm,
         "authorization": strategy,
         "plugins": [jenkins.plugins.status(name) for name in sorted(jenkins.plugins.loaded)],
@@ -107,9 +108,9 @@ def list_(context: Context, call: Json) -> list[Json]:
                 for each in available(context, "descriptor")
             ]
         case "permissions":
+            off = switched_off(jenkins.home)
             return [
-                {"id": id, "name": name, "enabled": name not in OPTIONAL}
-                for name, id in IDS.items()
+                {"id": id, "name": name, "enabled": name not in off} for name, id in IDS.items()
             ]
     raise BridgeError("failed", f"unknown kind of list '{call['kind']}'")
 
@@ -124,11 +125,15 @@ def round_trip(context: Context, call: Json) -> Json:
 
 @verb("build")
 def build(context: Context, call: Json) -> Json:
-    built = building.build(context, call["object"], role_of(context, call.get("base")))
+    role = role_of(context, call.get("base"))
+    if call.get("outline"):
+        return building.outline(context, call["object"], role)
+    built = building.build(context, call["object"], role)
     sealed = {"sealed_xml": write(built)} if call.get("sealed") else {}
     return (
         named(built)
         | {"xml": xml_of(context, built), "arguments": describe(context, built)}
+        | {"plugins": building.plugins_of(context, built)}
         | sealed
     )
 

@@ -120,6 +120,19 @@ def _next_login(jenkins: Jenkins, given: Json | None) -> Login:
 
 @verb("secure", writes=True)
 def secure(context: Context, call: Json) -> Json:
+    home, realm = context.jenkins.home, call.get("realm")
+    kept = {file: home.read(file) for file in call.get("files") or ()}
+    try:
+        for file in kept if isinstance(realm, dict) and "$xml" in realm else ():
+            home.delete(file)
+        return _try_switch(context, call)
+    except Exception:
+        for file, content in kept.items():
+            home.write(file, content)
+        raise
+
+
+def _try_switch(context: Context, call: Json) -> Json:
     jenkins, old = context.jenkins, context.jenkins.config
     new = old.copy()
     for role, tag in _SWITCHES.items():

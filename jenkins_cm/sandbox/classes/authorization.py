@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import re
+
+from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.permissions import IDS
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import FLAG, REPEATED, TRUE, Field, JavaClass, one
@@ -28,6 +31,15 @@ def _order_grants(matrix: Node) -> None:
     ]
 
 
+def _check_pattern(pattern: str) -> None:
+    """Only for what Java's regular expressions and Python's both refuse."""
+    try:
+        re.compile(pattern)
+    except re.error as error:
+        if error.msg.startswith(("missing )", "unbalanced", "unterminated", "nothing to repeat")):
+            raise JavaException("java.util.regex.PatternSyntaxException", error.msg) from None
+
+
 def _order_roles(strategy: Node) -> None:
     maps = {each.attributes.get("type"): each.all("role") for each in strategy.all("roleMap")}
     strategy.children = []
@@ -35,6 +47,7 @@ def _order_roles(strategy: Node) -> None:
         roles = sorted(maps.get(kind, []), key=lambda role: role.attributes.get("name", ""))
         strategy.children.append(Node("roleMap", None, {"type": kind}, roles))
         for role in roles:
+            _check_pattern(role.attributes.get("pattern", ".*"))
             granted = role.child("permissions")
             granted.children = [each for each in granted.children if each.text in IDS.values()]
 

@@ -6,7 +6,13 @@ import re
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from jenkins_cm.sandbox.model.permissions import ADMINISTER, granting
+from jenkins_cm.sandbox.model.permissions import (
+    ADMINISTER,
+    OPTIONAL,
+    granting,
+    implied_by,
+    switched_off,
+)
 from jenkins_cm.sandbox.xstream.markup import Node
 
 if TYPE_CHECKING:
@@ -37,6 +43,8 @@ ANONYMOUS = Login("anonymous")
 
 
 def is_allowed(jenkins: Jenkins, login: Login, permission: str, item: Item) -> bool:
+    if permission in OPTIONAL and permission in switched_off(jenkins.home):
+        permission = implied_by(permission)
     strategy = jenkins.config.child("authorizationStrategy")
     name = strategy.attributes["class"]
     if name == UNSECURED:

@@ -8,7 +8,7 @@ from jenkins_cm.errors import suggestion
 from jenkins_cm.sandbox.home import SandboxError
 from jenkins_cm.sandbox.model.authorization import LOGGED_IN, MATRIX, PROJECT_MATRIX, UNSECURED
 from jenkins_cm.sandbox.model.jenkins import Jenkins
-from jenkins_cm.sandbox.model.permissions import ADMINISTER, IDS
+from jenkins_cm.sandbox.model.permissions import ADMINISTER, IDS, switch_on
 from jenkins_cm.sandbox.model.realms import LOCAL, NO_REALM, realm_class
 from jenkins_cm.sandbox.model.users import User
 from jenkins_cm.sandbox.xstream.markup import Node
@@ -40,6 +40,7 @@ def add_limited(jenkins: Jenkins, username: str, password: str, permissions: Ite
             raise SandboxError(
                 f"there is no permission '{permission}'{suggestion(permission, IDS)}"
             )
+    switch_on(jenkins.home, (permission for _, permission in grants))
     strategy = jenkins.config.child("authorizationStrategy").copy()
     if strategy.attributes["class"] not in (MATRIX, PROJECT_MATRIX):
         strategy = Node("authorizationStrategy", attributes={"class": MATRIX})

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from functools import cache
+
+from jenkins_cm.sandbox.home import Home
 
 ADMINISTER = "Overall/Administer"
 
@@ -29,7 +32,7 @@ IDS = {
     for group, (owner, names) in _GROUPS.items()
     for name in names.split()
 }
-# Off unless a system property or a plugin switches them on. Here a grant of one always counts.
+# Off unless a system property or a plugin switches them on. Until then they grant nothing.
 OPTIONAL = (
     "Overall/SystemRead",
     "Job/ExtendedRead",
@@ -52,6 +55,16 @@ _IMPLIED_BY = {
 @cache
 def granting(permission: str) -> frozenset[str]:
     """The ids of which any one gives this permission."""
-    return frozenset(
-        IDS[name] for name in (permission, _IMPLIED_BY.get(permission, ADMINISTER), ADMINISTER)
-    )
+    return frozenset(IDS[name] for name in (permission, implied_by(permission), ADMINISTER))
+
+
+def implied_by(permission: str) -> str:
+    return _IMPLIED_BY.get(permission, ADMINISTER)
+
+
+def switched_off(home: Home) -> set[str]:
+    return set(OPTIONAL) - set(home.read("switched-on") or ())
+
+
+def switch_on(home: Home, permissions: Iterable[str]) -> None:
+    home.write("switched-on", sorted(set(OPTIONAL) - switched_off(home).difference(permissions)))

@@ -104,6 +104,8 @@ class JavaClass:
     """Parameters that have neither getter nor field."""
     construct: Callable[[Node], None] | None = None
     """What the constructor does beyond assigning: rewrites an element made of the arguments."""
+    writes: tuple[str, str] | None = None
+    """A file that the constructor writes to the home, and the path of the text that it holds."""
     getters: Callable[[Node], None] | None = None
     """What the getters do beyond reading: rewrites a copy before its arguments are read back."""
 

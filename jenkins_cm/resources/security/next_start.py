@@ -1,0 +1,105 @@
+"""Jenkins does not start without the plugins of its realm and strategy, whatever runs now.
+
+So each change to either side is judged by the plugins that the next start will find on disk.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from jenkins_cm.controller import BridgeError, Overview
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.plugins.inventory import Inventory, Step
+from jenkins_cm.resources.security import known
+from jenkins_cm.resources.security.outline import outlining
+from jenkins_cm.resources.turn import Turn
+
+_TITLES = {"realm": "security realm", "authorization": "authorization strategy"}
+
+
+def switching(slot: str, plugins: Iterable[str]) -> dict[str, bool]:
+    """The `Drift.effects` of a change to the realm or the strategy."""
+    return {f"{slot}:switched": True} | {f"{slot}-needs:{name}": True for name in plugins}
+
+
+def check_switch(slot: str, plugins: Iterable[str], inventory: Inventory) -> None:
+    for name in plugins:
+        if obstacle := inventory.obstacle(name):
+            raise ResourceError(
+                f"refused: Jenkins would not start again with this {_TITLES[slot]}, since"
+                f" {obstacle}; {_remedy(name)}"
+            )
+
+
+def check_steps(turn: Turn, inventory: Inventory, steps: Sequence[Step]) -> None:
+    """Refuse steps that take a plugin away from the live or declared realm or strategy."""
+    after = inventory.after(steps)
+    lost = {step.name for step in steps if not (step.new and step.new.enabled)}
+    harmed = [
+        name
+        for name in inventory.archives
+        if after.obstacle(name)
+        and (not inventory.obstacle(name) or not lost.isdisjoint(inventory.with_dependencies(name)))
+    ]
+    if not harmed:
+        return
+    for name, slot in _in_force(turn, inventory):
+        if name in harmed:
+            raise ResourceError(
+                f"refused: the {_TITLES[slot]} in force needs '{name}', and Jenkins would not start"
+                f" without it; switch to another first, in an earlier run or with"
+                f" `require: {known.TYPES[slot]}` on this plugin"
+            )
+    for name, slot in _declared(turn):
+        if name in harmed:
+            raise ResourceError(
+                f"refused: the declared {known.TYPES[slot]} needs '{name}', and Jenkins would not"
+                " start without it; keep the plugin, or declare another"
+            )
+
+
+def restart_obstacle(turn: Turn, inventory: Inventory) -> str | None:
+    """Why Jenkins would not come back from a restart."""
+    return first_obstacle(_in_force(turn, inventory), inventory)
+
+
+def first_obstacle(needed: Iterable[tuple[str, str]], inventory: Inventory) -> str | None:
+    for name, slot in needed:
+        if obstacle := inventory.obstacle(name):
+            return (
+                f"Jenkins would not start again, since its {_TITLES[slot]} needs '{name}' and"
+                f" {obstacle}; {_remedy(name)}"
+            )
+    return None
+
+
+def _remedy(name: str) -> str:
+    return f"declare `plugin: {name}` with `enable: true`"
+
+
+def live_needs(overview: Overview) -> Iterator[tuple[str, str]]:
+    return ((name, slot) for name, slots in overview.security_plugins.items() for slot in slots)
+
+
+def _in_force(turn: Turn, inventory: Inventory) -> Iterator[tuple[str, str]]:
+    """Each needed plugin with its slot. In a plan: once the changes before this turn are made."""
+    switched = [slot for slot in _TITLES if turn.planned(f"{slot}:switched")]
+    live = live_needs(turn.jenkins.require_administer("managing plugins"))
+    yield from ((name, slot) for name, slot in live if slot not in switched)
+    for slot in switched:
+        yield from ((one, slot) for one in inventory.running if turn.planned(f"{slot}-needs:{one}"))
+
+
+def _declared(turn: Turn) -> Iterator[tuple[str, str]]:
+    """By their names alone. What else they need, their own turns find out."""
+    for slot, type_name in known.TYPES.items():
+        for entry in turn.declared(type_name):
+            if not turn.sure(entry):
+                continue
+            if plugin := (named := known.look_up(slot, entry.name)).plugin:
+                yield plugin, slot
+                continue
+            with suppress(BridgeError):  # Its own turn reports a name that Jenkins does not know.
+                found = turn.jenkins.bridge.ask(outlining(slot, {"$class": named.class_name}))
+                yield from ((name, slot) for name in found["plugins"])
