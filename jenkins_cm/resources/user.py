@@ -17,6 +17,7 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.security import own_login
+from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
 from jenkins_cm.resources.turn import Export, Turn
 
@@ -204,7 +205,7 @@ class User(Managed[Record]):
             password, tokens = self._secrets_in(drift.changes)
             own_login.check_change(turn.jenkins, self.name, password, tokens)
             # Under another realm an account needs none.
-            local = turn.jenkins.require_administer("managing users").realm == own_login.LOCAL_REALM
+            local = turn.jenkins.require_administer("managing users").realm == LOCAL_REALM
             if drift.action == "create" and local and not password:
                 turn.warn("it is made without a password, so it cannot log in")
         return drift
