@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -97,6 +97,11 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                 if alone:
                     # A logged-in session outlives its realm; the next run will have none.
                     self._session = None
+
+    def headers_of(self, route: str) -> Mapping[str, str]:
+        """Those of the answer to a GET, be it a page or a refusal."""
+        with self._gate.passing():
+            return self._answered(_Request("GET", route, None, None, True, None)).headers
 
     def await_restart(self, restart: Callable[[], Exception | None], timeout: float) -> None:
         """Call `restart`, and return when Jenkins has gone and come back.

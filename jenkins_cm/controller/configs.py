@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from jenkins_cm.controller.reply import Refused
+from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import Stale
 
 if TYPE_CHECKING:
@@ -48,7 +49,8 @@ def replace_config(
         xml = build(read.xml)
         if back_up:
             back_up(stored_config(jenkins, route))
-        try:
+        # A firewall may object to XML in the script console, and let it through to its own page.
+        with suppress(Blocked):
             answer = jenkins.bridge.call(
                 "update_xml",
                 target=read.target,
@@ -58,10 +60,6 @@ def replace_config(
                 **read.condition,
             )
             return Reading(read.target, answer["xml"], answer["digest"], read.key)
-        except Refused as refusal:
-            # A form is larger than the XML in it, and some servers limit only forms.
-            if refusal.status not in (400, 413):
-                raise
     stored = stored_config(jenkins, route)
     xml = build(stored)
     if back_up:

@@ -219,6 +219,11 @@ class Rest:
 
     # The controller
 
+    def has_plugin_for(self, class_name: str) -> bool:
+        """Whether a plugin brings this step, column or the like. Any login may ask for its help."""
+        route = f"descriptorByName/{routes.segment(class_name)}/help"
+        return "x-plugin-short-name" in self._client().headers_of(route)
+
     def jobs_on_executors(self) -> list[str]:
         """The path of the job of each build that holds an executor."""
         return [_job_of(work["url"]) for work in self._on_executors(None) if work.get("url")]

@@ -92,7 +92,7 @@ class AuthorizationStrategy(Choice):
         if changes:
             # Only Java can tell whether a role's pattern is one of its regular expressions.
             built["plugins"] = turn.jenkins.bridge.ask(self._building(wanted))["plugins"]
-        return Comparison(changes, wanted, built)
+        return Comparison(changes, wanted, built, live_digest=live["digest"])
 
     def structure(self, turn: Turn, live: Read, built: Read) -> list[Change] | None:
         new = grants.facts_of(turn.jenkins, built)

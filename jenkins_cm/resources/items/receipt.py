@@ -102,8 +102,12 @@ def _session(turn: Turn, missing: Sequence[str]) -> str:
     if overview := jenkins.overview():
         loadable = sorted(name for name, one in overview.plugins.items() if one.active)
     else:
-        loadable = []
+        loadable = [name for name in missing if _has_class(turn, name)]
     return turn.state.digest(ascii((jenkins.session, loadable)))
+
+
+def _has_class(turn: Turn, name: str) -> bool:
+    return turn.shared((__name__, name), lambda: turn.jenkins.rest.has_plugin_for(name))
 
 
 def _key(turn: Turn, path: str) -> str:

@@ -36,6 +36,8 @@ class Comparison:
     """What is in force once the changes are made. It has no XML if it was only outlined."""
     outlined: str | None = None
     """The declaration as text, if it was compared without making the object."""
+    live_digest: str | None = None
+    """Of the live object that it was compared with, and that `wanted` may hold parts of."""
 
 
 @dataclass(slots=True, repr=False)
@@ -146,10 +148,12 @@ class Choice(Managed[Comparison]):
             raise ResourceError(f"the XML is of {built['class']}, not of {named}; correct one")
         if harmless:
             documents.check_kept(turn, root, built["xml"])
-            return Comparison(self._differences(turn, live, built, by_xml=True), wanted, built)
+            found = self._differences(turn, live, built, by_xml=True)
+            return Comparison(found, wanted, built, live_digest=live["digest"])
         found = self.class_change(live, built)
         found += outline.xml_changes(turn, root, None if found else live["xml"])
-        return self._unless_accepted(turn, Comparison(found, wanted, built, wanted["$xml"]))
+        comparison = Comparison(found, wanted, built, wanted["$xml"], live["digest"])
+        return self._unless_accepted(turn, comparison)
 
     def _value(self, class_name: str, given: Any) -> dict[str, Any]:
         if isinstance(given, list) and given:
@@ -171,7 +175,7 @@ class Choice(Managed[Comparison]):
                 new = bridge.ask(outline.outlining(self.slot, wanted))
         found = self._differences(turn, live, new, by_xml=False)
         found = [change.hidden() if "$xml" in change.path else change for change in found]
-        return self._unless_accepted(turn, Comparison(found, wanted, new, declared))
+        return self._unless_accepted(turn, Comparison(found, wanted, new, declared, live["digest"]))
 
     def _unless_accepted(self, turn: Turn, comparison: Comparison) -> Comparison:
         if comparison.changes and outline.is_accepted(turn, self.slot, comparison.outlined or ""):
@@ -200,7 +204,8 @@ class Choice(Managed[Comparison]):
         built = answer.value()
         # An argument that has no getter shows only in the XML.
         by_xml = by_position or not _names(named) <= _names(built["arguments"])
-        return Comparison(self._differences(turn, live, built, by_xml=by_xml), wanted, built)
+        found = self._differences(turn, live, built, by_xml=by_xml)
+        return Comparison(found, wanted, built, live_digest=live["digest"])
 
     def compare(self, turn: Turn, live: Comparison | None) -> Sequence[Change]:
         assert live is not None
@@ -250,6 +255,9 @@ class Choice(Managed[Comparison]):
                 login=login if connection.has_login else None,
                 secrets_from=next(iter(wanted)),
                 files=files or None,
+                if_unchanged=[
+                    {"target": slot, "digest": one.live_digest} for slot, one in wanted.items()
+                ],
                 **{slot: one.wanted for slot, one in wanted.items()},
             )
         except BridgeError as error:
@@ -288,7 +296,8 @@ class Choice(Managed[Comparison]):
                 found += changes(name, old.get(name), value, empty)
         if not found and (by_xml or "$xml" in new) and built.get("xml") not in (None, live["xml"]):
             trees = documents.live(built["xml"]), documents.live(live["xml"])
-            found = config_xml.compare(*trees, digest=turn.jenkins.bridge.digest, keep=False)
+            digest = turn.jenkins.bridge.digest
+            found = config_xml.compare(*trees, digest=digest, keep=False, loaded=True)
         return found
 
 

@@ -8,7 +8,7 @@ from jenkins_cm.sandbox.model.realms import has_realm
 from jenkins_cm.sandbox.routes.items import contents
 from jenkins_cm.sandbox.web.dispatch import CRUMB_FIELD
 from jenkins_cm.sandbox.web.messages import Refusal, Response
-from jenkins_cm.sandbox.web.pages import page
+from jenkins_cm.sandbox.web.pages import error_page, page
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, route
 
@@ -35,6 +35,15 @@ def crumb(call: Call) -> Bean:
         "hudson.security.csrf.DefaultCrumbIssuer",
         {"crumb": value, "crumbRequestField": CRUMB_FIELD},
     )
+
+
+@route("GET", "/descriptorByName/{name}/help")
+def help_page(call: Call) -> Response:
+    """The sandbox has no help, but as in Jenkins the answer names the class's plugin."""
+    response = error_page(404, "")
+    if plugin := call.jenkins.plugins.provider(call.names["name"]):
+        response.headers["X-Plugin-Short-Name"] = plugin.partition("@")[0]
+    return response
 
 
 @route("GET", "/login", public=True)
