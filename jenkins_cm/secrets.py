@@ -129,10 +129,9 @@ _BASE64 = re.compile(r"[A-Za-z0-9+/]{22,}={0,2}")
 FOR_BRIDGE = {
     "name": _STEMS.pattern,
     "ciphertext": r'\{(?<![^>"]\{)[A-Za-z0-9+/]{20,}={0,2}\}(?=[<"]|$)',
-    "digest": rf'(?<![^>"]){_DIGEST.pattern}(?=[<"]|$)',
 }
 """Patterns that Java and Python read alike. They can be wide, since the controller checks each
-match against its own secrets. The last two match a whole text, element or attribute."""
+match against its own secrets. A ciphertext is a whole text, element or attribute."""
 
 
 def is_digest(value: object) -> bool:

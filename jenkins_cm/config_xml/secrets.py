@@ -10,8 +10,7 @@ from jenkins_cm import secrets
 from jenkins_cm.change import HIDDEN
 from jenkins_cm.config_xml.document import Element, attributes_of, get_text, set_text
 from jenkins_cm.config_xml.table import rules_at, table
-from jenkins_cm.secrets import REDACTED as REDACTED
-from jenkins_cm.secrets import is_digest, is_placeholder, is_sealed
+from jenkins_cm.secrets import REDACTED, is_digest, is_placeholder, is_sealed
 
 Digest: TypeAlias = Callable[[str], str]
 """From a secret's plain text to the `{hmac:HEX}` that the controller puts in its place."""

@@ -9,19 +9,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, Stale, suggestion
+from jenkins_cm.secrets import scrub
 
 READING_VERBS = frozenset(
     "hello read items list round_trip build describe get user plugins update_center".split()  # noqa: SIM905
 )
 _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
-_DIGEST = re.compile(r"\{hmac:[0-9a-f]{64}\}")
-_CIPHERTEXT = re.compile(r"\{[A-Za-z0-9+/]{20,}={0,2}\}|\{hmac:\w+\}|#jbcrypt:\S+")
 MOST_NAMES_SHOWN = 60
-
-
-def is_digest(value: object) -> bool:
-    """Whether a value that the bridge read stands for a secret."""
-    return isinstance(value, str) and bool(_DIGEST.fullmatch(value))
 
 
 class Call:
@@ -48,7 +42,7 @@ class BridgeError(ResourceError):
     def __init__(self, details: dict[str, Any]) -> None:
         self.details = details
         self.kind = str(details.get("kind"))
-        message = _CIPHERTEXT.sub("(hidden)", str(details.get("message")))
+        message = scrub(str(details.get("message")))
         known = details.get("known")
         if isinstance(known, list) and known:
             names = sorted(map(str, known))

@@ -3,6 +3,8 @@
 import hmac
 import json
 
+from jenkins_cm.secrets import FOR_BRIDGE
+
 KEY = "ab" * 32
 FOLDER = "<com.cloudbees.hudson.plugins.folder.Folder/>"
 AD = "hudson.plugins.active_directory.ActiveDirectorySecurityRealm"
@@ -14,6 +16,7 @@ def digest(text):
 
 def answer(ui, verb, preserve=(), **arguments):
     payload = {"key": KEY, "preserve": preserve, "calls": [{"verb": verb, **arguments}]}
+    payload["secrets"] = FOR_BRIDGE
     form = {"script": "// jenkins-cm bridge 1\n", "payload": json.dumps(payload)}
     return json.loads(ui.do("/scriptText", data=form).text.splitlines()[1])["answers"][0]
 

@@ -16,6 +16,7 @@ import yaml
 from jenkins_cm.controller.bridge import PRESERVED
 from jenkins_cm.controller.bridge.console import LOADER
 from jenkins_cm.controller.bridge.groovy import source
+from jenkins_cm.secrets import FOR_BRIDGE
 from tests.contract.target import open_target
 from tests.sandbox.calls import KEY
 from tests.support import FIXTURES
@@ -45,7 +46,9 @@ def take(target, step):
         return []
     ui = target.client(*step["login"]) if "login" in step else target.ui
     if "call" in step:
-        payload = json.dumps({"key": KEY, "preserve": PRESERVED, "calls": [step["call"]]})
+        payload = json.dumps(
+            {"key": KEY, "preserve": PRESERVED, "secrets": FOR_BRIDGE, "calls": [step["call"]]}
+        )
         printed = ui.do(
             "/scriptText", data={"script": LOADER, "source": source(), "payload": payload}
         )

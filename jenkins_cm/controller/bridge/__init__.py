@@ -15,6 +15,7 @@ from jenkins_cm.controller.bridge.console import Console
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
 from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import OutcomeUnknown
+from jenkins_cm.secrets import FOR_BRIDGE
 
 if TYPE_CHECKING:
     from jenkins_cm.controller.client import Client
@@ -174,6 +175,7 @@ class Bridge:
     def _send(self, calls: Sequence[Call]) -> list[Answer]:
         payload = (
             f'{{"key":"{self._key.hex()}","preserve":{json.dumps(PRESERVED)},'
+            f'"secrets":{json.dumps(FOR_BRIDGE)},'
             f'"calls":[{",".join(call.json for call in calls)}]}}'
         )
         try:

@@ -13,6 +13,8 @@ boolean classesSought
 String answer(String payload) {
     def request = new JsonSlurper().parseText(payload)
     preserved = request.preserve ?: []
+    secretName = ~request.secrets.name
+    ciphertext = ~request.secrets.ciphertext
     def answers = request.calls.collect { call ->
         try {
             mac = Mac.getInstance('HmacSHA256')

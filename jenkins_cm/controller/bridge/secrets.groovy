@@ -3,9 +3,9 @@
 static final SECRET = 'hudson.util.Secret'
 static final SECRET_BYTES = 'com.cloudbees.plugins.credentials.SecretBytes'
 
-static final CIPHERTEXT = ~/\{(?<![^>"]\{)[A-Za-z0-9+\/]{20,}={0,2}\}(?=[<"]|$)/
 static final DIGEST = ~/\{(?<![^>"]\{)hmac:[0-9a-f]{64}\}(?=[<"]|$)/
 
+def secretName, ciphertext  // patterns, from the request
 Map seen = [:]  // digest -> secret, for the call in hand
 
 String hmac(byte[] data) { type('hudson.Util').toHexString(mac.doFinal(data)) }
@@ -21,7 +21,7 @@ String digestOf(secret) {
 String mask(String text) {
     // The pattern alone costs more than writing the XML did.
     if (!(text.contains('>{') || text.contains('"{') || text.startsWith('{'))) return text
-    text.replaceAll(CIPHERTEXT) { String sealed ->
+    text.replaceAll(ciphertext) { String sealed ->
         def secret = type(SECRET).decrypt(sealed)
         if (secret == null && type(SECRET_BYTES)?.isSecretBytes(sealed)) {
             secret = type(SECRET_BYTES).fromString(sealed)

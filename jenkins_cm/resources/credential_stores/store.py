@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 
 from jenkins_cm.config_xml import Element, get_text, parse
 from jenkins_cm.config_xml.editing import entries
-from jenkins_cm.config_xml.secrets import REDACTED, secret_text
+from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.credential_stores import domain as domains
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.enclosing import require_folder
+from jenkins_cm.secrets import REDACTED
 
 _SOURCE = "the live credentials"
 _SYSTEM = "extension:com.cloudbees.plugins.credentials.SystemCredentialsProvider"

@@ -74,10 +74,6 @@ class Document(Managed[Element]):
         """Whether Jenkins makes one of this name and class unasked."""
         return False
 
-    @classmethod
-    def secret_parts(cls, root: Element) -> list[Element]:
-        return config_xml.secret_elements(root)
-
     @abstractmethod
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         """What Jenkins deletes or ends along with it."""
@@ -139,8 +135,8 @@ class Document(Managed[Element]):
         wanted, verdict = self.wanted(turn, live), self._verdict(turn)
         refuse_stopped(turn, lambda: config_xml.needed_plugins(wanted))
         for root in (wanted, wanted if live is None else live):
-            for secret in self.secret_parts(root):
-                turn.conceal(get_text(secret))
+            for secret in config_xml.secret_texts(root):
+                turn.conceal(secret)
         if live is None or not self.by_xml:
             before = {} if live is None else self.described(live)
             changes = list(_differences(before, self.described(wanted)))

@@ -41,6 +41,8 @@ class Context:
     login: Login
     key: bytes
     preserved: list[str]
+    secrets: dict[str, str]
+    """The request's patterns for a secret's `name` and for a `ciphertext`."""
     seen: dict[str, bytes] = field(default_factory=dict)
     """The secret behind each digest that this call has made."""
 
@@ -57,7 +59,7 @@ class Context:
             plain = self.jenkins.cipher.decrypt(sealed)
             return sealed if plain is None else self.digest(plain)
 
-        return CIPHERTEXT.sub(lambda found: masked(found[0]), text)
+        return re.sub(self.secrets["ciphertext"], lambda found: masked(found[0]), text)
 
     def secret_for(self, digest: str) -> bytes:
         self.digest(b"")  # The empty secret needs no source.
@@ -120,7 +122,9 @@ def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> J
     verbs = _verbs()
     try:
         key = bytes.fromhex(call.get("key") or request["key"])
-        context = Context(jenkins, login, key, request.get("preserve") or [])
+        # Earlier releases send none, since their Groovy has its own.
+        secrets = request.get("secrets") or {"name": "", "ciphertext": CIPHERTEXT.pattern}
+        context = Context(jenkins, login, key, request.get("preserve") or [], secrets)
         for condition in call.get("if_unchanged") or ():
             if not _is_unchanged(replace(context, seen={}), condition):
                 raise BridgeError("stale", f"{condition['target']} has changed since it was read")
