@@ -11,7 +11,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeVar
+from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -162,6 +162,10 @@ class Resource(Attributes):
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
         """For a `generator`: the entries that it stands for. They inherit its tags and order."""
         return ()
+
+    def located(self, turn: Turn) -> Self:
+        """The resource that takes the turn: this one, with paths as the controller spells them."""
+        return self
 
     def contribute(self, turn: Turn) -> bytes | None:
         """For a part: the content that it hands to its whole."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -13,7 +13,7 @@ from jenkins_cm.errors import NotReady, ResourceError, suggestion
 from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
-from jenkins_cm.resources.items import effects, paths
+from jenkins_cm.resources.items import effects, paths, spelling
 from jenkins_cm.resources.items.launch import Launch
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
@@ -63,6 +63,9 @@ class Build(Resource):
         key = paths.key(declared.name)
         # A branch's job is not declared, but the multibranch project around it may be.
         return [Link("needs", "job", path) for path in (key, *paths.ancestors(key))]
+
+    def located(self, turn: Turn) -> Self:
+        return self.model_copy(update={"name": spelling.as_live(turn, self.name)})
 
     @field_validator("name")
     @classmethod

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Self
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, serialise
@@ -20,7 +20,7 @@ from jenkins_cm.resources.credential_stores.kinds import KINDS, class_of, kind_o
 from jenkins_cm.resources.credential_stores.store import Stored, Stores
 from jenkins_cm.resources.credential_stores.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.items import effects, paths
+from jenkins_cm.resources.items import effects, paths, spelling
 from jenkins_cm.resources.items.enclosing import inside, require_folder
 from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.plugins.effects import refuse_stopped
@@ -63,6 +63,9 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
         return inside(declared.text("store") or "")
+
+    def located(self, turn: Turn) -> Self:
+        return self.model_copy(update={"store": spelling.as_live(turn, self.store)})
 
     @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:

@@ -14,6 +14,7 @@ from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import ResourceError, suggestion
+from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.documents import environment, launchers
 from jenkins_cm.resources.documents.document import Document
@@ -110,7 +111,7 @@ class Node(Document):
     @field_validator("environment")
     @classmethod
     def _distinct(cls, variables: dict[str, str | None]) -> dict[str, str | None]:
-        if len({name.lower() for name in variables}) < len(variables):
+        if len(set(map(fold, variables))) < len(variables):
             raise ValueError("Jenkins takes names that differ only in letter case for one")
         return variables
 

@@ -13,6 +13,7 @@ from pydantic import Field, model_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, UnknownClass, is_digest
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
+from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
@@ -24,6 +25,7 @@ from jenkins_cm.resources.settings.live_state import configuration, declared_sta
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.changes import changes
 from jenkins_cm.resources.values.overlay import keeping_unchanged, overlay
+from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
 from jenkins_cm.resources.values.variables import variable_changes
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest
@@ -81,9 +83,10 @@ class Setting(Managed[_Live]):
         labels, variables = self.values.get("labels"), self.values.get(core.ENVIRONMENT) or {}
         if isinstance(labels, dict) or (isinstance(labels, list) and not _all_text(labels)):
             raise ValueError("'labels' is a list of labels")
+        unsplit(labels, split_labels, LABEL_ADVICE)
         if not isinstance(variables, dict) or not _all_text(variables.values()):
             raise ValueError("'environment' maps the name of each variable to its text")
-        if len({key.lower() for key in variables}) < len(variables):
+        if len(set(map(fold, variables))) < len(variables):
             raise ValueError("two variables differ only in letter case, which Jenkins ignores")
         return self
 
@@ -198,7 +201,7 @@ class Setting(Managed[_Live]):
         field = self._field(name)
         old, new = core.as_read(live.class_name, field, live.values[field]), live.declared[field]
         if field == "labelString" and self.name == core.JENKINS:
-            old, new = (sorted(set((one or "").split())) for one in (old, new))
+            old, new = (sorted(set(split_labels(one or ""))) for one in (old, new))
         elif field != name:
             yield from variable_changes(
                 core.ENVIRONMENT, core.environment_of(old), core.environment_of(new)

@@ -18,7 +18,7 @@ from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.documents.document import Document
-from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items import paths, spelling
 from jenkins_cm.resources.items.enclosing import inside, require_folder
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Turn
@@ -127,6 +127,9 @@ class View(Document):
     def links(cls, declared: Declared) -> Iterable[Link]:
         folder = inside(paths.parent(paths.tidy(declared.name)))
         return folder if declared.absent else [*folder, Link("after", "job")]
+
+    def located(self, turn: Turn) -> Self:
+        return self.model_copy(update={"name": spelling.in_live_folder(turn, self.name)})
 
     @classmethod
     def route(cls, name: str) -> str:

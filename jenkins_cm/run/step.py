@@ -161,6 +161,7 @@ class Taking:
 
     def _converge(self, resource: Resource) -> None:
         step, turn, ledger, result = self._step, self._turn, self._ledger, self.result
+        resource = resource.located(turn)
         content = resource.contribute(turn)
         drift = resource.inspect(turn)
         if turn.secret:

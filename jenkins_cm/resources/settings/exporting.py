@@ -14,6 +14,7 @@ from jenkins_cm.resources.turn import Export
 from jenkins_cm.resources.values.changes import blank, changes
 from jenkins_cm.resources.values.overlay import label
 from jenkins_cm.resources.values.places import Named, Path
+from jenkins_cm.resources.values.shorthand import split_labels
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest, is_digest
 
@@ -72,7 +73,7 @@ class _Exporter:
             if self._same(live, defaults.get(field)) or not (live or defaults.get(field, True)):
                 continue
             if self._name == core.JENKINS and field == "labelString":
-                yield "labels", live.split()
+                yield "labels", split_labels(live)
                 continue
             if self._name == core.JENKINS and field == core.NODE_PROPERTIES:
                 if variables := core.environment_of(live):
