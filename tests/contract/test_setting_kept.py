@@ -1,9 +1,12 @@
 """What a write to a setting must keep, and what it must not call done."""
 
+import json
+
 import pytest
 
-from jenkins_cm.controller import BridgeError
+from jenkins_cm.controller import BridgeError, Call
 from jenkins_cm.resources.setting import Setting
+from tests.contract.connected import connect
 from tests.contract.target import eventually
 from tests.contract.test_setting import get, put
 from tests.workspace import changes_of, paths_of
@@ -46,11 +49,38 @@ def test_a_global_property_that_is_added_meanwhile_stays(jenkins, workspace, bef
     assert [one["$symbol"] for one in properties] == ["toolLocation", "envVars"]
 
 
-def test_a_proxy_that_is_removed_stays_away_after_a_restart(jenkins, workspace):
-    workspace.settle("- setting: jenkins\n  values: {proxy: {name: 127.0.0.1, port: 3128}}")
+def test_a_proxy_keeps_its_password_and_once_removed_stays_away(jenkins, workspace):
+    put(jenkins, "jenkins", proxy={"name": "127.0.0.1", "port": 1, "secretPassword": "hush"})
+    (before,) = get(jenkins, "jenkins", "proxy")
+    workspace.settle("- setting: jenkins\n  values: {proxy: {port: 3128}}")
+    assert get(jenkins, "jenkins", "proxy") == [before | {"port": 3128}]
     workspace.settle("- setting: jenkins\n  values: {proxy: ''}")
     jenkins.restart()
     assert get(jenkins, "jenkins", "proxy") == [None]
+
+
+def test_every_switch_of_every_setting_survives_a_restart(jenkins, workspace):
+    with connect(jenkins) as controller:
+        names = [one["name"] for one in controller.bridge.call("list", kind="settings")]
+        answers = controller.bridge.batch([Call("get", target=f"extension:{n}") for n in names])
+    switches = {
+        name: {field: on for field, on in answer.value()["values"].items() if isinstance(on, bool)}
+        for name, answer in zip(names, answers, strict=True)
+    }
+
+    def entries(*, flipped):
+        return [
+            f"- setting: {name}\n  values: {json.dumps({k: on ^ flipped for k, on in one.items()})}"
+            for name, one in switches.items()
+            if one
+        ]
+
+    try:
+        assert len(workspace.settle(*entries(flipped=True)).changed) > 1
+        jenkins.restart()
+        workspace.assert_quiet()
+    finally:
+        workspace.settle(*entries(flipped=False))
 
 
 def test_the_bridge_refuses_what_cannot_be_saved_and_later_saves_work(jenkins):

@@ -9,7 +9,8 @@ static final NOT_SETTINGS = ['securityRealm', 'authorizationStrategy', 'views', 
 Map settable(object) {
     Class owner = object.getClass()
     def current = owner.getMethods().findAll {
-        !it.bridge && !Modifier.isStatic(it.modifiers) && !annotation(it, 'Deprecated')
+        !it.bridge && !Modifier.isStatic(it.modifiers) && !annotation(it, 'Deprecated') &&
+            !(it.name ==~ /[gs]etMetaClass/)  // Of a class written in Groovy.
     }.sort { it.toString() }
     def found = new TreeMap()
     current.findAll { it.name ==~ /get[A-Z].*/ && !it.parameterTypes }.each { method ->
@@ -41,6 +42,8 @@ boolean isMany(value) { value instanceof Collection || value instanceof Object[]
 Map converted(object, Map values, Map fields) {
     refuseUnknown(values.keySet(), fields.keySet(), object.getClass())
     values.collectEntries { name, value ->
+        // Its secrets are not in the object's XML, and a digest may stand for one.
+        if (ownFile(fields[name])) describe(valueOf(object, name), name)
         def held = []
         def given = !(value instanceof List) ? value : value.collect {
             if (!(it instanceof Map && it.containsKey('$live'))) return it
