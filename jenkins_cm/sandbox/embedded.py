@@ -52,6 +52,8 @@ class Sandbox:
         """The latest requests, oldest first."""
         self.scripts: dict[str, ScriptAnswer] = {}
         """Answers for Groovy, which the sandbox cannot run, by a piece of the script's text."""
+        self.taken_ports: set[int] = set()
+        """Ports that the controller is to find in use, and so cannot open for agents."""
         self._plugins = plugins
         self._home = Home(self.home)
         self._lock = threading.RLock()
@@ -150,7 +152,12 @@ class Sandbox:
         with self._lock:
             try:
                 self._jenkins = Jenkins(
-                    self._home, self.version, self._plugins, self.scripts, starting_for
+                    self._home,
+                    self.version,
+                    self._plugins,
+                    self.scripts,
+                    self.taken_ports,
+                    starting_for,
                 )
             except (TypeError, KeyError, AttributeError, ValueError) as error:
                 raise self._home.damaged(self.home) from error
@@ -199,7 +206,7 @@ class Sandbox:
             try:
                 response = respond(self._jenkins, request, self.prefix)
             except Exception:
-                # A full disk, or a bug here. Memory may be ahead of the home, so read that again.
+                # A bug here. Memory may be ahead of the home, so read that again.
                 traceback.print_exc()
                 self._boot()
                 return error_page(500, "")

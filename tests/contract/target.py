@@ -6,6 +6,7 @@ Everything here goes through plain `requests`, so that it can judge the product'
 import errno
 import json
 import os
+import socket
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -138,6 +139,17 @@ class Target:
         if version < (2, 555, 3) or (2, 556) <= version < (2, 568):
             pytest.skip("the controller gives a config as it is stored")
 
+    @contextmanager
+    def taking(self, port):
+        """While it lasts, another program on the controller's machine has the port."""
+        if self.sandbox:
+            self.sandbox.taken_ports.add(port)
+            yield
+            self.sandbox.taken_ports.remove(port)
+        else:
+            with socket.create_server(("127.0.0.1", port)):
+                yield
+
     def close(self):
         for client in self._clients:
             client.session.close()
@@ -246,13 +258,18 @@ class RealTarget(Target):
     @contextmanager
     def full_disk(self):
         """While it lasts, the controller can write no file."""
-        limit = "print(['prlimit', '--pid', ProcessHandle.current().pid(), '--fsize={}:']{})"
-        run = "*.toString().execute().waitFor()"
-        assert self.groovy(limit.format(0, run)) == "0"
+        self._limit_files("0")
         try:
             yield
         finally:
-            assert self.groovy(limit.format("unlimited", run)) == "0"
+            self._limit_files("unlimited")
+
+    def _limit_files(self, size):
+        command = (
+            f"'prlimit', '--fsize={size}:', '--pid', new File('/proc/self').canonicalFile.name"
+        )
+        status = self.groovy(f"print([{command}].execute().waitFor())")
+        assert status == "0", status
 
     def make_open(self):
         """As a Jenkins started without its wizard: no realm, no authorization, no users."""

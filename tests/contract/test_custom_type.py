@@ -24,6 +24,9 @@ class TestMaintenance(Lifecycle):
     absent = "- maintenance: builder\n  ensure: absent"
     drifted_paths = ("reason",)
 
+    # Jenkins only logs that it could not save an offline cause, so no type can tell.
+    test_a_write_that_cannot_be_saved_fails_and_leaves_no_trace = None
+
     def drift(self, jenkins):
         jenkins.ui.do("/computer/builder/changeOfflineCause", params={"offlineMessage": "Other"})
 

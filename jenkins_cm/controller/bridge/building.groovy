@@ -180,10 +180,7 @@ void refuseUnknown(Collection names, Collection known, Class owner) {
         "$title has no field '$stray'", [name: stray, known: known as List])
 }
 
-// As a restart would leave it: some constructors keep what they are given only in memory.
-def build(value, Class base) {
-    jenkins.XSTREAM2.fromXML(jenkins.XSTREAM2.toXML(convert(value, generic().forClass(base), 'object')))
-}
+def build(value, Class base) { reloaded(convert(value, generic().forClass(base), 'object')) }
 
 def verb_build(call) {
     if (call.outline) return outlineOf(call.object, baseOf(call))

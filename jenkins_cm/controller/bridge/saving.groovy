@@ -61,7 +61,10 @@ void reload(String target) {
         def store = storeOf(folder)
         item.getConfigFile().unmarshalNullingOut(item)
         item.doReload()
-        shareCredentials(store, storeOf(folder))
+        def loaded = storeOf(folder)
+        // Until its first save a store is not part of its folder, and waits elsewhere.
+        if (loaded != null && !item.getProperties().any { it.is(loaded) }) loaded.domainCredentialsMap = null
+        shareCredentials(store, loaded)
     } else if (kind == 'store') {
         def file = storeOf('').getConfigFile()
         storeOf('').domainCredentialsMap = file.exists() ? file.read().domainCredentialsMap : null
@@ -97,5 +100,3 @@ def verb_reload(call) {
     holding(monitorsOf(call.target).findAll { it != null }) { reload(call.target) }
     null
 }
-
-def savingOnce(object, Closure work) { durably([object]) { work() } }

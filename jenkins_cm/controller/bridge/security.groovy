@@ -76,19 +76,15 @@ def trySwitch(call, realm) {
     }
     def system = type('hudson.security.ACL').as2(type('hudson.security.ACL').SYSTEM2)
     try {
-        savingOnce(jenkins) {
-            try {
-                switchTo(realm, strategy)
-                def (who, unreachable) = logIn(call.login, realm != null).with { [it.who, it.unreachable] }
-                if (!jenkins.authorizationStrategy.rootACL.hasPermission2(who, jenkins.ADMINISTER)) {
-                    throw new Refusal('locked_out',
-                        "'$who.name' would lack Overall/Administer", [reason: 'permission'])
-                }
-                [user: who.name, unreachable: unreachable]
-            } catch (Throwable error) {
-                switchTo(oldRealm, oldStrategy)
-                throw error
+        durably([jenkins]) { List undo ->
+            undo << { switchTo(oldRealm, oldStrategy) }
+            switchTo(realm, strategy)
+            def (who, unreachable) = logIn(call.login, realm != null).with { [it.who, it.unreachable] }
+            if (!jenkins.authorizationStrategy.rootACL.hasPermission2(who, jenkins.ADMINISTER)) {
+                throw new Refusal('locked_out',
+                    "'$who.name' would lack Overall/Administer", [reason: 'permission'])
             }
+            [user: who.name, unreachable: unreachable]
         }
     } finally {
         system.close()

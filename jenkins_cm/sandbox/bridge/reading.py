@@ -29,6 +29,7 @@ def hello(context: Context, call: Json) -> Json:
         "num_executors": int(config.value("numExecutors") or 0),
         "agent_port": int(config.value("slaveAgentPort") or 0),
         "agent_port_enforced": False,
+        "agent_port_open": jenkins.agent_port_open,
         "security_plugins": starting.security_plugins(context),
         "lifecycle": starting.lifecycle(jenkins),
         "casc": starting.casc(jenkins),

@@ -107,6 +107,13 @@ def set_(context: Context, call: Json) -> None:
     jenkins, target, values = context.jenkins, call["target"], call.get("values") or {}
     live, known, fields = _bean(context, target)
     node = _assigned(context, call)
+    for name in values.keys() & (call.get("ports") or {}).keys():
+        if (port := int(node.value(name) or 0)) in jenkins.taken_ports:
+            raise BridgeError(
+                "bad_value",
+                f"the controller cannot open port {port} (Address already in use); "
+                "free it, or choose another",
+            )
     given = [name for name in values if (node.value(fields[name].tag) or "").strip()]
     if known.construct:
         known.construct(node)
@@ -124,6 +131,8 @@ def set_(context: Context, call: Json) -> None:
     if kind in ("jenkins", "extension"):
         with durably(lambda: jenkins.settings.assume(node.tag, live)):
             jenkins.settings.put(node.tag, node)
+        if "slaveAgentPort" in values:
+            jenkins.open_agent_port()
     elif kind == "node":
         with durably(lambda: jenkins.nodes.assume(name, live)):
             jenkins.nodes.put(name, node)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from typing import Any
 
 from jenkins_cm.sandbox.home import Home
@@ -30,6 +30,7 @@ class Jenkins:
         version: str,
         plugins: Iterable[str] | None,
         scripts: Mapping[str, ScriptAnswer],
+        taken_ports: Container[int],
         starting_for: float = 0,
     ) -> None:
         self.home = home
@@ -51,6 +52,8 @@ class Jenkins:
         self.nodes = Shelf(self, "nodes")
         self.items = Items(self)
         self.queue = Queue(self)
+        self.taken_ports = taken_ports
+        self.open_agent_port()
         self.ready_at = time.monotonic() + starting_for
 
     @property
@@ -77,6 +80,11 @@ class Jenkins:
     @property
     def config(self) -> Node:
         return self.setting("hudson")
+
+    def open_agent_port(self) -> None:
+        """Nothing really listens. As in Jenkins, a port that is taken is no error."""
+        port = int(self.config.value("slaveAgentPort") or 0)
+        self.agent_port_open = port != -1 and port not in self.taken_ports
 
     def configure(self, *fields: Node) -> None:
         config = self.config.copy()

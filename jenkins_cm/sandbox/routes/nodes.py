@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import time
 
-from jenkins_cm.sandbox.model.failures import Failure
+from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.items import good_name
 from jenkins_cm.sandbox.model.plugins import version_key
 from jenkins_cm.sandbox.routes.builds import executors
@@ -106,7 +106,11 @@ def _add(call: Call, posted: Node) -> None:
     if call.jenkins.nodes.get(name):
         raise Failure(f"Agent called ‘{name}’ already exists")
     node.put(Node("name", name))
-    call.jenkins.nodes.put(name, node)
+    try:
+        call.jenkins.nodes.put(name, node)
+    except JavaException:
+        call.jenkins.nodes.reload(name)  # Unlike its other writes, Jenkins takes this one back.
+        raise
 
 
 @route("GET", "/computer/{node}/config.xml")
