@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from lxml import etree
 from pydantic import Field, model_validator
@@ -13,6 +13,7 @@ from jenkins_cm.config_xml import serialise
 from jenkins_cm.controller import Call
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.fields import Mark
 from jenkins_cm.resources.security import documents, exporting, foresight, grants, sign_on
 from jenkins_cm.resources.security.choice import Choice, Comparison, Progress, Read
 from jenkins_cm.resources.security.grants import PERMISSIONS, Grants, Permissions, Roles
@@ -44,8 +45,12 @@ class AuthorizationStrategy(Choice):
         description="`unsecured`, `loggedInUsersCanDoAnything`, `globalMatrix`, `projectMatrix`, "
         "`roleBased`, or any class or symbol."
     )
-    grants: Grants | None = Field(None, description="For the two matrix strategies.")
-    roles: Roles | None = Field(None, description="For `roleBased`: each role by its name.")
+    grants: Annotated[Grants, Mark.PLAIN] | None = Field(
+        None, description="For the two matrix strategies."
+    )
+    roles: Annotated[Roles, Mark.PLAIN] | None = Field(
+        None, description="For `roleBased`: each role by its name."
+    )
 
     @model_validator(mode="after")
     def _fitting_class(self) -> Self:

@@ -60,6 +60,7 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
     """Before a creation or an update. `outcome` is as `Resource.outcome` gives it."""
     after = list(places(Resource, {"": outcome})) if outcome else []
     sealed = {place.path[-1] for place in after if secrets.is_digest(place.value)}
+    digests = {place.value for place in after if secrets.is_digest(place.value)}
     nothing = (None, "", turn.jenkins.bridge.digest("") if sealed else None)
     kept = Counter(place.path[-1] for place in after if place.value not in nothing)
     lacking = {place.path[-1] for place in after if place.value in nothing}
@@ -68,8 +69,10 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
     free_form = marked(step.kind, Mark.SENSITIVE)
     for place in declared:
         key, secret = place.path[-1], _is_secret(place) or place.path[-1] in sealed
-        if isinstance(place.value, str) and secret and (fault := _fault(place.value)):
-            turn.warn(f"{place} {fault}{_source(step, place)}")
+        if isinstance(text := place.value, str) and (fault := _fault(text)):
+            # An argument by position has no name, but its digest is in the outcome.
+            if secret or (text and digests and turn.jenkins.bridge.digest(text) in digests):
+                turn.warn(f"{place} {fault}{_source(step, place)}")
         elif place.value is None and (
             outcome == {} or (key in lacking and kept[key] < wanted[key])
         ):
@@ -80,15 +83,15 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
                     f"it is written without {place}, which has no value{_source(step, place)}"
                 )
     for login, password in _logins_without_password(after, nothing):
-        if login in wanted and password not in wanted:
-            turn.warn(f"it is written with {login} and without {password}")
+        if password not in wanted and any(place.value == login.value for place in declared):
+            turn.warn(f"it is written with {login.path[-1]} and without {password}")
 
 
 def _logins_without_password(
     after: list[Place], nothing: tuple[Any, ...]
-) -> Iterator[tuple[str | int, str | int]]:
+) -> Iterator[tuple[Place, str | int]]:
     logins = {
-        place.path[:-1]: place.path[-1]
+        place.path[:-1]: place
         for place in after
         if place.value not in nothing and secrets.is_login_name(place.name)
     }

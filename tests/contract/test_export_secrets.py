@@ -151,3 +151,11 @@ def test_a_type_that_does_nothing_about_secrets_is_covered_too(workspace, monkey
     ]
     for name in "bcd":
         assert f"node:{name} is left out" in run.stderr
+
+
+def test_an_account_that_is_named_like_a_secret_keeps_its_grants(jenkins, workspace):
+    jenkins.need_plugins("matrix-auth")
+    users = f"{{{jenkins.username}: [Overall/Administer], ci-token: [Overall/Read]}}"
+    workspace.settle(f"- {{authorization_strategy: globalMatrix, grants: {{users: {users}}}}}")
+    run, written = export(workspace, "authorization_strategy")
+    assert ("ci-token: [Overall/Read]" in written, run.stderr) == (True, "")

@@ -116,3 +116,18 @@ def test_a_login_without_its_password_is_warned_of_and_one_that_keeps_it_is_not(
         workspace.declare(SMTP.format(rest).replace(": ci", f": ci-{number}"))
         run = workspace.converge()
         assert (run.changed, warnings(run)) == (["setting:mailer"], [])
+
+
+@pytest.mark.parametrize(
+    ("password", "words"),
+    [
+        ("", "with managerDN and without managerPasswordSecret"),
+        ("managerPasswordSecret: !env [S, null] ", "without arguments/configurations/1/manager"),
+        ("managerPasswordSecret: '${S}'", "write `!env S`"),
+    ],
+)
+def test_a_directory_without_its_bind_password_is_warned_of(jenkins, workspace, password, words):
+    jenkins.need_plugins("ldap")
+    server = f"{{server: 'ldap://127.0.0.1:1', rootDN: dc=a, managerDN: cn=a, {password}}}"
+    workspace.declare(f"- {{security_realm: ldap, arguments: {{configurations: [{server}]}}}}")
+    assert len([text for text in warnings(workspace.plan()) if words in text]) == 1

@@ -24,7 +24,7 @@ def describe(value, String name = '', int depth = 0) {
     if (isA(value, SECRET) || isA(value, SECRET_BYTES)) return digestOf(value)
     if (value instanceof CharSequence) {
         def text = value.toString()
-        boolean secret = text && name =~ /(?i)pass|secret|token|key/ && seen.containsKey(digest(text))
+        boolean secret = text && name =~ secretName && seen.containsKey(digest(text))
         return secret ? digest(text) : mask(text)
     }
     if (value instanceof Enum) return value.name()

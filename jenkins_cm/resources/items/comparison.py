@@ -19,6 +19,7 @@ from jenkins_cm.resources.items.pair import Pair, dropped
 from jenkins_cm.resources.items.read_back import BY_RULES_ALONE, refuse_lost_classes
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.round_trips import RoundTrips
+from jenkins_cm.secrets import has_digest
 
 Ask = Callable[[Call], Answer]
 
@@ -107,7 +108,7 @@ def _round_trip(
             kind="item",
             xml=xml,
             key=Inventory.of(config.turn).key.hex(),
-            secrets_from=f"item:{secrets_of}" if secrets_of and "{hmac:" in xml else None,
+            secrets_from=f"item:{secrets_of}" if secrets_of and has_digest(xml) else None,
         )
     )
     if answer.error is None:

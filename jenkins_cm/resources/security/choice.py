@@ -19,9 +19,11 @@ from jenkins_cm.resources.plugin import installer_of, plugins_at_next_start
 from jenkins_cm.resources.security import documents, next_start, outline
 from jenkins_cm.resources.security.known import BASES, BY_SLOT, Known, look_up
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.changes import changes, named_secrets
+from jenkins_cm.resources.values.changes import changes
 from jenkins_cm.resources.values.overlay import overlay
+from jenkins_cm.resources.values.places import places
 from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import is_secret
 
 Read = dict[str, Any]
 """An answer of the bridge's `read` or `build`: class, symbol, xml, arguments and plugins."""
@@ -123,8 +125,9 @@ class Choice(Managed[Comparison]):
         if root is not None:
             return self._by_xml(turn, root)
         given = self.given_arguments()
-        for secret in named_secrets(given):
-            turn.conceal(secret)
+        for place in places(type(self), {"arguments": given}):
+            if is_secret(place.name, place.value):  # It may have been given by position.
+                turn.conceal(place.value)
         if self.lookup(self.name).harmless(given or {}):
             comparison = self._by_arguments(turn, given)
         else:
@@ -206,6 +209,9 @@ class Choice(Managed[Comparison]):
         by_xml = by_position or not _names(named) <= _names(built["arguments"])
         found = self._differences(turn, live, built, by_xml=by_xml)
         return Comparison(found, wanted, built, live_digest=live["digest"])
+
+    def outcome(self, drift: Drift) -> Any:
+        return drift.live.outcome.get("arguments") or None
 
     def compare(self, turn: Turn, live: Comparison | None) -> Sequence[Change]:
         assert live is not None

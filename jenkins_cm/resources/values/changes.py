@@ -7,19 +7,7 @@ from typing import Any
 
 from jenkins_cm.change import Change, Value
 from jenkins_cm.resources.values.overlay import label
-from jenkins_cm.secrets import is_digest, is_secret, name_at, name_in
-
-
-def named_secrets(value: Any, name: str = "") -> Iterator[str]:
-    """The declared texts that are secret by their names."""
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from named_secrets(item, name_in(value, key))
-    elif isinstance(value, list):
-        for item in value:
-            yield from named_secrets(item, name)
-    elif is_secret(name, value):
-        yield value
+from jenkins_cm.secrets import is_digest, is_secret, name_at
 
 
 def blank(value: Any, empty_secret: str) -> bool:

@@ -49,7 +49,9 @@ def build(context: Context, value: Any, wanted: str | None, where: str = "object
 
 
 def outline(context: Context, value: Any, wanted: str | None) -> Json:
-    context = Outlining(context.jenkins, context.login, context.key, [], context.seen)
+    context = Outlining(
+        context.jenkins, context.login, context.key, [], context.secrets, context.seen
+    )
     node = _object(context, value, wanted, "object")
     plugins = plugins_of(context, node)
     return named(node) | {"arguments": describe(context, node), "plugins": plugins}

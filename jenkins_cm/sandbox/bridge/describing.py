@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from jenkins_cm.sandbox.bridge.binding import Parameter, parameters
 from jenkins_cm.sandbox.bridge.protocol import Context, Json
 from jenkins_cm.sandbox.xstream.markup import Node, write
@@ -69,4 +71,9 @@ def value_of(context: Context, owner: Node, parameter: Parameter) -> object:
         case "object" | "free":
             java_class = node.attributes.get("class") or field.type or "java.lang.Object"
             return describe(context, Node(node.tag, None, {"class": java_class}, node.children))
-    return context.mask(node.text or "")
+    text = node.text or ""
+    # A plain field may repeat a secret that this call has read.
+    repeats = text and text.encode() in context.seen.values()
+    if repeats and re.search(context.secrets["name"], parameter.name):
+        return context.digest(text.encode())
+    return context.mask(text)
