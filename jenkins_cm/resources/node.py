@@ -10,7 +10,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml import Element, merge
 from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
 from jenkins_cm.errors import ResourceError, suggestion
@@ -21,6 +21,7 @@ from jenkins_cm.resources.documents.document import Document
 from jenkins_cm.resources.documents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
@@ -214,6 +215,9 @@ class Node(Document):
             raise ResourceError("a node needs at least one executor; mend <numExecutors>")
 
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
+        if not turn.jenkins.administer:
+            kept = wanted if live is None else merge(wanted, live, ignore=self.ignore, keep=False)
+            OwnAccess.of(turn).check_node(kept, live)
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
 

@@ -199,7 +199,7 @@ class Plugin(Resource):
 
 def installer_of(turn: Turn) -> Installer:
     def make() -> Installer:
-        entries = {one.name: one for one in turn.declared("plugin")}
+        entries = {one.name: one for one in turn.declared("plugin") if not turn.ruled_out(one)}
         selected = {name for name, declared in entries.items() if turn.sure(declared)}
 
         @cache

@@ -101,7 +101,7 @@ class Restart(Resource):
 
 
 def _wishes(turn: Turn, *, changed: bool = False) -> list[Wish]:
-    entries = {one.name: one for one in turn.declared("plugin")}
+    entries = {one.name: one for one in turn.declared("plugin") if not turn.ruled_out(one)}
     wishes = []
     for part in turn.parts():
         if isinstance(plugin := part.resource, Plugin) and (part.changed or not changed):

@@ -143,6 +143,10 @@ class Turn(Files):
         """The manifest, and the files that it includes."""
         return ()
 
+    def ruled_out(self, declared: Declared) -> bool:
+        """Whether that resource's `when` was found false before the run."""
+        return False
+
     def planned(self, thing: str) -> bool | None:
         """Whether an earlier change that has not been made would bring this or take it away.
 

@@ -132,6 +132,10 @@ class StepTurn(LocalFiles, Turn):
             return False
         return not (step.ruled_out or step.when is not None or step.relations.noop)
 
+    def ruled_out(self, declared: Declared) -> bool:
+        step = self._ledger.step_of(declared)
+        return step is not None and step.ruled_out
+
     def peek(self, declared: Declared) -> Resource | None:
         step = self._ledger.step_of(declared)
         return self._ledger.manifest.catalog.peek(step) if step else None

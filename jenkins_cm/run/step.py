@@ -30,6 +30,7 @@ from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import ANYTHING, Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import with_losses
+from jenkins_cm.resources.settings import casc
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.context import SKIPPED_BY_WHEN, StepTurn
 from jenkins_cm.run.guessing import likely_action, likely_losses, unknown_changes
@@ -164,6 +165,7 @@ class Taking:
         resource = resource.located(turn)
         content = resource.contribute(turn)
         drift = resource.inspect(turn)
+        casc.warn(turn, step.declared, changing=drift is not None)
         if turn.secret:
             ledger.secret.add(step)
             ledger.fleet.disk.secret.update([step.path] if step.path else [])

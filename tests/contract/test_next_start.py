@@ -60,7 +60,7 @@ def test_no_switch_to_what_the_next_start_would_lack(
 @pytest.mark.parametrize("name", ["roleBased", "RoleBasedAuthorizationStrategy"])
 def test_the_plugin_of_a_declared_strategy_stays(jenkins, workspace, disable, change, name):
     workspace.declare(f"- {{plugin: role-strategy, {change}}}", f"- authorization_strategy: {name}")
-    for flags in ((),):
+    for flags in ((), ("--target", "plugin:role-strategy")):
         for run in (workspace.plan(*flags), workspace.apply(*flags)):
             message = run["plugin:role-strategy"]["message"]
             assert "the declared authorization_strategy needs 'role-strategy'" in message
@@ -128,6 +128,75 @@ def test_a_restart_by_exiting_is_warned_of(workspace, exiting, exits):
         workspace.declare("- {plugin: cm-test-app, source: app.hpi}", top=top)
         assert ("restarts by exiting" in str(workspace.plan()["restart"]["warnings"])) == exits
     assert ("restarts by exiting" in workspace.cli("doctor").stdout) == exits
+
+
+CASC = """
+jenkins:
+  numExecutors: 0
+  systemMessage: hush-message
+  globalNodeProperties: []
+  securityRealm: {local: {users: [{id: Admin, password: hush-password}]}}
+  nodes: []
+credentials: {system: {domainCredentials: [{credentials: [{string: {id: a, secret: hush}}]}]}}
+unclassified: {location: {url: "https://hush.example.org/"}}
+"""
+SET_TWICE = {
+    "- num_executors: 3": "jenkins.numExecutors",
+    "- security_realm: local": "jenkins.securityRealm",
+    "- {user: admin}": "jenkins.securityRealm.local.users",
+    "- {setting: jenkins, values: {systemMessage: a, quietPeriod: 1, environment: {A: b}}}": (
+        "jenkins.globalNodeProperties, jenkins.systemMessage"
+    ),
+    "- {setting: location, values: {url: 'https://a.example.org/'}}": "unclassified.location.url",
+    "- {node: a, remote_directory: /a}": "jenkins.nodes",
+    "- {credentials: b, kind: secret_text, secret: top-secret}": "credentials.system",
+}
+SET_ONCE = [
+    LOGGED_IN,
+    "- {user: other, password: another}",
+    "- {setting: mailer, values: {smtpHost: a}}",
+    "- folder: team",
+    "- {credentials: c, store: team, kind: secret_text, secret: top-secret}",
+]
+
+
+@pytest.fixture
+def casc(jenkins, workspace):
+    """A setter of the text of the `jenkins.yaml` in Jenkins' home."""
+    if not jenkins.real:
+        workspace.settle("- plugin: configuration-as-code")
+        yield (jenkins.sandbox.home / "jenkins.yaml").write_text
+        return
+    jenkins.need_plugins("configuration-as-code")
+    file = "new File(Jenkins.get().rootDir, 'jenkins.yaml')"
+    yield lambda text: jenkins.groovy(f"{file}.text = '''{text}'''")
+    jenkins.groovy(f"{file}.delete()")
+
+
+def test_what_configuration_as_code_sets_too_is_named(workspace, casc):
+    casc(CASC)
+    workspace.declare(*SET_TWICE, *SET_ONCE)
+    resources = workspace.plan().document["resources"]
+    named = [
+        warning.partition(" sets ")[2].partition(" at each start")[0]
+        for resource in resources
+        for warning in resource["warnings"]
+        if "Configuration as Code" in warning
+    ]
+    assert named == list(SET_TWICE.values())
+    doctor = workspace.cli("doctor", workspace.manifest).stdout
+    assert all(f"sets {keys} at each start" in doctor for keys in named)
+    assert "Configuration as Code" in workspace.cli("doctor").stdout
+    workspace.assert_never_shown("hush")
+
+
+def test_a_source_that_cannot_be_read_is_warned_of_with_each_change(workspace, casc):
+    casc("jenkins: [hush")
+    workspace.declare("- num_executors: 3", "- security_realm: local")
+    plan = workspace.plan()
+    assert "may undo this" in plan["num_executors"]["warnings"][0]
+    assert plan["security_realm"]["warnings"] == []
+    workspace.assert_never_shown("hush")
 
 
 @pytest.mark.parametrize("entry", ["- num_executors: 2", ROLES])

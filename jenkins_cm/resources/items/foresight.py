@@ -15,7 +15,9 @@ from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.comparison import classes_in, judge
 from jenkins_cm.resources.items.config import Config
 from jenkins_cm.resources.items.inventory import Inventory, Snapshot
+from jenkins_cm.resources.items.pair import Pair
 from jenkins_cm.resources.items.round_trips import RoundTrips
+from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Files
 
 
@@ -29,7 +31,20 @@ def differences(config: Config, live: Snapshot | None) -> list[Change]:
     verdict = judge(config, live, ask)
     for warning in verdict.warnings:
         turn.warn(warning)
+    if not Inventory.of(turn).bridged:
+        _keep_access(config, live, changed=bool(verdict.changes))
     return verdict.changes
+
+
+def _keep_access(config: Config, live: Snapshot | None, *, changed: bool) -> None:
+    access, name = OwnAccess.of(config.turn), config.item.name
+    home = paths.join(Inventory.of(config.turn).place(paths.parent(name)), paths.leaf(name))
+    if live is None:
+        access.check_item(home, config.tree, None)
+    elif changed or paths.key(home) != paths.key(live.path):
+        pair = Pair(config, live)
+        wanted = pair.root if pair.wanted is None else pair.merged()[0]
+        access.check_item(home, wanted, pair.root, live.path)
 
 
 class _Unanswered(Exception):

@@ -22,6 +22,7 @@ from jenkins_cm.resources.items.read_back import ReadBack
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.items.restoring import back_up
 from jenkins_cm.resources.items.sealing import keeps_posted_text, seal
+from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.secrets import has_sealed
 from jenkins_cm.state.backups import Backups
@@ -96,6 +97,9 @@ def _merged(config: Config, live: Snapshot, stored: str) -> str:
     wanted, keep = config.wanted(root)
     bridged = Inventory.of(config.turn).bridged
     merged = config_xml.merge(wanted, root, ignore=config.ignored, keep=keep, bridged=bridged)
+    if not bridged:
+        # Jenkins may have granted the creator of a new item what its config leaves out.
+        OwnAccess.of(config.turn).check_item(live.path, merged, root)
     return _finished(config, merged, own_mark(config) or mark, can_disable(live, root))
 
 

@@ -95,7 +95,7 @@ def _declared(turn: Turn) -> Iterator[tuple[str, str]]:
     """By their names alone. What else they need, their own turns find out."""
     for slot, type_name in known.TYPES.items():
         for entry in turn.declared(type_name):
-            if not turn.sure(entry):
+            if turn.ruled_out(entry):
                 continue
             if plugin := (named := known.look_up(slot, entry.name)).plugin:
                 yield plugin, slot
