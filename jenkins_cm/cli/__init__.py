@@ -78,6 +78,8 @@ def _explained(error: Exception) -> str:
 
     if os.environ.get("JENKINS_CM_TRACEBACK") and not isinstance(error, JenkinsCmError):
         raise error
+    if isinstance(error, FileNotFoundError) and error.filename is None:
+        return "the working folder no longer exists; change to one that does"
     if not isinstance(error, JenkinsCmError | OSError):
         return describe_bug(error)
     return "\n".join(map(printable, error_lines(error)))

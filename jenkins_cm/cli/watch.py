@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -18,6 +19,12 @@ def _interval(context: click.Context, parameter: click.Parameter, value: str) ->
     if (seconds := duration(context, parameter, value)) <= 0:
         raise click.BadParameter("it must be more than 0")
     return seconds
+
+
+def _share(context: click.Context, parameter: click.Parameter, value: float) -> float:
+    if math.isnan(value):
+        raise click.BadParameter("expected a number from 0 to 0.9")
+    return value
 
 
 def _address(
@@ -52,6 +59,7 @@ def _webhook(context: click.Context, parameter: click.Parameter, value: str | No
 @click.option(
     "--jitter",
     type=click.FloatRange(0, 0.9),
+    callback=_share,
     default=0.1,
     show_default=True,
     metavar="SHARE",

@@ -25,6 +25,7 @@ from jenkins_cm.manifest.gaps import Gap, cut_off, may_read
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
+from jenkins_cm.manifest.stray_keys import cut_secrets
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
 
@@ -99,6 +100,8 @@ class _Reader:
         real = os.path.realpath(path)
         self._read.add(real)
         data = read_yaml(self._disk, path, self._problems, self._document.warnings)
+        for rest in cut_secrets(data) if self._document.warnings else ():
+            self._redactor.add(rest)
         self._document.files.append(path)
         if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
             self._disk.gaps.append(Gap(f"{shown(path)} {sign}"))

@@ -122,6 +122,8 @@ class Resolver:
             raise InputError.at(value.location, f"!{value.tag}: {error}") from None
         finally:
             self._open.pop()
+        if secret and isinstance(result, str) and truth(result) is not None:
+            result = Unquoted(result.strip())  # A field of a Java class, which takes no line end.
         if self.secrets_used > before:
             self.conceal(result, derived=True)
         return result

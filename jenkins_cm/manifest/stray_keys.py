@@ -6,8 +6,10 @@ rest of a secret, so no message quotes it.
 
 from __future__ import annotations
 
-from collections.abc import Collection
-from typing import Self
+from collections.abc import Collection, Iterator
+from typing import Any, Self
+
+from jenkins_cm.secrets import is_secret_name
 
 
 class StrayKey(str):
@@ -31,10 +33,23 @@ class StrayKey(str):
         if self.after is None:
             return "with no value; write each as `key: value`, with a space after the colon"
         return (
-            f"after '{self.after}'; inside {{ }} a comma ends a value,"
-            f" so put the value of '{self.after}' in quotes if it holds one"
+            f"{'with no value ' * self.bare}after '{self.after}'; inside {{ }} a comma ends a"
+            f" value, so put the value of '{self.after}' in quotes if it holds one"
         )
 
 
 def is_bare(key: object) -> bool:
     return isinstance(key, StrayKey) and key.bare
+
+
+def cut_secrets(data: Any, seen: set[int] | None = None) -> Iterator[str]:
+    """The keys that are the rest of a secret. The controller would quote them as unknown fields."""
+    seen = set() if seen is None else seen
+    if not isinstance(data, dict | list) or id(data) in seen:
+        return
+    seen.add(id(data))
+    for key in data if isinstance(data, dict) else ():
+        if is_bare(key) and key.after and is_secret_name(key.after):
+            yield key
+    for item in data.values() if isinstance(data, dict) else data:
+        yield from cut_secrets(item, seen)

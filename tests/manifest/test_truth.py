@@ -110,3 +110,11 @@ def test_filters_write_null_and_truth_values_as_a_template_does(local):
     )
     local.converge()
     assert local.read("out") == "<|false|false|false+1>"
+
+
+def test_a_field_of_a_setting_takes_a_truth_value_with_a_line_end(workspace):
+    workspace.write("flag", b"false \r\n\r\n")
+    workspace.env["FLAG"] = "false\r"
+    workspace.settle("- {setting: mailer, values: {useSsl: true, useTls: true}}")
+    run = workspace.settle("- {setting: mailer, values: {useSsl: !env FLAG, useTls: !file flag }}")
+    assert [change["to"] for change in run["setting:mailer"]["changes"]] == [False, False]

@@ -63,3 +63,19 @@ def test_variables_are_warned_of_in_every_file_and_never_split_on_the_command_li
     places = [each.partition(": ")[0] for each in warnings]
     assert places == ["jenkins.yaml:2", "more.yaml:1", "late.yaml:2"]
     assert local.read("out") == "a, b=c d"
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "{security_realm: activeDirectory, arguments: {domain: x, bindPassword: sesame,hunter2}}",
+        "{setting: mailer, values: {authentication: {username: u, password: sesame,hunter2}}}",
+        "{credentials: c, kind: org.jenkinsci.plugins.plaincredentials.impl.StringCredentialsImpl,"
+        " arguments: {secret: sesame,hunter2}}",
+    ],
+)
+def test_the_rest_of_a_secret_is_not_quoted_as_an_unknown_field(local, entry):
+    local.declare(f"- {entry}")
+    assert "in quotes" in local.plan("--sandbox").document["warnings"][0]
+    local.apply("--sandbox")
+    local.assert_never_shown("hunter2")

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field, replace
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.controller import Item as BridgeItem
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.items import paths, spelling
 from jenkins_cm.resources.items.receipt import Receipt
 from jenkins_cm.resources.turn import Turn
 
@@ -91,7 +91,10 @@ class Inventory:
                     self._load(turn, path, self._upcoming(turn, self._items), digests=True)
                 live = self._items[paths.key(path)]
         else:
-            live = self._find_by_rest(path)
+            folder = spelling.as_live(turn, paths.parent(path))
+            if folder != paths.parent(path):
+                self._respelt[paths.key(folder)] = folder
+            live = self._find_by_rest(paths.join(folder, paths.leaf(path)))
         if live and live.path != path:
             # Most folders tell letter case apart, so a URL must have the live spelling.
             self._respelt[paths.key(path)] = live.path
