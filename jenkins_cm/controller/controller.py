@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from jenkins_cm.controller.bridge import Bridge
 from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.protocol import Garbled
-from jenkins_cm.controller.reply import Forbidden, NotFound
+from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound
 from jenkins_cm.controller.rest import Rest
 from jenkins_cm.controller.startup import Casc
 from jenkins_cm.errors import NotReady, ResourceError
@@ -52,6 +52,15 @@ class Overview:
     plugins: Mapping[str, Plugin]
 
 
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    """Why the script console cannot be used, and what to do about it."""
+
+    cause: str
+    advice: str
+    by_proxy: bool = False
+
+
 class Controller:
     """Safe to share between threads. Nothing is sent until something is asked.
 
@@ -66,6 +75,8 @@ class Controller:
         self._opening = threading.Lock()
         self._reading = threading.RLock()
         self._known: dict[str, Any] = {}
+        self._greeted = False
+        self._blocked: Obstacle | None = None
 
     def __enter__(self) -> Controller:
         return self
@@ -115,13 +126,35 @@ class Controller:
         with self._reading:
             known = self._known
             if "overview" not in known:
-                try:
-                    known["overview"] = _overview(self.bridge.call("hello"))
-                except (Forbidden, NotFound):
-                    # Some sites have their proxy hide the console, even from administrators.
-                    known["overview"] = None
+                known["overview"] = None if self._blocked else self._greet()
             overview: Overview | None = known["overview"]
             return overview
+
+    def _greet(self) -> Overview | None:
+        try:
+            overview = _overview(self.bridge.call("hello"))
+        except Forbidden:
+            return None
+        except (Blocked, NotFound, Dropped) as error:
+            # Some sites have their proxy hide the console, even from administrators.
+            if self._greeted:
+                raise
+            cause, _, advice = str(error).rpartition("; ")
+            if isinstance(error, NotFound):
+                cause = "a proxy in front of Jenkins answers 404 to POST /scriptText"
+                advice = "let it through there"
+            self._blocked = Obstacle(cause, advice, by_proxy=True)
+            return None
+        self._greeted = True
+        return overview
+
+    @property
+    def obstacle(self) -> Obstacle:
+        """For messages, where `administer` is false."""
+        who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
+        return self._blocked or Obstacle(
+            f"{who} is missing the Overall/Administer permission", "grant it, or use another login"
+        )
 
     def plugins(self) -> Mapping[str, Plugin] | None:
         """The installed plugins by short name, or None if this login may not list them."""
@@ -138,10 +171,9 @@ class Controller:
         """`why` is what needs it, such as "managing users"."""
         if overview := self.overview():
             return overview
-        who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
+        obstacle = self.obstacle
         raise ResourceError(
-            f"{why} needs the script console, and {who} is missing the Overall/Administer "
-            "permission; grant it, or use another login"
+            f"{why} needs the script console, and {obstacle.cause}; {obstacle.advice}"
         )
 
     def require_plugin(self, name: str, why: str) -> None:
@@ -164,7 +196,7 @@ class Controller:
             listing = self.rest.get_json(
                 "pluginManager/", "plugins[shortName,version,active,enabled]"
             )
-        except Forbidden:
+        except (Forbidden, Blocked):
             return None
         return _plugins(listing.get("plugins", []), "shortName") if listing else None
 

@@ -10,6 +10,7 @@ from typing import Literal
 from jenkins_cm.controller.controller import Controller, Overview
 from jenkins_cm.controller.reply import Forbidden
 from jenkins_cm.controller.startup import EXITS_TO_RESTART, RESTART_POLICY
+from jenkins_cm.controller.versions import MINIMUM, is_before
 from jenkins_cm.errors import JenkinsCmError
 
 _PLUGINS = {
@@ -44,6 +45,16 @@ def diagnose(controller: Controller) -> list[Finding]:
 def _server(controller: Controller) -> Iterator[Finding]:
     connection = controller.connection
     yield Finding("ok", f"Jenkins {controller.version} answers at {connection.base_url}")
+    if is_before(controller.version, MINIMUM):
+        yield Finding(
+            "error", f"It is older than {MINIMUM}, the oldest that is supported", "upgrade Jenkins"
+        )
+    elif controller.version == "unknown":
+        yield Finding(
+            "warning",
+            f"A proxy hides its version, which must be {MINIMUM} or later",
+            "let the X-Jenkins header through",
+        )
     secure = connection.base_url.startswith("https:")
     if secure and not connection.verify:
         yield Finding("warning", "Its certificate is not checked", "set ca_file, and drop verify")
@@ -79,12 +90,16 @@ def _powers(controller: Controller) -> Iterator[Finding]:
         yield Finding("ok", "It has Overall/Administer and the bridge runs: every type can be used")
         yield from _state(overview, controller.connection.base_url)
         return
-    yield Finding(
-        "warning",
-        "It lacks Overall/Administer: it can manage only jobs and views, "
-        "and cannot compare the secrets in them",
-        "that is enough to seed jobs; use an administrator's login for the other types",
-    )
+    limits = "it can manage only jobs and views, and cannot compare the secrets in them"
+    if (obstacle := controller.obstacle).by_proxy:
+        text = f"Without the script console {limits}: {obstacle.cause}"
+        yield Finding("warning", text, obstacle.advice)
+    else:
+        yield Finding(
+            "warning",
+            f"It lacks Overall/Administer: {limits}",
+            "that is enough to seed jobs; use an administrator's login for the other types",
+        )
     items = controller.rest.list_items()
     if not items:
         yield Finding("warning", "It sees no job", "if there are any, grant Job/Read")

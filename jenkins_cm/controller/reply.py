@@ -41,7 +41,7 @@ class Forbidden(Refused):
     """The login lacks a permission."""
 
 
-class Blocked(Forbidden):
+class Blocked(Refused):
     """A proxy, a firewall or a single sign-on answered in Jenkins' place."""
 
 

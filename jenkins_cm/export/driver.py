@@ -130,7 +130,7 @@ class _Source(Export):
                     denied.append(name)
         self._withholding.name_repeats()
         if denied:
-            self.warn(f"left out, as this login lacks Overall/Administer: {', '.join(denied)}")
+            self.warn(f"left out, as {self.jenkins.obstacle.cause}: {', '.join(denied)}")
         for selector in self._selection.unmatched:
             reasons = [*self._result.failures.values(), *self._result.warnings]
             hint = "" if selector.family else suggestion(selector.text, type_names())

@@ -51,8 +51,12 @@ def _controller(site: Site, steps: list[Step]) -> Iterator[Finding]:
         return
     types = {s.declared.type_name for s in steps if s.kind.permissions == Resource.permissions}
     if types:
-        text = f"The manifest declares {', '.join(sorted(types))}, which this login cannot manage"
-        yield Finding("error", text, "grant it Overall/Administer, or use --skip-tags")
+        declared = f"The manifest declares {', '.join(sorted(types))}"
+        if site.jenkins.obstacle.by_proxy:
+            text, advice = "for which the script console is needed", site.jenkins.obstacle.advice
+        else:
+            text, advice = "which this login cannot manage", "grant it Overall/Administer"
+        yield Finding("error", f"{declared}, {text}", f"{advice}, or use --skip-tags")
 
 
 def _next_start(site: Site, overview: Overview, steps: list[Step]) -> Iterator[Finding]:

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.contract.lifecycle import Lifecycle
 from tests.contract.test_security_realm import edit, read
 
@@ -97,7 +99,11 @@ def test_a_kind_of_role_that_is_left_out_stays(jenkins, workspace):
     assert "team/.*" in read(jenkins, "authorization")
 
 
-def test_a_misspelt_permission_is_not_silently_dropped(jenkins, workspace):
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [("Job/Biuld", "Job/Build"), ("Item/Read", "Job/Read"), ("Computer/Create", "Agent/Create")],
+)
+def test_a_misspelt_permission_is_not_silently_dropped(jenkins, workspace, written, meant):
     jenkins.need_plugins("matrix-auth")
-    workspace.declare(TestMatrix.declared.replace("job/build", "Job/Biuld"))
-    assert "did you mean 'Job/Build'" in workspace.plan()[REF]["message"]
+    workspace.declare(TestMatrix.declared.replace("job/build", written))
+    assert f"did you mean '{meant}'" in workspace.plan()[REF]["message"]

@@ -67,11 +67,39 @@ def test_the_bridge_reads_and_writes_through_a_limit_below_its_own_size(workspac
     assert jenkins.ui.json("/user/bob")["description"].strip() == large(1_000).strip()
 
 
+@pytest.mark.parametrize("block", BLOCKS.values(), ids=BLOCKS)
+def test_a_blocked_console_is_named_and_jobs_and_views_still_work(
+    workspace, jenkins, behind, block
+):
+    behind(f"location ~ /scriptText {{ {block} }}")
+    workspace.settle(JOB, "- {view: Apps, jobs: [app]}")
+    assert "mine" in jenkins.ui.config("app")
+    workspace.declare("- user: bob")
+    for run in (workspace.plan(), workspace.cli("doctor", workspace.manifest)):
+        assert run.exit_status == 1, run
+        assert "/scriptText" in run.output, run
+        assert "Overall/Administer" not in run.output, run
+
+
 @pytest.mark.parametrize("directives", ["", "proxy_hide_header X-Jenkins;"])
 def test_a_login_that_lacks_administer_is_not_blamed_on_the_proxy(workspace, behind, directives):
     behind(directives)
     workspace.log_in("seeder", ["Overall/Read"]).declare("- user: bob")
     assert "is missing the Overall/Administer" in workspace.plan()["user:bob"]["message"]
+
+
+@pytest.mark.parametrize("open_to_read", [False, True])
+def test_a_stripped_login_is_named(workspace, jenkins, behind, open_to_read):
+    if open_to_read:
+        workspace.settle(
+            "- {authorization_strategy: loggedInUsersCanDoAnything, "
+            "arguments: {allowAnonymousRead: true}}"
+        )
+    behind('proxy_set_header Authorization "";')
+    workspace.declare(JOB, "- user: bob")
+    run = workspace.apply()
+    for ref in ("job:app", "user:bob"):
+        assert "let the Authorization header through" in run[ref]["message"], run
 
 
 def test_a_proxy_with_a_login_of_its_own_is_named(workspace, behind):

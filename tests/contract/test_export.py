@@ -144,7 +144,7 @@ def test_without_administer_it_exports_what_it_can_and_says_what_not(jenkins, wo
     workspace.env |= {"JENKINS_USER_ID": "seed", "JENKINS_API_TOKEN": token}
     run = export(workspace)
     assert (run.exit_status, refs(workspace)) == (0, ["job:app"]), run
-    assert "Overall/Administer: plugin, user, security_realm" in run.stderr
+    assert "Overall/Administer permission: plugin, user, security_realm" in run.stderr
     workspace.assert_quiet()
 
 

@@ -60,3 +60,12 @@ def test_the_next_run_finishes_a_node_that_was_left_half_made(workspace, jenkins
     jenkins.sandbox.fault = None
     assert workspace.settle(NODE)["node:one"]["action"] == "update"
     assert jenkins.ui.text("/computer/one/config.xml") == whole
+
+
+@pytest.mark.parametrize(("version", "status"), [("2.414.3", 1), ("2.426.1", 0)])
+def test_doctor_checks_the_version(workspace, jenkins, version, status):
+    jenkins.sandbox.version = version
+    jenkins.restart()
+    workspace.declare(NODE)
+    run = workspace.cli("doctor", workspace.manifest)
+    assert (run.exit_status, "older than 2.426" in run.output) == (status, bool(status)), run

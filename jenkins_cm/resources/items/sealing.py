@@ -6,10 +6,9 @@ stays there in plain text until something saves the item.
 
 from __future__ import annotations
 
-import re
-
 from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.controller import Controller, Forbidden, routes
+from jenkins_cm.controller.versions import is_before
 from jenkins_cm.errors import ResourceError
 
 
@@ -29,5 +28,5 @@ def seal(jenkins: Controller, path: str, config: Element) -> None:
 
 def keeps_posted_text(version: str) -> bool:
     """Whether Jenkins stores an update as it was posted, and answers a GET with that file."""
-    number = tuple(map(int, re.findall(r"\d+", version)[:3]))
-    return number < (2, 555, 3) or (2, 556) <= number < (2, 568)
+    lts_has_it = not is_before(version, "2.555.3") and is_before(version, "2.556")
+    return version == "unknown" or (is_before(version, "2.568") and not lts_has_it)

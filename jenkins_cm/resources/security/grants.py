@@ -14,7 +14,7 @@ from lxml import etree
 from pydantic import AfterValidator, Field, model_validator
 
 from jenkins_cm.controller import Call, Controller
-from jenkins_cm.errors import NeedsPlugin, suggestion
+from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.security import documents
 from jenkins_cm.resources.security.known import MATRIX, PROJECT_MATRIX, ROLES
@@ -47,9 +47,13 @@ class Permissions:
     def id(self, name: str) -> str:
         if name.lower() in self._ids:
             return self._ids[name.lower()]
+        unknown = f"this controller has no permission '{name}'"
+        for id_, shown in self._names.items():
+            # People write Item/Read for Job/Read, after its id, hudson.model.Item.Read.
+            if "/" in name and id_.lower().endswith("." + name.lower().replace("/", ".")):
+                raise ResourceError(f"{unknown}; did you mean '{shown}'?")
         raise NeedsPlugin(
-            f"this controller has no permission '{name}'"
-            + (suggestion(name, self._names.values()) or "; is its plugin installed?")
+            unknown + (suggestion(name, self._names.values()) or "; is its plugin installed?")
         )
 
     def names(self, ids: Iterable[str]) -> list[str]:
