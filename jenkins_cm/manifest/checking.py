@@ -63,12 +63,16 @@ def text_attributes(model: type[BaseModel]) -> frozenset[str]:
 
 @cache
 def list_attributes(model: type[BaseModel]) -> frozenset[str]:
-    """Those that take a list or a mapping."""
-    fields = model.model_fields.items()
+    """Those that may take a list or a mapping."""
+
+    def holds_several(choice: Any) -> bool:
+        kind = get_origin(choice) or choice
+        return kind is Any or (isinstance(kind, type) and issubclass(kind, list | dict | BaseModel))
+
     return frozenset(
         field.alias or name
-        for name, field in fields
-        if {list, dict} & {*_choices(field.annotation)}
+        for name, field in model.model_fields.items()
+        if any(map(holds_several, _choices(field.annotation)))
     )
 
 

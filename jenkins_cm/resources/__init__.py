@@ -9,6 +9,7 @@ from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Data, Duration, InputFile, Secret, Sensitive
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Files",
     "InputFile",
     "Link",
+    "Loss",
     "Managed",
     "NotReady",
     "Outcome",

@@ -22,8 +22,6 @@ from jenkins_cm.errors import (
     Stale,
     describe_bug,
 )
-from jenkins_cm.local_paths import shown
-from jenkins_cm.manifest.checking import list_attributes
 from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
@@ -37,6 +35,7 @@ from jenkins_cm.run.guessing import likely_action, likely_losses, unknown_change
 from jenkins_cm.run.hiding import hide_secret_changes
 from jenkins_cm.run.ledger import Ledger, Pending, Shared
 from jenkins_cm.run.missing_secrets import check_declared, check_write
+from jenkins_cm.run.whole_lists import refuse_doubtful_removal, unless_emptied
 from jenkins_cm.scalars import NoOutput
 
 WRITE_ATTEMPTS = 5
@@ -120,28 +119,17 @@ class Taking:
         for attribute in step.declared.values:
             before, turn.empty_file = turn.resolver.secrets_used, None
             try:
-                self._values[attribute] = step.resolve(turn.resolver, attribute)
+                value = step.resolve(turn.resolver, attribute)
+                self._values[attribute] = unless_emptied(step, turn, attribute, value)
             except NotYet as error:
                 reason = reason or error
                 self._unknown.append(attribute)
             if turn.resolver.secrets_used > before:
                 turn.secret_attributes.add(attribute)
-            self._keep_list(attribute)
         check_declared(step, self._values, turn)
         if reason is not None:
             raise reason
         return step.resource or step.build(self._values)
-
-    def _keep_list(self, attribute: str) -> None:
-        """A list is complete, so one that is read from an empty file would remove every entry."""
-        value, path = self._values.get(attribute), self._turn.empty_file
-        empty = not value.strip() if isinstance(value, str) else value in ([], {})
-        if path and empty and attribute in list_attributes(self._step.kind):
-            self._values[attribute] = None
-            self._turn.warn(
-                f"{attribute} is left as it is, since {shown(path)} is empty; "
-                "to remove all its entries, write an empty list"
-            )
 
     def _converge_once(self, shared: Shared) -> None:
         leader, step = shared.leader, self._step
@@ -187,6 +175,7 @@ class Taking:
             ledger.parts[step] = Part(resource, changed, content)
 
     def _intend(self, drift: Drift) -> None:
+        refuse_doubtful_removal(self._step, self._turn, drift)
         result = self.result
         result.action, result.changes = drift.action, drift.changes
         result.message = with_losses(drift.message, drift.losses)

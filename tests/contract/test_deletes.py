@@ -1,12 +1,15 @@
 """A delete says what goes with it, hits only its own kind, and stays within a saved plan."""
 
 import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
 
+from jenkins_cm.config_xml import parse
 from jenkins_cm.controller import Rest
 from jenkins_cm.resources.items import item
+from jenkins_cm.resources.view import View
 from jenkins_cm.run import saved_plan
 from tests.contract import jobs
 from tests.contract.jobs import folder, job, multibranch, pipeline, project, shell
@@ -98,6 +101,46 @@ def test_what_holds_nothing_has_nothing_to_say(jenkins, either):
     either.declare(*(job(name, ensure="absent") for name in "abc"))
     assert [said(either.plan(), f"job:{name}") for name in "ab"] == [{}, {}]
     assert len(either.converge().changed) == 3
+
+
+def test_a_multibranch_projects_delete_names_its_branches(jenkins, admin, tmp_path):
+    if not jenkins.real:
+        pytest.skip("a scan in the sandbox finds no branches")
+    (tmp_path / "Jenkinsfile").write_text("sleep 600")
+    git = ["git", "-C", tmp_path, "-c", "user.name=a", "-c", "user.email=a@example.org"]
+    for command in ("init -q -b fix/one", "add Jenkinsfile", "commit -q -m one"):
+        subprocess.run([*git, *command.split()], check=True)
+    allow = "hudson.plugins.git.GitSCM.ALLOW_LOCAL_CHECKOUT"
+    before = jenkins.groovy(f"print {allow}; {allow} = true; null")
+    try:
+        admin.declare(f"- {{multibranch: m, sources: '{tmp_path}'}}", top=OWNER)
+        admin.converge()
+        jenkins.ui.do("/job/m/build?delay=0sec")
+        eventually(lambda: jenkins.ui.get("/job/m/job/fix%252Fone/1/api/json").ok)
+        admin.declare("- fact: nothing", top=OWNER)
+        assert "running builds: m/fix%2Fone #1" in admin.converge()["job:m"]["warnings"][0]
+        admin.declare("- {multibranch: m, ensure: absent}")
+        assert said(admin.converge(), "job:m") == {
+            "branches": "m/fix%2Fone",
+            "builds": "m/fix%2Fone #1",
+            "running builds": "m/fix%2Fone #1",
+        }
+    finally:
+        jenkins.groovy(f"{allow} = {before}")
+
+
+def test_a_views_delete_names_the_views_nested_in_it():
+    """Neither controller of this suite has the Nested View plugin."""
+    nested = "<a.Nested><name>%s</name><views>%s</views></a.Nested>"
+    live = parse(nested % ("top", nested % ("inner", LIST_VIEW)), "a view")
+    assert [loss.key for loss in View(name="top").holdings(None, live)] == ["inner", "inner/x"]
+
+
+def test_a_job_builders_delete_hits_only_the_kind_that_it_renders(jenkins, admin):
+    jenkins.ui.create("x", folder())
+    admin.write("jobs.yaml", "- job: {name: x}")
+    admin.declare("- {job_builder: jobs.yaml, ensure: absent}")
+    assert "of the kind 'folder'" in admin.apply()["job:x"]["message"]
 
 
 def test_a_delete_that_waits_for_a_command_says_it_too(team, admin):

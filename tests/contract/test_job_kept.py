@@ -176,8 +176,6 @@ class TestRenaming:
         assert not jenkins.ui.exists("A")
 
     def test_a_job_is_not_moved_from_under_a_running_build(self, jenkins, either):
-        if not jenkins.real:
-            pytest.skip("the sandbox has no executors")
         slow = project(builders=shell("sleep 600"))
         jenkins.ui.update("A/app", slow)
         jenkins.ui.do("/job/A/job/app/build?delay=0sec")

@@ -7,6 +7,7 @@ from tests.contract.target import SandboxTarget
 TOP = "owner: red\nprune: true\n"
 APP = "resources:\n- folder: app\n"
 INCLUDING = TOP + "include: teams/*.yaml\nresources:\n- folder: keep\n"
+JOB_BUILDER = "- job: {name: built}\n"
 NAMES = "vars: {names: [app]}\n"
 LOOP = "resources:\n- folder: !template '{{ item }}'\n  for_each: !template '{{ %s }}'\n"
 
@@ -44,6 +45,21 @@ GAPS = {
         "loops over 'names', which is empty",
     ),
     "a loop over null": (TOP + "vars:\n  names:\n" + LOOP % "names or []", {}, "which is empty"),
+    "an empty file of variables": (
+        TOP + "resources:\n- include_vars: v.yaml\n",
+        {"v.yaml": "# Generated\n"},
+        "v.yaml is empty",
+    ),
+    "an empty Job Builder file": (
+        TOP + "resources:\n- job_builder: jobs\n",
+        {"jobs/a.yaml": JOB_BUILDER, "jobs/b.yaml": "---\n# Team B\n"},
+        "b.yaml is empty",
+    ),
+    "an empty Job Builder folder": (
+        TOP + "resources:\n- job_builder: a:b\n",
+        {"a/a.yaml": JOB_BUILDER, "b/README": "Team B"},
+        "b holds no YAML",
+    ),
     "a source that `when` excuses": (
         TOP + "resources:\n- {job_builder: gone, when: false}\n",
         {},
@@ -63,6 +79,10 @@ WHOLE = {
     "a file of variables": (
         TOP + "include: v.yaml\n" + LOOP % "others",
         {"v.yaml": "vars: {others: [b], spare: 1}"},
+    ),
+    "Job Builder's empty list": (
+        TOP + "resources:\n- job_builder: jobs\n",
+        {"jobs/a.yaml": JOB_BUILDER, "jobs/b.yaml": "[]"},
     ),
     "an empty loop": (TOP + "vars: {names: []}\n" + LOOP % "names", {}),
     "a command's loop that `when` excuses": (
@@ -101,6 +121,51 @@ def test_a_whole_declaration_prunes(jenkins, workspace, case):
     lay_out(workspace, *WHOLE[case])
     assert workspace.converge().document["warnings"] == []
     assert not jenkins.ui.exists("app")
+
+
+@pytest.mark.parametrize("value", ["!file labels", "!template '{{ text.split() }}'"])
+def test_a_list_from_an_empty_file_removes_no_entry(jenkins, workspace, value):
+    workspace.write("labels", "linux\n")
+    entry = f"- node: a\n  remote_directory: /srv\n  labels: {value}"
+    workspace.declare(entry, top="vars: {text: !file labels}")
+    workspace.converge()
+    workspace.write("labels", "\n")
+    for run in (workspace.plan(), workspace.converge()):
+        assert run.changed == [] and "labels is left as it is" in run["node:a"]["warnings"][0]
+    assert "<label>linux</label>" in jenkins.ui.text("/computer/a/config.xml")
+
+
+@pytest.mark.parametrize("cut", ["its variable", "its own file"])
+def test_a_list_loses_no_entry_to_a_file_that_is_not_whole(jenkins, workspace, cut):
+    node = "- node: a\n  remote_directory: /srv\n  labels:"
+    workspace.write("v.yaml", "vars: {more: [linux]}")
+    workspace.declare(
+        node + " !template '{{ [\"a\"] + more | default([]) }}'", top="include: v.yaml"
+    )
+    workspace.converge()
+    if cut == "its variable":
+        workspace.write("v.yaml", "")
+    else:
+        workspace.declare(node + " [a]\n  description:")
+    for run in (workspace.plan(), workspace.apply()):
+        assert "it would remove from labels, and" in run["node:a"]["message"]
+    assert "linux" in jenkins.ui.text("/computer/a/config.xml")
+
+
+def test_no_grant_is_lost_to_an_empty_include(jenkins, workspace):
+    jenkins.need_plugins("matrix-auth")
+    workspace.write("v.yaml", "vars: {readers: [Overall/Read]}")
+    entry = """
+        - authorization_strategy: globalMatrix
+          grants:
+            users:
+              admin: [Overall/Administer]
+              john: !template "{{ readers | default([]) }}"
+    """
+    workspace.declare(entry, top="include: v.yaml")
+    workspace.converge()
+    workspace.write("v.yaml", "")
+    assert "v.yaml declares nothing" in workspace.apply()["authorization_strategy"]["message"]
 
 
 @pytest.fixture

@@ -190,7 +190,11 @@ class Item(Managed[Snapshot]):
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         if drift.action == "delete":
             self._prepare_delete(turn, drift)
-            return super().correct(turn, drift)
+            try:
+                return super().correct(turn, drift)
+            finally:
+                if any(loss.kind == "items" for loss in drift.losses):
+                    Inventory.of(turn).forget(drift.live.path)
         if drift.action == "rename":
             assert self.renamed_from
             moved = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
@@ -240,8 +244,6 @@ class Item(Managed[Snapshot]):
             if (text := xml if each == path else rest.item_xml(each)) is not None:
                 back_up(writing.backups_of(turn), each, text, "delete")
             Receipt.drop(turn, each)
-        if inside:
-            Inventory.of(turn).forget(path)
         if not set(self.losses(turn, live)) <= set(drift.losses):
             raise Stale
 
