@@ -290,13 +290,15 @@ class User(Managed[Record]):
         )
 
     def losses(self, turn: Turn, live: Record) -> Sequence[Loss]:
-        now = turn.jenkins.bridge.call("user", id=self.name, properties=[_KEYS])
+        now = turn.jenkins.bridge.call("user", id=self.name, properties=[_KEYS], personal=True)
         if now is None:
             return ()
         keys = _profile(now)["public_keys"] or ()
         return [
             *_numbered("API tokens", now["token_names"]),
             *_numbered("SSH keys", (" ".join(key.split()[2:]) or key.split()[0] for key in keys)),
+            *_numbered("personal credentials", now["credential_ids"]),
+            *_numbered("personal views", now["view_names"]),
         ]
 
     def stored(self, turn: Turn, live: Record) -> dict[str, Any]:

@@ -29,7 +29,18 @@ def verb_user(call) {
      passwords: (call.passwords ?: []).collect {
          it.getBytes('UTF-8').length <= 72 && checked != null && checked.isPasswordCorrect(it)
      },
-     tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }]
+     tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }] +
+        (call.personal ? personal(user) : [:])
+}
+
+Map personal(user) {
+    def own = { String name -> type(name) ? user.getProperty(type(name)) : null }
+    // The field, since the getter answers only the user themself.
+    def store = own('com.cloudbees.plugins.credentials.UserCredentialsProvider$UserCredentialsProperty')
+    def credentials = store?.@domainCredentialsMap?.values()?.collectMany { it } ?: []
+    def views = own('hudson.model.MyViewsProperty')?.views ?: []
+    [credential_ids: credentials.collect { it.hasProperty('id') ? it.id : it.getClass().getSimpleName() }.sort(),
+     view_names: views.findAll { !isA(it, 'hudson.model.AllView') }*.viewName.sort()]
 }
 
 // Tokens and the seed of sessions are changed in place, so the properties are copied.

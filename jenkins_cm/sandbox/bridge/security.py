@@ -51,6 +51,8 @@ def read_user(context: Context, call: Json) -> Json | None:
             sorted(token["name"] for token in user.tokens_with(each))
             for each in call.get("tokens") or []
         ],
+        # The sandbox has no pages on which a user could make either.
+        **({"credential_ids": [], "view_names": []} if call.get("personal") else {}),
     }
 
 
