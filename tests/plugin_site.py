@@ -58,6 +58,8 @@ class PluginSite:
         self.downloads = []
         self.login = None
         """`user:password`, if archives take one."""
+        self.logins = []
+        self.moved_to = None
         site = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -65,6 +67,12 @@ class PluginSite:
                 basic = f"Basic {base64.b64encode((site.login or '').encode()).decode()}"
                 if site.login and self.headers["Authorization"] != basic:
                     self.send_error(401)
+                    return
+                site.logins.append(self.headers["Authorization"])
+                if site.moved_to:
+                    self.send_response(302)
+                    self.send_header("Location", site.moved_to)
+                    self.end_headers()
                     return
                 body = site._body(self.path.partition("?")[0])
                 self.send_response(404 if body is None else 200)

@@ -107,3 +107,20 @@ def test_a_misspelt_permission_is_not_silently_dropped(jenkins, workspace, writt
     jenkins.need_plugins("matrix-auth")
     workspace.declare(TestMatrix.declared.replace("job/build", written))
     assert f"did you mean '{meant}'" in workspace.plan()[REF]["message"]
+
+
+def test_a_global_role_may_have_the_pattern_that_matches_everything(jenkins, workspace):
+    jenkins.need_plugins("role-strategy")
+    role = "{permissions: [Overall/Administer], users: [admin], pattern: '.*'}"
+    workspace.settle(f"- {{authorization_strategy: roleBased, roles: {{global: {{a: {role}}}}}}}")
+
+
+def test_a_pattern_that_is_no_regular_expression_fails_in_the_plan(jenkins, workspace):
+    jenkins.need_plugins("role-strategy")
+    workspace.declare("""
+    - authorization_strategy: roleBased
+      roles:
+        global: {a: {permissions: [Overall/Administer], users: [admin]}}
+        items: {b: {permissions: [Job/Read], pattern: "team(/.*"}}
+    """)
+    assert "PatternSyntaxException" in workspace.plan()["authorization_strategy"]["message"]

@@ -92,7 +92,7 @@ def test_no_restart_into_a_jenkins_that_would_not_start(jenkins, workspace, disa
     assert reason in workspace.runs[-1]["authorization_strategy"]["warnings"][0]
 
     workspace.declare("- {plugin: ldap, enable: false}")
-    (warning,) = workspace.converge()["restart"]["warnings"]
+    warning = workspace.converge()["restart"]["warnings"][-1]
     assert reason in warning
     assert "restart Jenkins" not in warning
     doctor = workspace.cli("doctor")

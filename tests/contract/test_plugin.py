@@ -390,3 +390,31 @@ def test_a_file_url_is_read_like_its_path(jenkins, workspace, names):
     path = workspace.write("my plugins/app.hpi", archive(names[0], "1.0"))
     workspace.settle(f"- plugin: {names[0]}\n  source: {path.as_uri()}")
     assert running(jenkins, names[0]) == ["1.0"]
+
+
+def test_an_archive_goes_by_the_name_inside_it(jenkins, workspace, names):
+    if not jenkins.real:
+        pytest.skip("the sandbox has no file names")
+    app = names[0]
+    jenkins.groovy(
+        f"new File(Jenkins.get().pluginManager.rootDir, '{app}-1.0.hpi').bytes = "
+        f"'{archive(app, '1.0').hex()}'.decodeHex()"
+    )
+    workspace.settle(f"- {{plugin: {app}, version: 1.0}}")
+    assert running(jenkins, app) == ["1.0"]
+    workspace.settle(f"- {{plugin: {app}, ensure: absent}}")
+    assert listed(jenkins)[app]["deleted"]
+
+
+def test_a_urls_login_does_not_follow_a_redirect_to_another_server(jenkins, workspace, site, names):
+    if not jenkins.real:
+        pytest.skip("the sandbox follows no redirect")
+    mirror = PluginSite()
+    url, _ = mirror.publish(names[0], "1.0")
+    site.login, site.moved_to = "me:hush-hush", url
+    workspace.declare(
+        f"- {{plugin: {names[0]}, source: '{site.url.replace('//', '//me:hush-hush@')}/a'}}"
+    )
+    workspace.converge()
+    mirror.close()
+    assert set(mirror.logins) == {None}

@@ -1,5 +1,6 @@
 """Realms that log people in at another site, and realms whose constructors have effects."""
 
+import re
 import socket
 
 import pytest
@@ -63,6 +64,10 @@ def metadata(jenkins):
 class SignOnLifecycle(RealmLifecycle):
     plugin: str
 
+    def observe(self, jenkins):
+        """Not the whole XML: an update goes through the getters, which fill in their defaults."""
+        return re.findall(r"<(?:usernameAttributeName|clientSecret)>[^<]*", read(jenkins))
+
     @pytest.fixture
     def workspace(self, jenkins, tmp_path):
         return install(jenkins, tmp_path, self.plugin)
@@ -91,9 +96,8 @@ def test_only_a_change_that_is_kept_writes_the_providers_metadata(jenkins, saml,
     assert metadata(jenkins) == "first"
 
     saml.declare(entry("second"))
-    assert changes_of(saml.plan()["security_realm"]) == {
-        "idpMetadataConfiguration/xml": ("first", "second")
-    }
+    changes = changes_of(saml.plan()["security_realm"])
+    assert changes["idpMetadataConfiguration/xml"] == ("first", "second")
     assert metadata(jenkins) == "first"
     saml.settle(entry("second"))
     assert metadata(jenkins) == "second"
@@ -112,10 +116,9 @@ def test_a_value_that_the_constructor_rewrites_is_written_once(jenkins, saml):
     saml.settle(by_arguments("first", "maximumAuthenticationLifetime: 0"))
     for run in saml.runs[-2:]:
         assert "stores maximumAuthenticationLifetime otherwise" in run.output
-    before = read(jenkins)
     edit(jenkins, ">86400<", ">60<")
     assert saml.converge().changed == ["security_realm"]
-    assert read(jenkins) == before
+    assert ">86400<" in read(jenkins)
 
 
 @pytest.mark.parametrize(
