@@ -179,7 +179,7 @@ def may_be_old_ciphertext(text: str) -> bool:
 # Shapes inside a longer text, such as a URL, a script or a managed file.
 
 _LOGIN = re.compile(r"://([^/\s:@<>\"']{0,200}):([^/\s<>\"]{1,500})@")
-_LONE_LOGIN = re.compile(r"https?://([\w.~+=%-]{1,500})@")
+_LONE_LOGIN = re.compile(r"https?://([\w.~+=%-]{1,500}):?@")
 _USER_NAME = re.compile(r"(?=.{1,24}$)(?:[A-Z]?[a-z]++[._-]?){1,4}\d{0,4}|.+%40.+|%\w+%")
 _REFERENCE = re.compile(r"\$[{(A-Za-z_]|%\w+%$|\{\{|`|\(hidden\)|\*+$|@\w+@$")
 _BY_THEMSELVES = tuple(
@@ -222,11 +222,14 @@ _PUBLIC = re.compile(r"(?:ssh|ecdsa)-\S+ AAAA|BEGIN (?:CERTIFICATE|[A-Z ]*PUBLIC
 _SHORTEST_INSIDE = 3
 
 
-def plain_spans(text: str) -> list[Span]:
-    """Where a text holds a secret that is not sealed, in order."""
+def plain_spans(text: str, *, user_names: bool = True) -> list[Span]:
+    """Where a text holds a secret that is not sealed, in order.
+
+    `user_names` takes the name before a URL's password along with it.
+    """
     if text.isalnum() or text.isspace():
         return []
-    return merged([*_in_urls(text), *_by_themselves(text), *_after_names(text)])
+    return merged([*_in_urls(text, user_names), *_by_themselves(text), *_after_names(text)])
 
 
 def spans(text: str) -> list[Span]:
@@ -277,12 +280,12 @@ def replaced(text: str, found: Sequence[Span], by: Callable[[str], str] = lambda
     return "".join([*parts, text[done:]])
 
 
-def _in_urls(text: str) -> Iterator[Span]:
+def _in_urls(text: str, user_names: bool) -> Iterator[Span]:
     if "@" not in text:
         return
     for found in _LOGIN.finditer(text):
         if not _REFERENCE.match(found[2]):
-            yield found.start(1), found.end(2)
+            yield found.start(1 if user_names or found[2] == "x-oauth-basic" else 2), found.end(2)
     for found in _LONE_LOGIN.finditer(text):
         if not _USER_NAME.fullmatch(found[1]):
             yield found.span(1)

@@ -48,7 +48,7 @@ def test_a_word_or_a_path_is_a_secret_only_under_a_name_that_leaves_no_doubt():
         "git clone https://«bot:pa$s@word»@example.org/a@b",
         "redis://«:sesame»@cache:6379",
         "https://«0a1b2c3d4e5f»@example.org/app.git",
-        "https://«TOKEN»@example.org/",
+        "https://«TOKEN»@example.org/ https://«0a1b2c3d4e5f»:@example.org/",
         "jdbc:postgresql://db/x?user=a&password=«sesame»&ssl=true",
         "Server=db;User Id=sa;Password=«sesame»;",
         "https://example.org/build?token=«sesame»",

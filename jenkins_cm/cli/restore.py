@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -36,14 +37,13 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
     from jenkins_cm.resources.items import restoring
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options
-    from jenkins_cm.state.backups import Backups
 
     if job is None and not listing:
         raise click.UsageError("name the JOB to restore; --list shows which have a backup")
     if file is None and os.path.exists(_DEFAULT_MANIFEST):
         file = _DEFAULT_MANIFEST
     with connect(file, Options(**options)) as site:
-        backups = Backups(site.state, site.key)
+        backups = site.backups
         if job is None:
             for backup in backups.newest():
                 show(printable(f"{backup.taken}  before {backup.before:<8} {backup.item}"))
@@ -51,6 +51,10 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
             for position, backup in enumerate(restoring.backups_of(backups, job), 1):
                 show(f"{position:>2}  {backup.taken}  before {backup.before}")
         else:
-            for line in restoring.restore(site.jenkins, backups, job, number):
+            written = Path(file).read_text("utf-8", "replace").splitlines() if file else []
+            sources = restoring.SecretSources(
+                [*os.environ.values(), *written], site.state.digest, site.redactor.add
+            )
+            for line in restoring.restore(site.jenkins, backups, job, number, sources):
                 show(printable(line))
             show("The next apply undoes this, unless the manifest is changed to match.", err=True)

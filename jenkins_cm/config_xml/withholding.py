@@ -85,9 +85,9 @@ class Withholder:
             return text
         if whole:
             return self._stand_in(text)
-        # A known secret goes first and by itself, as that is how a variable holds it.
+        # Each secret goes by itself, as that is how a variable holds it.
         text = secrets.replaced(text, self.known(text), self._stand_in)
-        return secrets.replaced(text, secrets.plain_spans(text), self._stand_in)
+        return secrets.replaced(text, secrets.plain_spans(text, user_names=False), self._stand_in)
 
     def _stand_in(self, secret: str) -> str:
         return f"${{withheld_{len(secret)}_{self.digest(secret)[:_DIGITS]}}}"

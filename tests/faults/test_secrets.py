@@ -19,6 +19,12 @@ MORE = """
   - {credentials: text, kind: secret_text, secret: !command [echo, MARKED-from-a-command]}
   - {credentials: key, kind: ssh_key, username: git, private_key: MARKED-key, passphrase: MARKED-p}
   - {credentials: file, kind: secret_file, file_name: f, content: !file input/secret}
+  - pipeline: Team/plain
+    git: https://bot:MARKED-in-a-url@example.org/a.git
+    parameters: [{name: API_TOKEN, default: MARKED-plain-parameter}]
+  - node: plain
+    remote_directory: /a
+    environment: {DB_PASS: MARKED-variable, DB: "jdbc:h2://db?password=MARKED-in-a-query"}
   - {fact: hush, value: !secret MARKED-fact}
   - {file: input/made, content: !template "{{ hush }} {{ hush | lower }}"}
   - exec: a command that fails

@@ -2,45 +2,33 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
 
 from jenkins_cm import config_xml
-from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.comparison import path_of
+from jenkins_cm.config_xml.withholding import Recovery
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.resources.items import paths
 from jenkins_cm.resources.items.config import is_reset_by_creation, parse_stored
-from jenkins_cm.secrets import is_placeholder, is_sealed
+from jenkins_cm.resources.items.sealing import seal
 from jenkins_cm.state.backups import Backup, Backups
 
 
 def back_up(
     backups: Backups, path: str, xml: str, before: str, secrets: Sequence[str] = ()
 ) -> None:
-    """Ciphertext is kept. A secret in plain text is not, and nor is one that came masked."""
-    root = parse_stored(xml, path)
-    named = [element for element, _ in config_xml.select(root, secrets)]
-    withheld = []
-    for element in dict.fromkeys([*config_xml.secret_elements(root), *named]):
-        if element.text and (is_placeholder(element.text) or not is_sealed(element.text)):
-            withheld.append(address(element))
-            element.text = None
-    backups.save(path, config_xml.serialise(root) if withheld else xml, withheld, before)
+    parse_stored(xml, path)
+    backups.save(path, xml, secrets, before)
 
 
-def address(element: Element) -> str:
-    """An XPath that goes by an item's name where it has one, and so outlives a reordering."""
-    steps = []
-    for each in [element, *element.iterancestors()][:-1]:
-        step = path_of(each).rpartition("/")[2]
-        name, holder = each.findtext("name") or "", each.getparent()
-        if "." in each.tag and name.isprintable() and name and "'" not in name:
-            by_name = f"{each.tag}[name='{name}']"
-            if holder is not None and holder.xpath(by_name) == [each]:
-                step = by_name
-        steps.append(step)
-    return "/".join(reversed(steps))
+@dataclass(frozen=True, slots=True)
+class SecretSources:
+    """Where a restore looks for the plain secrets that a backup lacks, besides the live config."""
+
+    texts: Sequence[str]
+    digest: Callable[[str], str]
+    conceal: Callable[[str], None]
 
 
 def backups_of(backups: Backups, path: str) -> list[Backup]:
@@ -51,7 +39,9 @@ def backups_of(backups: Backups, path: str) -> list[Backup]:
     raise JenkinsCmError(f"this state directory has no backup of '{path}' on this controller{hint}")
 
 
-def restore(jenkins: Controller, backups: Backups, path: str, number: int) -> Iterator[str]:
+def restore(
+    jenkins: Controller, backups: Backups, path: str, number: int, sources: SecretSources
+) -> Iterator[str]:
     """Put a backup back, with the deleted folders around it and what was deleted inside it."""
     found = backups_of(backups, path)
     if number > len(found):
@@ -62,39 +52,51 @@ def restore(jenkins: Controller, backups: Backups, path: str, number: int) -> It
         if jenkins.rest.children(folder) is None:
             if not (around := backups.of(folder)):
                 raise JenkinsCmError(f"the folder '{folder}' is gone and has no backup; create it")
-            yield _put_back(jenkins, backups, around[0])
-    yield _put_back(jenkins, backups, chosen)
+            yield _put_back(jenkins, backups, around[0], sources)
+    yield _put_back(jenkins, backups, chosen, sources)
     if chosen.before == "delete":
         for other in backups.newest():
             went_along = (other.run, other.before) == (chosen.run, "delete")
             inside = paths.within(paths.parent(other.item), chosen.item)
             if went_along and inside and jenkins.rest.item_xml(other.item) is None:
-                yield _put_back(jenkins, backups, other)
+                yield _put_back(jenkins, backups, other, sources)
 
 
-def _put_back(jenkins: Controller, backups: Backups, backup: Backup) -> str:
+def _put_back(jenkins: Controller, backups: Backups, backup: Backup, sources: SecretSources) -> str:
     path, rest = backup.item, jenkins.rest
     root = parse_stored(backup.xml, path)
-    if (current := rest.item_xml(path)) is None:
-        rest.create_item(path, backup.xml)
+    current = rest.item_xml(path)
+    live = None if current is None else parse_stored(current, path)
+    recovery = Recovery(sources.texts, sources.digest)
+    recovery.put_back(root, backup.withheld, live)
+    for secret in recovery.found:
+        sources.conceal(secret)
+    if current is None or live is None:
+        rest.create_item(path, xml := config_xml.serialise(root))
         if is_reset_by_creation(root):
-            rest.update_item(path, backup.xml)
+            rest.update_item(path, xml)
     else:
-        live = parse_stored(current, path)
         if not config_xml.same_kind(root, live):
             raise JenkinsCmError(
                 f"'{path}' is now a {config_xml.kind(live)}, and its backup a "
                 f"{config_xml.kind(root)}; rename or delete it first"
             )
-        merged = config_xml.merge(root, live, ignore=backup.withheld)
-        back_up(backups, path, current, "restore", backup.withheld)
+        merged = config_xml.merge(root, live, ignore=recovery.incomplete)
+        back_up(backups, path, current, "restore", [*recovery.whole, *recovery.incomplete])
         rest.update_item(path, config_xml.serialise(merged))
     if (stored := rest.item_xml(path)) is None:
         raise JenkinsCmError(f"the write was accepted, but '{path}' does not exist")
+    remarks: list[str] = []
+    if recovery.whole:
+        seal(jenkins, path, remarks.append)
     losses = config_xml.losses(root, parse_stored(stored, path))
     if classes := [str(loss) for loss in losses if loss.is_class]:
         raise JenkinsCmError(f"'{path}' was restored only in part. {' '.join(classes)}")
     done = f"{'Recreated' if current is None else 'Restored'} {path} as of {backup.taken}."
-    if backup.withheld:
-        done += f" A backup holds no plain secret, so check {', '.join(backup.withheld)}."
-    return done
+    if recovery.unsure:
+        now = "it is left out" if live is None else "the live one is kept"
+        done += (
+            f" A backup holds no plain secret, and no variable has the one that it lacks, so {now};"
+            f" check {', '.join(recovery.unsure)}."
+        )
+    return " ".join([done, *(f"Note that {each}." for each in remarks)])

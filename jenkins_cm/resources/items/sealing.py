@@ -6,24 +6,30 @@ stays there in plain text until something saves the item.
 
 from __future__ import annotations
 
-from jenkins_cm.config_xml import Element, get_text
+from collections.abc import Callable
+
 from jenkins_cm.controller import Controller, Forbidden, routes
+from jenkins_cm.controller.configs import stored_config
 from jenkins_cm.controller.versions import is_before
-from jenkins_cm.errors import ResourceError
 
 
-def seal(jenkins: Controller, path: str, config: Element) -> None:
-    """Setting the description that it has saves the item, and starts no scan or build."""
-    description = get_text(config.find("description"))
+def seal(jenkins: Controller, path: str, warn: Callable[[str], None]) -> None:
+    """Have Jenkins save an item that was just written. No request does only that."""
+    route, needed = routes.item(path), "Job/Configure"
     try:
-        jenkins.rest.post(
-            routes.item(path) + "submitDescription", form={"description": description}
-        )
+        if not keeps_posted_text(jenkins.version):
+            jenkins.rest.post(route + "config.xml", xml=stored_config(jenkins, route))
+            return
+        found = jenkins.rest.get_json(route, "description,primaryView[description]") or {}
+        if "primaryView" in found:  # For a folder, this form is its primary view's.
+            found, needed = found["primaryView"] or {}, "View/Configure"
+        form = {"description": found.get("description") or ""}
+        jenkins.rest.post(route + "submitDescription", form=form)
     except Forbidden:
-        raise ResourceError(
-            "it was created, but its secrets stay in plain text on the controller's disk until it"
-            " is saved, which needs Job/Configure; have someone save it"
-        ) from None
+        warn(
+            "its secrets stay in plain text on the controller's disk until someone saves it,"
+            f" which needs {needed}"
+        )
 
 
 def keeps_posted_text(version: str) -> bool:

@@ -29,7 +29,7 @@ from jenkins_cm.state.backups import Backups
 
 
 def backups_of(turn: Turn) -> Backups:
-    return turn.shared(__name__, lambda: Backups(turn.state, turn.controller_key))
+    return turn.backups
 
 
 def create(config: Config, path: str) -> None:
@@ -86,7 +86,7 @@ def _seal_if_secret(config: Config, path: str, root: Element, known: str) -> boo
     """`known` is the config as Jenkins gave it, which shows a secret field of any name."""
     secret = bool(config.item.secrets or has_sealed(known) or config_xml.secret_elements(root))
     if secret:
-        seal(config.turn.jenkins, path, root)
+        seal(config.turn.jenkins, path, config.turn.warn)
     return secret
 
 

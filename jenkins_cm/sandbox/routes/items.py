@@ -32,9 +32,15 @@ def item_bean(call: Call, item: Item) -> Bean:
         properties |= job_properties(call, item)
     else:
         properties |= contents(call, item)
+        properties["primaryView"] = lambda: view_bean(call, item, *_primary_view(call, item))
         if item.has_field("disabled"):
             properties |= {"buildable": lambda: _has_sources(item) and not item.disabled}
     return Bean(item.java_class, properties, brief=("name", "url", "color"))
+
+
+def _primary_view(call: Call, group: Item) -> tuple[Views, Node]:
+    views = Views(call.jenkins, group)
+    return views, next(each for each in views.all() if views.is_primary(each.value("name") or ""))
 
 
 def item_beans(call: Call, items: list[Item]) -> list[Bean]:
@@ -136,8 +142,16 @@ def switch(call: Call) -> Response:
 
 @route("POST", "{item}/submitDescription")
 def describe(call: Call) -> Response:
-    _edit(call, "description", call.request.parameters.get("description", ""))
-    call.item.save(call.item.config())  # Also for the description that it had.
+    description = call.request.parameters.get("description", "")
+    if call.item.java_class == FOLDER:
+        # A folder's page is that of its primary view, and so is the description on it.
+        call.require("View/Configure")
+        views, view = _primary_view(call, call.item)
+        view.put(Node("description", description))
+        views.update(view.value("name") or "", view)
+    else:
+        _edit(call, "description", description)
+        call.item.save(call.item.config())  # Also for the description that it had.
     return call.redirect(f"{item_path(call.item)}/")
 
 
