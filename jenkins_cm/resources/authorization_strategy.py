@@ -86,7 +86,7 @@ class AuthorizationStrategy(Choice):
         live, class_name = self.live(turn), self.lookup(self.name).class_name
         permissions = Permissions(turn.jenkins.bridge.ask(PERMISSIONS))
         if self.grants is not None:
-            root = self.grants.element(class_name, permissions)
+            root = self.grants.element(turn.jenkins, class_name, permissions)
         else:
             assert self.roles is not None
             root = documents.live(live["xml"]) if live["class"] == ROLES else etree.Element(ROLES)

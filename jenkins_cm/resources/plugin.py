@@ -14,6 +14,7 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
 from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.letter_case import fold
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared
@@ -151,6 +152,10 @@ class Plugin(Resource):
 
     def inspect(self, turn: Turn) -> Drift | None:
         installer, wish = installer_of(turn), self.wish(turn)
+        if self.name not in installer.now.archives:
+            # Jenkins' update centre ignores letter case and its plugin manager does not.
+            for other in (name for name in installer.now.archives if fold(name) == fold(self.name)):
+                raise ResourceError(f"letter case counts in a plugin's name; write '{other}'")
         steps = installer.steps(wish)
         before = installer.first.archives.get(self.name)
         planned = installer.now.after(steps)

@@ -17,6 +17,9 @@ def verb_list(call) {
     switch (call.kind) {
         case 'users': return type('hudson.model.User').all.collect { entry(it.id, it) }
         case 'nodes': return jenkins.nodes.collect { entry(it.nodeName, it) }
+        case 'id_strategies':
+            def realm = jenkins.securityRealm
+            return [entry('users', realm.userIdStrategy), entry('groups', realm.groupIdStrategy)]
         case 'settings':
             return settings().collect {
                 [name: it.getClass().getName(),

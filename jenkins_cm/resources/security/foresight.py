@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import ANYTHING
-from jenkins_cm.resources.security import grants
+from jenkins_cm.resources.security import grants, ids
 from jenkins_cm.resources.security.known import LOCAL_REALM, LOGGED_IN, NO_REALM
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.user import User
@@ -33,7 +34,7 @@ def check_account(turn: Turn) -> None:
     if not connection.has_login:
         return
     name = connection.username or ""
-    entries = [one for one in turn.declared("user") if one.name.lower() == name.lower()]
+    entries = [one for one in turn.declared("user") if user_key(one.name) == user_key(name)]
     user = turn.peek(entries[0]) if entries else User.model_construct(name=name)
     if not isinstance(user, User) or not all(map(turn.sure, entries)):
         return
@@ -54,7 +55,7 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
         if strategy["class"] == LOGGED_IN
         else grants.administrators(grants.facts_of(turn.jenkins, strategy))
     )
-    if holders is None or "anonymous" in holders.users:
+    if holders is None or "anonymous" in map(user_key, holders.users):
         return
     connection = turn.jenkins.connection
     if realm.class_name == NO_REALM:
@@ -65,12 +66,20 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
     if not connection.has_login:
         raise ResourceError(f"refused: anonymous would lack Overall/Administer; {NEEDS_LOGIN}")
     name = connection.username or ""
-    users, groups = {name.lower()}, {"authenticated"}
+    users, groups = {name}, {"authenticated"}
     overview = turn.jenkins.require_administer("managing security")
     if realm.class_name == overview.realm:
-        users.add(overview.user.lower())
-        groups.update(group.lower() for group in overview.groups)
-    if users & holders.users or groups & (holders.groups | holders.roles):
+        users.add(overview.user)
+        groups.update(overview.groups)
+
+    def among(own: set[str], named: frozenset[str], kind: ids.Kind) -> bool:
+        pairs = ((a, b) for a in own for b in named if user_key(a) == user_key(b))
+        # Only the trial can tell whether a realm that is yet to come ignores letter case.
+        return any(not realm.in_force or ids.same(turn.jenkins, *pair, kind) for pair in pairs)
+
+    if among(users, holders.users, "users") or among(
+        groups, holders.groups | holders.roles, "groups"
+    ):
         return
     if realm.in_force or realm.class_name == LOCAL_REALM or not (holders.users or holders.groups):
         raise ResourceError(f"refused: '{name}' would lack Overall/Administer; {grant_to(name)}")

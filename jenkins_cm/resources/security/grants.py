@@ -15,8 +15,9 @@ from pydantic import AfterValidator, Field, model_validator
 
 from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
+from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.security import documents
+from jenkins_cm.resources.security import documents, ids
 from jenkins_cm.resources.security.known import MATRIX, PROJECT_MATRIX, ROLES
 
 PERMISSIONS = Call("list", kind="permissions")
@@ -56,8 +57,8 @@ class Permissions:
             unknown + (suggestion(name, self._names.values()) or "; is its plugin installed?")
         )
 
-    def names(self, ids: Iterable[str]) -> list[str]:
-        return sorted({self._names.get(one, one) for one in ids})
+    def names(self, granted: Iterable[str]) -> list[str]:
+        return sorted({self._names.get(one, one) for one in granted})
 
     def switched_off(self, facts: Facts) -> list[str]:
         """The granted permissions that grant nothing, until a system property or plugin says so."""
@@ -73,12 +74,20 @@ class Grants(Attributes):
         default_factory=dict, description="Each group's permissions; `authenticated` is a group."
     )
 
-    def element(self, class_name: str, permissions: Permissions) -> etree._Element:
+    def element(
+        self, jenkins: Controller, class_name: str, permissions: Permissions
+    ) -> etree._Element:
         root = etree.Element(class_name)
-        for kind, holders in (("USER", self.users), ("GROUP", self.groups)):
-            for holder, names in holders.items():
+        kinds: dict[str, ids.Kind] = {"USER": "users", "GROUP": "groups"}
+        for prefix, kind in kinds.items():
+            spellings: dict[tuple[str, str], list[str]] = {}
+            for holder, names in getattr(self, kind).items():
                 for one in sorted(set(map(permissions.id, names))):
-                    etree.SubElement(root, "permission").text = f"{kind}:{one}:{holder}"
+                    # Of one grant in two spellings, Jenkins saves whichever it comes to first.
+                    earlier = spellings.setdefault((one, user_key(holder)), [])
+                    if not any(ids.same(jenkins, holder, other, kind) for other in earlier):
+                        earlier.append(holder)
+                        etree.SubElement(root, "permission").text = f"{prefix}:{one}:{holder}"
         return root
 
 
@@ -132,7 +141,7 @@ class Roles(Attributes):
 
 @dataclass(frozen=True, slots=True)
 class Holders:
-    """Names in lower case, since most realms ignore it."""
+    """Names as the strategy spells them. Whether letter case counts is up to the realm."""
 
     users: frozenset[str] = frozenset()
     groups: frozenset[str] = frozenset()
@@ -161,11 +170,11 @@ def administrators(facts: Facts | None) -> Holders | None:
     }
     for path, value in facts.items():
         if path[0] == "grants" and _ADMINISTER in value:
-            named[path[1]].add(path[2].lower())
+            named[path[1]].add(path[2])
         elif path[:2] == ("roles", "global") and path[2] in roles and path[3] in named:
-            named[path[3]].update(name.lower() for name in value)
+            named[path[3]].update(value)
     users, groups = (frozenset(named[kind] | named["either"]) for kind in ("users", "groups"))
-    return Holders(users, groups, frozenset(role.lower() for role in roles))
+    return Holders(users, groups, frozenset(roles))
 
 
 def matrix_entries(root: etree._Element) -> Iterator[tuple[str, str, str]]:
@@ -182,7 +191,7 @@ def _matrix_facts(root: etree._Element, permissions: Permissions) -> Facts:
     granted: dict[tuple[str, ...], list[str]] = {}
     for kind, permission, holder in matrix_entries(root):
         granted.setdefault(("grants", kind, holder), []).append(permission)
-    return {path: permissions.names(ids) for path, ids in sorted(granted.items())}
+    return {path: permissions.names(held) for path, held in sorted(granted.items())}
 
 
 def _role_facts(root: etree._Element, permissions: Permissions) -> Facts:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.security import ids
 from jenkins_cm.resources.security.known import LOCAL_REALM, NO_REALM
 
 HASH_PREFIX = "#jbcrypt:"
@@ -14,8 +15,9 @@ HASH_PREFIX = "#jbcrypt:"
 def is_own(jenkins: Controller, user_id: str) -> bool:
     """With no realm Jenkins ignores the login; setting one is checked when that happens."""
     overview = jenkins.require_administer("managing users")
-    names = {overview.user.lower(), (jenkins.connection.username or "").lower()}
-    return overview.realm != NO_REALM and jenkins.connection.has_login and user_id.lower() in names
+    names = (overview.user, jenkins.connection.username or "")
+    logged_in = overview.realm != NO_REALM and jenkins.connection.has_login
+    return logged_in and any(ids.same(jenkins, user_id, name) for name in names)
 
 
 def check_removal(jenkins: Controller, user_id: str) -> None:

@@ -94,6 +94,11 @@ def list_(context: Context, call: Json) -> list[Json]:
     match call["kind"]:
         case "users":
             return [{"name": user.id, "class": "hudson.model.User"} for user in jenkins.users.all()]
+        case "id_strategies":
+            kinds = {"users": "userIdStrategy", "groups": "groupIdStrategy"}
+            return [
+                {"name": name, "class": jenkins.id_strategy(tag)} for name, tag in kinds.items()
+            ]
         case "nodes":
             return [
                 {"name": name, "class": named(node)["class"]}

@@ -46,7 +46,7 @@ class Jenkins:
         self.cipher = Cipher(bytes.fromhex(home.read("key")))
         self.sessions = Sessions()
         self.plugins = Plugins(home, version, plugins)
-        self.users = Users(home)
+        self.users = Users(home, lambda: self.id_strategy().endswith("$CaseSensitive"))
         self.settings = Shelf(self, "settings")
         """The controller's own configuration and each descriptor's, by root element."""
         self.nodes = Shelf(self, "nodes")
@@ -80,6 +80,15 @@ class Jenkins:
     @property
     def config(self) -> Node:
         return self.setting("hudson")
+
+    def id_strategy(self, tag: str = "userIdStrategy") -> str:
+        """The class that tells the realm's users, or its groups, apart."""
+        realm = self.config.child("securityRealm")
+        if realm.attributes.get("class", "").endswith(".PAMSecurityRealm"):
+            return "jenkins.model.IdStrategy$CaseSensitive"
+        own = realm.find(tag)
+        default = "jenkins.model.IdStrategy$CaseInsensitive"
+        return default if own is None else own.attributes.get("class", default)
 
     def open_agent_port(self) -> None:
         """Nothing really listens. As in Jenkins, a port that is taken is no error."""

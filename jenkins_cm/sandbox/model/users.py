@@ -6,6 +6,7 @@ import hashlib
 import re
 import secrets
 import uuid
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 
 import bcrypt
@@ -84,27 +85,29 @@ class User:
 
 
 class Users:
-    """Ids match in any letter case."""
+    """Ids match in any letter case, unless the realm in force is case-sensitive."""
 
-    def __init__(self, home: Home) -> None:
-        self._home = home
+    def __init__(self, home: Home, case_sensitive: Callable[[], bool]) -> None:
+        self._home, self._case_sensitive = home, case_sensitive
         self.reload()
 
     def reload(self) -> None:
-        self._users = {each["id"].lower(): User(**each) for each in self._home.read("users") or []}
+        self._users = {each["id"]: User(**each) for each in self._home.read("users") or []}
 
     def get(self, id: str) -> User | None:
-        return self._users.get(id.lower())
+        if id in self._users or self._case_sensitive():
+            return self._users.get(id)
+        return next((user for user in self.all() if user.id.lower() == id.lower()), None)
 
     def all(self) -> list[User]:
-        return [user for _, user in sorted(self._users.items())]
+        return sorted(self._users.values(), key=lambda user: user.id.lower())
 
     def save(self, user: User) -> None:
-        self._users[user.id.lower()] = user
+        self._users[user.id] = user
         self._write()
 
     def delete(self, user: User) -> None:
-        del self._users[user.id.lower()]
+        del self._users[user.id]
         self._write()
 
     def _write(self) -> None:
