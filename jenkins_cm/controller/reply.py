@@ -64,7 +64,11 @@ class Reply:
 
     @property
     def text(self) -> str:
-        return self.body.decode("utf-8", "replace")
+        try:
+            return self.body.decode()
+        except UnicodeDecodeError:
+            # The servlet default, in which older controllers serve a credential's XML.
+            return self.body.decode("latin-1")
 
     def json(self) -> dict[str, Any]:
         """The body as a JSON object, which is all that Jenkins' API ever answers."""

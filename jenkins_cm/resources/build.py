@@ -14,11 +14,15 @@ from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
 from jenkins_cm.resources.items import effects, paths, spelling
+from jenkins_cm.resources.items.inventory import is_computed
 from jenkins_cm.resources.items.launch import Launch
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
 
-_JOB = "buildable,disabled,jobs[name]{0,1},property[parameterDefinitions[name,type,choices]]"
+_JOB = (
+    "buildable,color,jobs[name]{0,1},sources[_class],"
+    "property[parameterDefinitions[name,type,choices]]"
+)
 
 
 class Build(Resource):
@@ -96,9 +100,10 @@ class Build(Resource):
                 if not turn.planned(effects.thing(f"parameter {name}", self.name))
             ]
             raise error
-        if job.get("disabled"):
+        # Older plugins tell neither a pipeline's `disabled` nor a multibranch's `buildable`.
+        if job.get("color") in ("disabled", "disabled_anime"):
             raise self._unfit("it cannot be built: it is disabled", "enabled")
-        if not job.get("buildable"):
+        if not job.get("buildable", is_computed(job["_class"]) and job.get("sources", True)):
             raise self._unfit("it cannot be built: it is a folder, or has no source to scan")
         if "jobs" in job:
             if self.wait or self.parameters:

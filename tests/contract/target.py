@@ -95,7 +95,7 @@ class Ui:
         queued = self.do(f"{job_path(name)}/{action}?delay=0sec", data=parameters)
         path = "/queue/item/" + queued.headers["Location"].rstrip("/").rpartition("/")[2]
         number = eventually(lambda: self.json(path).get("executable"))["number"]
-        eventually(lambda: not self.json(f"{job_path(name)}/{number}")["building"])
+        eventually(lambda: not self.json(f"{job_path(name)}/{number}")["inProgress"])
         return self.json(f"{job_path(name)}/{number}")
 
 
@@ -133,9 +133,13 @@ class Target:
             if not self.has_plugin(name):
                 pytest.skip(f"the controller lacks the plugin {name}")
 
+    @property
+    def version(self):
+        return tuple(map(int, self.ui.get("/whoAmI/api/json").headers["X-Jenkins"].split(".")))
+
     def need_configs_from_memory(self):
         """Before 2.555.3 and 2.568 a GET gives the stored file, which shows less."""
-        version = tuple(map(int, self.ui.get("/whoAmI/api/json").headers["X-Jenkins"].split(".")))
+        version = self.version
         if version < (2, 555, 3) or (2, 556) <= version < (2, 568):
             pytest.skip("the controller gives a config as it is stored")
 

@@ -104,6 +104,8 @@ def test_an_unstable_build_fails_unless_allowed(jenkins, workspace, allowed, sta
 
 def test_a_timeout_says_what_the_build_waits_for(jenkins, workspace):
     jenkins.ui.create("stuck", NO_AGENT)
+    # With no agent at all, an older Jenkins does not name the label.
+    workspace.settle("- {node: other, remote_directory: /srv}")
     workspace.declare("- {build: stuck, refreshonly: false, wait: true, timeout: 0.3}")
     message = workspace.apply()["build:stuck"]["message"]
     assert "still queued" in message

@@ -27,6 +27,10 @@ class TestMaintenance(Lifecycle):
     # Jenkins only logs that it could not save an offline cause, so no type can tell.
     test_a_write_that_cannot_be_saved_fails_and_leaves_no_trace = None
 
+    def _due_a_restart(self, jenkins):
+        """Before 2.482 Jenkins restores the offline mark only once the agent has connected."""
+        return jenkins.version >= (2, 482) and super()._due_a_restart(jenkins)
+
     def drift(self, jenkins):
         jenkins.ui.do("/computer/builder/changeOfflineCause", params={"offlineMessage": "Other"})
 

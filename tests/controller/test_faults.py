@@ -66,6 +66,12 @@ def test_a_failed_read_is_an_error_and_never_absence(server, fault):
     assert len(sent(server, CONFIG)) <= 4
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
+def test_xml_is_read_in_either_encoding_that_jenkins_serves(server, encoding):
+    server.get(CONFIG, body="<a>Büro</a>".encode(encoding), content_type="application/xml")
+    assert controller().rest.item_xml("app") == "<a>Büro</a>"
+
+
 def test_retry_after_is_obeyed_within_reason(server, pauses):
     server.get(CONFIG, status=429, headers={"Retry-After": "7"})
     server.get(CONFIG, status=503, headers={"Retry-After": "86400"})

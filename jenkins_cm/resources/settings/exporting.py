@@ -70,7 +70,9 @@ class _Exporter:
             live = core.as_read(class_name, field, live)
             if field in skipped or (self._name == core.JENKINS and field in core.OWN_TYPE):
                 continue
-            if self._same(live, defaults.get(field)) or not (live or defaults.get(field, True)):
+            if self._is_default(live, defaults.get(field)) or not (
+                live or defaults.get(field, True)
+            ):
                 continue
             if self._name == core.JENKINS and field == "labelString":
                 yield "labels", split_labels(live)
@@ -88,6 +90,12 @@ class _Exporter:
                 self._source.warn(
                     f"setting:{self._name}: '{field}' is left out, as it cannot be declared exactly"
                 )
+
+    def _is_default(self, live: Any, default: Any) -> bool:
+        """An object may have a switch that is off, and that the table's version does not have."""
+        if isinstance(live, dict) and isinstance(default, dict):
+            live = {name: one for name, one in live.items() if one is not False or name in default}
+        return self._same(live, default)
 
     def _same(self, one: Any, other: Any) -> bool:
         return not any(changes("", one, other, self._empty))
