@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING
 
 from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import Stale
@@ -23,11 +23,6 @@ class Reading:
     digest: str
     key: str | None = field(default=None, repr=False)
     """The key of the call that read it, if it had its own."""
-
-    @property
-    def condition(self) -> dict[str, Any]:
-        """The arguments of a call that is to be made only while the target is still like this."""
-        return {"key": self.key, "if_unchanged": [{"target": self.target, "digest": self.digest}]}
 
 
 def replace_config(
@@ -49,22 +44,32 @@ def replace_config(
         xml = build(read.xml)
         if back_up:
             back_up(stored_config(jenkins, route))
-        # A firewall may object to XML in the script console, and let it through to its own page.
-        with suppress(Blocked):
-            answer = jenkins.bridge.call(
-                "update_xml",
-                target=read.target,
-                xml=xml,
-                secrets_from=read.target,
-                **more,
-                **read.condition,
-            )
-            return Reading(read.target, answer["xml"], answer["digest"], read.key)
+        if written := update_xml(jenkins, read, xml, **more):
+            return written
     stored = stored_config(jenkins, route)
     xml = build(stored)
     if back_up:
         back_up(stored)
     jenkins.rest.post(route + "config.xml", xml=xml)
+    return None
+
+
+def update_xml(jenkins: Controller, read: Reading, xml: str, **more: object) -> Reading | None:
+    """Write by the bridge, if the reading still holds. None if the request was not let through.
+
+    A firewall may object to XML in the script console, and let it through to its own page.
+    """
+    with suppress(Blocked):
+        answer = jenkins.bridge.call(
+            "update_xml",
+            target=read.target,
+            xml=xml,
+            key=read.key,
+            secrets_from=read.target,
+            if_unchanged=[{"target": read.target, "digest": read.digest}],
+            **more,
+        )
+        return replace(read, xml=answer["xml"], digest=answer["digest"])
     return None
 
 

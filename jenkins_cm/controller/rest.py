@@ -49,7 +49,10 @@ class Rest:
         reply = self.get(route + "config.xml")
         if reply is None:
             return None
-        xml = reply.text.removeprefix("\ufeff")
+        try:
+            xml = reply.body.decode("utf-8-sig")
+        except UnicodeDecodeError:
+            xml = reply.body.decode("latin-1")  # As the credentials plugin's pages are.
         if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
             raise ControllerError(
                 f"GET /{route}config.xml did not answer with XML; "

@@ -10,8 +10,8 @@ from typing import Any, Self
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, serialise
-from jenkins_cm.controller import routes
-from jenkins_cm.errors import NotReady, ResourceError, check_all
+from jenkins_cm.controller import BridgeError, routes
+from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.credential_stores.attributes import CredentialsAttributes
 from jenkins_cm.resources.credential_stores.by_class import ByClass, describing
@@ -126,6 +126,16 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         return changes
 
     def drift(self, turn: Turn, live: Stored | None) -> Drift | None:
+        try:
+            return self._drift(turn, live)
+        except BridgeError as error:
+            # The stores are read early, and a secret may have been replaced since.
+            if error.kind != "bad_value" or live is None:
+                raise
+        _stores(turn).forget(self.store)
+        return self._drift(turn, self.read(turn))
+
+    def _drift(self, turn: Turn, live: Stored | None) -> Drift | None:
         drift = super().drift(turn, live)
         if self.ensure == "absent" or not isinstance(form := self._form(turn, live), Typed):
             return drift
@@ -181,18 +191,26 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             "id": self.name,
             "description": before["description"] if self.description is None else self.description,
         }
-        xml = form.xml(self._kept(form, live), shared) if rewrite else None
+        try:
+            xml = form.xml(self._kept(form, live), shared) if rewrite else None
+        except BridgeError:
+            stores.forget(self.store)
+            self._require_unchanged(turn, live)  # A secret to be kept may have been replaced.
+            raise
         receipted = (
             form if xml and isinstance(form, Typed) and not turn.jenkins.administer else None
         )
         domain = self.domain.name if self.domain else live.domain if live else GLOBAL
         with stores.changing(self.store):
-            self._save_domain(turn)
+            if xml and live:
+                stores.refresh(self.store)
+                self._require_unchanged(turn, live)
             if receipted:
                 receipted.record(None)
             if xml and live:
-                rest.update_credentials(self.store, live.domain, self.name, xml)
-            elif xml:
+                stores.update(self.store, live.domain, self.name, xml)
+            self._save_domain(turn)
+            if xml and not live:
                 rest.create_credentials(self.store, domain, xml)
             if live and live.domain != domain:
                 # Jenkins' own move carries the secrets along, whoever may read them.
@@ -208,11 +226,18 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         rest, stores, name = turn.jenkins.rest, _stores(turn), self.domain.name
         if not stores.has_domain(self.store, name):
             rest.create_domain(self.store, serialise(self.domain.edited(None)))
-        elif self.domain.settings() and any(
-            self.domain.changes(live := stores.domain(self.store, name))
-        ):
-            xml = serialise(self.domain.edited(live))
-            rest.post(routes.domain(self.store, name) + "config.xml", xml=xml)
+        elif self.domain.settings() and any(self.domain.changes(stores.domain(self.store, name))):
+            stores.refresh(self.store)
+            if (live := stores.domain(self.store, name)) is None:
+                raise Stale("its domain was deleted while it was being updated; run again")
+            stores.update(self.store, name, None, serialise(self.domain.edited(live)))
+
+    def _require_unchanged(self, turn: Turn, live: Stored | None) -> None:
+        """The store may have been read again since this one was compared."""
+        copies = _stores(turn).find(self.store, self.name)
+        now = [serialise(each.xml) for each in copies if live and each.domain == live.domain]
+        if live and now != [serialise(live.xml)]:
+            raise Stale("it has changed since it was compared; run again")
 
     def _domain_changes(self, turn: Turn, live: Stored | None) -> Iterator[Change]:
         if self.domain is None:

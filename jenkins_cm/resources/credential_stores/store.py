@@ -5,12 +5,13 @@ from __future__ import annotations
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from jenkins_cm.config_xml import Element, get_text, parse
-from jenkins_cm.config_xml.editing import entries
+from jenkins_cm.config_xml.editing import entries, put
 from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
+from jenkins_cm.controller.configs import Reading, update_xml
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.credential_stores import domain as domains
 from jenkins_cm.resources.items import paths
@@ -18,7 +19,6 @@ from jenkins_cm.resources.items.enclosing import require_folder
 from jenkins_cm.secrets import REDACTED
 
 _SOURCE = "the live credentials"
-_SYSTEM = "extension:com.cloudbees.plugins.credentials.SystemCredentialsProvider"
 _FOLDER_PROPERTY = (
     "properties/com.cloudbees.hudson.plugins.folder.properties"
     ".FolderCredentialsProvider_-FolderCredentialsProperty/"
@@ -40,15 +40,19 @@ class Contents:
     domains: dict[str, Element | None] = field(default_factory=dict)
     credentials: dict[str, dict[str, Element | None]] = field(default_factory=dict)
     """By id, then by domain: Jenkins keeps ids apart only within a domain."""
+    descriptions: dict[tuple[str, str | None], str | None] = field(default_factory=dict)
+    """By domain and id, as listed. Their XML has a question mark for all but Latin-1."""
+    reading: Reading | None = None
+    """None without Administer."""
 
 
 def target(folder: str) -> str:
-    """The bridge's name for what holds the store. The system store has the folder ""."""
-    return f"item:{folder}" if folder else _SYSTEM
+    """The bridge's name for a store. The system's has the folder ""."""
+    return f"store:{folder}"
 
 
 def contents_of(xml: str) -> Contents:
-    """From the XML of a folder or of the system's provider."""
+    """From the XML of a store, or of the folder that has it."""
     root, contents = parse(xml, _SOURCE), Contents()
     for start in ("", _FOLDER_PROPERTY):
         for entry in root.iterfind(f"{start}domainCredentialsMap/entry"):
@@ -59,6 +63,13 @@ def contents_of(xml: str) -> Contents:
                 if identifier := get_text(each.find("id")):
                     contents.credentials.setdefault(identifier, {})[name] = each
     return contents
+
+
+def _as_read(folder: str, answer: dict[str, str] | None) -> Contents:
+    if answer is None:
+        return Contents()
+    reading = Reading(target(folder), answer["xml"], answer["digest"])
+    return replace(contents_of(reading.xml), reading=reading)
 
 
 def redacted(element: Element) -> bool:
@@ -79,7 +90,7 @@ class Stores:
             calls = [Call("read", target=target(folder)) for folder in wanted.values()]
             for key, answer in zip(wanted, jenkins.bridge.batch(calls), strict=True):
                 # What is missing now may have been made by the time that it is asked for.
-                if answer.ok and (contents := contents_of(answer.ok["xml"])).domains:
+                if answer.ok and (contents := _as_read(wanted[key], answer.ok)).domains:
                     self._read[key] = contents
 
     def find(self, folder: str, identifier: str) -> list[Stored]:
@@ -89,7 +100,7 @@ class Stores:
             for name, xml in copies.items():
                 if xml is None:
                     text = self._jenkins.rest.credentials_xml(folder, name, identifier)
-                    copies[name] = None if text is None else parse(text, _SOURCE)
+                    copies[name] = self._parsed(text, folder, name, identifier)
             found = [Stored(name, xml) for name, xml in copies.items() if xml is not None]
         return sorted(found, key=lambda each: (each.domain != domains.GLOBAL, each.domain))
 
@@ -102,7 +113,7 @@ class Stores:
             known = self._contents(folder).domains
             if name in known and known[name] is None:
                 text = self._jenkins.rest.get_xml(routes.domain(folder, name))
-                known[name] = None if text is None else parse(text, _SOURCE)
+                known[name] = self._parsed(text, folder, name, None)
             return known.get(name)
 
     @contextmanager
@@ -114,6 +125,21 @@ class Stores:
             finally:
                 self.forget(folder)
 
+    def refresh(self, folder: str) -> None:
+        """Before a write that builds on the store. With Administer, the write itself checks."""
+        if not self._jenkins.administer:
+            self.forget(folder)
+
+    def update(self, folder: str, domain: str, identifier: str | None, xml: str) -> None:
+        """Replace a credential, or with no id a domain. Call it while `changing`."""
+        read = self._contents(folder).reading
+        if read and (new := update_xml(self._jenkins, read, xml, domain=domain, id=identifier)):
+            self._read[paths.key(folder)] = replace(contents_of(new.xml), reading=new)
+        elif identifier is None:
+            self._jenkins.rest.post(routes.domain(folder, domain) + "config.xml", xml=xml)
+        else:
+            self._jenkins.rest.update_credentials(folder, domain, identifier, xml)
+
     def forget(self, folder: str) -> None:
         with self._lock(folder):
             self._read.pop(paths.key(folder), None)
@@ -124,6 +150,16 @@ class Stores:
             first = paths.key(folder) not in self._told
             self._told.add(paths.key(folder))
             return first
+
+    def _parsed(
+        self, text: str | None, folder: str, domain: str, identifier: str | None
+    ) -> Element | None:
+        if text is None:
+            return None
+        root = parse(text, _SOURCE)
+        if "?" in get_text(root.find("description")):
+            put(root, "description", self._contents(folder).descriptions.get((domain, identifier)))
+        return root
 
     def _lock(self, folder: str) -> threading.RLock:
         return self._locks.setdefault(paths.key(folder), threading.RLock())
@@ -137,14 +173,16 @@ class Stores:
 
     def _by_bridge(self, folder: str) -> Contents:
         answer = self._jenkins.bridge.call("read", target=target(folder))
-        contents = contents_of(answer["xml"]) if answer else Contents()
+        contents = _as_read(folder, answer)
         if not contents.domains:
             require_folder(self._jenkins, folder, "store")
         return contents
 
     def _by_rest(self, folder: str) -> Contents:
         rest = self._jenkins.rest
-        listing = rest.get_json(routes.store(folder), "domains[credentials[id]]")
+        listing = rest.get_json(
+            routes.store(folder), "domains[description,credentials[id,description]]"
+        )
         if listing is None:
             require_folder(self._jenkins, folder, "store")
             raise ResourceError(
@@ -161,6 +199,8 @@ class Stores:
         contents = Contents()
         for name, domain in listing["domains"].items():
             contents.domains[name] = None
+            contents.descriptions[name, None] = domain.get("description")
             for each in domain["credentials"]:
                 contents.credentials.setdefault(each["id"], {})[name] = None
+                contents.descriptions[name, each["id"]] = each.get("description")
         return contents

@@ -14,10 +14,14 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
-from jenkins_cm.errors import ResourceError, check_all
+from jenkins_cm.controller import Call
+from jenkins_cm.controller.configs import Reading, replace_config
+from jenkins_cm.errors import JenkinsCmError, OutcomeUnknown, ResourceError, Stale, check_all
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.documents.verdict import Verdict, reading
 from jenkins_cm.resources.fields import InputFile, Secret
+from jenkins_cm.resources.items.foresight import Beside
+from jenkins_cm.resources.items.round_trips import RoundTrips
 from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.plugins.effects import refuse_stopped
 from jenkins_cm.resources.turn import Export, Files, Turn
@@ -128,7 +132,7 @@ class Document(Managed[Element]):
         if not turn.jenkins.administer:
             return self._fetch(turn)
         turn.shared((Document, self.family), lambda: self._announce(turn))
-        answer = turn.jenkins.bridge.ask(reading(turn, f"{self.family}:{self.name}"))
+        answer = turn.jenkins.bridge.ask(reading(turn, self._target))
         return None if answer is None else parse(answer["xml"], self._label)
 
     def compare(self, turn: Turn, live: Element | None) -> Sequence[Change]:
@@ -164,15 +168,29 @@ class Document(Managed[Element]):
         return root
 
     def create(self, turn: Turn) -> None:
-        self.post_new(turn, serialise(self.wanted(turn, None)))
+        self.post_new(turn, serialise(config_xml.loadable(self.wanted(turn, None))))
 
     def update(self, turn: Turn, live: Element, changes: Sequence[Change]) -> None:
-        # Read afresh: this has ciphertext for the digests, and whatever changed since.
-        if (current := self._fetch(turn)) is None:
-            raise ResourceError(f"Jenkins has no page for this {self.family} any more; run again")
-        wanted = self.wanted(turn, current)
-        merged = config_xml.merge(wanted, current, ignore=self.ignore, keep=False)
-        turn.jenkins.rest.post(self.route(self.name) + "config.xml", xml=serialise(merged))
+        self._replace(turn, live)
+
+    def _replace(self, turn: Turn, live: Element) -> Element | None:
+        """Gives what Jenkins then holds, if the write tells."""
+        jenkins, read = turn.jenkins, None
+        if jenkins.administer:
+            now = jenkins.bridge.ask(reading(turn, self._target))
+            if now is None or serialise(parse(now["xml"], self._label)) != serialise(live):
+                raise Stale("it has changed since it was compared; run again")
+            read = Reading(self._target, now["xml"], now["digest"], turn.state.key.hex())
+
+        def build(stored: str) -> str:
+            current = parse(stored, self._label)
+            wanted, bridged = self.wanted(turn, current), read is not None
+            return serialise(
+                config_xml.merge(wanted, current, ignore=self.ignore, keep=False, bridged=bridged)
+            )
+
+        written = replace_config(jenkins, self.route(self.name), read, build)
+        return None if written is None else parse(written.xml, self._label)
 
     def losses(self, turn: Turn, live: Element) -> Sequence[Loss]:
         if (now := self._fetch(turn)) is None:
@@ -196,23 +214,50 @@ class Document(Managed[Element]):
         turn.jenkins.rest.post(self.route(self.name) + "doDelete")
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        self._verdict(turn).forget()
-        return super().correct(turn, drift)
+        (verdict := self._verdict(turn)).forget()
+        if drift.action == "delete" or not self.by_xml:
+            return super().correct(turn, drift)
+        live = lost = None
+        try:
+            if drift.action == "create":
+                self.create(turn)
+            else:
+                live = self._replace(turn, drift.live)
+        except OutcomeUnknown as error:
+            lost = error
+        if live is None and (live := self.reread(turn)) is None:
+            raise lost or ResourceError(
+                "the write was accepted, but on reading back it does not exist"
+            )
+        return verdict.accept(self.wanted(turn, live), live, drift.live, lost)
 
-    def check_written(self, turn: Turn, written: Drift) -> None:
-        if written.action == "delete" or not self.by_xml:
-            super().check_written(turn, written)
-        elif (live := self.reread(turn)) is None:
-            raise ResourceError("the write was accepted, but on reading back it does not exist")
-        else:
-            self._verdict(turn).accept(self.wanted(turn, live), live)
+    @property
+    def _target(self) -> str:
+        return f"{self.family}:{self.name}"
 
     @property
     def _label(self) -> str:
         return f"the live {self.family} '{self.name}'"
 
     def _verdict(self, turn: Turn) -> Verdict:
-        return Verdict(turn, self.family, self.name, self.ignore)
+        return Verdict(turn, self.family, self.name, self.ignore, lambda: self._questions(turn))
+
+    def _questions(self, turn: Turn) -> Iterator[Call]:
+        """What the others of its family that are declared as XML will ask the controller."""
+        foreseen, others = RoundTrips.of(turn).foreseen, []
+        for declared in turn.waiting(self.family):
+            if (target := f"{self.family}:{declared.name}") not in foreseen and not declared.absent:
+                foreseen.add(target)
+                if isinstance(other := turn.peek(declared), Document) and other.by_xml:
+                    others.append((other, Beside(declared.base)))
+        reads = turn.jenkins.bridge.batch([reading(turn, other._target) for other, _ in others])
+        for (other, files), read in zip(others, reads, strict=True):
+            with suppress(JenkinsCmError):  # Its own turn reports it.
+                live = None if read.value() is None else parse(read.ok["xml"], other._label)
+                if live is not None and (
+                    call := other._verdict(turn).question(other.wanted(files, live), live)
+                ):
+                    yield call
 
     def _announce(self, turn: Turn) -> None:
         """One request then reads them all, until something is written."""

@@ -49,6 +49,11 @@ def _credential(call: Call, permission: str) -> tuple[Store, Domain, Node]:
     return store, domain, credential
 
 
+def _page(node: Node) -> Response:
+    """The plugin writes Latin-1, so any other character comes as a question mark."""
+    return xml(write(node).encode("latin-1", "replace").decode("latin-1"))
+
+
 def _saved(store: Store) -> Response:
     store.save()
     return Response()
@@ -113,7 +118,7 @@ def domain_summary(call: Call) -> Bean:
 @route("GET", f"{_DOMAIN}/config.xml")
 def read_domain(call: Call) -> Response:
     _, domain = _domain(call, "ManageDomains")
-    return xml(write(call.jenkins.load(domain.entry.child(DOMAIN))))
+    return _page(call.jenkins.load(domain.entry.child(DOMAIN)))
 
 
 @route("POST", f"{_DOMAIN}/config.xml")
@@ -157,7 +162,7 @@ def read(call: Call) -> Response:
     for node in credential.walk():
         if node.text and call.jenkins.cipher.decrypt(node.text) is not None:
             node.children = [Node("secret-redacted")]
-    return xml(write(credential))
+    return _page(credential)
 
 
 @route("POST", f"{_CREDENTIAL}/config.xml")
