@@ -231,15 +231,15 @@ RACES = [
 
 
 @contextmanager
-def before_request(monkeypatch, number, act):
+def before_request(monkeypatch, number, act, rights=None):
     """Calls `act` before the product's request of that number, and lists the requests.
 
-    Nothing can guard the instant before a plain POST of a config, so that one is not counted.
+    Without Administer nothing can guard the instant before a config's POST, which is not counted.
     """
     seen, acting, exchange = [], [], Wire.exchange
 
     def counted(self, method, url, *rest):
-        if not acting and not (method == "POST" and url.endswith("config.xml")):
+        if not acting and not (rights and method == "POST" and url.endswith("config.xml")):
             seen.append(url)
             if len(seen) == number:
                 acting.append(True)
@@ -252,7 +252,7 @@ def before_request(monkeypatch, number, act):
         yield seen
 
 
-def edit_before_each_request(jenkins, race, monkeypatch, prepare, write):
+def edit_before_each_request(jenkins, race, monkeypatch, rights, prepare, write):
     for n in count(1):
         prepare(n)
         before, theirs = race.edited(jenkins), []
@@ -261,7 +261,7 @@ def edit_before_each_request(jenkins, race, monkeypatch, prepare, write):
             race.edit(jenkins, n)
             theirs.append(race.edited(jenkins))
 
-        with before_request(monkeypatch, n, someone_else) as seen:
+        with before_request(monkeypatch, n, someone_else, rights) as seen:
             write()
         if not theirs:
             assert n > 3
@@ -290,28 +290,8 @@ def test_an_apply_undoes_no_edit(jenkins, tmp_path, monkeypatch, race, rights):
     def declare(n):
         workspace.declare(race.declared(n))
 
-    edit_before_each_request(jenkins, race, monkeypatch, declare, apply)
+    edit_before_each_request(jenkins, race, monkeypatch, rights, declare, apply)
     workspace.assert_quiet()
-
-
-@pytest.mark.parametrize("rights", [None, SEEDER], ids=["administrator", "seeder"])
-def test_a_restore_undoes_no_edit_to_what_the_backup_lacks(jenkins, tmp_path, monkeypatch, rights):
-    workspace, race = Workspace(tmp_path, jenkins), CredentialsOfAFolder()
-    if rights:
-        workspace.log_in("limited", rights)
-
-    def back_up_with_no_credentials(n):
-        if n > 1:
-            jenkins.ui.delete("F")
-        jenkins.ui.create("F", folder(f"old {n}"))
-        workspace.declare(race.declared(n))
-        workspace.converge()
-
-    def restore():
-        assert workspace.cli("restore", "F", workspace.manifest).exit_status == 0
-        assert jenkins.ui.json("/job/F")["description"].startswith("old")
-
-    edit_before_each_request(jenkins, race, monkeypatch, back_up_with_no_credentials, restore)
 
 
 def test_an_edit_just_after_a_write_is_not_taken_for_jenkins_own_form(

@@ -158,6 +158,8 @@ class Item(Managed[Snapshot]):
             return found and replace(found, effects=effects.of(self.name, "delete"))
         try:
             changes = self.compare(turn, live)
+            if live and changes:
+                live = Inventory.of(turn).with_xml(turn, live)  # The write builds on it.
         finally:
             if live:
                 Inventory.of(turn).release(live)
