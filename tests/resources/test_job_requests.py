@@ -95,6 +95,14 @@ def test_planning_a_change_to_every_job_reads_in_bulk(jenkins, admin):
     assert reads <= 10
 
 
+def test_with_administer_an_update_costs_one_read_and_one_write(jenkins, admin):
+    fleet(admin)
+    admin.converge()
+    fleet(admin, "<quietPeriod>9</quietPeriod>")
+    _, reads, writes = cost(jenkins, admin.converge)
+    assert (reads <= JOBS + 10, writes) == (True, JOBS)
+
+
 def test_planning_jobs_of_a_missing_plugin_reads_in_bulk(jenkins, admin):
     fleet(admin, f"<publishers>{jobs.MISSING_STEP}</publishers>")
     run, reads, _ = cost(jenkins, admin.plan)
