@@ -13,6 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm.config_xml import Element, merge
 from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
+from jenkins_cm.controller.versions import is_before
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.declared import Declared, Link
@@ -218,6 +219,12 @@ class Node(Document):
         if not turn.jenkins.administer:
             kept = wanted if live is None else merge(wanted, live, ignore=self.ignore, keep=False)
             OwnAccess.of(turn).check_node(kept, live)
+        unusual = live is None and wanted.tag != self.root_tag
+        if unusual and is_before(turn.jenkins.version, "2.539"):
+            raise ResourceError(
+                f"before 2.539, Jenkins' API creates only permanent agents, and no {wanted.tag}; "
+                "create it in the web UI, and it is managed from then on"
+            )
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
 

@@ -69,3 +69,8 @@ def test_doctor_checks_the_version(workspace, jenkins, version, status):
     workspace.declare(NODE)
     run = workspace.cli("doctor", workspace.manifest)
     assert (run.exit_status, "older than 2.426" in run.output) == (status, bool(status)), run
+
+
+def test_the_plan_refuses_a_new_node_of_another_class(workspace):
+    workspace.declare("- {node: one, config: <org.example.CloudAgent/>}")
+    assert "creates only permanent agents" in workspace.plan()["node:one"]["message"]
