@@ -12,14 +12,17 @@ from pydantic import Field, field_validator, model_validator
 from jenkins_cm.change import HIDDEN, Change
 from jenkins_cm.controller import Call
 from jenkins_cm.controller.connection import API_TOKEN
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret
 from jenkins_cm.resources.losses import Loss
-from jenkins_cm.resources.security import own_login
+from jenkins_cm.resources.security import ids, own_login
 from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.scalars import truth
 
 Record = dict[str, Any]
 """An answer of the bridge's `user` verb."""
@@ -36,6 +39,7 @@ class User(Managed[Record]):
     A change that would end the run's own login is refused.
     """
 
+    early = ("case_sensitive",)
     example = """\
 - user: johndoe
   full_name: John Doe
@@ -60,6 +64,11 @@ class User(Managed[Record]):
         description="Each token's name and value: `11` and 32 hex digits. Others stay.",
     )
     revoked_api_tokens: list[str] | None = Field(None, description="Names of tokens to remove.")
+    case_sensitive: bool = Field(
+        False,
+        description="Lets another entry have the same id in another letter case. The realm in force"
+        " must tell the two apart.",
+    )
 
     @field_validator("name")
     @classmethod
@@ -118,7 +127,10 @@ class User(Managed[Record]):
 
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:
-        return name.lower()
+        own = declared.type_name == "user" and declared.name == name
+        exact = own and truth(declared.text("case_sensitive") or "")
+        # No id holds a colon, so this cannot be taken for another's.
+        return f":{name}" if exact else user_key(name)
 
     @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
@@ -169,7 +181,7 @@ class User(Managed[Record]):
 
     @property
     def _receipt_key(self) -> str:
-        return f"user:{self.name.lower()}"
+        return f"user:{self.name if self.case_sensitive else user_key(self.name)}"
 
     def _receipt(self, turn: Turn, user: Record) -> str:
         # Salted by the hash, which only the controller has: the state alone lets no one guess.
@@ -178,6 +190,11 @@ class User(Managed[Record]):
     def read(self, turn: Turn) -> Record | None:
         turn.shared(User, lambda: _read_ahead(turn))
         turn.jenkins.require_administer("managing users")
+        if self.case_sensitive and ids.same(turn.jenkins, self.name, self.name.swapcase()):
+            raise ResourceError(
+                "the realm in force ignores letter case in this id; remove `case_sensitive`, or "
+                "switch the realm in an earlier run"
+            )
         if self.ensure == "present" and self.email:
             turn.jenkins.require_plugin("mailer", "a user's email")
         if self.ensure == "present" and self.public_keys:

@@ -169,3 +169,17 @@ def test_a_case_sensitive_realm_keeps_grants_apart(jenkins, open_workspace):  # 
     granted = {path.removeprefix("grants/") for path in paths_of(run["authorization_strategy"])}
     assert granted == {"class", "users/anonymous", "users/Ann", "users/ann", "groups/Ops"}
     open_workspace.settle("- authorization_strategy: unsecured")
+
+
+def test_a_case_sensitive_realm_keeps_users_apart(jenkins, open_workspace):  # noqa: F811
+    jenkins.need_plugins("ldap")
+    entry = "- {{user: {}, case_sensitive: true, {}}}"
+    both = [entry.format(name, f"full_name: {name} Doe") for name in ("Bob", "bob")]
+    open_workspace.declare(*both)
+    assert open_workspace.plan().having("failed") == ["user:Bob", "user:bob"]
+
+    open_workspace.settle(CASE_SENSITIVE)
+    assert open_workspace.settle(*both).changed == ["user:Bob", "user:bob"]
+    assert open_workspace.plan("--target", "user:Bob").having("unchanged") == ["user:Bob"]
+    run = open_workspace.settle(entry.format("Bob", "ensure: absent"), both[1])
+    assert run.changed == ["user:Bob"]
