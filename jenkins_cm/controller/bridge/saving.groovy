@@ -85,7 +85,8 @@ void reloadNode(String name) {
 
 // They share their file with all of Jenkins, which cannot be loaded a second time.
 void reloadViews() {
-    String xml = jenkins.getConfigFile().asString().find(/(?s)\n  <views>.*?\n  <\/views>/)
+    String xml = new File(jenkins.rootDir, 'config.xml').getText('UTF-8').replace('\r\n', '\n')
+        .find(/(?s)\n  <views>.*?\n  <\/views>/)
     if (xml == null) return
     def saved = jenkins.XSTREAM2.fromXML("<?xml version='1.1'?>" +
         xml.replaceAll(/\n  <(\/?)views>/, '<$1list>').replaceAll(/<owner class="hudson" [^>]*\/>/, ''))

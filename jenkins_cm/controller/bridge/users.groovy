@@ -58,7 +58,7 @@ Closure restoring(user) {
 }
 
 void forget(user) {
-    try { user.delete() } catch (IOException ignored) { }  // It leaves the memory first.
+    try { user.delete() } catch (IOException ignored) { type('hudson.model.User$AllUsers').remove(user.id) }
 }
 
 def verb_set_user(call) {
