@@ -86,7 +86,7 @@ def verb_set_user(call) {
         call.password ? type(PASSWORD).fromPlainPassword(call.password) : null
     boolean existed = userOf(call.id) != null
     def user = users.getById(call.id, true)
-    durably([user]) { List undo ->
+    durably([user], { List undo ->
         undo << (existed ? restoring(user) : { forget(user) })
         if (call.full_name != null) user.fullName = call.full_name
         if (call.description != null) user.description = call.description
@@ -104,7 +104,7 @@ def verb_set_user(call) {
             if (value && kept == null) property.addFixedNewToken(name, value)
             same.findAll { !it.is(kept) }.each { property.revokeToken(it.uuid) }
         }
-    }
+    }, { undone -> if (existed || !undone) user.save() })
     null
 }
 
