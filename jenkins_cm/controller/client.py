@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -40,13 +41,17 @@ class _Request:
 class Client(jenkins.Jenkins):  # type: ignore[misc]
     """Safe to share between threads. Every method of python-jenkins goes through `request`."""
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        around_write: Callable[[str], AbstractContextManager[object]] = nullcontext,
+    ) -> None:
+        """`around_write` is entered with the route of each request that may change something."""
         # Not the base's constructor: it logs extra headers, and obeys PYTHONHTTPSVERIFY=0.
         self.server = connection.base_url
         self.timeout = connection.timeout
         self.connection = connection
-        self.writes = 0
-        """Moves before and after every write, so that a cached read can tell it may be stale."""
+        self._around_write = around_write
         self._contact = Contact(connection)
         self._gate = Gate()
         self._lock = threading.RLock()
@@ -75,14 +80,16 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         reads: bool = False,
         alone: bool = False,
         timeout: float | None = None,
+        bridged: bool = False,
     ) -> Reply:
         """The answer if it is a success, and otherwise an error that says what to do.
 
         `reads` marks a POST that changes nothing. `alone` keeps other requests out meanwhile.
+        `bridged` marks a request of the bridge, which knows by itself what it changes.
         """
         request = _Request(method, route, body, content_type, reads or method == "GET", timeout)
-        with self._gate.passing(alone=alone):
-            self.writes += not request.reads
+        around = nullcontext() if request.reads or bridged else self._around_write(route)
+        with around, self._gate.passing(alone=alone):
             try:
                 return self._accepted(request, self._answered(request))
             except ControllerUnusable as error:
@@ -93,7 +100,6 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                     f"{request}: {error}"
                 ) from None
             finally:
-                self.writes += not request.reads
                 if alone:
                     # A logged-in session outlives its realm; the next run will have none.
                     self._session = None

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from jenkins_cm.controller import routes
 from jenkins_cm.controller.bridge import Bridge
 from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.protocol import Garbled
-from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound
+from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound, Refused
 from jenkins_cm.controller.rest import Rest
 from jenkins_cm.controller.startup import Casc
-from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.errors import JenkinsCmError, NotReady, ResourceError
 
 if TYPE_CHECKING:
     from jenkins_cm.controller.client import Client
@@ -41,15 +43,17 @@ class Overview:
     num_executors: int
     agent_port: int
     agent_port_enforced: bool
-    agent_port_open: bool
     realm: str
     authorization: str
-    security_plugins: Mapping[str, Sequence[str]]
-    """The plugins that `realm`, `authorization` or both need, each with which."""
-    restart_may_stop: bool
-    """It restarts by exiting, and nothing is known to start it again."""
-    casc: Casc | None
+    security_plugins: tuple[str, ...]
+    """Those that bring the realm and the strategy."""
     plugins: Mapping[str, Plugin]
+    security_needs: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For each of `security_plugins`: whether `realm`, `authorization` or both need it."""
+    agent_port_open: bool = True
+    restart_may_stop: bool = False
+    """It restarts by exiting, and nothing is known to start it again."""
+    casc: Casc | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +74,7 @@ class Controller:
     def __init__(self, connection: Connection) -> None:
         self.connection = connection
         self.rest = Rest(lambda: self.client, self.forget)
-        self.bridge = Bridge(lambda: self.client, self.forget)
+        self.bridge = Bridge(lambda: self.client, self._forget_overview)
         self._client: Client | None = None
         self._opening = threading.Lock()
         self._reading = threading.RLock()
@@ -90,8 +94,11 @@ class Controller:
 
     def forget(self) -> None:
         """Drop cached reads, after something that may have changed anything."""
-        self._known = {}
+        self._forget_overview()
         self.bridge.forget()
+
+    def _forget_overview(self) -> None:
+        self._known = {}
 
     @property
     def client(self) -> Client:
@@ -100,8 +107,26 @@ class Controller:
             if self._client is None:
                 from jenkins_cm.controller.client import Client
 
-                self._client = Client(self.connection)
+                self._client = Client(self.connection, self._around_write)
             return self._client
+
+    @contextmanager
+    def _around_write(self, route: str) -> Iterator[None]:
+        """Jenkins' pages change its memory first, and leave it so if the save then fails.
+
+        The next run would find nothing to do, and the next restart would lose the change.
+        """
+        target = routes.target(route)
+        try:
+            yield
+        except Refused as refusal:
+            if refusal.status == 500 and target:
+                with suppress(JenkinsCmError):
+                    if self.administer:
+                        self.bridge.call("reload", target=target)
+            raise
+        finally:
+            self.bridge.forget(target)
 
     @property
     def version(self) -> str:
@@ -223,7 +248,8 @@ def _overview(hello: Any) -> Overview:
             agent_port_open=hello.get("agent_port_open", True),
             realm=hello["realm"]["class"],
             authorization=hello["authorization"]["class"],
-            security_plugins=dict(hello.get("security_plugins", {})),
+            security_plugins=tuple(hello.get("security_plugins", {})),
+            security_needs=dict(hello.get("security_plugins", {})),
             restart_may_stop=bool(lifecycle.get("exits") and not lifecycle["supervisor"]),
             casc=Casc(**hello["casc"]) if hello.get("casc") else None,
             plugins=_plugins(hello["plugins"], "name"),

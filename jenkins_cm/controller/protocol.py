@@ -21,10 +21,14 @@ MOST_NAMES_SHOWN = 60
 class Call:
     """A verb with its arguments, such as `Call("read", target="realm")`. None is left out."""
 
-    __slots__ = ("json", "verb")
+    __slots__ = ("json", "target", "verb")
 
     def __init__(self, verb: str, /, **arguments: Any) -> None:
         self.verb = verb
+        self.target: str | None = (
+            f"user:{arguments.get('id')}" if verb.endswith("user") else arguments.get("target")
+        )
+        """The one thing that it reads or changes, if there is one."""
         given = {name: value for name, value in arguments.items() if value is not None}
         self.json = json.dumps({"verb": verb, **given}, separators=(",", ":"), allow_nan=False)
 

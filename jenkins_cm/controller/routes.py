@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from urllib.parse import quote
+from urllib.parse import parse_qs, quote, unquote
 
 from jenkins_cm.errors import ResourceError
 
@@ -43,3 +43,29 @@ def domain(folder: str | None, name: str | None) -> str:
 
 def credentials(folder: str | None, domain_name: str | None, identifier: str) -> str:
     return f"{domain(folder, domain_name)}credential/{segment(identifier)}/"
+
+
+def target(route: str) -> str | None:
+    """The bridge's name for the one thing that a POST to this route changes; None if unknown."""
+    path, _, query = route.partition("?")
+    steps, folder = [unquote(step) for step in path.split("/")], []
+    while len(steps) > 2 and steps[0] == "job":
+        folder.append(steps[1])
+        del steps[:2]
+    new = parse_qs(query).get("name", [])
+    match steps:
+        case ["createItem"]:
+            return "item:" + "/".join(folder + new)
+        case ["config.xml" | "enable" | "disable" | "submitDescription"] if folder:
+            return "item:" + "/".join(folder)
+        case ["createView"]:
+            return "view:" + "/".join(folder + new)
+        case ["view", name, _]:
+            return "view:" + "/".join([*folder, name])
+        case ["computer", "createItem" | "doCreateItem"]:
+            return "node:" + "".join(new)
+        case ["computer", name, _]:
+            return f"node:{name}"
+        case ["credentials", "store", *_]:
+            return "store:" + "/".join(folder)
+    return None

@@ -92,6 +92,28 @@ class Lifecycle:
 
         workspace.assert_never_shown(*self.secrets, jenkins.token, "{AQAAAB", "#jbcrypt:")
 
+    def test_a_write_that_cannot_be_saved_is_not_left_in_memory(self, jenkins, workspace):
+        def tried_on_a_full_disk():
+            before = self.observe(jenkins)
+            with jenkins.full_disk():
+                run = workspace.apply()
+            if run.exit_status and (after := self.observe(jenkins)) != before:
+                jenkins.restart()
+                assert self.observe(jenkins) == after, run
+            workspace.converge()
+            return run.exit_status
+
+        workspace.declare(self.prerequisites, self.declared)
+        assert tried_on_a_full_disk() == 1
+        wanted = self.observe(jenkins)
+        self.drift(jenkins)
+        tried_on_a_full_disk()
+        assert self.observe(jenkins) == wanted
+        if self.absent:
+            workspace.declare(self.prerequisites, self.absent)
+            tried_on_a_full_disk()
+            assert self.observe(jenkins) is None
+
     def test_a_nul_in_any_value_is_refused_with_its_line(self, tmp_path):
         workspace = Workspace(tmp_path)
         for name, text in self.files.items():

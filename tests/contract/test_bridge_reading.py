@@ -36,11 +36,12 @@ def test_what_is_not_there_is_read_as_none(bridge, kind):
     assert bridge.call("read", target=f"{kind}:gone") is None
 
 
-def test_nodes_and_users_are_listed_and_views_and_nodes_are_read(jenkins, controller, bridge):
+def test_nodes_and_users_are_listed_and_views_and_nodes_are_read(jenkins, bridge):
     jenkins.ui.create("F", FOLDER)
     jenkins.ui.do("/job/F/createView?name=V", "<hudson.model.ListView/>")
     node = "<slave><name>n</name><remoteFS>/srv</remoteFS><numExecutors>1</numExecutors></slave>"
-    controller.rest.create_node("n", node)
+    with connect(jenkins) as controller:
+        controller.rest.create_node("n", node)
     assert [one["name"] for one in bridge.call("list", kind="nodes")] == ["n"]
     for _ in range(2):
         assert [one["name"] for one in bridge.call("list", kind="users")] == [jenkins.username]

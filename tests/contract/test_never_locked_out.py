@@ -1,10 +1,9 @@
-from pathlib import Path
-
 import pytest
 
 from tests.contract.connected import connect, logs_in, project
 from tests.contract.test_security_realm import LDAP, directory, read
 from tests.contract.test_user import HASH, HASHED, ONE, TWO, set_user
+from tests.support import ROOT
 from tests.workspace import Workspace
 
 LOGGED_IN = "- authorization_strategy: loggedInUsersCanDoAnything"
@@ -56,7 +55,7 @@ def test_the_manuals_first_manifest_secures_an_open_controller(jenkins, tmp_path
     jenkins.make_open()
     workspace = logged_in_as(jenkins, tmp_path, None, None)
     workspace.env |= {"ADMIN_TOKEN": jenkins.token, "ADMIN_PASSWORD": jenkins.password}
-    page = (Path(__file__).parents[2] / "docs" / "security.md").read_text()
+    page = (ROOT / "docs" / "security.md").read_text()
     workspace.manifest.write_text(page.split("```")[1].removeprefix("yaml"))
     assert len(workspace.converge().changed) == 3
     assert jenkins.client().get("/api/json").status_code == 403

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from jenkins_cm.controller.bridge.answers import KeptAnswers, key_of
 from jenkins_cm.controller.bridge.console import Console
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
 from jenkins_cm.controller.reply import Blocked
@@ -32,7 +33,6 @@ PAGE_CHARS = 8_000_000
 MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
 SLOW_TIMEOUT = 600.0
-_KEEPING_THE_OVERVIEW = frozenset({"set_user", "delete_user", "update_xml"})
 _SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
 
 
@@ -57,10 +57,8 @@ class Bridge:
         self._on_write = on_write
         self._key = os.urandom(32)
         self._console = Console(client)
-        self._lock = threading.Lock()
-        self._fetching = threading.Lock()
-        self._expected: dict[str, Call] = {}
-        self._early: dict[str, tuple[int, Answer]] = {}
+        self._fetching = threading.RLock()
+        self._kept = KeptAnswers()
 
     def digest(self, plain: str | bytes, key: bytes | None = None) -> str:
         """What a secret with this value is read as, under the run's key or the caller's own."""
@@ -77,40 +75,46 @@ class Bridge:
     def expect(self, *calls: Call) -> None:
         """Announce reads. They travel with the next reading request, whoever makes it.
 
-        An equal call is then answered without a request, unless anything was written meanwhile.
+        An equal call is then answered without a request, until its target is written to.
         """
-        with self._lock:
-            self._expected.update((call.json, call) for call in calls if call.reads)
+        with self._fetching:
+            self._kept.expect(calls)
 
-    def forget(self) -> None:
-        with self._lock:
-            self._early.clear()
+    def forget(self, target: str | None = None) -> None:
+        """Drop the answers that a write to this target may have changed; by default all."""
+        with self._fetching:  # An answer that is on its way may be older than the write.
+            self._kept.void(target)
 
     def batch(self, calls: Sequence[Call]) -> list[Answer]:
         """Make the calls in order, in as few requests as their size allows."""
-        if not all(call.reads for call in calls):
+        if writes := [call for call in calls if not call.reads]:
             try:
                 return self._send_all(calls)
             finally:
-                self.forget()
-                if any(call.verb not in _KEEPING_THE_OVERVIEW for call in calls):
+                for target in {call.target for call in writes}:
+                    self.forget(target)
+                if any(call.target is None or call.verb == "set" for call in writes):
                     self._on_write()
         # One thread fetches what was announced, and the others then find their answers there.
         with self._fetching:
-            with self._lock:
-                expected, self._expected = self._expected, {}
-            writes = self._client().writes
-            if expected:
-                wanted = {call.json: call for call in calls} | expected
-                # A firewall may object to one call, which must not take the others with it.
-                with suppress(Blocked):
-                    answers = dict(zip(wanted, self._send_all(list(wanted.values())), strict=True))
-                    with self._lock:
-                        self._early.update((text, (writes, answers[text])) for text in expected)
-                    return [answers[call.json] for call in calls]
-            with self._lock:
-                early = [self._early.get(call.json) for call in calls]
-        found = [entry[1] if entry and entry[0] == writes else None for entry in early]
+            found = [self._kept.get(call) for call in calls]
+            if None in found and self._kept.expected:
+                return self._with_expected(calls, found)
+        return self._completed(calls, found)
+
+    def _with_expected(self, calls: Sequence[Call], found: list[Answer | None]) -> list[Answer]:
+        expected, self._kept.expected = self._kept.expected, {}
+        missing = (call for call, answer in zip(calls, found, strict=True) if answer is None)
+        wanted = {key_of(call): call for call in missing} | expected
+        # A firewall may object to one call, which must not take the others with it.
+        with suppress(Blocked):
+            answers = dict(zip(wanted, self._send_all(list(wanted.values())), strict=True))
+            for key, call in expected.items():
+                self._kept.keep(call, answers[key])
+            found = [self._kept.get(call) or answers.get(key_of(call)) for call in calls]
+        return self._completed(calls, found)
+
+    def _completed(self, calls: Sequence[Call], found: list[Answer | None]) -> list[Answer]:
         missing = [call for call, answer in zip(calls, found, strict=True) if answer is None]
         fresh = iter(self._send_all(missing))
         return [answer or next(fresh) for answer in found]

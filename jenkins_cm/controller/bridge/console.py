@@ -120,7 +120,9 @@ class Console:
     def _post(self, body: bytes, reads: bool, **options: Any) -> str | None:
         kind = "application/x-www-form-urlencoded; charset=UTF-8"
         try:
-            reply = self._client().request("POST", "scriptText", body, kind, reads=reads, **options)
+            reply = self._client().request(
+                "POST", "scriptText", body, kind, reads=reads, bridged=True, **options
+            )
         except (Refused, Dropped) as error:
             # Past a limit nginx answers 413, and Jenkins' own Jetty 400 or 500, or it hangs up.
             status = error.status if isinstance(error, Refused) else None

@@ -79,7 +79,7 @@ def _remedy(name: str) -> str:
 
 
 def live_needs(overview: Overview) -> Iterator[tuple[str, str]]:
-    return ((name, slot) for name, slots in overview.security_plugins.items() for slot in slots)
+    return ((name, slot) for name, slots in overview.security_needs.items() for slot in slots)
 
 
 def _in_force(turn: Turn, inventory: Inventory) -> Iterator[tuple[str, str]]:

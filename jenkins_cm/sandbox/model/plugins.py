@@ -79,9 +79,8 @@ class Plugins:
     def __init__(self, home: Home, core: str, initial: Iterable[str] | None) -> None:
         self._home = home
         self._core = core
-        stored = home.read("plugins")
-        self.on_disk = {each["name"]: Plugin(**each) for each in stored or []}
-        if stored is None:
+        self.on_disk = self._stored()
+        if home.read("plugins") is None:
             self._install_first(initial)
         self._tried = {name: replace(plugin) for name, plugin in self.on_disk.items()}
         self.active: set[str] = set()
@@ -208,4 +207,11 @@ class Plugins:
         self._save()
 
     def _save(self) -> None:
-        self._home.write("plugins", [asdict(plugin) for plugin in self.on_disk.values()])
+        try:
+            self._home.write("plugins", [asdict(plugin) for plugin in self.on_disk.values()])
+        except JavaException:
+            self.on_disk = self._stored()
+            raise
+
+    def _stored(self) -> dict[str, Plugin]:
+        return {each["name"]: Plugin(**each) for each in self._home.read("plugins") or []}
