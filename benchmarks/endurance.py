@@ -16,7 +16,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.contract.jobs import project
+from tests.contract.jobs.configs import project
 from tests.contract.target import open_target
 from tests.workspace import Workspace
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from jenkins_cm.controller import Finding
     from jenkins_cm.errors import Problem
-    from jenkins_cm.state.history import Entry
+    from jenkins_cm.state.history import HistoryEntry
 
 
 def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result:
@@ -58,7 +58,7 @@ def history(
     since: datetime | None = None,
     until: datetime | None = None,
     state_dir: Path | str | None = None,
-) -> list[Entry]:
+) -> list[HistoryEntry]:
     """The recorded drift, oldest first. A reference may hold * and ?, or be a type alone."""
     from jenkins_cm.state import StateDirectory
     from jenkins_cm.state.history import History

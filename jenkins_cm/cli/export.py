@@ -47,9 +47,9 @@ def export(
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options
 
-    with connect(manifest, Options(**options)) as site:
+    with connect(manifest, Options(**options)) as context:
         result = export_controller(
-            site.jenkins, directory, only=only, force=force, known=site.redactor
+            context.jenkins, directory, only=only, force=force, known=context.redactor
         )
     for warning in result.warnings:
         show(printable(f"warning: {warning}"), err=True)

@@ -34,7 +34,7 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
     brought back. The controller is that of FILE, or of ./jenkins.yaml, or else $JENKINS_URL.
     """
     from jenkins_cm.report.text import printable
-    from jenkins_cm.resources.items import restoring
+    from jenkins_cm.resources.jobs import restoring
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options
 
@@ -42,8 +42,8 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
         raise click.UsageError("name the JOB to restore; --list shows which have a backup")
     if file is None and os.path.exists(_DEFAULT_MANIFEST):
         file = _DEFAULT_MANIFEST
-    with connect(file, Options(**options)) as site:
-        backups = site.backups
+    with connect(file, Options(**options)) as context:
+        backups = context.backups
         if job is None:
             for backup in backups.newest():
                 show(printable(f"{backup.taken}  before {backup.before:<8} {backup.item}"))
@@ -53,8 +53,8 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
         else:
             written = Path(file).read_text("utf-8", "replace").splitlines() if file else []
             sources = restoring.SecretSources(
-                [*os.environ.values(), *written], site.state.digest, site.redactor.add
+                [*os.environ.values(), *written], context.state.digest, context.redactor.add
             )
-            for line in restoring.restore(site.jenkins, backups, job, number, sources):
+            for line in restoring.restore(context.jenkins, backups, job, number, sources):
                 show(printable(line))
             show("The next apply undoes this, unless the manifest is changed to match.", err=True)

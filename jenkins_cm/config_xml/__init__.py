@@ -16,15 +16,15 @@ from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, 
 from jenkins_cm.config_xml.ignoring import check_xpath, select
 from jenkins_cm.config_xml.kinds import can_disable, kind, same_kind
 from jenkins_cm.config_xml.merging import loadable, merge
-from jenkins_cm.config_xml.readback import Loss, losses, needed_plugins
+from jenkins_cm.config_xml.readback import DroppedElement, losses, needed_plugins
 from jenkins_cm.config_xml.references import parse_declared
 from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
 from jenkins_cm.config_xml.tidying import normalise, tidy
 
 __all__ = [
     "Digest",
+    "DroppedElement",
     "Element",
-    "Loss",
     "can_disable",
     "check_xpath",
     "compare",

@@ -16,7 +16,7 @@ _CORE = ""  # in place of a plugin's name
 
 
 @dataclass(frozen=True, slots=True)
-class Loss:
+class DroppedElement:
     """One dropped element. `str()` gives a sentence for the user, with no value in it."""
 
     path: str
@@ -34,7 +34,7 @@ class Loss:
         return f"Jenkins dropped <{self.name}>: is {owner} installed?"
 
 
-def losses(sent: Element, read_back: Element) -> list[Loss]:
+def losses(sent: Element, read_back: Element) -> list[DroppedElement]:
     """The outermost parts of `sent` that are gone from `read_back`.
 
     Defaults, migrations and fields that the rules know to be obsolete are no loss. Nor is a value
@@ -87,17 +87,17 @@ def _gone(sent: Node, kept: Node) -> Iterator[Node]:
             yield ours
 
 
-def _explained(node: Node, installed: set[str]) -> list[Loss]:
+def _explained(node: Node, installed: set[str]) -> list[DroppedElement]:
     path, name, plugin = path_of(node.element), class_of(node.element), _plugin(node.element)
     if name is not None and name not in table().item_tags and plugin not in installed:
-        return [Loss(path, name, True, plugin)]
+        return [DroppedElement(path, name, True, plugin)]
     # A class that is there goes too when one inside it cannot be loaded.
     inner = [loss for child in node.children for loss in _explained(child, installed)]
     if missing := [loss for loss in inner if loss.is_class and not loss.installed]:
         return missing
     if name is not None and name not in table().item_tags:
-        return [Loss(path, name, True, installed=True)]
-    return [loss for loss in inner if loss.is_class] or [Loss(path, node.tag, False)]
+        return [DroppedElement(path, name, True, installed=True)]
+    return [loss for loss in inner if loss.is_class] or [DroppedElement(path, node.tag, False)]
 
 
 def _plugin(element: Element) -> str | None:

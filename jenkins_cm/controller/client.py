@@ -12,12 +12,12 @@ from typing import Any
 import jenkins
 import requests
 
-from jenkins_cm.controller import contact, routes
+from jenkins_cm.controller import handshake, routes
 from jenkins_cm.controller.connection import Connection
-from jenkins_cm.controller.contact import Contact, Session
-from jenkins_cm.controller.gate import Gate
+from jenkins_cm.controller.handshake import Handshake, Session
+from jenkins_cm.controller.locking import ReadWriteLock
 from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound, Refused, Reply
-from jenkins_cm.controller.wire import Broken, TooLarge
+from jenkins_cm.controller.transport import Broken, TooLarge
 from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown
 
 LOG_IN_AFTER = 8
@@ -52,23 +52,23 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         self.timeout = connection.timeout
         self.connection = connection
         self._around_write = around_write
-        self._contact = Contact(connection)
-        self._gate = Gate()
+        self._handshake = Handshake(connection)
+        self._exclusion = ReadWriteLock()
         self._lock = threading.RLock()
         self._session: Session | None = None
-        self._verdict: str | None = None
+        self._unusable: str | None = None
         self._until_login = LOG_IN_AFTER if connection.uses_password else -1
 
     def close(self) -> None:
-        self._contact.wire.close()
+        self._handshake.transport.close()
 
     @property
     def version(self) -> str | None:
         return self._current_session().version
 
     @property
-    def incarnation(self) -> str | None:
-        return self._current_session().incarnation
+    def session_id(self) -> str | None:
+        return self._current_session().session_id
 
     def request(
         self,
@@ -89,11 +89,11 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         """
         request = _Request(method, route, body, content_type, reads or method == "GET", timeout)
         around = nullcontext() if request.reads or bridged else self._around_write(route)
-        with around, self._gate.passing(alone=alone):
+        with around, self._exclusion.passing(alone=alone):
             try:
                 return self._accepted(request, self._answered(request))
             except ControllerUnusable as error:
-                self._verdict = str(error)
+                self._unusable = str(error)
                 raise
             except TooLarge as error:
                 raise (ControllerError if request.reads else OutcomeUnknown)(
@@ -106,7 +106,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
 
     def headers_of(self, route: str) -> Mapping[str, str]:
         """Those of the answer to a GET, be it a page or a refusal."""
-        with self._gate.passing():
+        with self._exclusion.passing():
             return self._answered(_Request("GET", route, None, None, True, None)).headers
 
     def await_restart(self, restart: Callable[[], Exception | None], timeout: float) -> None:
@@ -115,16 +115,16 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         `restart` gives an error if there is no sign that a restart is still to come.
         """
 
-        def incarnation() -> str | None:
+        def session_id() -> str | None:
             return self.request("GET", "whoAmI/api/json").headers.get("x-jenkins-session")
 
-        before, outages = incarnation(), self._contact.outages
+        before, outages = session_id(), self._handshake.outages
         doubt = restart()
         deadline = time.monotonic() + timeout
         pause = 0.05
         while True:
-            now = incarnation()
-            if now != before or (now is None and self._contact.outages != outages):
+            now = session_id()
+            if now != before or (now is None and self._handshake.outages != outages):
                 self._session = None
                 return
             if doubt is not None:
@@ -169,44 +169,44 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
 
     def _current_session(self) -> Session:
         with self._lock:
-            if self._verdict:
-                raise ControllerUnusable(self._verdict)
+            if self._unusable:
+                raise ControllerUnusable(self._unusable)
             if self._session is None:
                 self._renew(None)
             assert self._session is not None
             self._until_login -= 1
             if self._until_login == 0:
-                self._session = self._contact.log_in(self._session)
+                self._session = self._handshake.log_in(self._session)
             return self._session
 
     def _renew(self, stale: Session | None) -> bool:
         """Replace a session, unless another thread has. True if Jenkins was away meanwhile."""
-        outages = self._contact.outages
+        outages = self._handshake.outages
         with self._lock:
-            if self._verdict:
-                raise ControllerUnusable(self._verdict)
+            if self._unusable:
+                raise ControllerUnusable(self._unusable)
             if self._session is not stale and self._session is not None:
                 return True
             try:
-                self._session = self._contact.open_session(stale or Session())
+                self._session = self._handshake.open_session(stale or Session())
             except ControllerError as error:
-                self._verdict = str(error)
-                raise ControllerUnusable(self._verdict) from None
+                self._unusable = str(error)
+                raise ControllerUnusable(self._unusable) from None
             same = stale is not None and stale.cookies == self._session.cookies
             if self.connection.uses_password and not same:
                 self._until_login = LOG_IN_AFTER
-            return self._contact.outages != outages
+            return self._handshake.outages != outages
 
     def _answered(self, request: _Request) -> Reply:
         """Send until there is an answer worth judging. A write is resent only if it never ran."""
-        pauses = list(contact.PAUSES)
+        pauses = list(handshake.PAUSES)
         renewals = stalls = 0
         doubted = False
         while True:
             session = self._current_session()
             may_renew = renewals < MOST_RENEWALS
             try:
-                reply = self._contact.send(
+                reply = self._handshake.send(
                     request.method,
                     request.route,
                     session,
@@ -218,7 +218,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                 stalls += broken.kind == "stalled"
                 if broken.kind == "unsent" and may_renew:
                     renewals += 1
-                    self._contact.outages += 1
+                    self._handshake.outages += 1
                     self._renew(session)
                 elif broken.kind != "unsent" and not request.reads:
                     raise _unknown(request, str(broken)) from None
@@ -238,18 +238,18 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
             if may_renew and (reply.is_starting or reply.wants_crumb or reply.status == 401):
                 # A login that is really refused ends the run here, in the renewal.
                 renewals += 1
-                self._contact.outages += reply.is_starting
-                time.sleep(min(reply.retry_after, contact.LONGEST_PAUSE))
+                self._handshake.outages += reply.is_starting
+                time.sleep(min(reply.retry_after, handshake.LONGEST_PAUSE))
                 self._renew(session)
-            elif request.reads and reply.status in contact.BUSY and pauses:
-                time.sleep(max(pauses.pop(0), min(reply.retry_after, contact.LONGEST_PAUSE)))
+            elif request.reads and reply.status in handshake.BUSY and pauses:
+                time.sleep(max(pauses.pop(0), min(reply.retry_after, handshake.LONGEST_PAUSE)))
             elif reply.status == 404 and not reply.from_jenkins and not doubted:
                 # A proxy's 404 while Jenkins is away must not pass for "absent": see it up first.
                 doubted = True
                 self._renew(session)
                 if not request.reads:
                     return reply
-            elif may_renew and request.reads and reply.status in contact.DOWN:
+            elif may_renew and request.reads and reply.status in handshake.DOWN:
                 if not self._renew(session):
                     return reply
                 renewals += 1
@@ -295,9 +295,9 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                 status,
             )
         if status == 401:
-            return self._contact.refused_login(reply)
+            return self._handshake.refused_login(reply)
         if status == 403 and self.connection.has_login and reply.was_anonymous:
-            return Blocked(f"{request}: {self._contact.login_not_seen()}", status)
+            return Blocked(f"{request}: {self._handshake.login_not_seen()}", status)
         if status == 403 and not reply.wants_crumb:
             who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
             needed = reply.missing_permission

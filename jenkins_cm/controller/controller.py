@@ -139,7 +139,7 @@ class Controller:
     @property
     def session(self) -> str | None:
         """Differs after each start of Jenkins. None if a proxy hides it."""
-        return self.client.incarnation
+        return self.client.session_id
 
     @property
     def administer(self) -> bool:

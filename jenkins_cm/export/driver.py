@@ -12,7 +12,7 @@ from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
 from jenkins_cm.export.destination import refuse_clashes, write_all
 from jenkins_cm.export.names import Paths, Variable, Variables
 from jenkins_cm.export.selection import Selection
-from jenkins_cm.export.text import Entry, manifest_text, reference, template_text
+from jenkins_cm.export.text import ExportedEntry, manifest_text, reference, template_text
 from jenkins_cm.export.withholding import Withholding
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources import Export, Resource
@@ -56,7 +56,7 @@ def export_controller(
     directory = Path(directory)
     refuse_clashes(directory, [MANIFEST], force=force)
     result = Exported(directory / MANIFEST)
-    source = _Source(
+    source = _Exporting(
         jenkins, Selection([only] if isinstance(only, str) else only), result, known or Redactor()
     )
     sections = source.read()
@@ -76,7 +76,7 @@ def export_controller(
     return result
 
 
-class _Source(Export):
+class _Exporting(Export):
     def __init__(
         self, jenkins: Controller, selection: Selection, result: Exported, known: Redactor
     ) -> None:
@@ -110,11 +110,11 @@ class _Source(Export):
         if (message := self._redactor.scrub(message)) not in self._result.warnings:
             self._result.warnings.append(message)
 
-    def files_of(self, entry: Entry) -> list[str]:
+    def files_of(self, entry: ExportedEntry) -> list[str]:
         return [leaf for leaf in leaves(entry) if isinstance(leaf, str) and leaf in self.files]
 
-    def read(self) -> dict[str, list[Entry]]:
-        sections: dict[str, list[Entry]] = {}
+    def read(self) -> dict[str, list[ExportedEntry]]:
+        sections: dict[str, list[ExportedEntry]] = {}
         denied = []
         for name in filter(_exports, type_names()):
             self._family = family_of(name)
@@ -139,7 +139,7 @@ class _Source(Export):
             )
         return sections
 
-    def _is_selected(self, entry: Entry) -> bool:
+    def _is_selected(self, entry: ExportedEntry) -> bool:
         name = str(next(iter(entry.values())))
         place = entry.get("store", "") if self._family == "credentials" else name
         return self._selection.admits(self._family, name, place)

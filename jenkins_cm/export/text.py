@@ -13,7 +13,7 @@ from jenkins_cm.export.names import Variable
 from jenkins_cm.printable import printable, printable_lines
 from jenkins_cm.resources.registry import resource_type
 
-Entry = Mapping[str, Any]
+ExportedEntry = Mapping[str, Any]
 
 _TEXT = "tag:yaml.org,2002:str"
 _LONGEST_INLINE_LIST = 60
@@ -82,12 +82,12 @@ _Dumper.add_representer(tuple, _list)
 _Dumper.add_representer(Variable, _variable)
 
 
-def reference(entry: Entry) -> str:
+def reference(entry: ExportedEntry) -> str:
     type_name, name = next(iter(entry.items()))
     return type_name if resource_type(type_name).singleton else f"{type_name}:{name}"
 
 
-def manifest_text(sections: Mapping[str, Sequence[Entry]]) -> str:
+def manifest_text(sections: Mapping[str, Sequence[ExportedEntry]]) -> str:
     """One section for each type, with a gap around each entry of more than two lines."""
     lines = [_HEADER, "resources:" if any(sections.values()) else "resources: []"]
     for type_name, entries in sections.items():
@@ -111,7 +111,7 @@ def template_text(uses: Mapping[str, Sequence[Variable]]) -> str:
     return "\n".join([_TEMPLATE_HEADER, "\n\n".join(blocks)]) + "\n"
 
 
-def _dump(entry: Entry) -> list[str]:
+def _dump(entry: ExportedEntry) -> list[str]:
     text = yaml.dump(
         [dict(entry)], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30
     )

@@ -17,7 +17,7 @@ from jenkins_cm.config_xml.secrets import is_secret, is_secret_attribute, name_o
 from jenkins_cm.config_xml.withholding import address, xpath_of
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.export.names import Variable, Variables
-from jenkins_cm.export.text import Entry, reference
+from jenkins_cm.export.text import ExportedEntry, reference
 from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.fields import Mark, marked
@@ -47,7 +47,7 @@ class Withholding:
         """What was taken out for its name or shape. The same text elsewhere may be an id."""
         self._kept: list[tuple[str, str]] = []
 
-    def without_secrets(self, entry: Entry) -> Entry | None:
+    def without_secrets(self, entry: ExportedEntry) -> ExportedEntry | None:
         """None if the entry must be left out."""
         one = _OneEntry(self, entry)
         try:
@@ -71,7 +71,7 @@ class Withholding:
 
 
 class _OneEntry:
-    def __init__(self, export: Withholding, entry: Entry) -> None:
+    def __init__(self, export: Withholding, entry: ExportedEntry) -> None:
         self._export, self._entry = export, entry
         (self._type_name, self._name), *attributes = entry.items()
         self._kind = resource_type(self._type_name)
@@ -81,7 +81,7 @@ class _OneEntry:
         self.kept: list[tuple[str, str]] = []
         """Each value and each file that stays, with its place."""
 
-    def cleaned(self) -> Entry:
+    def cleaned(self) -> ExportedEntry:
         self._refuse_secrets_in(str(self._name))
         for place in list(places(self._kind, self._values)):
             if isinstance(place.value, str) and place.path[0] in self._values:

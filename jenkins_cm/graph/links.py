@@ -60,7 +60,7 @@ class _Linker:
             self._declared(holder, steps)
 
     def _find_whole(self, part: Step) -> None:
-        if (ref := part.kind.whole(part.declared)) is None:
+        if (ref := part.kind.aggregate(part.declared)) is None:
             return
         if ref in BUILT_IN and resource_type(ref).implicit:
             if (part.target, ref) not in self._implicit:
@@ -70,7 +70,9 @@ class _Linker:
         try:
             wholes = self.references.find(ref, part.declared)
         except JenkinsCmError as error:
-            self._problems.append(Problem(part.at(*part.kind.early), f"{part.ref}: {error}"))
+            self._problems.append(
+                Problem(part.at(*part.kind.static_attributes), f"{part.ref}: {error}")
+            )
             return
         own = [w for w in wholes if part.relations.run_once or w.controller == part.controller]
         self._whole[part] = own
@@ -83,7 +85,7 @@ class _Linker:
     def _check_placed(self) -> None:
         for part in self._whole:
             if part.kind.pure and part.entry not in self._placed:
-                whole = part.kind.whole(part.declared)
+                whole = part.kind.aggregate(part.declared)
                 message = f"{part.ref}: {whole} has no turn on its controller; add run_once: true"
                 self._problems.append(Problem(part.declared.location, message))
 

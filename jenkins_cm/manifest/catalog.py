@@ -14,7 +14,7 @@ from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.files import Disk, LocalFiles
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
-from jenkins_cm.manifest.scope import ANY_FACT, Fact, Scope
+from jenkins_cm.manifest.scope import ANY_FACT, FactValue, Scope
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
@@ -38,7 +38,7 @@ class Catalog:
     """References that are sound though they may name no step, as that of an empty loop."""
     written_tags: set[str] = field(default_factory=set)
     """Likewise the tags that stand in the manifest, on whichever controller."""
-    empty_loops: dict[tuple[str, str], Fact] = field(default_factory=dict)
+    empty_loops: dict[tuple[str, str], FactValue] = field(default_factory=dict)
     """What loops without items register, by controller and name."""
 
     def peek(self, step: Step, *, leniently: bool = False) -> Resource | None:
@@ -126,7 +126,7 @@ class _Collector:
                 continue
             made += steps
             if not steps and (fact := _fact_of(entry)) and (idle := entry.kind.idle_fact(fact)):
-                self._catalog.empty_loops[controller, fact] = Fact({**idle, "results": []})
+                self._catalog.empty_loops[controller, fact] = FactValue({**idle, "results": []})
             if any(step.relations.run_once for _, step in steps):
                 break
         # Item by item across controllers, so that the order does not depend on --limit.

@@ -211,7 +211,7 @@ class Expander:
             return entry.values
         values = dict(entry.values)
         for key in values:
-            if entry.kind.generator or key in entry.kind.early:
+            if entry.kind.generator or key in entry.kind.static_attributes:
                 values[key] = self._early(entry, resolver, key, values[key])
         if isinstance(values.get("ensure"), Deferred):
             # Known now, it can order deletions. Otherwise it is worked out at its turn.

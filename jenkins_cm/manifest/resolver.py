@@ -14,7 +14,7 @@ from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
 from jenkins_cm.manifest.files import MissingFile
-from jenkins_cm.manifest.scope import Fact, Scope
+from jenkins_cm.manifest.scope import FactValue, Scope
 from jenkins_cm.manifest.templates import as_text, plain
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.scalars import NoOutput, Unquoted, leaves, truth, typed, untyped
@@ -220,12 +220,12 @@ class Resolver:
             self.undefined = True
             raise templates.TemplateFault(f"{error}{hint}") from None
 
-    def _lookup(self, controller: str, name: str) -> Fact | None:
+    def _lookup(self, controller: str, name: str) -> FactValue | None:
         variables = self._scope.variables.get(controller, {})
         found = self._scope.fact(controller, name)
-        return Fact(variables[name]) if found is None and name in variables else found
+        return FactValue(variables[name]) if found is None and name in variables else found
 
-    def _read(self, fact: Fact) -> Any:
+    def _read(self, fact: FactValue) -> Any:
         self.secrets_used += fact.secret
         return self._lazy(fact.value)
 

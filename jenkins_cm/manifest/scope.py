@@ -13,7 +13,7 @@ ANY_FACT = "*"
 
 
 @dataclass(frozen=True, slots=True)
-class Fact:
+class FactValue:
     value: Any
     """Manifest data, so it may hold deferred values."""
     secret: bool = False
@@ -38,7 +38,7 @@ class Scope:
     def may_be_set(self, name: str) -> bool:
         return name in self._unsettled or ANY_FACT in self._unsettled
 
-    def fact(self, controller: str, name: str) -> Fact | None:
+    def fact(self, controller: str, name: str) -> FactValue | None:
         """A fact that a resource has set."""
         if self.may_be_set(name):
             raise NotYet(f"'{name}' may be set during the run")

@@ -47,7 +47,7 @@ class Drift:
     effects: Mapping[str, bool] | None = None
     """What it would bring (True) or take away (False) for the rest of a plan, such as `plugin:git`.
 
-    Left out: nothing for a built-in type that is not `opaque`, and anything for any other.
+    Left out: nothing for a built-in type, unless it `invalidates_cache`; anything for any other.
     """
     losses: Sequence[Loss] = ()
     """For `delete`: what goes with it."""
@@ -92,21 +92,21 @@ class Resource(Attributes):
     """For the reference: entries of `resources`, as YAML."""
     concurrency: ClassVar[Literal["parallel", "ordered", "alone"]] = "parallel"
     """`ordered` keeps the manifest's order unless `--parallel` is given; `alone` always does."""
-    opaque: ClassVar[bool] = False
+    invalidates_cache: ClassVar[bool] = False
     """A correction may change anything, so whatever was read before it is read again."""
     refreshable: ClassVar[bool] = False
     """It acts on `Turn.refresh_due`, and a refresh is owed to it until it succeeds."""
     pure: ClassVar[bool] = False
     """It only yields a value, so it runs whenever a selected resource needs it."""
-    early: ClassVar[tuple[str, ...]] = ()
+    static_attributes: ClassVar[tuple[str, ...]] = ()
     """Attributes that `identity` or `links` read. Like names, they may not depend on the run."""
     conditions: ClassVar[tuple[str, ...]] = ()
     """Attributes that hold Jinja conditions."""
     generator: ClassVar[bool] = False
     """It stands for the resources that `generate` gives, and has no turn of its own."""
     implicit: ClassVar[bool] = False
-    """Never declared: it is added when a resource names it as its `whole`, and shown only when it
-    has something to say. Each other resource on the controller comes after it, where it can."""
+    """Never declared: it is added when a resource names it as its `aggregate`, and shown only when
+    it has something to say. Each other resource on the controller comes after it, where it can."""
 
     name: str
     ensure: Literal["present", "absent"] = Field("present", description="Whether it should exist.")
@@ -124,7 +124,7 @@ class Resource(Attributes):
         return ()
 
     @classmethod
-    def whole(cls, declared: Declared) -> str | None:
+    def aggregate(cls, declared: Declared) -> str | None:
         """The reference of the resource that completes this one: `concat:x` for a fragment.
 
         The whole follows its parts, and whatever depends on a part waits for the whole.
@@ -147,7 +147,7 @@ class Resource(Attributes):
         return None
 
     @classmethod
-    def presume(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
+    def plan_unknown(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift | None:
         """What to expect when only some of its values are known. Those are unchecked."""
         return likely
 

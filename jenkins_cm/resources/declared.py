@@ -22,7 +22,7 @@ class Declared:
     location: Location
 
     def text(self, attribute: str) -> str | None:
-        """The attribute if it is text that is already known, as every `early` attribute is."""
+        """The attribute if it is text that is already known, as all `static_attributes` are."""
         value = self.values.get(attribute)
         return value if isinstance(value, str) else None
 

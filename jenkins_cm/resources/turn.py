@@ -52,7 +52,7 @@ class Files(ABC):
 
 @dataclass(frozen=True, slots=True)
 class Part:
-    """A resource that belongs to the one whose turn it is; see `Resource.whole`."""
+    """A resource that belongs to the one whose turn it is; see `Resource.aggregate`."""
 
     resource: Resource
     changed: bool
@@ -104,7 +104,7 @@ class Turn(Files):
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         """One value for all turns on this controller, made once, such as a bulk read.
 
-        It is made afresh after any `opaque` resource has run. Turns run on several threads, so a
+        It is made afresh after a command or script has run. Turns run on several threads, so a
         value that changes needs its own lock.
         """
 
@@ -117,7 +117,7 @@ class Turn(Files):
         """The selected resources of a family whose turn is not over: what is worth reading now."""
 
     @abstractmethod
-    def sure(self, declared: Declared) -> bool:
+    def will_apply(self, declared: Declared) -> bool:
         """Whether this run corrects that resource: selected, not `noop`, with no open `when`."""
 
     @abstractmethod
@@ -156,7 +156,7 @@ class Turn(Files):
 
     @abstractmethod
     def parts(self) -> Sequence[Part]:
-        """The resources that named this one as their `whole`, in the manifest's order."""
+        """The resources that named this one as their `aggregate`, in the manifest's order."""
 
     @abstractmethod
     def warn(self, message: str) -> None: ...

@@ -10,15 +10,15 @@ from jenkins_cm.errors import InputError, JenkinsCmError, Problem
 from jenkins_cm.manifest.document import bare_document
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.redaction import Redactor
+from jenkins_cm.run.controller_context import ControllerContext
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import load_document, selected_controllers
 from jenkins_cm.run.options import Options
-from jenkins_cm.run.site import Site
 from jenkins_cm.state import StateDirectory
 
 
 @contextmanager
-def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[Site]]:
+def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[ControllerContext]]:
     """The selected controllers of a manifest, or with none, the one that the environment names."""
     redactor = Redactor()
     problems: list[Problem] = []
@@ -33,17 +33,17 @@ def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[
         open_fleet(document, options, state, redactor) as fleet,
     ):
         try:
-            yield [fleet.sites[name] for name in names]
+            yield [fleet.controllers[name] for name in names]
         except JenkinsCmError as error:
             error.args = (redactor.scrub(str(error)),)
             raise
 
 
 @contextmanager
-def connect(manifest: Path | str | None, options: Options) -> Iterator[Site]:
+def connect(manifest: Path | str | None, options: Options) -> Iterator[ControllerContext]:
     """Its `jenkins` is the controller, and its `key` names it in its `state`."""
-    with connect_all(manifest, options) as sites:
-        if len(sites) > 1:
-            names = ", ".join(site.name for site in sites)
+    with connect_all(manifest, options) as contexts:
+        if len(contexts) > 1:
+            names = ", ".join(context.name for context in contexts)
             raise JenkinsCmError(f"choose one controller with --limit: {names}")
-        yield sites[0]
+        yield contexts[0]

@@ -13,12 +13,12 @@ from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.run.fleet import open_fleet
-from jenkins_cm.run.hiding import redact
-from jenkins_cm.run.ledger import Ledger, Pending
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.pruning import prune
-from jenkins_cm.run.step import Reviewer, Taking
+from jenkins_cm.run.redact import redact
+from jenkins_cm.run.run_state import Pending, RunState
+from jenkins_cm.run.step_runner import Reviewer, StepRunner
 from jenkins_cm.state import StateDirectory
 
 
@@ -37,104 +37,104 @@ def converge(
     result.warnings += map(str, manifest.warnings)
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
         fleet.disk = disk or catalog.disk.successor()
-        run = _Run(Ledger(manifest, fleet, planning=planning), result, review)
+        scheduler = _Scheduler(RunState(manifest, fleet, planning=planning), result, review)
         try:
-            walk(manifest.graph, run.visit, options.parallel)
+            walk(manifest.graph, scheduler.visit, options.parallel)
         except KeyboardInterrupt:
             options.stop.set()
             process.end_all()
             raise
-        run.finish()
+        scheduler.finish()
         for name in catalog.selected:
-            result.controllers[name] = catalog.redactor.scrub(fleet.sites[name].key)
+            result.controllers[name] = catalog.redactor.scrub(fleet.controllers[name].key)
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
     redact(result, catalog.redactor)
     return result
 
 
-class _Run:
-    def __init__(self, ledger: Ledger, result: Result, review: Reviewer | None) -> None:
-        self._ledger, self._result, self._review = ledger, result, review
-        self._manifest, self._options = ledger.manifest, ledger.fleet.options
+class _Scheduler:
+    def __init__(self, run: RunState, result: Result, review: Reviewer | None) -> None:
+        self._run, self._result, self._review = run, result, review
+        self._manifest, self._options = run.manifest, run.fleet.options
         self._stopped = False
         self._taken: set[int] = set()
-        ledger.take_early = lambda step: self.visit(step.index)
+        run.take_early = lambda step: self.visit(step.index)
 
     def visit(self, node: int) -> None:
         if node in self._taken:
             return
         self._taken.add(node)
-        ledger = self._ledger
+        run = self._run
         behind = Pending.NOTHING
-        for other, edge in ledger.graph.edges.pred[node].items():
+        for other, edge in run.graph.edges.pred[node].items():
             needed = edge["kind"] & Edge.NEEDED
-            if other in ledger.pending:
-                behind |= ledger.pending[other] if needed else Pending.ANYTHING
-            if needed and other in ledger.blocked:
-                ledger.blocked.setdefault(node, ledger.blocked[other])
+            if other in run.pending:
+                behind |= run.pending[other] if needed else Pending.ANYTHING
+            if needed and other in run.blocked:
+                run.blocked.setdefault(node, run.blocked[other])
         if node >= 0:
-            behind |= self._step(ledger.graph.steps[node], behind)
+            behind |= self._step(run.graph.steps[node], behind)
         if behind:
-            ledger.pending[node] = behind
+            run.pending[node] = behind
 
     def _step(self, step: Step, behind: Pending) -> Pending:
-        ledger = self._ledger
+        run = self._run
         skipped = ResourceResult(step.ref, step.controller, "skipped")
         if step not in self._manifest.chosen:
             skipped.selected, skipped.message = False, "left out by the filter"
-        elif step.index in ledger.blocked:
-            skipped.message = f"it depends on {ledger.blocked[step.index]}"
+        elif step.index in run.blocked:
+            skipped.message = f"it depends on {run.blocked[step.index]}"
         elif self._options.stop.is_set():
             self._stopped, skipped.message = True, "the run was stopped"
         else:
             if self._options.progress:
-                self._options.progress(len(ledger.results), len(ledger.graph.steps), step.ref)
-            taking = Taking(step, ledger, behind, self._review)
-            taking.take()
-            ledger.results[step] = taking.result
-            if taking.blocks:
-                how = "was skipped" if taking.result.status == "skipped" else "failed"
-                ledger.blocked[step.index] = f"{step.ref}, which {how}"
-            return self._left_pending(step, taking)
-        ledger.results[step] = skipped
+                self._options.progress(len(run.results), len(run.graph.steps), step.ref)
+            runner = StepRunner(step, run, behind, self._review)
+            runner.take()
+            run.results[step] = runner.result
+            if runner.blocks:
+                how = "was skipped" if runner.result.status == "skipped" else "failed"
+                run.blocked[step.index] = f"{step.ref}, which {how}"
+            return self._left_pending(step, runner)
+        run.results[step] = skipped
         return Pending.NOTHING
 
-    def _left_pending(self, step: Step, taking: Taking) -> Pending:
-        ledger, pending = self._ledger, taking.leaves_pending
-        if ledger.planning and step in ledger.followers and (shared := ledger.shared_by(step)):
+    def _left_pending(self, step: Step, runner: StepRunner) -> Pending:
+        run, pending = self._run, runner.leaves_pending
+        if run.planning and step in run.followers and (shared := run.shared_by(step)):
             leader = shared.leader
-            if leader and ledger.results[leader].status == "changed":
+            if leader and run.results[leader].status == "changed":
                 pending = Pending.ANYTHING | (Pending.FILE if step.path else Pending.NOTHING)
         if pending:
-            ledger.leave_pending(step, pending)
+            run.leave_pending(step, pending)
         return pending
 
     def finish(self) -> None:
-        ledger, catalog = self._ledger, self._manifest.catalog
+        run, catalog = self._run, self._manifest.catalog
         pruned: dict[str, list[ResourceResult]] = {}
         if self._stopped:
             self._result.errors.append("The run was stopped before its end; run again to finish.")
         elif self._options.prune or catalog.document.prune.enable:
             with ThreadPoolExecutor() as pool:
-                prune_on = partial(prune, ledger, self._result, self._review)
+                prune_on = partial(prune, run, self._result, self._review)
                 outcomes = pool.map(prune_on, catalog.selected)
                 pruned = dict(zip(catalog.selected, outcomes, strict=True))
         by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}
-        for step in ledger.graph.steps:
+        for step in run.graph.steps:
             if step.controller in by_controller and (result := self._reported(step)):
-                result.controller, result.pending = step.controller, ledger.owed_before(step)
+                result.controller, result.pending = step.controller, run.owed_before(step)
                 by_controller[step.controller].append(result)
         for name, results in by_controller.items():
             self._result.resources += [*results, *pruned.get(name, ())]
 
     def _reported(self, step: Step) -> ResourceResult | None:
-        ledger = self._ledger
-        result = ledger.results[step]
-        shared = ledger.shared_by(step)
-        if shared and shared.leader and (step is shared.leader or step in ledger.followers):
+        run = self._run
+        result = run.results[step]
+        shared = run.shared_by(step)
+        if shared and shared.leader and (step is shared.leader or step in run.followers):
             # It is reported for the first controller, whichever of them got there first.
-            first = next(s for s in shared.steps if s is shared.leader or s in ledger.followers)
-            return ledger.results[shared.leader] if step is first else None
+            first = next(s for s in shared.steps if s is shared.leader or s in run.followers)
+            return run.results[shared.leader] if step is first else None
         silent = result.status in ("unchanged", "skipped") and not result.warnings
         return None if step.kind.implicit and silent else result

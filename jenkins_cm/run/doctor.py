@@ -12,57 +12,59 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.plugins.inventory import Inventory
+from jenkins_cm.resources.plugins.installed import InstalledPlugins
 from jenkins_cm.resources.security import next_start
-from jenkins_cm.resources.settings import casc
+from jenkins_cm.resources.system import casc
 from jenkins_cm.run.connect import connect_all
+from jenkins_cm.run.controller_context import ControllerContext
 from jenkins_cm.run.load import load
 from jenkins_cm.run.options import Options
-from jenkins_cm.run.site import Site
 
 
 def examine(manifest: Path | str | None, options: Options) -> dict[str, list[Finding]]:
     steps = [] if manifest is None else load(manifest, options).graph.steps
     report = {}
-    with connect_all(manifest, options) as sites:
-        for site in sites:
-            own = [step for step in steps if step.target == site.name and not step.ruled_out]
-            scrub = site.redactor.scrub
-            report[site.name] = [
+    with connect_all(manifest, options) as contexts:
+        for context in contexts:
+            own = [step for step in steps if step.target == context.name and not step.ruled_out]
+            scrub = context.redactor.scrub
+            report[context.name] = [
                 replace(each, text=scrub(each.text), advice=each.advice and scrub(each.advice))
-                for each in [*_controller(site, own), *_environment(own)]
+                for each in [*_controller(context, own), *_environment(own)]
             ]
     return report
 
 
-def _controller(site: Site, steps: list[Step]) -> Iterator[Finding]:
+def _controller(context: ControllerContext, steps: list[Step]) -> Iterator[Finding]:
     if steps and not any(step.kind.needs_controller for step in steps):
         yield Finding("ok", "The manifest needs no controller")
         return
     try:
-        findings = diagnose(site.jenkins)
+        findings = diagnose(context.jenkins)
     except JenkinsCmError as error:
         findings = [Finding("error", str(error))]
     yield from findings
     if any(finding.level == "error" for finding in findings):
         return
-    if overview := site.jenkins.overview():
-        yield from _next_start(site, overview, steps)
+    if overview := context.jenkins.overview():
+        yield from _next_start(context, overview, steps)
         return
     types = {s.declared.type_name for s in steps if s.kind.permissions == Resource.permissions}
     if types:
         declared = f"The manifest declares {', '.join(sorted(types))}"
-        if site.jenkins.obstacle.by_proxy:
-            text, advice = "for which the script console is needed", site.jenkins.obstacle.advice
+        if context.jenkins.obstacle.by_proxy:
+            text, advice = "for which the script console is needed", context.jenkins.obstacle.advice
         else:
             text, advice = "which this login cannot manage", "grant it Overall/Administer"
         yield Finding("error", f"{declared}, {text}", f"{advice}, or use --skip-tags")
 
 
-def _next_start(site: Site, overview: Overview, steps: list[Step]) -> Iterator[Finding]:
+def _next_start(
+    context: ControllerContext, overview: Overview, steps: list[Step]
+) -> Iterator[Finding]:
     try:
-        inventory = Inventory.answered(site.jenkins.bridge.call("plugins"))
-        obstacle = next_start.first_obstacle(next_start.live_needs(overview), inventory)
+        installed = InstalledPlugins.answered(context.jenkins.bridge.call("plugins"))
+        obstacle = next_start.first_obstacle(next_start.live_needs(overview), installed)
     except JenkinsCmError as error:
         obstacle = str(error)
     if obstacle:

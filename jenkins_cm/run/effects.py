@@ -46,7 +46,7 @@ class Effects:
 def _effects(step: Step, drift: Drift) -> Mapping[str, bool]:
     if drift.effects is not None:
         return drift.effects
-    unknown = step.kind.opaque or step.declared.type_name not in BUILT_IN
+    unknown = step.kind.invalidates_cache or step.declared.type_name not in BUILT_IN
     return {ANYTHING: True} if unknown else {}
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from jenkins_cm.manifest.deferred import NotYet, Withheld
 from jenkins_cm.manifest.resolver import NO_ITEM
-from jenkins_cm.manifest.scope import ANY_FACT, Fact
+from jenkins_cm.manifest.scope import ANY_FACT, FactValue
 from jenkins_cm.manifest.steps import Step
 
 
@@ -17,7 +17,7 @@ from jenkins_cm.manifest.steps import Step
 class _Version:
     place: int
     setter: Step
-    fact: Fact | None
+    fact: FactValue | None
     """None if it cannot be known, as the result of a command in a plan."""
 
 
@@ -27,16 +27,20 @@ class Facts:
     """
 
     def __init__(self) -> None:
-        self.empty_loops: Mapping[tuple[str, str], Fact] = {}
+        self.empty_loops: Mapping[tuple[str, str], FactValue] = {}
         self._versions: dict[str, dict[str, list[_Version]]] = defaultdict(dict)
         self._lock = threading.Lock()
 
-    def set(self, controller: str, name: str, fact: Fact | None, setter: Step, place: int) -> None:
+    def set(
+        self, controller: str, name: str, fact: FactValue | None, setter: Step, place: int
+    ) -> None:
         with self._lock:
             versions = self._versions[controller].setdefault(name, [])
             versions.append(_Version(place, setter, fact))
 
-    def get(self, controller: str, name: str, reader: Step | None, place: float) -> Fact | None:
+    def get(
+        self, controller: str, name: str, reader: Step | None, place: float
+    ) -> FactValue | None:
         with self._lock:
             known = self._versions[controller]
             versions = [*known.get(name, ()), *known.get(ANY_FACT, ())]
@@ -58,14 +62,14 @@ class Facts:
             )
 
 
-def _known(version: _Version) -> Fact:
+def _known(version: _Version) -> FactValue:
     if version.fact is None:
         error = Withheld if version.setter.relations.noop else NotYet
         raise error(f"it needs a value from {version.setter.ref}, which has not run")
     return version.fact
 
 
-def _of_loop(versions: list[_Version]) -> Fact:
+def _of_loop(versions: list[_Version]) -> FactValue:
     """What a loop registers: the last result of an item that ran, and all under `results`.
 
     Gathered when it is read, since items that run side by side may finish in any order.
@@ -76,7 +80,7 @@ def _of_loop(versions: list[_Version]) -> Fact:
     ran = [result for result in results if not result["skipped"]]
     overall = {key: any(each[key] for each in results) for key in ("changed", "failed")}
     value = {**(ran or results)[-1], **overall, "results": results}
-    return Fact(value, any(fact.secret for fact in facts.values()))
+    return FactValue(value, any(fact.secret for fact in facts.values()))
 
 
 def _visible(version: _Version, reader: Step | None, place: float) -> bool:

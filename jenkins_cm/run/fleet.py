@@ -14,12 +14,12 @@ from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import Deferred
 from jenkins_cm.manifest.document import Document
 from jenkins_cm.manifest.files import Disk, decode
-from jenkins_cm.manifest.scope import Fact, Scope
+from jenkins_cm.manifest.scope import FactValue, Scope
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor
+from jenkins_cm.run.controller_context import ControllerContext, Once
 from jenkins_cm.run.facts import Facts
 from jenkins_cm.run.options import Options
-from jenkins_cm.run.site import Once, Site
 from jenkins_cm.state import StateDirectory
 
 COMMAND_TIMEOUT = 300
@@ -36,8 +36,8 @@ class Fleet:
         self.outputs = Once()
         """Of `!command`, so that a variable which many resources read is fetched once."""
         scope = RunScope(self)
-        self.sites = {
-            name: Site(name, document, options, state, scope, redactor)
+        self.controllers = {
+            name: ControllerContext(name, document, options, state, scope, redactor)
             for name in document.controllers
         }
 
@@ -54,8 +54,8 @@ def open_fleet(
     try:
         yield fleet
     finally:
-        for site in fleet.sites.values():
-            site.close()
+        for context in fleet.controllers.values():
+            context.close()
 
 
 class RunScope(Scope):
@@ -68,19 +68,19 @@ class RunScope(Scope):
     def has_controller(self, name: str) -> bool:
         return name in self.variables or name in self._fleet.delegates
 
-    def fact(self, controller: str, name: str) -> Fact | None:
+    def fact(self, controller: str, name: str) -> FactValue | None:
         return self._fleet.facts.get(controller, name, self._reader, self._place)
 
     def fact_names(self, controller: str) -> Collection[str]:
         return self._fleet.facts.names(controller, self._reader, self._place)
 
     def built_in(self, controller: str, name: str) -> Any:
-        site = self._fleet.sites[controller]
+        context = self._fleet.controllers[controller]
         if name == "url":
-            return site.url or site.jenkins.connection.url
+            return context.url or context.jenkins.connection.url
         if name == "version":
-            return site.jenkins.version
-        if (plugins := site.jenkins.plugins()) is None:
+            return context.jenkins.version
+        if (plugins := context.jenkins.plugins()) is None:
             raise ResourceError("the fact 'plugins' needs the Overall/Administer permission")
         return {name: plugin.version for name, plugin in plugins.items() if plugin.active}
 

@@ -110,7 +110,7 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
         if step.resource is None or id(step.resource) not in seen:
             seen.add(id(step.resource))
             problems += _check(step, catalog, node in behind_command)
-        if step.kind.opaque and not step.kind.needs_controller:
+        if step.kind.invalidates_cache and not step.kind.needs_controller:
             behind_command.add(node)
     disk.unknown = set()
     return problems

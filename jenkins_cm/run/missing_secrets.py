@@ -20,7 +20,7 @@ from jenkins_cm.resources.values.places import Place, places
 from jenkins_cm.scalars import leaves
 
 if TYPE_CHECKING:
-    from jenkins_cm.run.context import StepTurn
+    from jenkins_cm.run.step_turn import StepTurn
 
 _SHORTEST_CONCEALED = 4
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.state import StateDirectory
-from jenkins_cm.state.history import Entry, History, Outcome
+from jenkins_cm.state.history import DriftStatus, History, HistoryEntry
 
 
 def record(result: Result, state: StateDirectory) -> None:
@@ -16,13 +16,13 @@ def record(result: Result, state: StateDirectory) -> None:
     def address(resource: ResourceResult) -> str:
         return result.controllers.get(resource.controller, "")
 
-    def outcome(resource: ResourceResult) -> Outcome:
+    def outcome(resource: ResourceResult) -> DriftStatus:
         if resource.status == "failed":
             return "failed"
         return "seen" if result.planned or resource.noop else "corrected"
 
     found = [
-        Entry(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes)
+        HistoryEntry(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes)
         for r in result.resources
         if r.drifted and r.action
     ]

@@ -13,7 +13,7 @@ from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import Loss, by_kind
-from jenkins_cm.run.step import Intent
+from jenkins_cm.run.step_runner import Intent
 from jenkins_cm.scalars import leaves
 
 
@@ -111,7 +111,7 @@ def _unshown(intent: Intent) -> str:
         or not (hidden or drift.action == "delete")
     ):
         return ""
-    from jenkins_cm.resources.items.config import may_hold_items, parse_stored
+    from jenkins_cm.resources.providers.xml.declaration import may_hold_items, parse_stored
 
     # Not the bridge's text, whose digests of secrets have this state directory's key.
     xml = intent.turn.jenkins.rest.item_xml(drift.live.path)

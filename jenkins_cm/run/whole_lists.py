@@ -11,7 +11,7 @@ from jenkins_cm.manifest.checking import list_attributes
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Drift, Managed
-from jenkins_cm.run.context import StepTurn
+from jenkins_cm.run.step_turn import StepTurn
 
 
 def unless_emptied(step: Step, turn: StepTurn, attribute: str, value: Any) -> Any:

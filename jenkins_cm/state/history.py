@@ -24,13 +24,13 @@ _LONGEST_VALUE = 2_000
 _CONTEXT = 200
 _OPEN = "history/open.json"
 
-Outcome = Literal["corrected", "seen", "failed"]
+DriftStatus = Literal["corrected", "seen", "failed"]
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class HistoryEntry:
     """One drift. It holds what a report may show, so no secret."""
 
     time: datetime
@@ -39,7 +39,7 @@ class Entry:
     """Tells apart the controllers of manifests that share a state directory."""
     ref: str
     action: str
-    outcome: Outcome
+    outcome: DriftStatus
     changes: Sequence[Change] = ()
     more_changes: int = 0
 
@@ -56,7 +56,9 @@ class History:
         self._state = state
         self._folder = state.root / "history"
 
-    def record(self, found: Sequence[Entry], settled: Callable[[], set[tuple[str, str]]]) -> None:
+    def record(
+        self, found: Sequence[HistoryEntry], settled: Callable[[], set[tuple[str, str]]]
+    ) -> None:
         """Add what is news. `settled` gives the (address, ref) of all that is as declared.
 
         A drift that stays uncorrected is added once. History is never worth failing a run for.
@@ -89,7 +91,7 @@ class History:
         controllers: Sequence[str],
         since: datetime | None,
         until: datetime | None,
-    ) -> list[Entry]:
+    ) -> list[HistoryEntry]:
         """The oldest first. A filter that is empty lets all through."""
         places = {name.rstrip("/") for name in controllers}
         return [
@@ -100,7 +102,7 @@ class History:
             and (until is None or entry.time.timestamp() <= until.timestamp())
         ]
 
-    def _entries(self) -> Iterator[Entry]:
+    def _entries(self) -> Iterator[HistoryEntry]:
         self._state.check_version()
         unread = 0
         for number in self._numbers():
@@ -116,7 +118,7 @@ class History:
         stems = (path.stem for path in self._folder.glob("*.jsonl"))
         return sorted(int(stem) for stem in stems if stem.isascii() and stem.isdigit())
 
-    def _append(self, news: Sequence[Entry]) -> None:
+    def _append(self, news: Sequence[HistoryEntry]) -> None:
         lines = [
             json.dumps({"version": VERSION, **_bounded(entry).to_json()}).encode() + b"\n"
             for entry in reversed(news)
@@ -156,11 +158,11 @@ def _private(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _mark(entry: Entry) -> str:
+def _mark(entry: HistoryEntry) -> str:
     return f"{entry.outcome} {file_name(entry.action, repr(list(entry.changes)))}"
 
 
-def _bounded(entry: Entry) -> Entry:
+def _bounded(entry: HistoryEntry) -> HistoryEntry:
     kept = [_excerpt(change) for change in entry.changes[:_MOST_CHANGES]]
     return replace(entry, changes=kept, more_changes=len(entry.changes) - len(kept))
 
@@ -183,15 +185,15 @@ def _excerpt(change: Change) -> Change:
     return Change(change.path, part(old), part(new))
 
 
-def _parsed(line: Any) -> Entry:
+def _parsed(line: Any) -> HistoryEntry:
     names = [line[key] for key in ("controller", "address", "ref", "action")]
     changes = [Change(each["path"], each["from"], each["to"]) for each in line["changes"]]
     moment = datetime.fromisoformat(line["time"])
     texts = all(isinstance(text, str) for text in (*names, *(each.path for each in changes)))
-    if line["version"] != VERSION or line["outcome"] not in get_args(Outcome):
+    if line["version"] != VERSION or line["outcome"] not in get_args(DriftStatus):
         raise ValueError("an entry of a later version")
     if not texts or moment.tzinfo is None:
         raise ValueError("not an entry")
     controller, address, ref, action = names
     more = int(line["more_changes"])
-    return Entry(moment, controller, address, ref, action, line["outcome"], changes, more)
+    return HistoryEntry(moment, controller, address, ref, action, line["outcome"], changes, more)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.watch.fights import ROUNDS
+from jenkins_cm.watch.flapping import ROUNDS
 
 Name = Literal["drift", "failure", "fight", "down", "up", "converged", "broken", "mended"]
 

@@ -23,11 +23,11 @@ from jenkins_cm.run.recording import record
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.watch import journal
 from jenkins_cm.watch.events import Event, Standing
-from jenkins_cm.watch.fights import Fights
+from jenkins_cm.watch.flapping import Flapping
 from jenkins_cm.watch.hooks import Hooks
 from jenkins_cm.watch.reach import Reach
 from jenkins_cm.watch.settings import Settings
-from jenkins_cm.watch.source import Source
+from jenkins_cm.watch.source import ManifestSource
 from jenkins_cm.watch.status import Status
 
 Cause = Literal["start", "interval", "edit", "signal", "recovery"]
@@ -51,9 +51,9 @@ class Loop:
         self._reports = [(format, path.absolute()) for format, path in settings.reports]
         own_files = [*options.own_files, *(path for _, path in self._reports)]
         self._options = replace(self._options, own_files=own_files)
-        self._source = Source(path, options)
+        self._source = ManifestSource(path, options)
         self._hooks = Hooks(settings, self._scrub)
-        self._fights, self._standing, self._journal = Fights(), Standing(), journal.Journal()
+        self._flapping, self._standing, self._journal = Flapping(), Standing(), journal.Journal()
         self._status = Status()
         self._asked = False
 
@@ -148,7 +148,7 @@ class Loop:
                     self._options,
                     state,
                     planning=noop,
-                    review=None if noop else self._fights.note,
+                    review=None if noop else self._flapping.note,
                     disk=source.disk(),
                 )
                 record(result, state)
@@ -177,9 +177,9 @@ class Loop:
     def _conclude(self, result: Result, cause: Cause) -> None:
         before, tried = self._status, self._reach.tried
         down = {name: self._scrub(fault) for name, fault in tried.items() if fault}
-        self._fights.count(result)
+        self._flapping.count(result)
         self._journal.result(result, set(down))
-        events = list(self._standing.of_controllers(result, down, self._fights.current))
+        events = list(self._standing.of_controllers(result, down, self._flapping.current))
         if self._stop.is_set():
             # What a stopped run did not get to has neither failed nor converged.
             events = [event for event in events if event.name in ("drift", "fight")]
@@ -191,7 +191,7 @@ class Loop:
             result=result,
             broken=bool(self._source.fault),
             up={name: name not in down for name in tried} if result.controllers else before.up,
-            fights=frozenset(self._fights.current),
+            fights=frozenset(self._flapping.current),
             cycles=before.cycles + 1,
             failed_cycles=before.failed_cycles + result.failed,
             corrections=before.corrections

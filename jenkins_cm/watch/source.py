@@ -83,7 +83,7 @@ class _FollowedDisk(Disk):
         return content
 
 
-class Source:
+class ManifestSource:
     """Raises if the manifest is bad from the start, when there is none to fall back on."""
 
     def __init__(self, path: Path | str, options: Options) -> None:

@@ -34,14 +34,14 @@ def logs_in(jenkins, username, secret):
 @contextmanager
 def counting(monkeypatch):
     """The route of every request that the product sends, on either kind of controller."""
-    from jenkins_cm.controller.wire import Wire
+    from jenkins_cm.controller.transport import Transport
 
-    routes, exchange = [], Wire.exchange
+    routes, exchange = [], Transport.exchange
 
     def counted(self, method, url, *rest):
         routes.append(f"{method} {url.partition('?')[0].rpartition('/')[2]}")
         return exchange(self, method, url, *rest)
 
     with monkeypatch.context() as patch:
-        patch.setattr(Wire, "exchange", counted)
+        patch.setattr(Transport, "exchange", counted)
         yield routes

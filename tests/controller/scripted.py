@@ -5,7 +5,7 @@ import json
 import pytest
 import responses
 
-from jenkins_cm.controller import Connection, Controller, contact
+from jenkins_cm.controller import Connection, Controller, handshake
 
 URL = "https://ci.example.org/jenkins/"
 TOKEN = "11" + "ab" * 16
@@ -51,7 +51,7 @@ def pauses(monkeypatch):
         def monotonic():
             return sum(slept)
 
-    monkeypatch.setattr(contact, "time", Clock)
+    monkeypatch.setattr(handshake, "time", Clock)
     monkeypatch.setattr("jenkins_cm.controller.client.time", Clock)
     return slept
 

@@ -4,7 +4,7 @@ import jenkins as python_jenkins
 import pytest
 import requests
 
-from jenkins_cm.controller import Call, Forbidden, Refused, wire
+from jenkins_cm.controller import Call, Forbidden, Refused, transport
 from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown, ResourceError
 from tests.controller.scripted import (
     CONFIG,
@@ -210,7 +210,7 @@ def test_a_permission_is_named_even_on_a_translated_page(server):
 
 
 def test_a_reply_past_the_limit_is_refused_at_once(server, monkeypatch):
-    monkeypatch.setattr(wire, "MAX_REPLY_BYTES", 1 << 20)
+    monkeypatch.setattr(transport, "MAX_REPLY_BYTES", 1 << 20)
     server.get(CONFIG, body="<a>" + "x" * (1 << 20) + "</a>")
     with pytest.raises(ControllerError, match="limit of 1 MiB"):
         controller().rest.item_xml("app")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from jenkins_cm.controller import Call, Connection, Controller, Refused, contact
+from jenkins_cm.controller import Call, Connection, Controller, Refused, handshake
 from jenkins_cm.sandbox import Fault
 
 LIMIT = 200_000
@@ -15,7 +15,7 @@ PAST_THE_LIMIT = {
 
 @pytest.fixture
 def bridge(jenkins, monkeypatch):
-    monkeypatch.setattr(contact, "PAUSES", (0.001,) * 3)
+    monkeypatch.setattr(handshake, "PAUSES", (0.001,) * 3)
     with Controller(Connection(jenkins.url, jenkins.username, jenkins.token)) as controller:
         assert controller.administer
         yield controller.bridge

@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 import trustme
 
-from jenkins_cm.controller import contact
+from jenkins_cm.controller import handshake
 from jenkins_cm.errors import ControllerError, ControllerUnusable, OutcomeUnknown
 from tests.controller.scripted import controller
 from tests.tools import passes
@@ -57,7 +57,7 @@ def serving(tls=None):
 
 @pytest.fixture(autouse=True)
 def _short_pauses(monkeypatch):
-    monkeypatch.setattr(contact, "PAUSES", (0.01,) * 3)
+    monkeypatch.setattr(handshake, "PAUSES", (0.01,) * 3)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 import jenkins_cm
 from jenkins_cm import Change
 from jenkins_cm.state import StateDirectory, history
-from jenkins_cm.state.history import Entry, History
+from jenkins_cm.state.history import History, HistoryEntry
 
 VERSION_1 = (
     '{"version": 1, "time": "2026-03-01T12:00:00Z", "controller": "east", "address": "https://e",'
@@ -147,7 +147,9 @@ def test_it_is_bounded_and_keeps_the_newest_and_the_part_that_differs(tmp_path, 
     changes = [Change("script", same + "old" + same, same + "new" + same)]
     changes += [Change(str(n), 1, 2) for n in range(99)]
     now = datetime.now(UTC)
-    entries = [Entry(now, "c", "u", f"job:{n}", "update", "corrected", changes) for n in range(90)]
+    entries = [
+        HistoryEntry(now, "c", "u", f"job:{n}", "update", "corrected", changes) for n in range(90)
+    ]
     History(StateDirectory(tmp_path)).record(entries, set)
     files = list((tmp_path / "history").iterdir())
     assert len(files) == history.FILES and max(file.stat().st_size for file in files) < 30_000

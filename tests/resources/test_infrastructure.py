@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from jenkins_cm.sandbox.faults import Fault
-from tests.contract.stored import stored
+from tests.contract.credentials.stored import stored
 from tests.contract.target import SandboxTarget
 from tests.support import FIXTURES
 from tests.workspace import Workspace
@@ -127,7 +127,7 @@ def test_a_reference_can_pick_one_store(start):
 
 
 def test_a_class_unknown_here_is_left_alone_while_the_others_are_managed(start, monkeypatch):
-    from jenkins_cm.resources.credential_stores.kinds import KINDS
+    from jenkins_cm.resources.credentials.kinds import KINDS
 
     jenkins, workspace = start()
     workspace.declare("- {credentials: theirs, kind: gitlab_token, token: sesame}")

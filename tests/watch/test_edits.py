@@ -7,7 +7,7 @@ import pytest
 
 from jenkins_cm.errors import InputError
 from jenkins_cm.watch.settings import Settings
-from tests.contract.jobs import project
+from tests.contract.jobs.configs import project
 
 FILES = {
     "jenkins.yaml": """

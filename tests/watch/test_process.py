@@ -12,7 +12,7 @@ from os import environ
 import pytest
 
 from jenkins_cm.sandbox import Fault
-from tests.contract.jobs import project
+from tests.contract.jobs.configs import project
 
 
 @contextmanager

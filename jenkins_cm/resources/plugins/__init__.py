@@ -1,1 +1,1 @@
-"""What the `plugin` type and its restart share: versions, the inventory and the resolver."""
+"""Plugins, and the restart that they share."""

@@ -5,32 +5,32 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.plugins.inventory import Inventory
+from jenkins_cm.resources.plugins.installed import InstalledPlugins
 from jenkins_cm.resources.turn import Turn
 
 UNKNOWN_PLUGINS = {"plugin:*": True}
 _SOME_STOP = "stopping:plugins"
 
 
-def starting(inventory: Inventory, names: Iterable[str]) -> dict[str, bool]:
+def starting(installed: InstalledPlugins, names: Iterable[str]) -> dict[str, bool]:
     """An archive that has yet to be opened may need, and so bring, any other plugin."""
     found = {}
     for name in names:
         found[f"plugin:{name}"] = True
-        if not inventory.archives[name].release.opened:
+        if not installed.archives[name].release.opened:
             found |= UNKNOWN_PLUGINS
     return found
 
 
-def restarting(inventory: Inventory) -> dict[str, bool]:
-    enabled = {name: one.release for name, one in inventory.archives.items() if one.enabled}
+def restarting(installed: InstalledPlugins) -> dict[str, bool]:
+    enabled = {name: one.release for name, one in installed.archives.items() if one.enabled}
     fresh = [
         name
         for name, release in enabled.items()
-        if inventory.running.get(name, "") != release.version or not inventory.archives[name].tried
+        if installed.running.get(name, "") != release.version or not installed.archives[name].tried
     ]
-    stopped = {f"plugin:{name}": False for name in inventory.running if name not in enabled}
-    return starting(inventory, fresh) | stopped | {_SOME_STOP: bool(stopped)}
+    stopped = {f"plugin:{name}": False for name in installed.running if name not in enabled}
+    return starting(installed, fresh) | stopped | {_SOME_STOP: bool(stopped)}
 
 
 def refuse_stopped(turn: Turn, needed: Callable[[], Iterable[str | None]]) -> None:

@@ -9,9 +9,9 @@ from urllib.parse import unquote_to_bytes
 
 from jenkins_cm.controller import BridgeError, Controller
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
-from jenkins_cm.resources.plugins.inventory import Inventory, Step
+from jenkins_cm.resources.plugins.installed import InstalledPlugins, PluginChange
 from jenkins_cm.resources.plugins.release import Release
-from jenkins_cm.resources.plugins.resolver import Wish, resolve
+from jenkins_cm.resources.plugins.resolver import Requirement, resolve
 from jenkins_cm.resources.plugins.versions import older
 
 
@@ -84,40 +84,46 @@ class Installer:
     def __init__(
         self,
         jenkins: Controller,
-        wish_for: Callable[[str], Wish],
+        requirement_for: Callable[[str], Requirement],
         sourced: Sequence[str],
         others: Sequence[str],
     ) -> None:
         """The declared plugins are in `sourced` if they name an archive, and else in `others`."""
         jenkins.require_administer("managing plugins")
-        self.wish_for = wish_for
+        self.requirement_for = requirement_for
         self._jenkins = jenkins
         self._checksums = list(sourced)
         self._centre = UpdateCentre(jenkins, others)
-        self._now: Inventory | None = None
+        self._now: InstalledPlugins | None = None
         self.first = self.now
         """As it was before this run changed anything."""
 
     @property
-    def now(self) -> Inventory:
+    def now(self) -> InstalledPlugins:
         if self._now is None:
             answer = self._jenkins.bridge.call("plugins", checksums=self._checksums)
-            self._now = Inventory.answered(answer)
+            self._now = InstalledPlugins.answered(answer)
         return self._now
 
     def forget(self) -> None:
         self._now = None
 
-    def steps(self, wish: Wish, inventory: Inventory | None = None) -> list[Step]:
-        return resolve(wish, self.wish_for, inventory or self.now, self._centre)
+    def steps(
+        self, requirement: Requirement, installed: InstalledPlugins | None = None
+    ) -> list[PluginChange]:
+        return resolve(requirement, self.requirement_for, installed or self.now, self._centre)
 
-    def converge(self, wish: Wish, guard: Callable[[Inventory, Sequence[Step]], None]) -> None:
+    def converge(
+        self,
+        requirement: Requirement,
+        guard: Callable[[InstalledPlugins, Sequence[PluginChange]], None],
+    ) -> None:
         """Put a plugin on disk as declared, with what it needs, and start it if Jenkins can.
 
         `guard` raises for steps that must not be taken. Only now is each archive known.
         """
         catalogue = _Downloading(self._jenkins, self._centre)
-        steps = resolve(wish, self.wish_for, self.now, catalogue)
+        steps = resolve(requirement, self.requirement_for, self.now, catalogue)
         guard(self.now, steps)
         for step in steps:
             self.forget()
@@ -126,18 +132,18 @@ class Installer:
             except OutcomeUnknown:
                 if not self._taken(step):
                     raise
-        if names := self.now.to_load(wish.name):
+        if names := self.now.to_load(requirement.name):
             self.forget()
             try:
                 self._jenkins.bridge.call("load_plugins", names=names)
             except OutcomeUnknown:
-                if wish.name not in self.now.running:
+                if requirement.name not in self.now.running:
                     raise
             except BridgeError:
-                if not self.now.failure(wish.name):
+                if not self.now.failure(requirement.name):
                     raise
 
-    def _take(self, step: Step) -> None:
+    def _take(self, step: PluginChange) -> None:
         bridge = self._jenkins.bridge
         if step.new is None:
             bridge.call("set_plugin", name=step.name, state="absent")
@@ -148,7 +154,7 @@ class Installer:
             state = "enabled" if step.new.enabled else "disabled"
             bridge.call("set_plugin", name=step.name, state=state)
 
-    def _taken(self, step: Step) -> bool:
+    def _taken(self, step: PluginChange) -> bool:
         found = self.now.archives.get(step.name)
         if found is None or step.new is None:
             return found is step.new

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 from jenkins_cm.errors import NotReady, ResourceError
-from jenkins_cm.resources.plugins.inventory import Archive, Inventory, Step, suits
+from jenkins_cm.resources.plugins.installed import Archive, InstalledPlugins, PluginChange, suits
 from jenkins_cm.resources.plugins.release import Dependency, Release
 from jenkins_cm.resources.plugins.versions import older
 
@@ -15,7 +15,7 @@ LATEST = "latest"
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class Requirement:
     """What the manifest says of one plugin."""
 
     name: str
@@ -49,47 +49,59 @@ class Catalogue(Protocol):
 
 
 def resolve(
-    wish: Wish, wish_for: Callable[[str], Wish], inventory: Inventory, catalogue: Catalogue
-) -> list[Step]:
+    requirement: Requirement,
+    requirement_for: Callable[[str], Requirement],
+    installed: InstalledPlugins,
+    catalogue: Catalogue,
+) -> list[PluginChange]:
     """The steps, in an order that leaves every plugin loadable if the run ends half way."""
-    resolver = _Resolver(wish_for, inventory, catalogue)
-    resolver.bring(wish)
+    resolver = _Resolver(requirement_for, installed, catalogue)
+    resolver.bring(requirement)
     return resolver.steps
 
 
 class _Resolver:
     def __init__(
-        self, wish_for: Callable[[str], Wish], inventory: Inventory, catalogue: Catalogue
+        self,
+        requirement_for: Callable[[str], Requirement],
+        installed: InstalledPlugins,
+        catalogue: Catalogue,
     ) -> None:
-        self._wish_for = wish_for
+        self._requirement_for = requirement_for
         self._catalogue = catalogue
-        self._disk = dict(inventory.archives)
-        self._brought: set[Wish] = set()
+        self._disk = dict(installed.archives)
+        self._brought: set[Requirement] = set()
         self._chosen: dict[str, Archive | None] = {}
-        self.steps: list[Step] = []
+        self.steps: list[PluginChange] = []
 
-    def bring(self, wish: Wish, at_least: str | None = None) -> None:
-        if wish in self._brought and at_least is None:
+    def bring(self, requirement: Requirement, at_least: str | None = None) -> None:
+        if requirement in self._brought and at_least is None:
             return
-        self._brought.add(wish)
-        name = wish.name
+        self._brought.add(requirement)
+        name = requirement.name
         old = self._disk.get(name)
-        new = self._chosen[name] = None if wish.absent else self._choose(wish, old, at_least)
+        new = self._chosen[name] = (
+            None if requirement.absent else self._choose(requirement, old, at_least)
+        )
         if new and new.enabled:
             for dependency in new.release.dependencies:
                 self._satisfy(name, dependency)
         if self._chosen[name] is not new or new == old:
             return
         self._protect_dependents(name, old, new)
-        self.steps.append(Step(name, old, new))
+        self.steps.append(PluginChange(name, old, new))
         if new:
             self._disk[name] = new
         else:
             del self._disk[name]
 
-    def _choose(self, wish: Wish, old: Archive | None, at_least: str | None) -> Archive:
-        enabled = wish.enable if wish.enable is not None else old is None or old.enabled
-        release = self._release(wish, old.release if old else None, at_least)
+    def _choose(
+        self, requirement: Requirement, old: Archive | None, at_least: str | None
+    ) -> Archive:
+        enabled = (
+            requirement.enable if requirement.enable is not None else old is None or old.enabled
+        )
+        release = self._release(requirement, old.release if old else None, at_least)
         if old and release is old.release:
             return replace(old, enabled=enabled)
         if release.required_core and older(self._catalogue.core, release.required_core):
@@ -99,45 +111,56 @@ class _Resolver:
             )
         return Archive(release, enabled)
 
-    def _release(self, wish: Wish, had: Release | None, at_least: str | None) -> Release:
+    def _release(
+        self, requirement: Requirement, had: Release | None, at_least: str | None
+    ) -> Release:
         version = had.version if had else None
-        if wish.late:
-            raise NotReady(f"what is declared for it is not known yet; require plugin:{wish.name}")
-        if source := wish.source:
+        if requirement.late:
+            raise NotReady(
+                f"what is declared for it is not known yet; require plugin:{requirement.name}"
+            )
+        if source := requirement.source:
             same_bytes = had and source.sha256 in (None, had.sha256)
-            if had and same_bytes and wish.version in (None, version):
+            if had and same_bytes and requirement.version in (None, version):
                 return had
             return source if source.data else self._catalogue.examine(source)
-        if wish.pin:
-            if had and version == wish.version:
+        if requirement.pin:
+            if had and version == requirement.version:
                 return had
-            offer = self._catalogue.offer(wish.name)
-            if offer.version == wish.version:
+            offer = self._catalogue.offer(requirement.name)
+            if offer.version == requirement.version:
                 return offer
-            return self._catalogue.examine(_earlier(offer, wish.pin))
-        if had and wish.version is None and not (at_least and older(version or "", at_least)):
+            return self._catalogue.examine(_earlier(offer, requirement.pin))
+        if (
+            had
+            and requirement.version is None
+            and not (at_least and older(version or "", at_least))
+        ):
             return had
-        offer = self._catalogue.offer(wish.name, at_least)
+        offer = self._catalogue.offer(requirement.name, at_least)
         return had if had and not older(version or "", offer.version or "") else offer
 
     def _satisfy(self, user: str, dependency: Dependency) -> None:
         name = dependency.name
-        wish = self._wish_for(name)
+        requirement = self._requirement_for(name)
         needs = f"{user} needs {name} {dependency.version} or later"
-        if wish.absent or wish.enable is False:
+        if requirement.absent or requirement.enable is False:
             if dependency.optional:
                 return
-            state = "absent" if wish.absent else "disabled"
+            state = "absent" if requirement.absent else "disabled"
             raise _Explained(f"{needs}, which the manifest declares {state}")
-        if wish.pin and older(wish.pin, dependency.version):
-            raise _Explained(f"{needs}, but the manifest pins {wish.pin}")
+        if requirement.pin and older(requirement.pin, dependency.version):
+            raise _Explained(f"{needs}, but the manifest pins {requirement.pin}")
         found = self._chosen.get(name, self._disk.get(name))
         sound = suits(found, dependency)
         if sound and (dependency.optional or name in self._chosen):
             return
         try:
             # A sound one is only checked for what it needs: the rest is left to its own turn.
-            self.bring(Wish(name) if sound else replace(wish, enable=True), dependency.version)
+            self.bring(
+                Requirement(name) if sound else replace(requirement, enable=True),
+                dependency.version,
+            )
         except _Explained:
             raise
         except ResourceError as error:
@@ -148,8 +171,10 @@ class _Resolver:
 
     def _protect_dependents(self, name: str, old: Archive | None, new: Archive | None) -> None:
         for user in self._harmed(name, old, new):
-            if (wish := self._wish_for(user)).selected and not wish.late:
-                self.bring(wish)  # It may be going too, or changing to a version that needs less.
+            if (requirement := self._requirement_for(user)).selected and not requirement.late:
+                self.bring(
+                    requirement
+                )  # It may be going too, or changing to a version that needs less.
         if harmed := self._harmed(name, old, new):
             if new and new.enabled:
                 how, remedy = f"be {new.release.version}", "pin a later version"

@@ -1,1 +1,1 @@
-"""What the types `user`, `security_realm` and `authorization_strategy` are made of."""
+"""Users, the security realm and the authorization strategy."""

@@ -15,12 +15,12 @@ from jenkins_cm.controller import Answer, BridgeError, Call
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.fields import InputFile, Sensitive
-from jenkins_cm.resources.plugin import installer_of, plugins_at_next_start
-from jenkins_cm.resources.security import documents, next_start, outline
+from jenkins_cm.resources.plugins.plugin import installer_of, plugins_at_next_start
+from jenkins_cm.resources.providers.describable.changes import changes
+from jenkins_cm.resources.providers.describable.overlay import overlay
+from jenkins_cm.resources.security import as_xml, next_start, outline
 from jenkins_cm.resources.security.known import BASES, BY_SLOT, Known, look_up
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.changes import changes
-from jenkins_cm.resources.values.overlay import overlay
 from jenkins_cm.resources.values.places import places
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import is_secret
@@ -62,7 +62,7 @@ class LockedOut(ResourceError):
         self.reason = reason
 
 
-class Choice(Managed[Comparison]):
+class SecurityChoice(Managed[Comparison]):
     """Give `slot`."""
 
     slot: ClassVar[Literal["realm", "authorization"]]
@@ -102,7 +102,7 @@ class Choice(Managed[Comparison]):
         return Call("read", target=cls.slot, describe=True)
 
     def check(self, files: Files) -> None:
-        documents.declared(files, self.config, self.config_file)
+        as_xml.declared(files, self.config, self.config_file)
 
     def given_arguments(self) -> Any:
         """The arguments as the class should get them."""
@@ -121,7 +121,7 @@ class Choice(Managed[Comparison]):
         return read
 
     def read(self, turn: Turn) -> Comparison:
-        root = documents.declared(turn, self.config, self.config_file)
+        root = as_xml.declared(turn, self.config, self.config_file)
         if root is not None:
             return self._by_xml(turn, root)
         given = self.given_arguments()
@@ -142,7 +142,7 @@ class Choice(Managed[Comparison]):
         for secret in config_xml.secret_texts(root):
             turn.conceal(secret)
         wanted = {"$xml": config_xml.serialise(root)}
-        harmless = self.lookup(documents.class_of(root)).harmless(None)
+        harmless = self.lookup(as_xml.class_of(root)).harmless(None)
         call = self._building(wanted) if harmless else outline.outlining(self.slot, wanted)
         live = self.live(turn, call, *([] if harmless else [outline.lasting_read(turn, self.slot)]))
         built = turn.jenkins.bridge.ask(call)
@@ -150,7 +150,7 @@ class Choice(Managed[Comparison]):
         if "." in named and named != built["class"]:
             raise ResourceError(f"the XML is of {built['class']}, not of {named}; correct one")
         if harmless:
-            documents.check_kept(turn, root, built["xml"])
+            as_xml.check_kept(turn, root, built["xml"])
             found = self._differences(turn, live, built, by_xml=True)
             return Comparison(found, wanted, built, live_digest=live["digest"])
         found = self.class_change(live, built)
@@ -301,7 +301,7 @@ class Choice(Managed[Comparison]):
             if not name.startswith("$") and (old or value is not False):
                 found += changes(name, old.get(name), value, empty)
         if not found and (by_xml or "$xml" in new) and built.get("xml") not in (None, live["xml"]):
-            trees = documents.live(built["xml"]), documents.live(live["xml"])
+            trees = as_xml.live(built["xml"]), as_xml.live(live["xml"])
             digest = turn.jenkins.bridge.digest
             found = config_xml.compare(*trees, digest=digest, keep=False, loaded=True)
         return found

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from jenkins_cm.resources.providers.describable.changes import blank
 from jenkins_cm.resources.turn import Export
-from jenkins_cm.resources.values.changes import blank
 from jenkins_cm.resources.values.places import Named, Path, words_of
 
 

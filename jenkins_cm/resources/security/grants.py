@@ -17,7 +17,7 @@ from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import Attributes
-from jenkins_cm.resources.security import documents, ids
+from jenkins_cm.resources.security import as_xml, ids
 from jenkins_cm.resources.security.known import MATRIX, PROJECT_MATRIX, ROLES
 
 PERMISSIONS = Call("list", kind="permissions")
@@ -154,7 +154,7 @@ def facts_of(jenkins: Controller, read: Mapping[str, Any]) -> Facts | None:
     if read["class"] not in (MATRIX, PROJECT_MATRIX, ROLES) or "xml" not in read:
         return None
     parse = _role_facts if read["class"] == ROLES else _matrix_facts
-    return parse(documents.live(read["xml"]), Permissions(jenkins.bridge.ask(PERMISSIONS)))
+    return parse(as_xml.live(read["xml"]), Permissions(jenkins.bridge.ask(PERMISSIONS)))
 
 
 def administrators(facts: Facts | None) -> Holders | None:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from jenkins_cm.controller import BridgeError, Overview
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.plugins.inventory import Inventory, Step
+from jenkins_cm.resources.plugins.installed import InstalledPlugins, PluginChange
 from jenkins_cm.resources.security import known
 from jenkins_cm.resources.security.outline import outlining
 from jenkins_cm.resources.turn import Turn
@@ -23,28 +23,28 @@ def switching(slot: str, plugins: Iterable[str]) -> dict[str, bool]:
     return {f"{slot}:switched": True} | {f"{slot}-needs:{name}": True for name in plugins}
 
 
-def check_switch(slot: str, plugins: Iterable[str], inventory: Inventory) -> None:
+def check_switch(slot: str, plugins: Iterable[str], installed: InstalledPlugins) -> None:
     for name in plugins:
-        if obstacle := inventory.obstacle(name):
+        if obstacle := installed.obstacle(name):
             raise ResourceError(
                 f"refused: Jenkins would not start again with this {_TITLES[slot]}, since"
                 f" {obstacle}; {_remedy(name)}"
             )
 
 
-def check_steps(turn: Turn, inventory: Inventory, steps: Sequence[Step]) -> None:
+def check_steps(turn: Turn, installed: InstalledPlugins, steps: Sequence[PluginChange]) -> None:
     """Refuse steps that take a plugin away from the live or declared realm or strategy."""
-    after = inventory.after(steps)
+    after = installed.after(steps)
     lost = {step.name for step in steps if not (step.new and step.new.enabled)}
     harmed = [
         name
-        for name in inventory.archives
+        for name in installed.archives
         if after.obstacle(name)
-        and (not inventory.obstacle(name) or not lost.isdisjoint(inventory.with_dependencies(name)))
+        and (not installed.obstacle(name) or not lost.isdisjoint(installed.with_dependencies(name)))
     ]
     if not harmed:
         return
-    for name, slot in _in_force(turn, inventory):
+    for name, slot in _in_force(turn, installed):
         if name in harmed:
             raise ResourceError(
                 f"refused: the {_TITLES[slot]} in force needs '{name}', and Jenkins would not start"
@@ -59,14 +59,14 @@ def check_steps(turn: Turn, inventory: Inventory, steps: Sequence[Step]) -> None
             )
 
 
-def restart_obstacle(turn: Turn, inventory: Inventory) -> str | None:
+def restart_obstacle(turn: Turn, installed: InstalledPlugins) -> str | None:
     """Why Jenkins would not come back from a restart."""
-    return first_obstacle(_in_force(turn, inventory), inventory)
+    return first_obstacle(_in_force(turn, installed), installed)
 
 
-def first_obstacle(needed: Iterable[tuple[str, str]], inventory: Inventory) -> str | None:
+def first_obstacle(needed: Iterable[tuple[str, str]], installed: InstalledPlugins) -> str | None:
     for name, slot in needed:
-        if obstacle := inventory.obstacle(name):
+        if obstacle := installed.obstacle(name):
             return (
                 f"Jenkins would not start again, since its {_TITLES[slot]} needs '{name}' and"
                 f" {obstacle}; {_remedy(name)}"
@@ -82,13 +82,13 @@ def live_needs(overview: Overview) -> Iterator[tuple[str, str]]:
     return ((name, slot) for name, slots in overview.security_needs.items() for slot in slots)
 
 
-def _in_force(turn: Turn, inventory: Inventory) -> Iterator[tuple[str, str]]:
+def _in_force(turn: Turn, installed: InstalledPlugins) -> Iterator[tuple[str, str]]:
     """Each needed plugin with its slot. In a plan: once the changes before this turn are made."""
     switched = [slot for slot in _TITLES if turn.planned(f"{slot}:switched")]
     live = live_needs(turn.jenkins.require_administer("managing plugins"))
     yield from ((name, slot) for name, slot in live if slot not in switched)
     for slot in switched:
-        yield from ((one, slot) for one in inventory.running if turn.planned(f"{slot}-needs:{one}"))
+        yield from ((one, slot) for one in installed.running if turn.planned(f"{slot}-needs:{one}"))
 
 
 def _declared(turn: Turn) -> Iterator[tuple[str, str]]:

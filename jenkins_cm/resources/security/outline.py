@@ -14,8 +14,8 @@ from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Call
-from jenkins_cm.resources.items.receipt import Receipt
-from jenkins_cm.resources.security import documents, known
+from jenkins_cm.resources.providers.receipts import Receipt
+from jenkins_cm.resources.security import as_xml, known
 from jenkins_cm.resources.turn import Turn
 
 
@@ -27,7 +27,7 @@ def xml_changes(turn: Turn, declared: Element, live_xml: str | None) -> list[Cha
     """`live_xml` is None if the live object is of another class."""
     root = deepcopy(declared)
     root.attrib.pop("class", "")
-    live = root.makeelement(root.tag) if live_xml is None else documents.live(live_xml)
+    live = root.makeelement(root.tag) if live_xml is None else as_xml.live(live_xml)
     root.tag, digest = live.tag, turn.jenkins.bridge.digest
     undecided = config_xml.undecided_secrets(root, live, digest=digest, keep=False)
     found = config_xml.compare(root, live, digest=digest, keep=False)

@@ -16,7 +16,7 @@ from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Controller, Forbidden, routes
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.items import paths
+from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.security.grants import matrix_entries
 from jenkins_cm.resources.turn import Turn
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.security import documents, known
+from jenkins_cm.resources.security import as_xml, known
 from jenkins_cm.resources.turn import Turn
 
 _TITLES = {known.SAML: "SAML", known.OIDC: "OpenID Connect", known.GITHUB: "GitHub"}
@@ -65,6 +65,6 @@ def _session_ends(turn: Turn, user_id: str) -> bool:
     user = bridge.call("user", id=user_id, properties=[_OIDC_SESSION])
     if not (user and (session := user["properties"][_OIDC_SESSION])):
         return False
-    root = documents.live(session["$xml"])
+    root = as_xml.live(session["$xml"])
     renewable = root.findtext("refreshToken") not in (None, "", bridge.digest(""))
     return bool(root.findtext("expiresAtMillis")) and not renewable

@@ -32,17 +32,17 @@ def item_bean(call: Call, item: Item) -> Bean:
         properties |= job_properties(call, item)
     else:
         properties |= contents(call, item)
-        properties["primaryView"] = lambda: _primary_view(call, item)
+        properties["primaryView"] = lambda: view_bean(call, item, *_primary_view(call, item))
         if item.has_field("disabled"):
             properties |= {"buildable": lambda: _has_sources(item) and not item.disabled}
     return Bean(item.java_class, properties, brief=("name", "url", "color"))
 
 
-def _primary_view(call: Call, group: Item) -> Bean | None:
-    """None for a project that works out its own views."""
+def _primary_view(call: Call, group: Item) -> tuple[Views, Node]:
+    """A project that works out its own views has stored none."""
     views = Views(call.jenkins, group)
     primary = (each for each in views.all() if views.is_primary(each.value("name") or ""))
-    return next((view_bean(call, group, views, each) for each in primary), None)
+    return views, next(primary, Node("hudson.model.AllView", children=[Node("name", "default")]))
 
 
 def item_beans(call: Call, items: list[Item]) -> list[Bean]:

@@ -1,0 +1,1 @@
+"""Where builds run: permanent agents, clouds, and the port that agents connect to."""

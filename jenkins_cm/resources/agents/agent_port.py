@@ -1,0 +1,73 @@
+"""The `agent_port` type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from typing import Any, Literal
+
+from pydantic import Field, field_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.controller import Overview
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.system.core import JENKINS_CLASS
+from jenkins_cm.resources.system.known import ports_of
+from jenkins_cm.resources.turn import Export, Turn
+
+_WORDS = {"disabled": -1, "random": 0}
+
+
+class AgentPort(Managed[Overview]):
+    """The TCP port on which the controller listens for inbound agents.
+
+    A port that the controller cannot open is a failure, and the old one stays open.
+    """
+
+    singleton = True
+    example = "- agent_port: 50000\n"
+
+    name: str = Field(description="A port, `random` (or 0), or `disabled` (or -1).")
+    ensure: Literal["present"] = Field("present", description="To close it, say `disabled`.")
+
+    @field_validator("name")
+    @classmethod
+    def _a_port(cls, name: str) -> str:
+        if name not in _WORDS and not (re.fullmatch(r"-1|[0-9]{1,5}", name) and int(name) < 65536):
+            raise ValueError("the agent port is a number up to 65535, 'random' or 'disabled'")
+        return name
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        overview = source.jenkins.require_administer("exporting the agent port")
+        return [] if overview.agent_port_enforced else [{"agent_port": _shown(overview.agent_port)}]
+
+    @property
+    def _port(self) -> int:
+        return _WORDS[self.name] if self.name in _WORDS else int(self.name)
+
+    def read(self, turn: Turn) -> Overview:
+        return turn.jenkins.require_administer("managing the agent port")
+
+    def compare(self, turn: Turn, live: Overview | None) -> Sequence[Change]:
+        assert live is not None
+        # Jenkins only logs that a port was taken when it started.
+        closed = live.agent_port != _WORDS["disabled"] and not live.agent_port_open
+        if live.agent_port == self._port and not closed:
+            return []
+        shown = f"{_shown(live.agent_port)} (not open)" if closed else _shown(live.agent_port)
+        if live.agent_port_enforced:
+            raise ResourceError(
+                f"the port is fixed at {shown} by the system property "
+                "jenkins.model.Jenkins.slaveAgentPortEnforce; change it where Jenkins is started"
+            )
+        return [Change("agent_port", shown, _shown(self._port))]
+
+    def update(self, turn: Turn, live: Overview, changes: Sequence[Change]) -> None:
+        values, ports = {"slaveAgentPort": self._port}, ports_of(JENKINS_CLASS)
+        turn.jenkins.bridge.call("set", target="jenkins", values=values, ports=ports)
+
+
+def _shown(port: int) -> int | str:
+    return next((word for word, number in _WORDS.items() if number == port), port)

@@ -1,0 +1,254 @@
+"""A permanent agent."""
+
+from __future__ import annotations
+
+import base64
+import re
+from collections.abc import Iterable
+from copy import deepcopy
+from typing import Any, Literal, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm.config_xml import Element, merge
+from jenkins_cm.config_xml.editing import drop, put, text_at
+from jenkins_cm.controller import routes
+from jenkins_cm.controller.versions import is_before
+from jenkins_cm.errors import ResourceError, suggestion
+from jenkins_cm.letter_case import fold
+from jenkins_cm.resources.agents import environment, launchers
+from jenkins_cm.resources.agents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.folders import paths
+from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
+from jenkins_cm.resources.security.own_access import OwnAccess
+from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.values.shorthand import Labels, split_labels
+
+_OFFLINE = "temporaryOfflineCause"
+_OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
+_USUAL = {
+    "executors": 1,
+    "mode": "normal",
+    "launcher": "inbound",
+    "retention": "always",
+    "port": 22,
+    "host_key": "known_hosts",
+}
+
+
+class Node(XmlOrAttributes):
+    """A permanent agent, inbound or over SSH: by attributes, or by its XML.
+
+    One that someone took offline stays offline. It comes after the credentials that it names.
+    """
+
+    family = "node"
+    root_tag = "slave"
+    of_any_class = ("description", "labels", "executors", "mode", "environment")
+    static_attributes = ("credentials_id",)
+    permissions = "Agent/Create, Configure and Delete"
+    example = """\
+- node: linux-1
+  remote_directory: /srv/agent
+  labels: [linux, docker]
+  executors: 4
+  environment: {LANG: C.UTF-8}
+- node: mac-1
+  remote_directory: /Users/jenkins
+  host: mac-1.example.org
+  credentials_id: agent-key
+"""
+
+    description: str | None = Field(None, description="Shown on its page.")
+    remote_directory: str | None = Field(
+        None, description="Where it keeps its workspaces. Needed to create it."
+    )
+    labels: Labels | None = Field(None, description="All its labels. Their order is no drift.")
+    executors: int | None = Field(None, ge=1, lt=2**31, description="A new node has 1.")
+    mode: Literal["normal", "exclusive"] | None = Field(
+        None, description="`exclusive` runs only the jobs that ask for one of its labels."
+    )
+    environment: dict[str, str | None] | None = Field(
+        None, description="All its variables. One that is null keeps its live value."
+    )
+    launcher: Literal["inbound", "ssh"] | None = Field(
+        None, description="Follows from the attributes below. A new node is `inbound`."
+    )
+    websocket: bool | None = Field(None, description="Inbound: connect over HTTP.")
+    tunnel: str | None = Field(None, description="Inbound: another `host:port` to connect to.")
+    host: str | None = Field(None, description="SSH: the machine. Needs the plugin `ssh-slaves`.")
+    port: int | None = Field(None, ge=1, le=65535, description="SSH: a new launcher has 22.")
+    credentials_id: str | None = Field(None, description="SSH: an id in the system's store.")
+    host_key: str | None = Field(
+        None,
+        description="SSH: the machine's public key, or `known_hosts` (for a new launcher), "
+        "`first_seen`, `approved` (by a person) or `unchecked`.",
+    )
+    java_path: str | None = Field(None, description="SSH: the `java` to start the agent with.")
+    jvm_options: str | None = Field(None, description="SSH: options for that `java`.")
+    retention: Literal["always", "demand"] | None = Field(
+        None, description="Whether it is kept online, or started on demand."
+    )
+    in_demand_delay: int | None = Field(
+        None, ge=0, lt=2**31, description="On demand: minutes that a build waits before the start."
+    )
+    idle_delay: int | None = Field(
+        None, ge=1, lt=2**31, description="On demand: idle minutes before it is stopped."
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _allowed(cls, name: str) -> str:
+        if name.strip() in ("(built-in)", "(master)"):
+            raise ValueError("the built-in node is set by `num_executors` and `setting: jenkins`")
+        if "/" in name:
+            raise ValueError("Jenkins does not allow '/' in the name of a node")
+        try:
+            return paths.checked(name)
+        except ValueError as error:
+            raise ValueError(re.sub("a job( or folder)?", "a node", str(error))) from None
+
+    @field_validator("environment")
+    @classmethod
+    def _distinct(cls, variables: dict[str, str | None]) -> dict[str, str | None]:
+        if len(set(map(fold, variables))) < len(variables):
+            raise ValueError("Jenkins takes names that differ only in letter case for one")
+        return variables
+
+    @field_validator("host_key")
+    @classmethod
+    def _a_key(cls, text: str) -> str:
+        if text in HOST_KEY_CHECKS:
+            return text
+        # As in a .pub file or a line of ssh-keyscan: the host and the comment are dropped.
+        if found := re.search(r"(?:^|\s)((?:ssh|ecdsa|sk)-\S+)\s+([\w+/]+=*)(?:\s|$)", text):
+            return f"{found[1]} {base64.b64encode(base64.b64decode(found[2])).decode()}"
+        advice = suggestion(text, HOST_KEY_CHECKS)
+        raise ValueError(f"expected a public key, or one of {', '.join(HOST_KEY_CHECKS)}{advice}")
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        self._choice(self.launcher, "inbound", "ssh")
+        self._choice(self.retention, "always", "demand")
+        return self
+
+    def _given(self, choice: str) -> dict[str, Any]:
+        return {name: v for name in _OWN[choice] if (v := getattr(self, name)) is not None}
+
+    def _choice(self, declared: str | None, *choices: str) -> str | None:
+        """The launcher or retention that is declared, or that its attributes imply."""
+        for choice in choices:
+            if given := self._given(choice):
+                if declared not in (None, choice):
+                    raise ValueError(
+                        f"'{next(iter(given))}' is for {choice}, and not for {declared}"
+                    )
+                declared = choice
+        return declared
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        return name.strip()
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        if declared.absent:
+            return ()
+        if identifier := declared.text("credentials_id"):
+            return [Link("needs", "credentials", f"/{identifier}")]
+        by_xml = declared.values.get("config") or declared.values.get("config_file")
+        return [Link("after", "credentials")] if by_xml else ()
+
+    @classmethod
+    def route(cls, name: str) -> str:
+        return routes.node(name)
+
+    @classmethod
+    def described(cls, root: Element) -> dict[str, Any]:
+        return {
+            "description": text_at(root, "description"),
+            "remote_directory": text_at(root, "remoteFS"),
+            "labels": _labels(text_at(root, "label")),
+            "executors": int(text_at(root, "numExecutors") or 0),
+            "mode": text_at(root, "mode").lower(),
+            "environment": environment.variables(root),
+            **launchers.described(root),
+        }
+
+    def edit(self, root: Element) -> None:
+        new = root.find("name") is None
+        put(root, "description", self.description)
+        put(root, "remoteFS", self.remote_directory)
+        put(root, "numExecutors", self.executors)
+        put(root, "mode", self.mode and self.mode.upper())
+        if self.labels is not None:
+            put(root, "label", " ".join(self.labels).strip())
+        if name := self._choice(self.retention, "always", "demand") or (new and "always"):
+            launchers.set_retention(root, name, self._given(name))
+        if name := self._choice(self.launcher, "inbound", "ssh") or (new and "inbound"):
+            launchers.set_launcher(root, name, self._given(name))
+        if self.environment is not None:
+            environment.set_variables(root, self.environment)
+        if new and not self.remote_directory:
+            raise ResourceError("a new node needs `remote_directory`")
+        if name == "ssh" and not text_at(root, "launcher/host"):
+            raise ResourceError("a node that is started over SSH needs `host`")
+
+    def complete(self, root: Element, live: Element | None) -> None:
+        """Jenkins makes a new node of what is posted: under that name, and online."""
+        put(root, "name", self.name)
+        # Left out, these would be 0 and null, and a node with no executors has no page.
+        put(root, "numExecutors", None, 1)
+        put(root, "mode", None, "NORMAL")
+        label = "" if live is None else text_at(live, "label")
+        if _labels(label) == _labels(text_at(root, "label")):
+            put(root, "label", label)
+        drop(root, _OFFLINE)
+        if live is not None and (cause := live.find(_OFFLINE)) is not None:
+            root.insert(0, deepcopy(cause))
+
+    def check_xml(self, root: Element) -> None:
+        if root.tag != self.root_tag and "." not in str(root.tag):
+            raise ResourceError(f"<{root.tag}> is not a node; a permanent agent is <slave>")
+        if not re.fullmatch(r"\+?0*[1-9]\d{0,8}", text_at(root, "numExecutors") or "1", re.ASCII):
+            raise ResourceError("a node needs at least one executor; mend <numExecutors>")
+
+    def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
+        if not turn.jenkins.administer:
+            kept = wanted if live is None else merge(wanted, live, ignore=self.ignore, keep=False)
+            OwnAccess.of(turn).check_node(kept, live)
+        unusual = live is None and wanted.tag != self.root_tag
+        if unusual and is_before(turn.jenkins.version, "2.539"):
+            raise ResourceError(
+                f"before 2.539, Jenkins' API creates only permanent agents, and no {wanted.tag}; "
+                "create it in the web UI, and it is managed from then on"
+            )
+        if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
+            turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
+
+    def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
+        for build in dict.fromkeys(turn.jenkins.rest.running_builds(self.name)):
+            name = f"{build[0]} #{build[1]}" if build else "of jobs that this login cannot see"
+            yield Loss("running builds", name, active=True)
+
+    def post_new(self, turn: Turn, xml: str) -> None:
+        turn.jenkins.rest.create_node(self.name, xml)
+
+    @classmethod
+    def live_names(cls, source: Export) -> Iterable[str]:
+        """Not a cloud's agents, which have classes of their own and come and go."""
+        source.jenkins.require_administer("exporting nodes")
+        nodes = source.jenkins.bridge.call("list", kind="nodes")
+        for java_class in sorted({node["class"] for node in nodes} - {"hudson.slaves.DumbSlave"}):
+            source.warn(f"nodes of the class {java_class} are left out, as a plugin makes them")
+        return [node["name"] for node in nodes if node["class"] == "hudson.slaves.DumbSlave"]
+
+    @classmethod
+    def as_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        return {k: v for k, v in cls.described(live).items() if v and v != _USUAL.get(k)}
+
+
+def _labels(text: str) -> list[str]:
+    return sorted(set(split_labels(text)))

@@ -1,1 +1,0 @@
-"""What `exec` and `groovy` are made of."""

@@ -1,0 +1,1 @@
+"""Credentials, with their stores, domains and kinds."""

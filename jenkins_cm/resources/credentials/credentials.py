@@ -1,0 +1,332 @@
+"""Credentials in the system's store or in a folder's."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import PurePath
+from typing import Any, Self
+
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element, get_text, serialise
+from jenkins_cm.controller import BridgeError, routes
+from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
+from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.credentials.attributes import CredentialsAttributes
+from jenkins_cm.resources.credentials.by_class import ByClass, describing
+from jenkins_cm.resources.credentials.domain import GLOBAL, Domain
+from jenkins_cm.resources.credentials.kinds import KINDS, class_of, kind_of
+from jenkins_cm.resources.credentials.store import Stored, Stores
+from jenkins_cm.resources.credentials.typed import Typed
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.folders import effects, paths, spelling
+from jenkins_cm.resources.folders.enclosing import inside, require_folder
+from jenkins_cm.resources.losses import Loss, other_kind
+from jenkins_cm.resources.plugins.effects import refuse_stopped
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+
+class Credentials(CredentialsAttributes, Managed[Stored]):
+    """A credential, by its id. The same id may be declared once for each `store`.
+
+    Secrets are compared on the controller, so a rotated secret is drift and the same one is not.
+    A secret that is left out keeps its live value, and is needed only to create the credential.
+    docs/credentials.md lists the attributes of each kind.
+    """
+
+    static_attributes = ("store",)
+    permissions = (
+        "Overall/Administer to compare secrets; else Credentials/View, Create, Update, Delete "
+        "and ManageDomains on the store"
+    )
+    example = """\
+- credentials: git
+  kind: username_password
+  username: bot
+  password: !env GIT_PASSWORD
+- credentials: deploy
+  store: Team
+  domain: {name: production, hostnames: "*.example.org"}
+  kind: ssh_key
+  username: deploy
+  private_key: !env DEPLOY_KEY
+"""
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        """`Folder/id`, or `/id` in the system's store. A reference may be spelt like that too."""
+        own = declared.type_name == "credentials" and declared.name == name
+        folder, _, identifier = name.rpartition("/")
+        return f"{paths.key((own and declared.text('store')) or folder)}/{identifier}"
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return inside(declared.text("store") or "")
+
+    def located(self, turn: Turn) -> Self:
+        return self.model_copy(update={"store": spelling.as_live(turn, self.store)})
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        from jenkins_cm.resources.credentials.exporting import exported
+
+        return exported(source)
+
+    def check(self, files: Files) -> None:
+        if self.ensure == "present" and self.source:
+            files.read_bytes(self.source)
+
+    def read(self, turn: Turn) -> Stored | None:
+        try:
+            turn.jenkins.require_plugin("credentials", "managing credentials")
+            copies = _stores(turn).find(self.store, self.name)
+        except NotReady:
+            if self.ensure == "absent":
+                return None
+            self._check_ahead(turn)
+            raise
+        named = [each for each in copies if self.domain and each.domain == self.domain.name]
+        if self.ensure == "absent":
+            return next(iter(named if self.domain else copies), None)
+        if len(copies) > 1:
+            where = ", ".join(each.domain for each in copies)
+            turn.warn(f"this id is in several domains ({where}), and only one is managed")
+        return next(iter(named or copies), None)
+
+    def _check_ahead(self, turn: Turn) -> None:
+        """What can be checked while its store has yet to come."""
+        jenkins, new = turn.jenkins, turn.planned(effects.thing("new", self.store))
+        check_all(
+            lambda: jenkins.require_plugin("credentials", "managing credentials"),
+            lambda: require_folder(jenkins, self.store, "store"),
+            lambda: self._check_creation(turn) if new else self.kind and self._form(turn, None),
+        )
+
+    def _check_creation(self, turn: Turn) -> None:
+        form = self._form(turn, None)
+        form.changes(None)
+        if isinstance(form, Typed):
+            form.document(None, {})
+
+    def compare(self, turn: Turn, live: Stored | None) -> Sequence[Change]:
+        if self.source and not turn.read_bytes(self.source).strip():
+            turn.warn(f"the secret file {self.source} is empty")
+        if self.kind == "certificate" and self.kind_values(turn).get("content") == b"":
+            raise ResourceError("its keystore is empty, and can never work; nothing was written")
+        changes = list(self._domain_changes(turn, live))
+        scope = self.scope or (None if live else "global")
+        own = {"scope": scope, "description": self.description}
+        changes += differences(own, _shared_of(live.xml) if live else None)
+        form = self._form(turn, live)
+        kept = self._kept(form, live)
+        if kept is None:
+            changes.insert(0, Change("kind", _kind_name(live.xml) if live else None, self.kind))
+        changes += form.changes(kept)
+        return changes
+
+    def drift(self, turn: Turn, live: Stored | None) -> Drift | None:
+        try:
+            return self._drift(turn, live)
+        except BridgeError as error:
+            # The stores are read early, and a secret may have been replaced since.
+            if error.kind != "bad_value" or live is None:
+                raise
+        _stores(turn).forget(self.store)
+        return self._drift(turn, self.read(turn))
+
+    def _drift(self, turn: Turn, live: Stored | None) -> Drift | None:
+        drift = super().drift(turn, live)
+        if self.ensure == "absent" or not isinstance(form := self._form(turn, live), Typed):
+            return drift
+        kept = self._kept(form, live)
+        if kept is not None and form.blind(kept) and _stores(turn).first_mention(self.store):
+            turn.warn(
+                "this login cannot see the secrets of this store, so one that someone changes "
+                "on the controller goes unnoticed; one that changes in the manifest is written"
+            )
+        if drift and _rewrites(drift.changes):
+            form.document(kept, {})  # What would stop the write stops the plan too.
+        if drift and kept is not None and (names := form.unproven(kept)):
+            why = "cannot be compared without Overall/Administer, and no receipt vouches for it"
+            return replace(drift, message=f"{', '.join(names)} {why}")
+        return drift
+
+    def create(self, turn: Turn) -> None:
+        self._save(turn, None, rewrite=True)
+
+    def update(self, turn: Turn, live: Stored, changes: Sequence[Change]) -> None:
+        self._save(turn, live, rewrite=_rewrites(changes))
+
+    def losses(self, turn: Turn, live: Stored) -> Sequence[Loss]:
+        _stores(turn).forget(self.store)
+        copies = self._copies(turn)
+        for xml in (each.xml for each in copies):
+            known = self.kind in (None, _kind_name(xml), class_of(xml))
+            if not known and (self.kind in KINDS or not self._form(turn, None).same_class(xml)):
+                raise other_kind(_kind_name(xml), str(self.kind), "the entry without `kind`")
+        others = (each.domain for each in copies if each.domain != live.domain)
+        return [Loss("copies in other domains", domain) for domain in others]
+
+    def stored(self, turn: Turn, live: Stored) -> list[str | None]:
+        rest = turn.jenkins.rest
+        return [rest.credentials_xml(self.store, c.domain, self.name) for c in self._copies(turn)]
+
+    def delete(self, turn: Turn, live: Stored) -> None:
+        with _stores(turn).changing(self.store):
+            for each in self._copies(turn):
+                turn.jenkins.rest.delete_credentials(self.store, each.domain, self.name)
+
+    def _copies(self, turn: Turn) -> list[Stored]:
+        """Those that an absent entry deletes: with no `domain`, the id in each of them."""
+        copies = _stores(turn).find(self.store, self.name)
+        return [each for each in copies if not self.domain or each.domain == self.domain.name]
+
+    def _save(self, turn: Turn, live: Stored | None, *, rewrite: bool) -> None:
+        """Each step leaves a whole credential: one of another kind replaces the old in place."""
+        rest, stores, form = turn.jenkins.rest, _stores(turn), self._form(turn, live)
+        before = _shared_of(live.xml) if live else {"scope": "global", "description": ""}
+        shared = {
+            "scope": (self.scope or before["scope"]).upper(),
+            "id": self.name,
+            "description": before["description"] if self.description is None else self.description,
+        }
+        try:
+            xml = form.xml(self._kept(form, live), shared) if rewrite else None
+        except BridgeError:
+            stores.forget(self.store)
+            self._require_unchanged(turn, live)  # A secret to be kept may have been replaced.
+            raise
+        receipted = (
+            form if xml and isinstance(form, Typed) and not turn.jenkins.administer else None
+        )
+        domain = self.domain.name if self.domain else live.domain if live else GLOBAL
+        with stores.changing(self.store):
+            if xml and live:
+                stores.refresh(self.store)
+                self._require_unchanged(turn, live)
+            if receipted:
+                receipted.record(None)
+            if xml and live:
+                stores.update(self.store, live.domain, self.name, xml)
+            self._save_domain(turn)
+            if xml and not live:
+                rest.create_credentials(self.store, domain, xml)
+            if live and live.domain != domain:
+                # Jenkins' own move carries the secrets along, whoever may read them.
+                to = f"{self.store}/folder/{domain}" if self.store else f"system/{domain}"
+                route = routes.credentials(self.store, live.domain, self.name)
+                rest.post(route + "doMove", {"destination": to})
+        if receipted and (written := self.read(turn)):
+            receipted.record(written.xml)
+
+    def _save_domain(self, turn: Turn) -> None:
+        if self.domain is None:
+            return
+        rest, stores, name = turn.jenkins.rest, _stores(turn), self.domain.name
+        if not stores.has_domain(self.store, name):
+            rest.create_domain(self.store, serialise(self.domain.edited(None)))
+        elif self.domain.settings() and any(self.domain.changes(stores.domain(self.store, name))):
+            stores.refresh(self.store)
+            if (live := stores.domain(self.store, name)) is None:
+                raise Stale("its domain was deleted while it was being updated; run again")
+            stores.update(self.store, name, None, serialise(self.domain.edited(live)))
+
+    def _require_unchanged(self, turn: Turn, live: Stored | None) -> None:
+        """The store may have been read again since this one was compared."""
+        copies = _stores(turn).find(self.store, self.name)
+        now = [serialise(each.xml) for each in copies if live and each.domain == live.domain]
+        if live and now != [serialise(live.xml)]:
+            raise Stale("it has changed since it was compared; run again")
+
+    def _domain_changes(self, turn: Turn, live: Stored | None) -> Iterator[Change]:
+        if self.domain is None:
+            return
+        if live is None or live.domain != self.domain.name:
+            yield Change("domain", live.domain if live else None, self.domain.name)
+        if settings := self.domain.settings():
+            place = (paths.key(self.store), self.domain.name)
+            for other, theirs in turn.shared(Domain, lambda: _declared_domains(turn)).get(
+                place, ()
+            ):
+                if clash := [
+                    key for key in settings if theirs.get(key, settings[key]) != settings[key]
+                ]:
+                    raise ResourceError(
+                        f"{other.location} gives the domain '{self.domain.name}' other "
+                        f"{clash[0]}; say it in one place, and only the name elsewhere"
+                    )
+            yield from self.domain.changes(_stores(turn).domain(self.store, self.domain.name))
+
+    def _form(self, turn: Turn, live: Stored | None) -> Typed | ByClass:
+        name = self.kind or (live and _kind_name(live.xml))
+        if not name:
+            raise ResourceError(f"it does not exist; to create it, give `kind`: {', '.join(KINDS)}")
+        if kind := KINDS.get(name):
+            refuse_stopped(turn, lambda: ["credentials", kind.plugin])
+            turn.jenkins.require_plugin(kind.plugin, f"a credential of the kind {name}")
+            file_name = PurePath(self.source).name if self.source else self.name
+            values = self.kind_values(turn)
+            return Typed(turn, self.store, self.name, kind, values, {"file_name": file_name})
+        turn.jenkins.require_administer(f"a credential of the class {name}")
+        return ByClass(turn, self.store, self.name, name, self.arguments or {})
+
+    @staticmethod
+    def _kept(form: Typed | ByClass, live: Stored | None) -> Element | None:
+        """The live XML, unless it is of another kind and so has nothing to keep."""
+        return live.xml if live and form.same_class(live.xml) else None
+
+
+def _stores(turn: Turn) -> Stores:
+    def read() -> Stores:
+        waiting = turn.waiting("credentials")
+        stores = Stores(turn.jenkins, (paths.tidy(each.text("store") or "") for each in waiting))
+        if turn.jenkins.administer:
+            _read_ahead(turn, stores, [d for d in waiting if d.text("kind") not in KINDS])
+        return stores
+
+    return turn.shared(Stores, read)
+
+
+def _read_ahead(turn: Turn, stores: Stores, by_class: list[Declared]) -> None:
+    """Two more requests then serve all that are declared by class, until something is written."""
+    found = []
+    for each in map(turn.peek, by_class):
+        with suppress(ResourceError):  # Its own turn reports it.
+            if isinstance(each, Credentials) and each.ensure == "present":
+                found += [(each, live) for live in stores.find(each.store, each.name)]
+    turn.jenkins.bridge.expect(*(describing(each.store, live.xml) for each, live in found))
+    calls = []
+    for each, live in found:
+        with suppress(ResourceError):
+            if isinstance(form := each._form(turn, live), ByClass):
+                calls.append(form.building(each._kept(form, live), {}))
+    turn.jenkins.bridge.expect(*calls)
+
+
+def _declared_domains(turn: Turn) -> dict[tuple[str, str], list[tuple[Declared, dict[str, Any]]]]:
+    found: dict[tuple[str, str], list[tuple[Declared, dict[str, Any]]]] = {}
+    for declared in turn.declared("credentials"):
+        # The other's secrets may be unknown as yet, so only its domain is checked.
+        with suppress(ValueError):
+            if isinstance(value := declared.values.get("domain"), dict) and not declared.absent:
+                domain = Domain.model_validate(value)
+                place = (paths.key(declared.text("store") or ""), domain.name)
+                found.setdefault(place, []).append((declared, domain.settings()))
+    return found
+
+
+def _shared_of(live: Element) -> dict[str, str]:
+    """A folder's form has no scope to choose, and may store none."""
+    return {
+        "scope": (live.findtext("scope") or "global").lower(),
+        "description": get_text(live.find("description")),
+    }
+
+
+def _kind_name(live: Element) -> str:
+    return kind.name if (kind := kind_of(live)) else class_of(live)
+
+
+def _rewrites(changes: Sequence[Change]) -> bool:
+    return any(change.path.partition("/")[0] != "domain" for change in changes)

@@ -1,0 +1,133 @@
+"""Live credentials as manifest entries."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from jenkins_cm.config_xml import Element, get_text
+from jenkins_cm.controller import Call, is_digest
+from jenkins_cm.resources.credentials import domain as domains
+from jenkins_cm.resources.credentials.by_class import SHARED, describing
+from jenkins_cm.resources.credentials.kinds import CredentialKind, class_of, kind_of
+from jenkins_cm.resources.credentials.store import Contents, contents_of, target
+from jenkins_cm.resources.providers.describable.changes import blank
+from jenkins_cm.resources.turn import Export
+from jenkins_cm.resources.values.places import Named, Path, words_of
+
+_FOLDER_CLASSES = ("Folder", "MultiBranchProject")
+
+
+def exported(source: Export) -> Iterator[dict[str, Any]]:
+    plugins = source.jenkins.require_administer("exporting credentials").plugins
+    if "credentials" not in plugins or not plugins["credentials"].active:
+        return
+    bridge = source.jenkins.bridge
+    holders = (
+        item.name
+        for item in bridge.all_items()
+        if item.folder or item.class_name.endswith(_FOLDER_CLASSES)
+    )
+    folders = [folder for folder in ("", *holders) if source.wanted(folder)]
+    answers = bridge.batch([Call("read", target=target(folder)) for folder in folders])
+    for folder, answer in zip(folders, answers, strict=True):
+        if read := answer.value():
+            yield from _store(source, folder, contents_of(read["xml"]))
+
+
+def _store(source: Export, folder: str, contents: Contents) -> Iterator[dict[str, Any]]:
+    place = f"the store of '{folder}'" if folder else "the system store"
+    written = {domains.GLOBAL}
+    for identifier, copies in sorted(contents.credentials.items()):
+        name, *others = sorted(copies, key=lambda each: (each != domains.GLOBAL, each))
+        if others:
+            source.warn(f"'{identifier}' is in several domains of {place}; only one is exported")
+        live, definition = copies[name], contents.domains[name]
+        assert live is not None and definition is not None
+        own = _own(source, folder, identifier, live)
+        if own is None:
+            source.warn(f"'{identifier}' in {place} is left out: {class_of(live)} has no arguments")
+            continue
+        entry: dict[str, Any] = {"credentials": identifier, "kind": own.pop("kind")}
+        if folder:
+            entry["store"] = folder
+        if name != domains.GLOBAL:
+            entry["domain"] = name if name in written else _domain(source, name, definition)
+            written.add(name)
+        if not folder and live.findtext("scope") == "SYSTEM":
+            entry["scope"] = "system"
+        if description := get_text(live.find("description")):
+            entry["description"] = description
+        yield Named(entry | own, partial(_words, folder, identifier))
+    for name in sorted(contents.domains.keys() - written):
+        source.warn(f"the domain '{name}' of {place} is left out, as no credential is in it")
+
+
+def _words(folder: str, identifier: str, path: Path) -> list[str]:
+    return [*filter(None, folder.split("/")), identifier, *words_of(path)]
+
+
+def _domain(source: Export, name: str, definition: Element) -> str | dict[str, Any]:
+    for tag in domains.foreign_specifications(definition):
+        source.warn(f"the domain '{name}' is exported without its {tag.rpartition('.')[2]}")
+    settings = {key: value for key, value in domains.described(definition).items() if value}
+    return {"name": name, **settings} if settings else name
+
+
+def _own(source: Export, folder: str, identifier: str, live: Element) -> dict[str, Any] | None:
+    """`kind` and what belongs to it. What the kind's attributes cannot say takes arguments."""
+    kind = kind_of(live)
+    if kind and _expresses(kind, live):
+        return {"kind": kind.name, **_attributes(source, folder, identifier, kind, live)}
+    described = source.jenkins.bridge.ask(describing(folder, live))["arguments"]
+    if "$xml" in described:
+        return None
+    arguments = _tidy(source, {k: v for k, v in described.items() if k not in SHARED})
+    return {"kind": arguments.pop("$class"), "arguments": arguments}
+
+
+def _expresses(kind: CredentialKind, live: Element) -> bool:
+    if not all(any(s.applies(live) for s in kind.slots if s.holder and s.holder[0] == holder)
+               for holder in {slot.holder[0] for slot in kind.slots if slot.holder}):  # fmt: skip
+        return False
+    known = [slot.find(live) for slot in kind.slots]
+    return all(
+        leaf in known or leaf.tag in SHARED or kind.filled.get(str(leaf.tag)) == leaf.text
+        for leaf in live.iter()
+        if len(leaf) == 0 and (leaf.text or "").strip()
+    )
+
+
+def _attributes(
+    source: Export, folder: str, identifier: str, kind: CredentialKind, live: Element
+) -> dict[str, Any]:
+    empty = source.jenkins.bridge.digest("")
+    found: dict[str, Any] = {}
+    for slot in kind.slots:
+        text = slot.text(live)
+        if slot.find(live) is None or (text if text != empty else "") == slot.default:
+            continue
+        name = "content_base64" if slot.form == "bytes" else slot.attribute
+        if name == "username" and text and live.findtext("usernameSecret") == "true":
+            found[name] = source.secret(*_words(folder, identifier, (name,)))
+        else:
+            found[name] = text == "true" if slot.form == "flag" else text
+    return found
+
+
+def _tidy(source: Export, value: Any) -> Any:
+    bridge = source.jenkins.bridge
+    if isinstance(value, list):
+        return [_tidy(source, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    binary: list[str] = []
+    if "$class" in value and any(map(is_digest, value.values())):
+        parameters = bridge.call("describe", **{"class": value["$class"]})["parameters"]
+        binary = [each["name"] for each in parameters if "SecretBytes" in each["type"]]
+    kept = {}
+    for name, item in value.items():
+        if name != "$symbol" and not blank(item, bridge.digest("")):
+            kept[name] = {"$base64": item} if name in binary else _tidy(source, item)
+    return kept

@@ -1,1 +1,0 @@
-"""What every type of job and folder shares. `item.Item` is the way in."""

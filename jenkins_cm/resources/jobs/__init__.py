@@ -1,0 +1,1 @@
+"""Jobs, folders and views, and the builds of jobs."""

@@ -1,0 +1,62 @@
+"""A job or folder of any type, from its `config.xml`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.jobs.item import ItemResource
+from jenkins_cm.resources.turn import Export, Files
+
+
+class Job(ItemResource):
+    """A job or folder of any type, by its full path and its `config.xml`.
+
+    The XML is the whole truth: what it leaves out is removed from the live job, and what Jenkins
+    adds by itself is no drift. A folder keeps its credentials, views and children, a multibranch
+    project its branches, and a pipeline what its Jenkinsfile set. The old config is backed up
+    before an update or delete, for `jenkins-cm restore`. With `enable` and no XML, only that is
+    managed.
+    """
+
+    example = """\
+- job: Team
+  config_file: folder.xml
+- job: Team/app
+  config_file: app.xml
+  enable: true
+  renamed_from: app
+  ignore: [properties/hudson.security.AuthorizationMatrixProperty]
+  secrets:
+    authToken: !env APP_TRIGGER_TOKEN
+- job: legacy
+  ensure: absent
+"""
+
+    config: str | None = Field(None, description="The XML itself.")
+    config_file: InputFile | None = Field(None, description="A file that holds the XML.")
+
+    @model_validator(mode="after")
+    def _one_source(self) -> Self:
+        sources = (self.config is not None) + (self.config_file is not None)
+        if sources > 1:
+            raise ValueError("give config or config_file, not both")
+        needed = self.secrets or (self.enable is None and self.renamed_from is None)
+        if needed and not sources and self.ensure == "present":
+            raise ValueError("give its XML as config or config_file")
+        return self
+
+    def declared_xml(self, files: Files) -> str | bytes | None:
+        return self.config if self.config_file is None else files.read_bytes(self.config_file)
+
+    def xml_file(self) -> str | None:
+        return self.config_file
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        from jenkins_cm.resources.jobs.exporting import entries
+
+        return entries(source)

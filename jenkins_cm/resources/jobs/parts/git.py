@@ -1,0 +1,157 @@
+"""Git, as the place of a pipeline's script and as a multibranch project's source of branches."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Callable, Sequence
+from typing import Annotated
+
+from lxml import etree
+from pydantic import BeforeValidator, Field
+
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
+from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.values.shorthand import Filled, SpaceSeparated, by_url
+
+_SOURCE = "jenkins.plugins.git.GitSCMSource"
+_BRANCHES = "jenkins.plugins.git.traits.BranchDiscoveryTrait"
+_TAGS = "jenkins.plugins.git.traits.TagDiscoveryTrait"
+_WILDCARDS = "jenkins.scm.impl.trait.WildcardSCMHeadFilterTrait"
+_REGEX = "jenkins.scm.impl.trait.RegexSCMHeadFilterTrait"
+
+
+class Repository(Attributes):
+    url: Filled = Field(description="The repository, as `git clone` takes it.")
+    credentials_id: str | None = Field(None, description='The credentials to use; `""` for none.')
+
+
+class Checkout(Repository):
+    """The repository and branch that hold a pipeline's script."""
+
+    branch: Filled | None = Field(
+        None, description="A branch, or any specifier of the Git plugin. At first `main`."
+    )
+    lightweight: bool | None = Field(
+        None, description="Fetch only the script, without a checkout. At first true."
+    )
+
+    def edit(self, definition: Element) -> None:
+        scm = part(definition, "scm", "hudson.plugins.git.GitSCM")
+        put(scm, "configVersion", 2)
+        remote = part(part(scm, "userRemoteConfigs"), "hudson.plugins.git.UserRemoteConfig")
+        put(remote, "url", self.url.strip())
+        put(remote, "credentialsId", self.credentials_id)
+        branches = part(scm, "branches")
+        first = part(branches, "hudson.plugins.git.BranchSpec")
+        if self.branch is not None and len(entries(branches)) > 1:
+            fill(branches, [first])
+        branch = (self.branch or "").strip() or None
+        # The web form proposes `*/main`, which is the same branch.
+        if branch is None or first.findtext("name") != f"*/{branch}":
+            put(first, "name", branch, "main")
+        put(scm, "doGenerateSubmoduleConfigurations", None, False)
+        part(scm, "extensions")
+        put(definition, "lightweight", self.lightweight, True)
+
+
+class GitSource(Repository):
+    """A repository whose branches become jobs."""
+
+    id: Filled | None = Field(
+        None,
+        description="The id that a new source gets, and by which it is found again. Default: one "
+        "made from the URL. A live source always keeps its id, and so its branches their builds.",
+    )
+    include: SpaceSeparated | None = Field(
+        None, description="Only branches that match these, with `*`."
+    )
+    exclude: SpaceSeparated | None = Field(
+        None, description="No branches that match these, with `*`."
+    )
+    regex: str | None = Field(
+        None, description='Only branches that match this Java expression; `""` for no such filter.'
+    )
+    discover_tags: bool | None = Field(None, description="Whether tags become jobs too.")
+
+    def edit(self, branch_source: Element, source_id: str | None) -> None:
+        is_new = branch_source.find(f"source[@class='{_SOURCE}']") is None
+        source = part(branch_source, "source", _SOURCE)
+        put(source, "id", source_id)
+        put(source, "remote", self.url.strip())
+        put(source, "credentialsId", self.credentials_id)
+        traits = part(source, "traits")
+        if is_new:
+            part(traits, _BRANCHES)
+        if self.discover_tags:
+            part(traits, _TAGS)
+        elif self.discover_tags is not None:
+            drop(traits, _TAGS)
+        self._edit_wildcards(traits)
+        if self.regex:
+            put(part(traits, _REGEX), "regex", self.regex)
+        elif self.regex is not None:
+            drop(traits, _REGEX)
+        if entries(traits):
+            fill(traits, entries(traits))
+
+    def _edit_wildcards(self, traits: Element) -> None:
+        if self.include is None and self.exclude is None:
+            return
+        was_there = traits.find(_WILDCARDS) is not None
+        wildcards = part(traits, _WILDCARDS)
+        includes = None if self.include is None else " ".join(self.include) or "*"
+        put(wildcards, "includes", includes, "*")
+        part(wildcards, "excludes")  # The plugin needs the field, even when it is empty.
+        put(wildcards, "excludes", None if self.exclude is None else " ".join(self.exclude))
+        if not was_there and [field.text or "" for field in wildcards] == ["*", ""]:
+            traits.remove(wildcards)
+
+
+CheckoutOrUrl = Annotated[Checkout, BeforeValidator(by_url, json_schema_input_type=str | Checkout)]
+GitSourceOrUrl = Annotated[
+    GitSource, BeforeValidator(by_url, json_schema_input_type=str | GitSource)
+]
+
+
+def set_sources(data: Element, sources: Sequence[GitSource]) -> None:
+    """Make these the project's sources. A branch's builds hang on its source's id, so ids stay."""
+    paired = _pair(sources, entries(data))
+    taken = {item.findtext("source/id") for item in entries(data)} | {s.id for s in sources}
+    wanted = []
+    for index, source in enumerate(sources):
+        if index in paired:
+            element = paired[index]
+            source_id = element.findtext("source/id")
+        else:
+            element = etree.Element("jenkins.branch.BranchSource")
+            source_id = source.id or _new_id(source.url, taken)
+            taken.add(source_id)
+        source.edit(element, source_id)
+        wanted.append(element)
+    fill(data, wanted)
+
+
+def _pair(sources: Sequence[GitSource], live: list[Element]) -> dict[int, Element]:
+    """Which live source each declared one is: by id, by URL, and then as one whose URL moved."""
+    tests: tuple[Callable[[GitSource, Element], bool], ...] = (
+        lambda source, item: bool(source.id) and item.findtext("source/id") == source.id,
+        lambda source, item: item.findtext("source/remote") == source.url.strip(),
+        lambda source, item: True,
+    )
+    paired: dict[int, Element] = {}
+    for test in tests:
+        for index, source in enumerate(sources):
+            found = next((item for item in live if test(source, item)), None)
+            if index not in paired and found is not None:
+                paired[index] = found
+                live.remove(found)
+    return paired
+
+
+def _new_id(url: str, taken: set[str | None]) -> str:
+    """The same on every controller and in every plan."""
+    made = uuid.uuid5(uuid.NAMESPACE_URL, url.strip())
+    while str(made) in taken:
+        made = uuid.uuid5(made, "next")
+    return str(made)

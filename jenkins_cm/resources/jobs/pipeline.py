@@ -1,0 +1,143 @@
+"""A pipeline job, without XML."""
+
+from __future__ import annotations
+
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
+from jenkins_cm.resources.jobs.parts.git import CheckoutOrUrl
+from jenkins_cm.resources.jobs.parts.parameters import Parameter, set_parameters
+from jenkins_cm.resources.jobs.parts.retention import LogRotationOrFalse
+from jenkins_cm.resources.jobs.parts.triggers import Trigger, set_triggers
+from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.savable import unsavable
+from jenkins_cm.resources.values.shorthand import Filled
+
+_INLINE = "org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"
+_FROM_SCM = "org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition"
+_ONE_AT_A_TIME = "org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty"
+
+
+class Pipeline(ItemByAttributes):
+    """A pipeline job, referred to as `job:PATH`. Needs the Pipeline plugins, and `git` for Git.
+
+    Its script is one of `script`, `script_file` and `git`. Whatever is left out, at any depth,
+    keeps its live value; a list is complete, so `[]` clears it. Leave out what the Jenkinsfile
+    sets, or the two will take turns.
+    """
+
+    root_tag = "flow-definition"
+    example = """\
+- pipeline: payments/deploy
+  git: {url: "https://git.example.org/payments.git", branch: main, credentials_id: git}
+  script_path: ci/deploy.groovy
+  parameters:
+    - {name: TARGET, kind: choice, choices: [staging, production]}
+  triggers:
+    - cron: H 4 * * 1-5
+  log_rotation: {builds: 30}
+  concurrent: false
+"""
+
+    script: str | None = Field(None, description="The script itself.")
+    script_file: InputFile | None = Field(None, description="A local file that holds the script.")
+    sandbox: bool | None = Field(
+        None,
+        description="Whether `script` or `script_file` runs in the Groovy sandbox. At first true; "
+        "outside it, a script waits for an administrator's approval.",
+    )
+    git: CheckoutOrUrl | None = Field(
+        None, description="The repository that holds the script: a URL, or a mapping."
+    )
+    script_path: Filled | None = Field(
+        None, description="The script's path in `git`. At first `Jenkinsfile`."
+    )
+    parameters: list[Parameter] | None = Field(None, description="All its parameters, in order.")
+    triggers: list[Trigger] | None = Field(None, description="All its triggers.")
+    log_rotation: LogRotationOrFalse | None = Field(
+        None, description="Limits on old builds; `false` keeps them all."
+    )
+    concurrent: bool | None = Field(None, description="Whether builds may run at the same time.")
+    abort_previous: bool | None = Field(
+        None, description="With `concurrent: false`: a new build stops the one that is running."
+    )
+
+    @field_validator("parameters")
+    @classmethod
+    def _each_name_once(cls, parameters: list[Parameter] | None) -> list[Parameter] | None:
+        names = [parameter.name.strip() for parameter in parameters or ()]
+        if twice := sorted({name for name in names if names.count(name) > 1}):
+            raise ValueError(f"the parameter '{twice[0]}' is declared twice")
+        return parameters
+
+    @field_validator("triggers")
+    @classmethod
+    def _each_kind_once(cls, triggers: list[Trigger] | None) -> list[Trigger] | None:
+        if triggers and len({trigger.kind for trigger in triggers}) < len(triggers):
+            raise ValueError(
+                "a job has one trigger of each kind; give a schedule several lines, "
+                "or 'upstream' a list"
+            )
+        return triggers
+
+    @model_validator(mode="after")
+    def _is_consistent(self) -> Self:
+        inline = sum(given is not None for given in (self.script, self.script_file))
+        if inline + (self.git is not None) > 1:
+            raise ValueError("give only one of 'script', 'script_file' and 'git'")
+        if self.sandbox is not None and not inline:
+            raise ValueError("'sandbox' needs 'script' or 'script_file'")
+        if self.script_path and self.git is None:
+            raise ValueError("'script_path' is a path in 'git'; a local file is 'script_file'")
+        if self.abort_previous is not None and self.concurrent is not False:
+            raise ValueError("'abort_previous' needs 'concurrent: false'")
+        return self
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        for parameter in self.parameters or ():
+            if parameter.password:
+                turn.conceal(parameter.password)
+        drift = super().inspect(turn)
+        has_script = self.script is not None or self.script_file or self.git
+        if drift and drift.action == "create" and not has_script:
+            raise ResourceError("a new pipeline needs one of 'script', 'script_file' and 'git'")
+        return drift
+
+    def edit(self, files: Files, root: Element) -> None:
+        self._edit_definition(files, root)
+        properties = part(root, "properties")
+        if self.log_rotation is not None:
+            self.log_rotation.edit(root)
+        if self.concurrent is not None:
+            # Generators write this field, and on loading it overrides the property.
+            drop(root, "concurrentBuild")
+            if self.concurrent:
+                drop(properties, _ONE_AT_A_TIME)
+            else:
+                put(part(properties, _ONE_AT_A_TIME), "abortPrevious", self.abort_previous, False)
+        if self.parameters is not None:
+            set_parameters(properties, self.parameters)
+        if self.triggers is not None:
+            set_triggers(root, self.triggers)
+
+    def _edit_definition(self, files: Files, root: Element) -> None:
+        script = self.script if self.script_file is None else files.read_text(self.script_file)
+        if self.script_file and (fault := unsavable(script or "")):
+            line, reason = fault
+            raise ResourceError(f"{self.script_file}:{line}: the script {reason}")
+        if script is not None:
+            definition = part(root, "definition", _INLINE)
+            part(definition, "script")
+            put(definition, "script", script)
+            put(definition, "sandbox", self.sandbox, True)
+        elif self.git is not None:
+            definition = part(root, "definition", _FROM_SCM)
+            self.git.edit(definition)
+            put(definition, "scriptPath", self.script_path, "Jenkinsfile")

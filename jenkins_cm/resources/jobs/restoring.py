@@ -1,0 +1,102 @@
+"""Keeping an item's config before it is overwritten or deleted, and putting it back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from jenkins_cm import config_xml
+from jenkins_cm.config_xml.withholding import Recovery
+from jenkins_cm.controller import Controller
+from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.resources.folders import paths
+from jenkins_cm.resources.jobs.sealing import seal
+from jenkins_cm.resources.providers.xml.declaration import is_reset_by_creation, parse_stored
+from jenkins_cm.state.backups import Backup, Backups
+
+
+def back_up(
+    backups: Backups, path: str, xml: str, before: str, secrets: Sequence[str] = ()
+) -> None:
+    parse_stored(xml, path)
+    backups.save(path, xml, secrets, before)
+
+
+@dataclass(frozen=True, slots=True)
+class SecretSources:
+    """Where a restore looks for the plain secrets that a backup lacks, besides the live config."""
+
+    texts: Sequence[str]
+    digest: Callable[[str], str]
+    conceal: Callable[[str], None]
+
+
+def backups_of(backups: Backups, path: str) -> list[Backup]:
+    if found := backups.of(paths.tidy(path)):
+        return found
+    known = [backup.item for backup in backups.newest()]
+    hint = suggestion(path, known) or "; --list shows the jobs that have one"
+    raise JenkinsCmError(f"this state directory has no backup of '{path}' on this controller{hint}")
+
+
+def restore(
+    jenkins: Controller, backups: Backups, path: str, number: int, sources: SecretSources
+) -> Iterator[str]:
+    """Put a backup back, with the deleted folders around it and what was deleted inside it."""
+    found = backups_of(backups, path)
+    if number > len(found):
+        count = f"{len(found)} backup" + "s" * (len(found) > 1)
+        raise JenkinsCmError(f"'{path}' has {count}; --list numbers them")
+    chosen = found[number - 1]
+    for folder in reversed([*paths.ancestors(chosen.item)]):
+        if jenkins.rest.children(folder) is None:
+            if not (around := backups.of(folder)):
+                raise JenkinsCmError(f"the folder '{folder}' is gone and has no backup; create it")
+            yield _put_back(jenkins, backups, around[0], sources)
+    yield _put_back(jenkins, backups, chosen, sources)
+    if chosen.before == "delete":
+        for other in backups.newest():
+            went_along = (other.run, other.before) == (chosen.run, "delete")
+            inside = paths.within(paths.parent(other.item), chosen.item)
+            if went_along and inside and jenkins.rest.item_xml(other.item) is None:
+                yield _put_back(jenkins, backups, other, sources)
+
+
+def _put_back(jenkins: Controller, backups: Backups, backup: Backup, sources: SecretSources) -> str:
+    path, rest = backup.item, jenkins.rest
+    root = parse_stored(backup.xml, path)
+    current = rest.item_xml(path)
+    live = None if current is None else parse_stored(current, path)
+    recovery = Recovery(sources.texts, sources.digest)
+    recovery.put_back(root, backup.withheld, live)
+    for secret in recovery.found:
+        sources.conceal(secret)
+    if current is None or live is None:
+        rest.create_item(path, xml := config_xml.serialise(root))
+        if is_reset_by_creation(root):
+            rest.update_item(path, xml)
+    else:
+        if not config_xml.same_kind(root, live):
+            raise JenkinsCmError(
+                f"'{path}' is now a {config_xml.kind(live)}, and its backup a "
+                f"{config_xml.kind(root)}; rename or delete it first"
+            )
+        merged = config_xml.merge(root, live, ignore=recovery.incomplete)
+        back_up(backups, path, current, "restore", [*recovery.whole, *recovery.incomplete])
+        rest.update_item(path, config_xml.serialise(merged))
+    if (stored := rest.item_xml(path)) is None:
+        raise JenkinsCmError(f"the write was accepted, but '{path}' does not exist")
+    remarks: list[str] = []
+    if recovery.whole:
+        seal(jenkins, path, remarks.append)
+    losses = config_xml.losses(root, parse_stored(stored, path))
+    if classes := [str(loss) for loss in losses if loss.is_class]:
+        raise JenkinsCmError(f"'{path}' was restored only in part. {' '.join(classes)}")
+    done = f"{'Recreated' if current is None else 'Restored'} {path} as of {backup.taken}."
+    if recovery.unsure:
+        now = "it is left out" if live is None else "the live one is kept"
+        done += (
+            f" A backup holds no plain secret, and no variable has the one that it lacks, so {now};"
+            f" check {', '.join(recovery.unsure)}."
+        )
+    return " ".join([done, *(f"Note that {each}." for each in remarks)])

@@ -1,0 +1,1 @@
+"""Files, commands and facts, on the machine where jenkins-cm runs."""

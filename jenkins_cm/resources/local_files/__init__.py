@@ -1,1 +1,0 @@
-"""What `file` and `concat` are made of."""

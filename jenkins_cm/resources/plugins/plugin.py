@@ -1,0 +1,263 @@
+"""The `plugin` type."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from typing import Any, Self
+from urllib.parse import unquote
+
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm.change import UNKNOWN, Action, Change
+from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.letter_case import fold
+from jenkins_cm.local_paths import absolute
+from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.plugins.effects import UNKNOWN_PLUGINS, starting
+from jenkins_cm.resources.plugins.installed import Archive, InstalledPlugins, PluginChange
+from jenkins_cm.resources.plugins.installer import Installer
+from jenkins_cm.resources.plugins.release import Release
+from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
+from jenkins_cm.resources.plugins.versions import bare
+from jenkins_cm.resources.security import next_start
+from jenkins_cm.resources.turn import Export, Files, Turn
+
+_URL = re.compile(r"https?://", re.IGNORECASE)
+
+
+class Plugin(Resource):
+    """A plugin, with all that it depends on.
+
+    A new plugin starts at once where Jenkins allows that. An upgrade, a downgrade, disabling and
+    removal wait for a restart: one for all plugins, and only with `allow_restart` on the
+    controller. A plugin that another still needs is neither removed nor disabled.
+    """
+
+    concurrency = "alone"
+    example = """\
+- plugin: git
+- plugin: mailer
+  version: latest
+- plugin: in-house
+  source: plugins/in-house.hpi
+- plugin: cvs
+  ensure: absent
+"""
+
+    name: str = Field(description="The short name, as in plugins.jenkins.io/NAME.")
+    version: str | None = Field(
+        None, description="An exact version, or `latest`. Left out, any installed version will do."
+    )
+    source: InputFile | None = Field(
+        None,
+        description="An `.hpi` file to upload, or a URL for the controller to download."
+        " Default: the controller's update centre.",
+    )
+    checksum: str | None = Field(
+        None, description="The SHA-256 of `source`, in hex. Another archive is refused."
+    )
+    enable: bool | None = Field(None, description="False keeps it installed but not running.")
+
+    @field_validator("name")
+    @classmethod
+    def _short_name(cls, name: str) -> str:
+        if ":" in name:
+            raise ValueError("give the short name alone, and the version as 'version'")
+        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+            raise ValueError("expected a plugin's short name, such as workflow-job")
+        return name
+
+    @field_validator("version")
+    @classmethod
+    def _one_version(cls, version: str | None) -> str | None:
+        if version is not None and not re.fullmatch(r"[0-9A-Za-z][\w.+-]*", bare(version)):
+            raise ValueError("expected one exact version, or latest")
+        return version and bare(version)
+
+    @field_validator("checksum")
+    @classmethod
+    def _sha256(cls, checksum: str | None) -> str | None:
+        digits = checksum and checksum.strip().lower().removeprefix("sha256:")
+        if digits is not None and not re.fullmatch(r"[0-9a-f]{64}", digits):
+            raise ValueError("expected a SHA-256 as 64 hex digits, as sha256sum prints it")
+        return digits
+
+    @field_validator("source")
+    @classmethod
+    def _file_url(cls, source: str | None) -> str | None:
+        local = source and re.match(r"file://(?:localhost)?(/.*)", source, re.IGNORECASE)
+        return unquote(local[1]) if local else source
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.checksum and not self.source:
+            raise ValueError("'checksum' needs 'source'; the update centre gives its own")
+        if self.source and self.version == LATEST:
+            raise ValueError("'version: latest' asks the update centre, so leave 'source' out")
+        if self.source and "://" in self.source and not _URL.match(self.source):
+            raise ValueError("'source' is a file's path, a file:/// URL, or an http or https URL")
+        return self
+
+    @classmethod
+    def aggregate(cls, declared: Declared) -> str:
+        return "restart"
+
+    @classmethod
+    def plan_unknown(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift:
+        return likely if likely.action == "delete" else replace(likely, effects=UNKNOWN_PLUGINS)
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        source.jenkins.require_administer("exporting plugins")
+        installed = InstalledPlugins.answered(source.jenkins.bridge.call("plugins"))
+        for name, archive in sorted(installed.archives.items()):
+            if reason := installed.failure(name):
+                source.warn(f"the plugin {name} is left out, as it failed to load: {reason}")
+                continue
+            entry = {"plugin": name, "version": archive.release.version}
+            yield entry if archive.enabled else {**entry, "enable": False}
+
+    def check(self, files: Files) -> None:
+        self.requirement(files)
+
+    def requirement(
+        self, files: Files, declared: Declared | None = None, selected: bool = True
+    ) -> Requirement:
+        """`declared` is this plugin's entry, when `files` belongs to another's turn."""
+        if self.ensure == "absent":
+            return Requirement(self.name, absent=True, selected=selected)
+        source = None
+        if self.source and _URL.match(self.source):
+            source = Release(
+                self.name, self.version, sha256=self.checksum, url=self.source, opened=False
+            )
+        elif self.source:
+            path = absolute(declared.base, self.source) if declared else self.source
+            source = self._checked(Release.from_archive(files.read_bytes(path), self.source))
+        return Requirement(self.name, False, self.version, self.enable, source, selected)
+
+    def _checked(self, found: Release) -> Release:
+        for what, declared, actual in (
+            ("is the plugin", self.name, found.name),
+            ("holds version", self.version, found.version),
+            ("has the checksum", self.checksum, found.sha256),
+        ):
+            if declared not in (None, actual):
+                raise ResourceError(f"{self.source} {what} {actual}, not {declared}")
+        return found
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        installer, requirement = installer_of(turn), self.requirement(turn)
+        if self.name not in installer.now.archives:
+            # Jenkins' update centre ignores letter case and its plugin manager does not.
+            for other in (name for name in installer.now.archives if fold(name) == fold(self.name)):
+                raise ResourceError(f"letter case counts in a plugin's name; write '{other}'")
+        steps = installer.steps(requirement)
+        before = installer.first.archives.get(self.name)
+        planned = installer.now.after(steps)
+        if steps:
+            next_start.check_steps(turn, installer.now, steps)
+        else:
+            self._loaded(planned)
+        # From the run's start: an earlier plugin that needs this one may have brought it already.
+        changes = list(_own_changes(before, planned.archives.get(self.name), requirement))
+        changes += [_other_change(step) for step in steps if step.name != self.name]
+        if not changes and planned.to_load(self.name):
+            changes.append(Change("running", False, True))
+        if not changes:
+            return None
+        action: Action = "delete" if requirement.absent else "update" if before else "create"
+        unopened = [s.name for s in steps if s.installs and s.new and not s.new.release.opened]
+        if self.name in unopened and requirement.source and not requirement.source.sha256:
+            turn.warn("with no 'checksum', whatever the URL serves is trusted, and only once")
+        message = None
+        if unopened:
+            message = (
+                f"what {', '.join(unopened)} depends on, and whether it starts without a restart,"
+                " is known only once its archive is downloaded"
+            )
+        effects = starting(planned, planned.to_load(self.name)) | {f"archive:{self.name}": True}
+        return Drift(action, changes, requirement, message, effects=effects)
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        installer, requirement = installer_of(turn), drift.live
+        installer.converge(requirement, partial(next_start.check_steps, turn))
+        if left := installer.steps(requirement):
+            names = ", ".join(step.name for step in left)
+            raise ResourceError(
+                f"the write was accepted, but on reading back these differ: {names}"
+            )
+        self._loaded(installer.now)
+        return Outcome()
+
+    def _loaded(self, installed: InstalledPlugins) -> None:
+        if reason := installed.failure(self.name):
+            raise ResourceError(
+                f"it is installed, but Jenkins failed to load it: {reason.rstrip('.')}. Declare"
+                " another version, or mend the cause and restart Jenkins"
+            )
+
+
+def installer_of(turn: Turn) -> Installer:
+    def make() -> Installer:
+        entries = {one.name: one for one in turn.declared("plugin") if not turn.ruled_out(one)}
+        selected = {name for name, declared in entries.items() if turn.will_apply(declared)}
+
+        @cache
+        def requirement_for(name: str) -> Requirement:
+            if name not in entries:
+                return Requirement(name)
+            try:
+                if isinstance(plugin := turn.peek(entries[name]), Plugin):
+                    return plugin.requirement(turn, entries[name], name in selected)
+            except JenkinsCmError:
+                pass  # Its own turn says what is wrong with it.
+            absent = entries[name].absent
+            return Requirement(name, absent, selected=name in selected, late=not absent)
+
+        sourced = [name for name, declared in entries.items() if "source" in declared.values]
+        others = [name for name in entries if name not in sourced and not entries[name].absent]
+        return Installer(turn.jenkins, requirement_for, sourced, others)
+
+    return turn.shared(Installer, make)
+
+
+def plugins_at_next_start(turn: Turn) -> InstalledPlugins:
+    """What is on disk. In a plan: once the changes before this turn are made."""
+    installer = installer_of(turn)
+    installed = installer.now
+    for declared in turn.declared("plugin"):
+        if turn.planned(f"archive:{declared.name}"):
+            with suppress(ResourceError):
+                requirement = installer.requirement_for(declared.name)
+                installed = installed.after(installer.steps(requirement, installed))
+    return installed
+
+
+def _own_changes(
+    old: Archive | None, new: Archive | None, requirement: Requirement
+) -> Iterator[Change]:
+    was, will_be = ((one.release.version or UNKNOWN) if one else None for one in (old, new))
+    if was != will_be:
+        yield Change("version", was, will_be)
+    if new is None:
+        return
+    if old and requirement.source and new.release.sha256 not in (None, old.release.sha256):
+        yield Change("checksum", old.release.sha256, new.release.sha256)
+    if new.enabled != (old is None or old.enabled):
+        yield Change("enable", old.enabled if old else None, new.enabled)
+
+
+def _other_change(step: PluginChange) -> Change:
+    def state(archive: Archive | None) -> str | None:
+        if archive is None:
+            return None
+        return (archive.release.version or UNKNOWN) + ("" if archive.enabled else " (disabled)")
+
+    return Change(f"with/{step.name}", state(step.old), state(step.new))

@@ -1,0 +1,1 @@
+"""How a resource is compared and written. Each type uses one, and neither knows a type."""

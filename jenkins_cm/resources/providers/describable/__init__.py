@@ -1,0 +1,1 @@
+"""For settings, clouds, security and credentials by class: overlay, build, compare, set."""

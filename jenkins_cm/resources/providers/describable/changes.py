@@ -1,0 +1,77 @@
+"""The differences between two described values, by path and without their secrets."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from jenkins_cm.change import Change, Value
+from jenkins_cm.resources.providers.describable.overlay import label
+from jenkins_cm.secrets import is_digest, is_secret, name_at
+
+
+def blank(value: Any, empty_secret: str) -> bool:
+    """Jenkins makes no steady difference between null and an empty text, list or secret."""
+    return value in (None, "", [], {}, empty_secret)
+
+
+def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[Change]:
+    live, declared = (None if blank(one, empty_secret) else one for one in (live, declared))
+    # Many setters trim their text.
+    if live == declared or (isinstance(declared, str) and live == (declared.strip() or None)):
+        return
+    if not (_nested(live) or _nested(declared)):
+        change = Change(path, _shown(live), _shown(declared))
+        name = name_at(path.split("/"))
+        secret = any(is_digest(one) or is_secret(name, one) for one in (live, declared))
+        yield change.hidden() if secret else change
+        return
+    old, new = _children(live, declared), _children(declared, live)
+    if old.get("$class") != new.get("$class"):
+        yield Change(path, _kind(old), _kind(new))
+        # Nothing of the old object is left, so only what the new one holds is worth showing.
+        old = {}
+        new = {
+            name: value
+            for name, value in new.items()
+            if value is not False and not (name == "name" and path.endswith(f"/{value}"))
+        }
+    elif isinstance(live, list):
+        order = [[name for name in one if name in old and name in new] for one in (old, new)]
+        if order[0] != order[1]:
+            yield Change(path, list(old), list(new))
+    for name in {**new, **old}:
+        if name not in ("$class", "$symbol"):
+            yield from changes(f"{path}/{name}", old.get(name), new.get(name), empty_secret)
+
+
+def _nested(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, dict | list) or is_digest(item) for item in value)
+    return isinstance(value, dict)
+
+
+def _children(value: Any, other: Any) -> dict[str, Any]:
+    if not isinstance(value, list):
+        return value if isinstance(value, dict) else {}
+    others = other if isinstance(other, list) else []
+    # One item that takes the place of one other reads best as an edit.
+    swapped = len(value) == len(others) == 1 and label(value[0]) != label(others[0])
+    if swapped or _labels(value) is None or _labels(others) is None:
+        return {str(number): item for number, item in enumerate(value, 1)}
+    return dict(zip(_labels(value) or (), value, strict=True))
+
+
+def _labels(items: list[Any]) -> list[str] | None:
+    found = [name for item in items if (name := label(item))]
+    return found if len(set(found)) == len(items) else None
+
+
+def _kind(described: dict[str, Any]) -> str | None:
+    return described.get("$symbol") or described.get("$class")
+
+
+def _shown(value: Any) -> Value:
+    if isinstance(value, list):
+        return [str(item) for item in value]
+    return value if isinstance(value, str | int | None) else str(value)

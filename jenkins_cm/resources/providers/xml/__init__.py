@@ -1,0 +1,1 @@
+"""For jobs, views and nodes: receipt, rules, round trip, merge, read back."""

@@ -1,0 +1,80 @@
+"""Secrets that a login without Administer sees only as ciphertext.
+
+Jenkins keeps a ciphertext until the secret is posted anew. So while both the declared secret and
+the ciphertext are those of the receipt, the secret is the same.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from jenkins_cm import config_xml
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.comparison import path_of
+from jenkins_cm.config_xml.secrets import secret_text
+from jenkins_cm.resources.jobs.live_items import LiveItems
+from jenkins_cm.resources.providers.receipts import Receipt
+from jenkins_cm.resources.providers.xml.comparison import Pair
+from jenkins_cm.secrets import REDACTED
+
+_PLAIN = "plain"
+
+
+@dataclass(slots=True)
+class Secrets:
+    seen: dict[str, str] = field(default_factory=dict)
+    """For the next receipt."""
+    changes: list[Change] = field(default_factory=list)
+    unproven: list[str] = field(default_factory=list)
+    masked: bool = False
+    """The login sees asterisks, which look the same whatever the secret."""
+
+    @property
+    def warnings(self) -> list[str]:
+        if not self.unproven:
+            return []
+        how = "Job/Configure and " * self.masked + "the state of the run that wrote it"
+        return [
+            f"the secret at {', '.join(self.unproven)} cannot be compared, and is taken to be "
+            f"right; that needs Overall/Administer, or {how}"
+        ]
+
+
+def judge(pair: Pair, undecided: list[str], receipt: Receipt | None) -> Secrets:
+    """Settle the secrets that the rules could not, as far as an earlier receipt allows."""
+    secrets = observe(pair, undecided)
+    for path in undecided:
+        now, then = secrets.seen.get(path), receipt.secrets.get(path) if receipt else None
+        if now is None or then is None:
+            secrets.masked |= now is None
+            secrets.unproven.append(path)
+        elif then == f"{now.partition(' ')[0]} {_PLAIN}":
+            secrets.unproven.append(path)  # The older Jenkins encrypts at its first own save.
+        elif now != then:
+            secrets.changes.append(Change.secret(path))
+        elif receipt and path in receipt.unproven:
+            secrets.unproven.append(path)
+    return secrets
+
+
+def observe(pair: Pair, undecided: list[str]) -> Secrets:
+    turn, secrets = pair.config.turn, Secrets()
+    if pair.wanted is None or not (undecided or _may_turn_sealed(pair)):
+        return secrets
+    wanted, live = pair.merged()
+    for path in {*undecided, *map(path_of, config_xml.secret_elements(wanted))}:
+        stored = _text_at(live, path)
+        if stored != REDACTED:
+            ciphertext = turn.state.digest(stored) if path in undecided else _PLAIN
+            secrets.seen[path] = f"{turn.state.digest(_text_at(wanted, path))} {ciphertext}"
+    return secrets
+
+
+def _may_turn_sealed(pair: Pair) -> bool:
+    bridged = LiveItems.of(pair.config.turn).bridged
+    return not bridged and bool(config_xml.secret_elements(pair.config.tree))
+
+
+def _text_at(root: Element, path: str) -> str:
+    return "".join(secret_text(element) for element, _ in config_xml.select(root, [path]))

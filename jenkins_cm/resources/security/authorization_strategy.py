@@ -1,0 +1,160 @@
+"""The `authorization_strategy` type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated, Any, Self
+
+from lxml import etree
+from pydantic import Field, model_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import serialise
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.fields import Mark
+from jenkins_cm.resources.security import as_xml, exporting, grants, lockout, sign_on
+from jenkins_cm.resources.security.choice import Comparison, Progress, Read, SecurityChoice
+from jenkins_cm.resources.security.grants import PERMISSIONS, Grants, Permissions, Roles
+from jenkins_cm.resources.security.known import MATRIX, NO_REALM, PROJECT_MATRIX, ROLES, UNSECURED
+from jenkins_cm.resources.security.security_realm import SecurityRealm
+from jenkins_cm.resources.turn import Export, Turn
+
+
+class AuthorizationStrategy(SecurityChoice):
+    """Who may do what. Permissions have the names of the web UI, such as `Job/Build`.
+
+    The change is tried on the controller first, and is not kept unless the run's own login still
+    has Overall/Administer. `grants` is the whole matrix, and each kind of `roles` is whole too.
+    Their order does not matter.
+    """
+
+    slot = "authorization"
+    ways = (*SecurityChoice.ways, "grants", "roles")
+    example = """\
+- authorization_strategy: globalMatrix
+  grants:
+    users:
+      admin: [Overall/Administer]
+    groups:
+      authenticated: [Overall/Read, Job/Read, Job/Build]
+"""
+
+    name: str = Field(
+        description="`unsecured`, `loggedInUsersCanDoAnything`, `globalMatrix`, `projectMatrix`, "
+        "`roleBased`, or any class or symbol."
+    )
+    grants: Annotated[Grants, Mark.PLAIN] | None = Field(
+        None, description="For the two matrix strategies."
+    )
+    roles: Annotated[Roles, Mark.PLAIN] | None = Field(
+        None, description="For `roleBased`: each role by its name."
+    )
+
+    @model_validator(mode="after")
+    def _fitting_class(self) -> Self:
+        class_name = self.lookup(self.name).class_name
+        if self.grants is not None and class_name not in (MATRIX, PROJECT_MATRIX):
+            raise ValueError("'grants' is for globalMatrix and projectMatrix")
+        if self.roles is not None and class_name != ROLES:
+            raise ValueError("'roles' is for roleBased")
+        return self
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        # Opening up is the reverse of securing: with no realm, only "unsecured" lets anyone in.
+        if cls.lookup(declared.name).class_name == UNSECURED:
+            return [Link("before", "security_realm")]
+        return [Link("after", "user"), Link("needs", "security_realm")]
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        source.jenkins.require_administer("exporting the authorization strategy")
+        live = source.jenkins.bridge.ask(cls.reading())
+        facts = grants.facts_of(source.jenkins, live)
+        if facts and (attributes := grants.as_attributes(facts)):
+            return [{"authorization_strategy": cls.short_name(live), **attributes}]
+        return exporting.entries(source, "authorization_strategy", cls.short_name(live), live)
+
+    def live(self, turn: Turn, *also: Call) -> Read:
+        return super().live(turn, PERMISSIONS, *also)
+
+    def read(self, turn: Turn) -> Comparison:
+        if self.grants is None and self.roles is None:
+            return super().read(turn)
+        live, class_name = self.live(turn), self.lookup(self.name).class_name
+        permissions = Permissions(turn.jenkins.bridge.ask(PERMISSIONS))
+        if self.grants is not None:
+            root = self.grants.element(turn.jenkins, class_name, permissions)
+        else:
+            assert self.roles is not None
+            root = as_xml.live(live["xml"]) if live["class"] == ROLES else etree.Element(ROLES)
+            self.roles.element(root, permissions)
+        built: Read = {"class": class_name, "symbol": None, "xml": serialise(root)}
+        changes = self.class_change(live, built) + (self.structure(turn, live, built) or [])
+        wanted = {"$xml": built["xml"]}
+        if changes:
+            # Only Java can tell whether a role's pattern is one of its regular expressions.
+            built["plugins"] = turn.jenkins.bridge.ask(self._building(wanted))["plugins"]
+        return Comparison(changes, wanted, built, live_digest=live["digest"])
+
+    def structure(self, turn: Turn, live: Read, built: Read) -> list[Change] | None:
+        new = grants.facts_of(turn.jenkins, built)
+        if new is None:
+            return None
+        old = grants.facts_of(turn.jenkins, live) or {}
+        return [
+            Change("/".join(path), old.get(path), new.get(path))
+            for path in {**new, **old}
+            if old.get(path) != new.get(path)
+        ]
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        comparison, realm = self.read(turn), _coming_realm(turn)
+        on_trial = turn.shared(Progress, Progress).refused_alone is not None
+        if realm and not on_trial and (comparison.changes or not realm.in_force):
+            lockout.check_administer(turn, realm, comparison.outcome)
+        if facts := grants.facts_of(turn.jenkins, comparison.outcome):
+            for name in Permissions(turn.jenkins.bridge.ask(PERMISSIONS)).switched_off(facts):
+                turn.warn(
+                    f"{name} is switched off on this controller, so it grants nothing; switch it "
+                    "on with its system property, or the plugin extended-read-permission"
+                )
+        if comparison.changes:
+            if realm and realm.in_force:
+                sign_on.warn_unproven(turn, realm.class_name)
+            self.check_next_start(turn, comparison)
+        else:
+            self.warn_of_next_start(turn)
+        return self.drift(turn, comparison)
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        progress = turn.shared(Progress, Progress)
+        if progress.refused_alone is None:
+            self.switch(turn, authorization=live)
+            return
+        realm = progress.refused_alone
+        progress.unreachable = self.switch(turn, realm=realm, authorization=live)
+        progress.switched_together = realm
+
+    def advice(self, turn: Turn, reason: str) -> str:
+        connection = turn.jenkins.connection
+        if not connection.has_login:
+            return lockout.NEEDS_LOGIN
+        if turn.jenkins.require_administer("managing the authorization").realm == NO_REALM:
+            return "with no realm all are anonymous, so declare a security_realm too"
+        if reason == "login":
+            return "check that the realm is reachable, or log in with an API token"
+        return lockout.grant_to(connection.username)
+
+
+def _coming_realm(turn: Turn) -> lockout.Realm | None:
+    """None if it is not known whether the run changes the realm."""
+    declared = turn.declared("security_realm")
+    if not declared or turn.shared(Progress, Progress).realm_in_force:
+        live = turn.jenkins.require_administer("managing the authorization").realm
+        return lockout.Realm(live, in_force=True)
+    if not turn.will_apply(declared[0]):
+        return None
+    return lockout.Realm(SecurityRealm.lookup(declared[0].name).class_name, in_force=False)

@@ -1,0 +1,119 @@
+"""The `security_realm` type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+from pydantic import Field, model_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.security import active_directory, exporting, lockout, sign_on
+from jenkins_cm.resources.security.choice import Comparison, LockedOut, Progress, SecurityChoice
+from jenkins_cm.resources.security.known import ACTIVE_DIRECTORY, LOCAL_REALM, NO_REALM
+from jenkins_cm.resources.turn import Export, Turn
+
+
+class SecurityRealm(SecurityChoice):
+    """How people log in: any realm, by its arguments or as XML.
+
+    The change is tried on the controller first, and is not kept unless the run's own login still
+    works and has Overall/Administer. If that takes the declared `authorization_strategy`, the two
+    are switched together. Active Directory also takes five arguments by position: domain, site,
+    bind name, bind password, servers.
+    """
+
+    slot = "realm"
+    example = """\
+- security_realm: ldap
+  arguments:
+    configurations:
+      - server: ldaps://ldap.example.org
+        rootDN: dc=example,dc=org
+        managerDN: cn=jenkins,dc=example,dc=org
+        managerPasswordSecret: !env LDAP_PASSWORD
+"""
+
+    name: str = Field(
+        description="`local`, `ldap`, `activeDirectory`, `pam`, `saml`, `oic`, `github`, `none`, "
+        "or any class or symbol."
+    )
+
+    @model_validator(mode="after")
+    def _fitting_arguments(self) -> Self:
+        self.given_arguments()
+        return self
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return [Link("after", "user")]
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        source.jenkins.require_administer("exporting the security realm")
+        live = source.jenkins.bridge.ask(cls.reading())
+        return exporting.entries(source, "security_realm", cls.short_name(live), live)
+
+    def given_arguments(self) -> Any:
+        if self.lookup(self.name).class_name == ACTIVE_DIRECTORY:
+            return active_directory.by_name(self.arguments)
+        return self.arguments
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        drift = super().inspect(turn)
+        turn.shared(Progress, Progress).realm_in_force = drift is None
+        if drift is None:
+            self.warn_of_next_start(turn)
+            return None
+        realm = lockout.Realm(drift.live.outcome["class"], in_force=False)
+        sign_on.check_login(turn, drift.live.outcome)
+        sign_on.warn_unproven(turn, realm.class_name)
+        if realm.class_name == LOCAL_REALM:
+            lockout.check_account(turn)
+        if not turn.declared("authorization_strategy"):
+            strategy = turn.jenkins.bridge.ask(Call("read", target="authorization"))
+            lockout.check_administer(turn, realm, strategy)
+        self.check_next_start(turn, drift.live)
+        return drift
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        progress = turn.shared(Progress, Progress)
+        try:
+            progress.unreachable = self.switch(turn, realm=live)
+        except LockedOut as refusal:
+            if refusal.reason != "permission":
+                raise
+            progress.refused_alone = live
+            try:
+                for strategy in turn.waiting("authorization_strategy"):
+                    turn.bring_forward(strategy)
+            finally:
+                progress.refused_alone = None
+            if progress.switched_together is not live and self.read(turn).changes:
+                raise
+        progress.realm_in_force = True
+        if progress.unreachable:
+            turn.warn(
+                f"Jenkins cannot reach the directory ({progress.unreachable}); until it can, "
+                "API tokens work and no password does"
+            )
+
+    def advice(self, turn: Turn, reason: str) -> str:
+        connection, realm = turn.jenkins.connection, self.lookup(self.name).class_name
+        if realm == NO_REALM:
+            return "with no realm all are anonymous, so declare `authorization_strategy: unsecured`"
+        if reason != "login":
+            return (
+                f"{lockout.grant_to(connection.username)}, in an authorization_strategy that "
+                "this run applies and that requires nothing which the realm does not"
+            )
+        if realm == LOCAL_REALM:
+            return f"declare the user '{connection.username}' with a password, and with that login"
+        known = "this user and password" if connection.uses_password else "this user"
+        return (
+            "check that Jenkins can reach the directory, the bind account and search base, "
+            f"and that it knows {known}"
+        )

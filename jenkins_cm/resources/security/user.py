@@ -1,0 +1,352 @@
+"""The `user` type."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from jenkins_cm.change import HIDDEN, Change
+from jenkins_cm.controller import Call
+from jenkins_cm.controller.connection import API_TOKEN
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.letter_case import user_key
+from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.fields import Secret
+from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.security import ids, own_login
+from jenkins_cm.resources.security.known import LOCAL_REALM
+from jenkins_cm.resources.security.own_login import HASH_PREFIX
+from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.scalars import truth
+
+Record = dict[str, Any]
+"""An answer of the bridge's `user` verb."""
+
+_MAIL = "hudson.tasks.Mailer$UserProperty"
+_KEYS = "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl"
+_PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-\S+\s+\S")
+_RESERVED = ("anonymous", "system", "unknown")
+
+
+class User(Managed[Record]):
+    """An account. It can be made before the local realm is switched on, which then knows it.
+
+    A change that would end the run's own login is refused.
+    """
+
+    static_attributes = ("case_sensitive",)
+    example = """\
+- user: johndoe
+  full_name: John Doe
+  email: john@example.org
+  password: !env JOHN_PASSWORD
+  api_tokens:
+    deploy: !env JOHN_DEPLOY_TOKEN
+"""
+
+    name: str = Field(description="The id that the user logs in with.")
+    full_name: str | None = Field(None, description="The name that is shown.")
+    email: str | None = Field(None, description="Needs the mailer plugin.")
+    description: str | None = Field(None, description="The text on the user's page.")
+    password: Secret | None = Field(
+        None, description="Plain text, which is checked against the hash, or a `#jbcrypt:` hash."
+    )
+    public_keys: list[str] | str | None = Field(
+        None, description="All of the user's SSH keys, in any order. Needs the sshd plugin."
+    )
+    api_tokens: dict[str, Secret | None] | None = Field(
+        None,
+        description="Each token's name and value: `11` and 32 hex digits. Others stay.",
+    )
+    revoked_api_tokens: list[str] | None = Field(None, description="Names of tokens to remove.")
+    case_sensitive: bool = Field(
+        False,
+        description="Lets another entry have the same id in another letter case. The realm in force"
+        " must tell the two apart.",
+    )
+
+    @field_validator("name")
+    @classmethod
+    def _an_id(cls, name: str) -> str:
+        if name.lower() in _RESERVED:
+            raise ValueError(f"Jenkins reserves the id '{name}'")
+        if name != name.strip() or not name.isprintable() or ":" in name or name in ("", ".", ".."):
+            raise ValueError("a user's id may not hold a colon, or begin or end with a space")
+        return name
+
+    @field_validator("password")
+    @classmethod
+    def _a_password(cls, password: str | None) -> str | None:
+        if password is None:
+            return None
+        if password.startswith(HASH_PREFIX):
+            if not re.fullmatch(r"\$2a\$(0[4-9]|1[0-8])\$[./\w]{53}", password[len(HASH_PREFIX) :]):
+                raise ValueError(
+                    "Jenkins takes only bcrypt hashes that begin $2a$, with a cost up to 18; "
+                    "one that begins $2y$ or $2b$ works with that changed to $2a$"
+                )
+        elif not 0 < len(password.encode()) <= 72:
+            raise ValueError("a password has 1 to 72 bytes")
+        return password
+
+    @field_validator("public_keys")
+    @classmethod
+    def _keys(cls, keys: list[str] | str | None) -> list[str] | None:
+        if keys is None:
+            return None
+        # One line that the sshd plugin cannot read, even a comment, makes it refuse all the keys.
+        lines = [line for line in _key_lines(keys) if not line.startswith("#")]
+        if not all(map(_PUBLIC_KEY.match, lines)):
+            raise ValueError(
+                "each public key is a line as in a .pub file, such as 'ssh-ed25519 AAAA… comment', "
+                "with no options before it"
+            )
+        return lines
+
+    @field_validator("api_tokens")
+    @classmethod
+    def _tokens(cls, tokens: dict[str, str | None] | None) -> dict[str, str | None] | None:
+        for name, value in (tokens or {}).items():
+            if value is not None and not API_TOKEN.fullmatch(value):
+                raise ValueError(
+                    f"the token '{name}' must be 11 and 32 lower-case hex digits; "
+                    "make one with: echo 11$(openssl rand -hex 16)"
+                )
+        return tokens
+
+    @model_validator(mode="after")
+    def _kept_or_revoked(self) -> Self:
+        if both := set(self.api_tokens or ()) & set(self.revoked_api_tokens or ()):
+            raise ValueError(f"the token '{min(both)}' is both declared and revoked")
+        return self
+
+    @classmethod
+    def identity(cls, name: str, declared: Declared) -> str:
+        own = declared.type_name == "user" and declared.name == name
+        exact = own and truth(declared.text("case_sensitive") or "")
+        # No id holds a colon, so this cannot be taken for another's.
+        return f":{name}" if exact else user_key(name)
+
+    @classmethod
+    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+        source.jenkins.require_administer("exporting users")
+        bridge = source.jenkins.bridge
+        ids = sorted(one["name"] for one in bridge.call("list", kind="users"))
+        calls = [Call("user", id=one, properties=[_MAIL, _KEYS]) for one in ids]
+        for user in (answer.value() for answer in bridge.batch(calls)):
+            # The rest are commit authors, and people whom a directory once let in.
+            if not user or not (user["password_digest"] or user["token_names"]):
+                continue
+            name = user["id"]
+            entry = {"user": name, **_profile(user)}
+            if entry["full_name"] == name:
+                del entry["full_name"]
+            if not all(map(_PUBLIC_KEY.match, entry["public_keys"] or ())):
+                source.warn(f"the public_keys of user:{name} are left out: a line is not a key")
+                del entry["public_keys"]
+            if user["password_digest"]:
+                entry["password"] = source.secret("user", name, "password")
+            entry["api_tokens"] = {
+                token: source.secret("user", name, "token", token)
+                for token in dict.fromkeys(user["token_names"])
+            }
+            yield {key: value for key, value in entry.items() if value not in (None, "", [], {})}
+
+    @property
+    def _wanted_tokens(self) -> dict[str, str | None]:
+        """None stands for a token that is to be revoked."""
+        given = {name: value for name, value in (self.api_tokens or {}).items() if value}
+        return dict.fromkeys(self.revoked_api_tokens or ()) | given
+
+    @property
+    def _plain_password(self) -> str | None:
+        return None if (self.password or "").startswith(HASH_PREFIX) else self.password
+
+    def _reading(self, turn: Turn, *, by_receipt: bool) -> Call:
+        # Each check of a password costs the controller 90 ms, which a receipt may spare it.
+        spared = by_receipt and turn.receipts.get(self._receipt_key) is not None
+        return Call(
+            "user",
+            id=self.name,
+            key=turn.state.key.hex(),
+            properties=[_MAIL, _KEYS],
+            passwords=[self._plain_password] if self._plain_password and not spared else None,
+            tokens=[value for value in self._wanted_tokens.values() if value],
+        )
+
+    @property
+    def _receipt_key(self) -> str:
+        return f"user:{self.name if self.case_sensitive else user_key(self.name)}"
+
+    def _receipt(self, turn: Turn, user: Record) -> str:
+        # Salted by the hash, which only the controller has: the state alone lets no one guess.
+        return turn.state.digest(f"{user['password_digest']}{self._plain_password}")
+
+    def read(self, turn: Turn) -> Record | None:
+        turn.shared(User, lambda: _read_ahead(turn))
+        turn.jenkins.require_administer("managing users")
+        if self.case_sensitive and ids.same(turn.jenkins, self.name, self.name.swapcase()):
+            raise ResourceError(
+                "the realm in force ignores letter case in this id; remove `case_sensitive`, or "
+                "switch the realm in an earlier run"
+            )
+        if self.ensure == "present" and self.email:
+            turn.jenkins.require_plugin("mailer", "a user's email")
+        if self.ensure == "present" and self.public_keys:
+            turn.jenkins.require_plugin("sshd", "a user's public_keys")
+        user: Record | None = turn.jenkins.bridge.ask(self._reading(turn, by_receipt=True))
+        if user and self._plain_password and not user["passwords"]:
+            if turn.receipts.get(self._receipt_key) == self._receipt(turn, user):
+                return user | {"passwords": [True]}
+            return self.reread(turn)
+        return self._noted(turn, user)
+
+    def reread(self, turn: Turn) -> Record | None:
+        return self._noted(turn, turn.jenkins.bridge.ask(self._reading(turn, by_receipt=False)))
+
+    def _noted(self, turn: Turn, user: Record | None) -> Record | None:
+        fits = user is not None and user["passwords"] == [True]
+        turn.receipts.put(self._receipt_key, self._receipt(turn, user) if user and fits else None)
+        return user
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        drift = super().inspect(turn)
+        if drift and drift.action == "delete":
+            own_login.check_removal(turn.jenkins, self.name)
+        elif drift:
+            password, tokens = self._secrets_in(drift.changes)
+            own_login.check_change(turn.jenkins, self.name, password, tokens)
+            # Under another realm an account needs none.
+            local = turn.jenkins.require_administer("managing users").realm == LOCAL_REALM
+            if drift.action == "create" and local and not password:
+                turn.warn("it is made without a password, so it cannot log in")
+        return drift
+
+    def would_admit(self, turn: Turn, secret: str) -> bool:
+        """Whether the local realm takes this password or token, once the user is as declared."""
+        if self.ensure == "absent":
+            return False
+        tokens = self._wanted_tokens
+        if secret == self._plain_password or (self.password and secret in tokens.values()):
+            return True
+        new_hash = None if self._plain_password else self.password
+        live = turn.jenkins.bridge.call(
+            "user", id=self.name, passwords=[secret], tokens=[secret], hash=new_hash
+        )
+        if live is None:
+            return new_hash is not None  # Only an account can check a hash.
+        if not (self.password or live["password_digest"]):
+            return False
+        if secret in tokens.values() or set(live["tokens"][0]) - tokens.keys():
+            return True
+        return not self._plain_password and bool(live["passwords"][0])
+
+    def compare(self, turn: Turn, live: Record | None) -> Sequence[Change]:
+        declared = {
+            # Jenkins shows the id in place of an empty name.
+            "full_name": self.full_name if (self.full_name or "").strip() else None,
+            "email": None if self.email is None else self.email.strip(),
+            "description": self.description,
+            "public_keys": None if self.public_keys is None else _key_lines(self.public_keys),
+        }
+        if self.full_name is not None and declared["full_name"] is None:
+            declared["full_name"] = live["id"] if live else self.name
+        shown = differences(declared, _profile(live) if live else None)
+        return [*(one for one in shown if one.old or one.new), *self._secret_changes(turn, live)]
+
+    def _secret_changes(self, turn: Turn, live: Record | None) -> Iterator[Change]:
+        stored = live["password_digest"] if live else None
+        if self._plain_password:
+            fits = live is not None and live["passwords"] == [True]
+        else:
+            fits = stored == turn.jenkins.bridge.digest(self.password or "", turn.state.key)
+        if self.password and not fits:
+            yield Change.secret("password", was_set=stored is not None)
+        holders = iter(live["tokens"] if live else ())
+        for name, value in self._wanted_tokens.items():
+            count = live["token_names"].count(name) if live else 0
+            if value is None and count:
+                yield Change(f"api_tokens/{name}", HIDDEN, None)
+            elif value and not (name in next(holders, ()) and count == 1):
+                yield Change.secret(f"api_tokens/{name}", was_set=count > 0)
+
+    def _secrets_in(self, changes: Sequence[Change]) -> tuple[str | None, dict[str, str | None]]:
+        paths = {change.path for change in changes}
+        tokens = self._wanted_tokens.items()
+        return (
+            self.password if "password" in paths else None,
+            {name: value for name, value in tokens if f"api_tokens/{name}" in paths},
+        )
+
+    def create(self, turn: Turn) -> None:
+        self.update(turn, {}, self.compare(turn, None))
+
+    def update(self, turn: Turn, live: Record, changes: Sequence[Change]) -> None:
+        new = {change.path: change.new for change in changes}
+        password, tokens = self._secrets_in(changes)
+        properties = []
+        if "email" in new:
+            properties.append({"$class": _MAIL, "emailAddress": new["email"]})
+        if "public_keys" in new:
+            keys = "\n".join(_key_lines(self.public_keys or ""))
+            properties.append({"$class": _KEYS, "authorizedKeys": keys})
+        turn.jenkins.bridge.call(
+            "set_user",
+            id=self.name,
+            full_name=new.get("full_name"),
+            description=new.get("description"),
+            password=password if self._plain_password else None,
+            password_hash=None if self._plain_password else password,
+            properties=properties,
+            tokens=tokens,
+        )
+
+    def losses(self, turn: Turn, live: Record) -> Sequence[Loss]:
+        now = turn.jenkins.bridge.call("user", id=self.name, properties=[_KEYS], personal=True)
+        if now is None:
+            return ()
+        keys = _profile(now)["public_keys"] or ()
+        return [
+            *_numbered("API tokens", now["token_names"]),
+            *_numbered("SSH keys", (" ".join(key.split()[2:]) or key.split()[0] for key in keys)),
+            *_numbered("personal credentials", now["credential_ids"]),
+            *_numbered("personal views", now["view_names"]),
+        ]
+
+    def stored(self, turn: Turn, live: Record) -> dict[str, Any]:
+        return _profile(live)
+
+    def delete(self, turn: Turn, live: Record) -> None:
+        turn.jenkins.bridge.call("delete_user", id=self.name)
+
+
+def _numbered(kind: str, names: Iterable[str]) -> Iterator[Loss]:
+    """Names need not differ."""
+    for name, count in Counter(names).items():
+        yield from (Loss(kind, f"{name} ({n + 1})" if n else name) for n in range(count))
+
+
+def _read_ahead(turn: Turn) -> None:
+    waiting = (turn.peek(declared) for declared in turn.waiting("user"))
+    calls = [one._reading(turn, by_receipt=True) for one in waiting if isinstance(one, User)]
+    turn.jenkins.bridge.expect(*calls)
+
+
+def _profile(user: Record) -> dict[str, Any]:
+    mail, keys = (user["properties"].get(name) or {} for name in (_MAIL, _KEYS))
+    return {
+        "full_name": user["full_name"],
+        "email": mail.get("emailAddress"),
+        "description": user["description"],
+        "public_keys": _key_lines(keys.get("authorizedKeys") or "") or None,
+    }
+
+
+def _key_lines(keys: list[str] | str) -> list[str]:
+    text = keys if isinstance(keys, str) else "\n".join(keys)
+    return sorted({line.strip() for line in text.splitlines()} - {""})

@@ -1,1 +1,0 @@
-"""What the `setting` type is made of."""

@@ -1,0 +1,1 @@
+"""The controller's own configuration, and scripts that run on it."""

@@ -1,0 +1,190 @@
+"""One controller for the length of a run: its settings, its connection and what is kept of it."""
+
+from __future__ import annotations
+
+import os
+import threading
+from collections.abc import Callable, Hashable
+from contextlib import ExitStack
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+from urllib.parse import quote
+
+from jenkins_cm.config_xml.withholding import Withholder
+from jenkins_cm.controller import Connection, Controller
+from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
+from jenkins_cm.local_paths import absolute
+from jenkins_cm.manifest.checking import checked
+from jenkins_cm.manifest.document import DEFAULT_CONTROLLER, Document
+from jenkins_cm.manifest.resolver import Resolver
+from jenkins_cm.manifest.scope import Scope
+from jenkins_cm.manifest.settings import ControllerBlock
+from jenkins_cm.redaction import Kind, Redactor
+from jenkins_cm.run.options import Options
+from jenkins_cm.state import Receipts, StateDirectory
+from jenkins_cm.state.backups import Backups
+
+if TYPE_CHECKING:
+    from jenkins_cm.sandbox import Sandbox
+
+T = TypeVar("T")
+
+_DEFAULTS = {"url": "JENKINS_URL", "username": "JENKINS_USER_ID", "token": "JENKINS_API_TOKEN"}
+_FILES = ("ca_file", "client_cert", "client_key")
+_TUNING = ("verify", "timeout", "startup_timeout", "wait")
+
+
+class Once:
+    """Values that are each made once, by whichever thread asks first."""
+
+    def __init__(self) -> None:
+        self._values: dict[Hashable, Any] = {}
+        self._locks: dict[Hashable, threading.RLock] = {}
+
+    def get(self, key: Hashable, make: Callable[[], T]) -> T:
+        if key not in self._values:
+            with self._locks.setdefault(key, threading.RLock()):
+                if key not in self._values:
+                    self._values[key] = make()
+        return cast(T, self._values[key])
+
+    def made(self, key: Hashable) -> Any:
+        return self._values.get(key)
+
+
+class ControllerContext:
+    """Nothing is resolved, started or contacted until a resource needs it."""
+
+    def __init__(
+        self,
+        name: str,
+        document: Document,
+        options: Options,
+        state: StateDirectory,
+        scope: Scope,
+        redactor: Redactor,
+    ) -> None:
+        self.name, self.state, self.redactor = name, state, redactor
+        self.shared = Once()
+        self._document, self._options, self._scope = document, options, scope
+        self._block = document.controllers[name]
+        self._own = Once()
+        self._open = ExitStack()
+        redactor.add(os.environ.get(_DEFAULTS["token"], ""))
+
+    @property
+    def jenkins(self) -> Controller:
+        return self._own.get("jenkins", self._connect)
+
+    @property
+    def receipts(self) -> Receipts:
+        return self._own.get("receipts", lambda: Receipts(self.state, self.key))
+
+    @property
+    def backups(self) -> Backups:
+        def make() -> Backups:
+            known = partial(self.redactor.spans, least=Kind.WORD)
+            return Backups(self.state, self.key, Withholder(known, self.state.digest))
+
+        return self._own.get("backups", make)
+
+    @property
+    def key(self) -> str:
+        """What tells this controller from others in the state directory."""
+        return self._own.get("key", self._key)
+
+    @property
+    def url(self) -> str | None:
+        if self._options.sandbox:
+            return self._own.get("sandbox", self._sandbox).url
+        return self._own.get("url", lambda: self._setting("url") or None)
+
+    @property
+    def allow_restart(self) -> bool:
+        return bool(self._setting("allow_restart"))
+
+    def environment(self, *, login: bool) -> dict[str, str]:
+        if not login:
+            return {"JENKINS_URL": self.url} if self.url else {}
+        now = self.jenkins.connection
+        values = (self.url, now.username, now.token)
+        return {
+            name: value for name, value in zip(_DEFAULTS.values(), values, strict=True) if value
+        }
+
+    def forget(self) -> None:
+        """Something may have changed anything on the controller."""
+        self.shared = Once()
+        if jenkins := self._own.made("jenkins"):
+            jenkins.forget()
+
+    def close(self) -> None:
+        if receipts := self._own.made("receipts"):
+            receipts.save()
+        if backups := self._own.made("backups"):
+            backups.withhold_again()
+        self._open.close()
+
+    def _key(self) -> str:
+        if self._options.sandbox:
+            return f"sandbox:{self.name}"
+        try:
+            url = self._setting("url", Scope(self._document.variables))
+        except JenkinsCmError:
+            url = None
+        return (url or "").rstrip("/") or f"name:{self.name}"
+
+    def _sandbox(self) -> Sandbox:
+        from jenkins_cm.sandbox import Sandbox
+
+        home = "sandbox" if self.name == DEFAULT_CONTROLLER else f"sandbox-{quote(self.name, '')}"
+        return self._open.enter_context(Sandbox(self.state.root / home))
+
+    def _foreign_to_sandbox(self, username: str) -> bool:
+        """A real controller's login would only be locked out there: no directory answers."""
+        entries = [each.data for each in self._document.entries if isinstance(each.data, dict)]
+        secured = any("authorization_strategy" in e or e.get("user") == username for e in entries)
+        return not secured and not self._own.get("sandbox", self._sandbox).heeds_login(username)
+
+    def _setting(self, key: str, scope: Scope | None = None) -> Any:
+        data = self._block.data
+        if data.get(key) is None:
+            # Several controllers at one default address would undo each other's work.
+            usable = key in _DEFAULTS and (key != "url" or len(self._document.controllers) == 1)
+            return os.environ.get(_DEFAULTS[key]) if usable else None
+        resolver = Resolver(scope or self._scope, self.redactor, self.name)
+        value = resolver.resolve(data[key], secret=key in _DEFAULTS)
+        if key == "token":
+            resolver.conceal(value)
+        subject = f"controller {self.name}"
+        block = checked(ControllerBlock, {key: value}, data, self._block.location, subject=subject)
+        return getattr(block, key)
+
+    def _login(self, key: str) -> str | None:
+        try:
+            return (self._setting(key) or "").strip("\r\n") or None
+        except InputError:
+            if self._options.sandbox:
+                return None  # A manifest for a real controller can be tried without its token.
+            raise
+
+    def _connect(self) -> Controller:
+        if not self.url:
+            alone = len(self._document.controllers) == 1
+            raise ControllerUnusable(
+                "No controller is named; set controller.url or JENKINS_URL, or try --sandbox."
+                if alone
+                else f"The controller '{self.name}' has no url; give it one, or try --sandbox."
+            )
+        settings = {key: value for key in _TUNING if (value := self._setting(key)) is not None}
+        for key in () if self._options.sandbox else _FILES:
+            if path := self._setting(key):
+                settings[key] = absolute(self._block.base, path)
+        pool = max(16, self._options.parallel or 0)
+        login = self._login("username"), self._login("token")
+        if self._options.sandbox and self._foreign_to_sandbox(login[0] or ""):
+            login = None, None
+        connection = Connection(self.url, *login, pool_size=pool, **settings)
+        if self._options.admit:
+            connection = self._options.admit(self.name, connection)
+        return self._open.enter_context(Controller(connection))

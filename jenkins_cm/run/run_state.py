@@ -1,0 +1,137 @@
+"""The running account of one run: what each step came to, and what that means for the next."""
+
+from __future__ import annotations
+
+import enum
+import threading
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jenkins_cm.manifest.inputs import names_secret
+from jenkins_cm.manifest.steps import Step
+from jenkins_cm.report.result import ResourceResult
+from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.turn import Part
+from jenkins_cm.run.effects import Effects
+from jenkins_cm.run.fleet import Fleet
+from jenkins_cm.run.load import Manifest
+from jenkins_cm.state import OwedRefreshes
+from jenkins_cm.state.owed import Promise, Target
+
+
+class Pending(enum.IntFlag):
+    """In a plan: the kinds of change that a step comes after, and that have not been made."""
+
+    NOTHING = 0
+    ANYTHING = 1
+    FILE = 2
+    COMMAND = 4
+
+
+@dataclass(slots=True)
+class Shared:
+    """One thing that steps of several controllers manage. The first to arrive does the work."""
+
+    steps: list[Step]
+    lock: threading.Lock = field(default_factory=threading.Lock)
+    leader: Step | None = None
+    wanted: tuple[Resource, list[bytes | None]] | None = None
+
+
+class RunState:
+    def __init__(self, manifest: Manifest, fleet: Fleet, *, planning: bool) -> None:
+        self.manifest, self.fleet, self.planning = manifest, fleet, planning
+        self.graph = graph = manifest.graph
+        self.place = {node: place for place, node in enumerate(graph.order)}
+        self.results: dict[Step, ResourceResult] = {}
+        self.followers: set[Step] = set()
+        self.parts: dict[Step, Part] = {}
+        self.secret: set[Step] = set()
+        self.blocked: dict[int, str] = {}
+        """For a node whose dependents must be skipped: the resource that failed."""
+        self.pending: dict[int, Pending] = {}
+        self.pending_on: dict[str, Pending] = defaultdict(lambda: Pending.NOTHING)
+        """For each controller: all that is pending so far, whether or not an edge says so."""
+        self.effects = Effects()
+        self.take_early: Callable[[Step], None]
+        """Gives a step its turn ahead of the walk. The run sets it."""
+        self._owed = OwedRefreshes(fleet.state, manifest.catalog.document.path)
+        self._would_owe: set[Step] = set()
+        self._families: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
+        things: dict[tuple[str, ...], list[Step]] = defaultdict(list)
+        for step in graph.steps:
+            self._families[None if step.path else step.target, step.family].append(step)
+            if not step.kind.labelled and not step.ruled_out:
+                things[step.thing].append(step)
+        self._shared = {thing: Shared(steps) for thing, steps in things.items() if len(steps) > 1}
+        self._steps = {id(step.declared): step for step in graph.steps}
+        self._lock = threading.Lock()
+        fleet.delegates.update(step.target for step in graph.steps)
+        fleet.facts.empty_loops = manifest.catalog.empty_loops
+        if manifest.filtered:
+            fleet.disk.secret.update(self._secret_files_left_out())
+
+    def _secret_files_left_out(self) -> Iterator[Path]:
+        """They have no turn in which to be found secret, and a selected resource may read them."""
+        for step in self.graph.steps:
+            if step.path and step not in self.manifest.chosen:
+                sources = (step, *self.graph.parts.get(step, ()))
+                if any(names_secret(each, self.manifest.catalog) for each in sources):
+                    yield step.path
+
+    def reach(self, step: Step) -> Collection[str]:
+        """The controllers that may feel what it does."""
+        return self.fleet.controllers if step.relations.run_once else {step.controller, step.target}
+
+    def leave_pending(self, step: Step, kinds: Pending) -> None:
+        with self._lock:
+            for controller in self.reach(step):
+                self.pending_on[controller] |= kinds
+
+    def shared_by(self, step: Step) -> Shared | None:
+        return self._shared.get(step.thing) if self._shared and not step.kind.labelled else None
+
+    def family(self, controller: str, family: str) -> list[Step]:
+        return self._families.get((controller, family)) or self._families.get((None, family), [])
+
+    def gap(self, controller: str | None, families: Collection[str]) -> str | None:
+        """The first sign that some resources of these families were not read."""
+        gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps)
+        return next((gap.reason for gap in gaps if gap.may_hide(controller, families)), None)
+
+    def step_of(self, declared: Declared) -> Step | None:
+        return self._steps.get(id(declared))
+
+    def owed_before(self, step: Step) -> bool:
+        """Whether the state directory holds a refresh for it."""
+        return step.kind.refreshable and self._target(step) in self._owed
+
+    def refresh_due(self, step: Step) -> bool:
+        return step in self._would_owe or self.owed_before(step)
+
+    def would_notify(self, source: Step) -> None:
+        self._would_owe.update(self._listeners(source))
+
+    @contextmanager
+    def notifying(self, source: Step) -> Iterator[Promise]:
+        """Around a write: its subscribers are owed a refresh before it is sent."""
+        with self._owed.promise(map(self._target, self._listeners(source))) as promise:
+            yield promise
+
+    def settle(self, step: Step) -> None:
+        self._owed.settle(self._target(step))
+
+    def _listeners(self, source: Step) -> set[Step]:
+        shared = self.shared_by(source)
+        sources = shared.steps if shared else [source]
+        return {target for each in sources for target in self.graph.notifies.get(each, ())}
+
+    def _target(self, step: Step) -> Target:
+        # Which controller is first for `run_once` depends on --limit.
+        names = self.fleet.controllers if step.relations.run_once else [step.controller]
+        controller = next(iter(names))
+        return f"{controller} {self.fleet.controllers[controller].key}", step.ref
