@@ -124,6 +124,6 @@ def diff(declared: Path | str, live: Path | str, *, ignore: Sequence[str] = ()) 
 
 def doctor(manifest: Path | str | None = None, **options: Any) -> dict[str, list[Finding]]:
     """For each controller: what this login can do there, and what to fix."""
-    from jenkins_cm.run.doctor import examine
+    from jenkins_cm.diagnosis import examine
 
     return examine(manifest, Options(**options))

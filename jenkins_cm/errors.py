@@ -91,6 +91,21 @@ class Stale(ResourceError):
     """
 
 
+class NeedsCompanion(ResourceError):
+    """A write was refused alone, and may work as one with the change to a later resource.
+
+    The run gives that one its turn first, if nothing else stands between them, and tries again.
+    """
+
+    def __init__(self, message: str, family: str) -> None:
+        super().__init__(message)
+        self.family = family
+
+
+class IncompleteDeclaration(ResourceError):
+    """Some entries may not have been read, so nothing may be removed for being undeclared."""
+
+
 class ControllerError(JenkinsCmError):
     """A request to the controller failed."""
 

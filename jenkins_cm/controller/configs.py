@@ -21,8 +21,6 @@ class Reading:
     target: str
     xml: str = field(repr=False)
     digest: str
-    key: str | None = field(default=None, repr=False)
-    """The key of the call that read it, if it had its own."""
 
 
 def replace_config(
@@ -64,7 +62,6 @@ def update_xml(jenkins: Controller, read: Reading, xml: str, **more: object) -> 
             "update_xml",
             target=read.target,
             xml=xml,
-            key=read.key,
             secrets_from=read.target,
             if_unchanged=[{"target": read.target, "digest": read.digest}],
             **more,

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.controller import routes
 from jenkins_cm.controller.bridge import Bridge
+from jenkins_cm.controller.bridge.answers import ANY_TARGET
 from jenkins_cm.controller.connection import Connection
 from jenkins_cm.controller.protocol import Garbled
 from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound, Refused
@@ -54,15 +55,20 @@ class Overview:
     restart_may_stop: bool = False
     """It restarts by exiting, and nothing is known to start it again."""
     casc: Casc | None = None
+    names_restricted: bool = False
+    """A naming strategy has a say in what a new item may be called."""
 
 
 @dataclass(frozen=True, slots=True)
 class Obstacle:
-    """Why the script console cannot be used, and what to do about it."""
+    """What is in the way, and what to do about it."""
 
     cause: str
     advice: str
     by_proxy: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.cause}; {self.advice}"
 
 
 class Controller:
@@ -71,10 +77,11 @@ class Controller:
     Once it is found unusable it stays so: make a new one to try again.
     """
 
-    def __init__(self, connection: Connection) -> None:
+    def __init__(self, connection: Connection, digest_key: bytes | None = None) -> None:
+        """With the same `digest_key`, a secret reads the same in another run."""
         self.connection = connection
         self.rest = Rest(lambda: self.client, self.forget)
-        self.bridge = Bridge(lambda: self.client, self._forget_overview)
+        self.bridge = Bridge(lambda: self.client, self._forget_overview, digest_key)
         self._client: Client | None = None
         self._opening = threading.Lock()
         self._reading = threading.RLock()
@@ -126,7 +133,7 @@ class Controller:
                         self.bridge.call("reload", target=target)
             raise
         finally:
-            self.bridge.forget(target)
+            self.bridge.forget(target or ANY_TARGET)
 
     @property
     def version(self) -> str:
@@ -196,10 +203,7 @@ class Controller:
         """`why` is what needs it, such as "managing users"."""
         if overview := self.overview():
             return overview
-        obstacle = self.obstacle
-        raise ResourceError(
-            f"{why} needs the script console, and {obstacle.cause}; {obstacle.advice}"
-        )
+        raise ResourceError(f"{why} needs the script console, and {self.obstacle}")
 
     def require_plugin(self, name: str, why: str) -> None:
         """Passes if the plugin runs, and also if this login cannot tell."""
@@ -252,6 +256,7 @@ def _overview(hello: Any) -> Overview:
             security_needs=dict(hello.get("security_plugins", {})),
             restart_may_stop=bool(lifecycle.get("exits") and not lifecycle["supervisor"]),
             casc=Casc(**hello["casc"]) if hello.get("casc") else None,
+            names_restricted=hello.get("names_restricted", False),
             plugins=_plugins(hello["plugins"], "name"),
         )
     except (AttributeError, KeyError, TypeError, ValueError):

@@ -12,7 +12,8 @@ from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, Stale
 from jenkins_cm.secrets import scrub
 
 READING_VERBS = frozenset(
-    "hello read items list round_trip build describe get user plugins update_center".split()  # noqa: SIM905
+    """hello read items list check_name round_trip build describe get user plugins
+    update_center""".split()  # noqa: SIM905
 )
 _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
 MOST_NAMES_SHOWN = 60

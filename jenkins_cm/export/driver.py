@@ -15,7 +15,8 @@ from jenkins_cm.export.selection import Selection
 from jenkins_cm.export.text import ExportedEntry, manifest_text, reference, template_text
 from jenkins_cm.export.withholding import Withholding
 from jenkins_cm.redaction import Redactor
-from jenkins_cm.resources import Export, Resource
+from jenkins_cm.resources import Export
+from jenkins_cm.resources.base import overrides
 from jenkins_cm.resources.registry import family_of, resource_type, type_names
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import secrets_in
@@ -84,6 +85,7 @@ class _Exporting(Export):
         self.files: dict[str, str] = {}
         self._selection = selection
         self._result = result
+        self._place: str | None = None
         self._family = ""
         self._variables = Variables()
         self._paths = Paths([MANIFEST, TEMPLATE])
@@ -95,8 +97,11 @@ class _Exporting(Export):
             self.files, known, self._variables, jenkins.bridge.digest(""), self.warn
         )
 
-    def wanted(self, path: str) -> bool:
-        return self._selection.wanted(self._family, path)
+    def wanted(self, path: str, *, itself: bool = False) -> bool:
+        return self._selection.wanted(self._family, path, itself)
+
+    def includes(self, family: str) -> bool:
+        return self._selection.covers(family)
 
     def secret(self, *hint: str) -> Variable:
         return self._variables.new(hint)
@@ -117,7 +122,7 @@ class _Exporting(Export):
         sections: dict[str, list[ExportedEntry]] = {}
         denied = []
         for name in filter(_exports, type_names()):
-            self._family = family_of(name)
+            self._place, self._family = resource_type(name).place, family_of(name)
             if not self._selection.covers(self._family):
                 continue
             try:
@@ -141,12 +146,12 @@ class _Exporting(Export):
 
     def _is_selected(self, entry: ExportedEntry) -> bool:
         name = str(next(iter(entry.values())))
-        place = entry.get("store", "") if self._family == "credentials" else name
+        place = name if self._place in (None, "name") else entry.get(str(self._place), "")
         return self._selection.admits(self._family, name, place)
 
 
 def _exports(type_name: str) -> bool:
-    """Whether a type has an `export` of its own, and not one that a built-in type has answered."""
+    """Whether a type lists what is live, and not just what another of its family has listed."""
     kind = resource_type(type_name)
-    owner = next(base for base in kind.__mro__ if "export" in vars(base))
-    return owner is not Resource and (owner is kind or family_of(type_name) == type_name)
+    hooks = [hook for hook in ("list_live", "export") if overrides(kind, hook)]
+    return any(hook in vars(kind) or family_of(type_name) == type_name for hook in hooks)

@@ -5,11 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import partial
 
-from jenkins_cm.resources.registry import family_of, name_key, type_names
-
-IN_FOLDERS = ("job", "credentials", "view")
-"""The types whose resources have a place among the folders."""
+from jenkins_cm.letter_case import fold
+from jenkins_cm.resources.registry import family_of, name_key, resource_type, type_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +27,9 @@ class Selector:
         return cls(text, None, text.strip("/"))
 
     def covers(self, family: str) -> bool:
-        return family == self.family if self.family else family in IN_FOLDERS
+        if self.family:
+            return family == self.family
+        return family in type_names() and resource_type(family).place is not None
 
     def fits(self, path: str) -> bool:
         if self.pattern is None:
@@ -37,9 +38,8 @@ class Selector:
         if not path or below < 0:
             return False
         pattern = self.pattern + "/*" * below
-        wanted, parts = (
-            name_key(self.family or "job", each).split("/") for each in (pattern, path)
-        )
+        key = partial(name_key, self.family) if self.family else fold
+        wanted, parts = (key(each).split("/") for each in (pattern, path))
         return all(map(fnmatchcase, parts, wanted))
 
 
@@ -53,9 +53,11 @@ class Selection:
     def covers(self, family: str) -> bool:
         return not self._selectors or any(one.covers(family) for one in self._selectors)
 
-    def wanted(self, family: str, path: str) -> bool:
+    def wanted(self, family: str, path: str, itself: bool) -> bool:
+        """A resource's name, such as a credential's id, may say nothing of its folder."""
         return not self._selectors or any(
-            one.covers(family) and (one.fits(path) or _by_name(one)) for one in self._selectors
+            one.covers(family) and (one.fits(path) or (one.family and not itself))
+            for one in self._selectors
         )
 
     def admits(self, family: str, name: str, place: str) -> bool:
@@ -71,11 +73,6 @@ class Selection:
     @property
     def unmatched(self) -> Sequence[Selector]:
         return [one for one in self._selectors if one not in self._matched]
-
-
-def _by_name(selector: Selector) -> bool:
-    """Credentials are named by their id, which says nothing of the folder that holds them."""
-    return selector.family not in (None, "job")
 
 
 def _words(text: str) -> list[str]:

@@ -119,7 +119,4 @@ def _dump(entry: ExportedEntry) -> list[str]:
 
 
 def _title(type_name: str) -> str:
-    several = ("plugin", "user", "setting", "node", "view")
-    titles = {"job": "Jobs and folders", "num_executors": "Executors of the built-in node"}
-    words = type_name.replace("_", " ").capitalize()
-    return titles.get(type_name, words + "s" * (type_name in several))
+    return resource_type(type_name).heading or type_name.replace("_", " ").capitalize()

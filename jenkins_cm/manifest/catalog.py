@@ -17,7 +17,7 @@ from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import ANY_FACT, FactValue, Scope
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor
-from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of
 from jenkins_cm.scalars import leaves
@@ -80,7 +80,7 @@ def build_catalog(
     catalog = Catalog(document, disk, redactor, selected, Scope(document.variables, unsettled))
     collector = _Collector(catalog, found)
     # A change to a local file owes refreshes even on the controllers that --limit leaves out.
-    shares_files = any(entry.type_name in ("file", "concat") for entry in entries)
+    shares_files = any(overrides(entry.kind, "local_path") for entry in entries)
     others = [name for name in document.controllers if name not in selected]
     for number, entry in enumerate(entries):
         collector.add(number, entry, [*selected, *others] if shares_files else selected)

@@ -104,7 +104,7 @@ class _Reader:
             self._redactor.add(rest)
         self._document.files.append(path)
         if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
-            self._disk.gaps.append(Gap(f"{shown(path)} {sign}"))
+            self._disk.gaps.append(Gap(f"{shown(path)} {sign}", file=shown(path)))
         if data is None and including:
             return
         data = self._data[path] = _manifest_data(data, Location(shown(path), 1))

@@ -15,7 +15,7 @@ from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.registry import BUILT_IN, resource_type, type_names
+from jenkins_cm.resources.registry import BUILT_IN, IMPLICIT, resource_type, type_names
 from jenkins_cm.scalars import leaves, truth
 
 
@@ -34,7 +34,7 @@ def read_entry(written: Written) -> Entry:
     if not isinstance(data, Mapping) or not data:
         raise InputError.at(where, "an entry is a mapping that starts with its type: `- job: NAME`")
     keys = [key for key in data if not is_bare(key)]
-    named = [key for key in keys if key in BUILT_IN and key != "restart"]
+    named = [key for key in keys if key in BUILT_IN and key not in IMPLICIT]
     named = named or [key for key in keys if key in type_names()]
     if not named:
         first, known = next(iter(data)), type_names()

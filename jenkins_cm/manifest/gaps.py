@@ -25,6 +25,8 @@ class Gap:
     """The families whose resources may be missing; empty for any."""
     controller: str | None = None
     """The controller that they would be on; None for any."""
+    file: str | None = None
+    """The manifest file that looks cut off, as its entries' locations name it."""
 
     def may_hide(self, controller: str | None, families: Collection[str]) -> bool:
         """With no controller, the question is about local files, which all of them share."""

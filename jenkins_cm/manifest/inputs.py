@@ -24,8 +24,7 @@ OTHER_CONTROLLERS = "controllers"
 
 def fact_receivers(step: Step, selected: Sequence[str]) -> Sequence[str]:
     relations = step.relations
-    loads_variables = step.declared.type_name == "include_vars"
-    if relations.delegate_to and (relations.delegate_facts or loads_variables):
+    if relations.delegate_to and (relations.delegate_facts or step.loads_variables):
         return [relations.delegate_to]
     return selected if relations.run_once else [step.controller]
 
@@ -45,11 +44,8 @@ def facts_read(step: Step, catalog: Catalog) -> set[str]:
 
 def files_read(step: Step, catalog: Catalog) -> Iterator[Path]:
     declared = step.declared
-    named = [
-        (declared.base, declared.values.get(key)) for key in marked(step.kind, Mark.INPUT_FILE)
-    ]
-    if declared.type_name == "include_vars":
-        named.append((declared.base, declared.name))
+    values = {**declared.values, "name": declared.name}
+    named = [(declared.base, values.get(key)) for key in marked(step.kind, Mark.INPUT_FILE)]
     if step.resource is None or step.when is not None:
         tagged = [value for value in _reach(step, catalog)[1] if value.tag == "file"]
         named += [(v.base, Deferred("join", v.argument, v.location, v.base)) for v in tagged]

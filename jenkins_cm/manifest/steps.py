@@ -10,6 +10,7 @@ from typing import Any
 from jenkins_cm.errors import Location
 from jenkins_cm.manifest.checking import attribute_names, checked, refuse_unsavable, text_attributes
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
@@ -59,6 +60,16 @@ class Step:
         if self.path is not None:
             return (str(self.path),)
         return (self.controller if self.kind.labelled else self.target, self.family, self.identity)
+
+    @property
+    def runs_command(self) -> bool:
+        """It may do anything to this machine's files."""
+        return self.kind.invalidates_cache and not self.kind.needs_controller
+
+    @property
+    def loads_variables(self) -> bool:
+        """Its name is a file of variables."""
+        return self.kind.sets(self.declared) == ANY_FACT
 
     def at(self, *path: Any) -> Location:
         return locate(self.written, path, self.declared.location)

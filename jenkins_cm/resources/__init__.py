@@ -1,12 +1,12 @@
 """The resource types, one to a file, and what another package needs to add its own.
 
 `base`, `fields`, `declared` and `turn` are what a type is written against, and `registry` finds
-one by name. The folders hold what types are made of.
+one by name. `providers`, `folders` and `values` serve many types. Each other package is a subject.
 """
 
 from jenkins_cm.change import Change
 from jenkins_cm.errors import NotReady, ResourceError
-from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource
+from jenkins_cm.resources.base import Drift, Managed, Outcome, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Data, Duration, InputFile, Secret, Sensitive
 from jenkins_cm.resources.losses import Loss
@@ -30,5 +30,6 @@ __all__ = [
     "ResourceError",
     "Secret",
     "Sensitive",
+    "Snapshot",
     "Turn",
 ]

@@ -3,15 +3,25 @@
 A type declares its attributes as pydantic fields, reads live state and writes it. It never prints,
 orders, or asks whether this is a plan: a plan calls `inspect`, and an apply goes on to `correct`.
 The class docstring and the fields' descriptions are the type's reference page.
+
+The engine knows no type by name. Besides those two, it asks each for five things:
+
+| hook | gives |
+|---|---|
+| `prefetch` | the reads that its turn will make, to be sent together with those of its family |
+| `preflight` | refusals, the same in a plan and an apply |
+| `list_live` | all that is live |
+| `snapshot` | the live state that a write would destroy |
+| `entry` | one live resource as a manifest entry |
 """
 
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -20,6 +30,9 @@ from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, Turn
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Call
 
 Live = TypeVar("Live")
 
@@ -61,6 +74,17 @@ class Outcome:
     message: str | None = None
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Snapshot:
+    """Live state as JSON data. It must not depend on the login or the state directory."""
+
+    own: Any
+    inside: Sequence[Any] = ()
+    """That of each resource that a delete takes along."""
+    stable: bool = True
+    """False if writes to other resources change `own`, as a job's rename changes a view."""
+
+
 class Attributes(BaseModel):
     """A group of checked attributes. Nested groups derive from this too."""
 
@@ -90,10 +114,16 @@ class Resource(Attributes):
     """For the reference: what the login needs."""
     example: ClassVar[str] = ""
     """For the reference: entries of `resources`, as YAML."""
+    heading: ClassVar[str] = ""
+    """For an export: what its entries stand under. Default: the type's name."""
+    place: ClassVar[str | None] = None
+    """The attribute that holds its path among the folders, if it lives there."""
     concurrency: ClassVar[Literal["parallel", "ordered", "alone"]] = "parallel"
     """`ordered` keeps the manifest's order unless `--parallel` is given; `alone` always does."""
     invalidates_cache: ClassVar[bool] = False
     """A correction may change anything, so whatever was read before it is read again."""
+    interdependent: ClassVar[bool] = False
+    """`prefetch` also runs for those of its family that a filter omits, or whose turn is over."""
     refreshable: ClassVar[bool] = False
     """It acts on `Turn.refresh_due`, and a refresh is owed to it until it succeeds."""
     pure: ClassVar[bool] = False
@@ -152,8 +182,33 @@ class Resource(Attributes):
         return likely
 
     @classmethod
+    def casc_keys(cls, declared: Declared) -> Sequence[str]:
+        """The keys by which Configuration as Code sets the same, such as `jenkins.nodes`."""
+        return ()
+
+    @classmethod
+    def sets_up_login(cls, name: Any, username: str) -> bool:
+        """Whether an entry of this name is meant to make a new controller know that login."""
+        return False
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, Any]]:
+        """The name of each live resource of its family, with whatever `entry` needs of it."""
+        return ()
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
+        """With its type key first; None if it needs no entry. The caller takes the secrets out."""
+        raise NotImplementedError
+
+    @classmethod
     def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        """The live resources of this type as manifest entries, each with its type key first."""
+        """The live resources of this type as manifest entries."""
+        return filter(None, (cls.entry(source, *each) for each in cls.list_live(source)))
+
+    @classmethod
+    def undeclared(cls, turn: Turn, *, limit: int | None, force: bool) -> Sequence[Resource]:
+        """For pruning: the resources that delete what is no longer declared, in order."""
         return ()
 
     def check(self, files: Files) -> None:
@@ -171,9 +226,20 @@ class Resource(Attributes):
         """For a part: the content that it hands to its whole."""
         return None
 
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        """Yield the bridge calls that `inspect` will make, a round at a time.
+
+        After a yield their answers cost no request. This runs ahead of the resource's turn, so it
+        is only a guess: its warnings and errors are dropped, and no result may depend on it.
+        """
+        return iter(())
+
     @abstractmethod
     def inspect(self, turn: Turn) -> Drift | None:
         """Read and compare, changing nothing. None means that there is nothing to do."""
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        """Raise if this drift cannot or must not be corrected."""
 
     def losses(self, turn: Turn, live: Any) -> Sequence[Loss]:
         """What deleting it would take along, read afresh. Asked only when a delete is due.
@@ -182,11 +248,8 @@ class Resource(Attributes):
         """
         return ()
 
-    def stored(self, turn: Turn, live: Any) -> Any:
-        """The configuration that deleting it would destroy, as JSON data.
-
-        A saved plan seals this, so it must not depend on the login or the state directory.
-        """
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot | None:
+        """What an update or delete would destroy, read afresh. A saved plan seals it."""
         return None
 
     def outcome(self, drift: Drift) -> Any:
@@ -254,22 +317,27 @@ class Managed(Resource, Generic[Live]):
             if self.confirm(turn, drift):
                 raise
         else:
-            self.check_written(turn, drift)
+            if left := self.confirm(turn, drift):
+                raise self.still_drifted(left)
         return Outcome()
 
-    def check_written(self, turn: Turn, written: Drift) -> None:
-        """After a write that Jenkins accepted: raise unless it had its effect."""
-        if left := self.confirm(turn, written):
-            paths = ", ".join(change.path for change in left.changes[:5])
-            how = {"create": "it does not exist", "delete": "it still exists"}
-            raise ResourceError(
-                "the write was accepted, but on reading back "
-                + how.get(left.action, f"these still differ: {paths}")
-            )
+    @staticmethod
+    def still_drifted(left: Drift) -> ResourceError:
+        paths = ", ".join(change.path for change in left.changes[:5])
+        how = {"create": "it does not exist", "delete": "it still exists"}
+        return ResourceError(
+            "the write was accepted, but on reading back "
+            + how.get(left.action, f"these still differ: {paths}")
+        )
 
     def confirm(self, turn: Turn, written: Drift) -> Drift | None:
         """Read back after a write, and give the drift that is left."""
         return self.drift(turn, self.reread(turn))
+
+
+def overrides(kind: type[Resource], hook: str) -> bool:
+    """Whether a type has its own version of a method."""
+    return next(base for base in kind.__mro__ if hook in vars(base)) not in (Resource, Managed)
 
 
 def differences(declared: Mapping[str, Any], live: Mapping[str, Any] | None) -> list[Change]:

@@ -33,6 +33,7 @@ BUILT_IN = {
     "build": "jobs.build:Build",
     "credentials": "credentials.credentials:Credentials",
     "node": "agents.node:Node",
+    "cloud": "agents.cloud:Cloud",
     "view": "jobs.view:View",
     "groovy": "system.groovy:Groovy",
     "exec": "local.exec:Exec",
@@ -42,6 +43,11 @@ BUILT_IN = {
     "fact": "local.fact:Fact",
     "include_vars": "local.fact:IncludeVars",
 }
+
+IMPLICIT = ("restart",)
+"""The engine adds these by itself, and no manifest names them."""
+PRUNED = ("job",)
+"""What `prune: true` covers."""
 
 
 @cache
@@ -54,7 +60,7 @@ def _added() -> dict[str, str]:
 
 def type_names() -> list[str]:
     """The names that a manifest may use, including those that other packages add."""
-    return [name for name in BUILT_IN if name != "restart"] + sorted(_added())
+    return [name for name in BUILT_IN if name not in IMPLICIT] + sorted(_added())
 
 
 @cache
@@ -75,9 +81,19 @@ def family_of(name: str) -> str:
     return resource_type(name).family or name
 
 
+def _is_type(name: str) -> bool:
+    return name in BUILT_IN or name in _added()
+
+
+def is_local(ref: str) -> bool:
+    """Whether it acts on this machine, and not on a controller."""
+    family = ref.partition(":")[0]
+    return _is_type(family) and not resource_type(family).needs_controller
+
+
 def name_key(family: str, name: str) -> str:
     """A name or pattern, without letter case wherever Jenkins ignores it for that family."""
-    if (family in BUILT_IN or family in _added()) and resource_type(family).needs_controller:
+    if _is_type(family) and not is_local(family):
         with suppress(ValueError):
             bare = Declared(family, name, {}, Path(), Location(family))
             return resource_type(family).identity(name, bare)

@@ -61,6 +61,34 @@ class Part:
     """What its `contribute` gave."""
 
 
+class Local(ABC):
+    """The side of a run that is on this machine: its files, facts and commands."""
+
+    @abstractmethod
+    def inputs(self) -> Collection[Path]:
+        """The local files and folders that the run reads, or writes its reports to."""
+
+    @abstractmethod
+    def manifest_files(self) -> Collection[Path]:
+        """The manifest, and the files that it includes."""
+
+    @abstractmethod
+    def holds(self, condition: Any, /, **names: Any) -> bool:
+        """Whether a Jinja condition, or each of a list, is true. `names` are added variables."""
+
+    @abstractmethod
+    def publish(self, name: str, value: Any) -> None:
+        """Set a fact, for the controllers that the resource's delegation chooses."""
+
+    @abstractmethod
+    def load_vars(self, path: str) -> None:
+        """Set the variables of a YAML file, for the controllers that the delegation chooses."""
+
+    @abstractmethod
+    def environment(self, *, login: bool) -> dict[str, str]:
+        """What a local command is told of the controller: its URL and, if asked, its login."""
+
+
 class Turn(Files):
     """One resource's turn on one controller. It does not tell a plan from an apply."""
 
@@ -73,18 +101,12 @@ class Turn(Files):
 
     @property
     @abstractmethod
-    def secret(self) -> bool:
-        """A secret went into one of the resource's values, or into one of its parts."""
+    def local(self) -> Local: ...
 
     @property
     @abstractmethod
     def allow_restart(self) -> bool:
         """The controller block's `allow_restart`."""
-
-    @property
-    @abstractmethod
-    def controller_key(self) -> str:
-        """What tells this controller from others in the state directory."""
 
     @property
     @abstractmethod
@@ -109,50 +131,26 @@ class Turn(Files):
         """
 
     @abstractmethod
-    def declared(self, family: str) -> Sequence[Declared]:
-        """Every resource of a family on this controller, including those that a filter omits."""
+    def declared(self, family: str, *, ruled_out: bool = True) -> Sequence[Declared]:
+        """Every entry of a family on this controller, including those that a filter omits.
 
-    @abstractmethod
-    def waiting(self, family: str) -> Sequence[Declared]:
-        """The selected resources of a family whose turn is not over: what is worth reading now."""
+        `ruled_out`: also those whose `when` was found false before the run.
+        """
 
     @abstractmethod
     def will_apply(self, declared: Declared) -> bool:
-        """Whether this run corrects that resource: selected, not `noop`, with no open `when`."""
+        """Whether this run corrects that entry: selected, not `noop`, with no open `when`."""
 
     @abstractmethod
-    def peek(self, declared: Declared) -> Resource | None:
-        """Another resource ahead of its turn; None if its values depend on the run."""
-
-    @abstractmethod
-    def bring_forward(self, declared: Declared) -> None:
-        """Give a later resource its turn now, for two changes that only work as one write.
-
-        Nothing happens if it is not selected, or waits for anything that this one does not.
-        """
-
     def gap(self, *families: str) -> str | None:
         """Why `declared` may lack some of these families. What is undeclared must then stay."""
-        return None
 
-    def inputs(self) -> Collection[Path]:
-        """The local files and folders that the run reads, or writes its reports to."""
-        return ()
-
-    def manifest_files(self) -> Collection[Path]:
-        """The manifest, and the files that it includes."""
-        return ()
-
-    def ruled_out(self, declared: Declared) -> bool:
-        """Whether that resource's `when` was found false before the run."""
-        return False
-
+    @abstractmethod
     def planned(self, thing: str) -> bool | None:
         """Whether an earlier change that has not been made would bring this or take it away.
 
         None if there is no such change, as in any apply. See `Drift.effects`.
         """
-        return None
 
     @abstractmethod
     def parts(self) -> Sequence[Part]:
@@ -170,34 +168,22 @@ class Turn(Files):
         """Keep a text out of all output. `Secret` attributes need no call."""
 
     @abstractmethod
-    def is_secret(self, attribute: str) -> bool:
-        """Whether a secret went into this attribute."""
-
-    @abstractmethod
-    def holds(self, condition: Any, /, **names: Any) -> bool:
-        """Whether a Jinja condition, or each of a list, is true. `names` are added variables."""
-
-    @abstractmethod
-    def publish(self, name: str, value: Any) -> None:
-        """Set a fact, for the controllers that the resource's delegation chooses."""
-
-    @abstractmethod
-    def load_vars(self, path: str) -> None:
-        """Set the variables of a YAML file, for the controllers that the delegation chooses."""
-
-    @abstractmethod
-    def environment(self, *, login: bool) -> dict[str, str]:
-        """What a local command is told of the controller: its URL and, if asked, its login."""
+    def is_secret(self, attribute: str | None = None) -> bool:
+        """Whether a secret went into this attribute; with none, into any, or into a part."""
 
 
 class Export(ABC):
-    """What `Resource.export` reads from and writes to."""
+    """What `Resource.list_live` and `entry` read from and write to."""
 
     jenkins: Controller
 
     @abstractmethod
-    def wanted(self, path: str) -> bool:
-        """Whether `--only` lets through the item at this path, or what lives in it."""
+    def wanted(self, path: str, *, itself: bool = False) -> bool:
+        """Whether `--only` may let through what lives in this folder, or what has this name."""
+
+    def includes(self, family: str) -> bool:
+        """Whether `--only` lets through any of another family."""
+        return True
 
     @abstractmethod
     def secret(self, *hint: str) -> Any:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 import threading
 from collections.abc import Callable, Hashable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from urllib.parse import quote
@@ -16,6 +17,7 @@ from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.document import DEFAULT_CONTROLLER, Document
+from jenkins_cm.manifest.entries import read_entry
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
@@ -142,9 +144,11 @@ class ControllerContext:
 
     def _foreign_to_sandbox(self, username: str) -> bool:
         """A real controller's login would only be locked out there: no directory answers."""
-        entries = [each.data for each in self._document.entries if isinstance(each.data, dict)]
-        secured = any("authorization_strategy" in e or e.get("user") == username for e in entries)
-        return not secured and not self._own.get("sandbox", self._sandbox).heeds_login(username)
+        for written in self._document.entries:
+            with suppress(InputError):
+                if (entry := read_entry(written)).kind.sets_up_login(entry.name, username):
+                    return False
+        return not self._own.get("sandbox", self._sandbox).heeds_login(username)
 
     def _setting(self, key: str, scope: Scope | None = None) -> Any:
         data = self._block.data
@@ -187,4 +191,6 @@ class ControllerContext:
         connection = Connection(self.url, *login, pool_size=pool, **settings)
         if self._options.admit:
             connection = self._options.admit(self.name, connection)
-        return self._open.enter_context(Controller(connection))
+        # Receipts hold digests from one run to the next. The state's own key never leaves.
+        digest_key = hashlib.sha256(self.state.digest("job digests").encode()).digest()
+        return self._open.enter_context(Controller(connection, digest_key))

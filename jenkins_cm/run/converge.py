@@ -15,6 +15,7 @@ from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
+from jenkins_cm.run.prefetch import Prefetcher
 from jenkins_cm.run.pruning import prune
 from jenkins_cm.run.redact import redact
 from jenkins_cm.run.run_state import Pending, RunState
@@ -59,7 +60,15 @@ class _Scheduler:
         self._manifest, self._options = run.manifest, run.fleet.options
         self._stopped = False
         self._taken: set[int] = set()
-        run.take_early = lambda step: self.visit(step.index)
+        self._prefetcher = Prefetcher(run)
+
+    def prefetch(self, step: Step) -> None:
+        self._prefetcher.before(step)
+
+    def take_early(self, first: Step, family: str) -> None:
+        for step in self._run.family(first.target, family):
+            if self._run.graph.directly_follows(step, first):
+                self.visit(step.index)
 
     def visit(self, node: int) -> None:
         if node in self._taken:
@@ -90,7 +99,7 @@ class _Scheduler:
         else:
             if self._options.progress:
                 self._options.progress(len(run.results), len(run.graph.steps), step.ref)
-            runner = StepRunner(step, run, behind, self._review)
+            runner = StepRunner(step, run, behind, self._review, self)
             runner.take()
             run.results[step] = runner.result
             if runner.blocks:
@@ -117,7 +126,7 @@ class _Scheduler:
             self._result.errors.append("The run was stopped before its end; run again to finish.")
         elif self._options.prune or catalog.document.prune.enable:
             with ThreadPoolExecutor() as pool:
-                prune_on = partial(prune, run, self._result, self._review)
+                prune_on = partial(prune, run, self._result, self._review, self)
                 outcomes = pool.map(prune_on, catalog.selected)
                 pruned = dict(zip(catalog.selected, outcomes, strict=True))
         by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}

@@ -110,7 +110,7 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
         if step.resource is None or id(step.resource) not in seen:
             seen.add(id(step.resource))
             problems += _check(step, catalog, node in behind_command)
-        if step.kind.invalidates_cache and not step.kind.needs_controller:
+        if step.runs_command:
             behind_command.add(node)
     disk.unknown = set()
     return problems
@@ -141,4 +141,4 @@ def _check(step: Step, catalog: Catalog, behind_command: bool) -> list[Problem]:
 
 
 def _runs_commands(catalog: Catalog) -> bool:
-    return any(step.family == "exec" for step in catalog.steps)
+    return any(step.runs_command for step in catalog.steps)

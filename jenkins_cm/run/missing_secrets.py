@@ -78,7 +78,7 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
         ):
             # An export also puts a variable in place of a whole text that has a secret in it.
             exported = place.path[0] in free_form and _origin(step, place) is not None
-            if (secret or exported) and not any(f" {key}" in each for each in turn.warnings):
+            if secret or exported:
                 turn.warn(
                     f"it is written without {place}, which has no value{_source(step, place)}"
                 )

@@ -20,7 +20,7 @@ def hide_secret_changes(changes: Sequence[Change], step: Step, turn: StepTurn) -
     """Hide each change that a secret went into, or that is one by its name."""
     plain = marked(step.kind, Mark.PLAIN)
     changes = [each.hidden() if _named_secret(each, plain) else each for each in changes]
-    if not turn.secret or not changes:
+    if not turn.is_secret() or not changes:
         return changes
     attributes, loose = attribute_names(step.kind), marked(step.kind, Mark.SENSITIVE)
     whole = turn.secret_attributes - loose

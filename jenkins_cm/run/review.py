@@ -6,11 +6,12 @@ import hashlib
 import json
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, replace
+from dataclasses import astuple, dataclass
 from typing import Any
 
 from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.manifest.steps import Step
+from jenkins_cm.resources.base import Snapshot
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import Loss, by_kind
 from jenkins_cm.run.step_runner import Intent
@@ -32,7 +33,7 @@ class Write:
     losses: Sequence[Loss]
     """What a delete takes along."""
     stored: str
-    """A digest of the configuration that a delete destroys. Only a plan reads it."""
+    """A digest of the configuration that a delete destroys."""
     message: str | None
     generated: bool
 
@@ -44,7 +45,7 @@ class Review:
         self.writes: dict[tuple[str, str], Write] = {}
 
     def note(self, intent: Intent) -> None:
-        self.writes[_key(intent.step)] = replace(_write(intent), stored=_stored(intent))
+        self.writes[_key(intent.step)] = _write(intent)
 
     def enforce(self, intent: Intent) -> None:
         if reason := _departure(self.writes.get(_key(intent.step)), _write(intent)):
@@ -64,26 +65,29 @@ def _key(step: Step) -> tuple[str, str]:
 def _write(intent: Intent) -> Write:
     drift, local = intent.drift, intent.step.path is not None
     compared = drift.changes if drift.action in ("update", "rename") or local else ()
+    snapshot = _snapshot(intent)
+    deleted = snapshot if drift.action == "delete" else None
     return Write(
         drift.action,
-        intent.known,
+        intent.resource is not None,
         "" if local else intent.turn.controller_key,
         declared(intent),
         {digest(astuple(change)): change.path for change in compared},
-        _unshown(intent),
+        digest(snapshot.own) if snapshot and snapshot.stable else "",
         drift.losses,
-        "",
+        digest([deleted.own, *deleted.inside]) if deleted else "",
         drift.message,
         intent.step.generator is not None,
     )
 
 
-def _stored(intent: Intent) -> str:
-    step, drift = intent.step, intent.drift
-    if drift.action != "delete" or drift.live is None:
-        return ""
-    resource = step.resource or step.build(intent.values)
-    return digest(resource.stored(intent.turn, drift.live))
+def _snapshot(intent: Intent) -> Snapshot | None:
+    """Only where the changes do not show all that would be lost."""
+    resource, drift = intent.resource, intent.drift
+    unshown = drift.action == "delete" or any(each == each.hidden() for each in drift.changes)
+    if resource is None or drift.live is None or not unshown:
+        return None
+    return resource.snapshot(intent.turn, drift)
 
 
 def declared(intent: Intent) -> dict[str, str]:
@@ -99,24 +103,7 @@ def declared(intent: Intent) -> dict[str, str]:
     if intent.drift.files:
         files["its content"] = digest([digest(each) for each in intent.drift.files.values()])
     values = {attribute: digest(value) for attribute, value in intent.values.items()}
-    return values if turn.doubtful and not intent.known else values | files
-
-
-def _unshown(intent: Intent) -> str:
-    drift = intent.drift
-    hidden = any(change == change.hidden() for change in drift.changes)
-    if (
-        intent.step.family != "job"
-        or drift.live is None
-        or not (hidden or drift.action == "delete")
-    ):
-        return ""
-    from jenkins_cm.resources.providers.xml.declaration import may_hold_items, parse_stored
-
-    # Not the bridge's text, whose digests of secrets have this state directory's key.
-    xml = intent.turn.jenkins.rest.item_xml(drift.live.path)
-    # A folder's views follow the items that this very run removes or renames.
-    return "" if xml is None or may_hold_items(parse_stored(xml, drift.live.path)) else digest(xml)
+    return values if turn.doubtful and intent.resource is None else values | files
 
 
 def unreviewed(now: Iterable[Loss], reviewed: Iterable[Loss]) -> str | None:

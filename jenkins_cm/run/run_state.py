@@ -5,11 +5,12 @@ from __future__ import annotations
 import enum
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.inputs import names_secret
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult
@@ -57,8 +58,8 @@ class RunState:
         self.pending_on: dict[str, Pending] = defaultdict(lambda: Pending.NOTHING)
         """For each controller: all that is pending so far, whether or not an edge says so."""
         self.effects = Effects()
-        self.take_early: Callable[[Step], None]
-        """Gives a step its turn ahead of the walk. The run sets it."""
+        self.unwanted: set[Step] = set()
+        """Those whose `when` was false."""
         self._owed = OwedRefreshes(fleet.state, manifest.catalog.document.path)
         self._would_owe: set[Step] = set()
         self._families: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
@@ -98,10 +99,10 @@ class RunState:
     def family(self, controller: str, family: str) -> list[Step]:
         return self._families.get((controller, family)) or self._families.get((None, family), [])
 
-    def gap(self, controller: str | None, families: Collection[str]) -> str | None:
+    def gap(self, controller: str | None, families: Collection[str]) -> Gap | None:
         """The first sign that some resources of these families were not read."""
         gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps)
-        return next((gap.reason for gap in gaps if gap.may_hide(controller, families)), None)
+        return next((gap for gap in gaps if gap.may_hide(controller, families)), None)
 
     def step_of(self, declared: Declared) -> Step | None:
         return self._steps.get(id(declared))

@@ -260,7 +260,7 @@ def _manifest_facts(manifest: Manifest, options: Options) -> dict[str, Any]:
 def _run_facts(review: Review, version: int) -> dict[str, Any]:
     writes = sorted(review.writes.items())
     if version == 1:
-        writes = [(key, _as_in_version_1(write)) for key, write in writes]
+        writes = [(key, _as_in_version_1(key[1], write)) for key, write in writes]
     return {
         "values": [[key, sorted(write.declared.items())] for key, write in writes],
         "controller": [
@@ -270,8 +270,11 @@ def _run_facts(review: Review, version: int) -> dict[str, Any]:
     }
 
 
-def _as_in_version_1(write: Write) -> Write:
-    """That format sealed a delete's message, which named the first five items in a folder."""
+def _as_in_version_1(ref: str, write: Write) -> Write:
+    """That format sealed no snapshot but a job's. It sealed a delete's message, which named the
+    first five items in a folder.
+    """
+    write = write if ref.startswith("job:") else replace(write, unshown="")
     if write.action != "delete":
         return write
     items = [loss.shown for loss in write.losses if loss.kind == "items"]

@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol
 
 from jenkins_cm.change import UNKNOWN
 from jenkins_cm.errors import (
     ControllerUnusable,
     InputError,
     JenkinsCmError,
+    NeedsCompanion,
     NotReady,
     OutcomeUnknown,
     ResourceError,
@@ -28,12 +29,12 @@ from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import ANYTHING, Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import with_losses
-from jenkins_cm.resources.system import casc
 from jenkins_cm.resources.turn import Part
+from jenkins_cm.run import casc
 from jenkins_cm.run.missing_secrets import check_declared, check_write
 from jenkins_cm.run.redact import hide_secret_changes
 from jenkins_cm.run.run_state import Pending, RunState, Shared
-from jenkins_cm.run.step_turn import SKIPPED_BY_WHEN, StepTurn
+from jenkins_cm.run.step_turn import StepTurn
 from jenkins_cm.run.unknown_values import likely_action, likely_losses, unknown_changes
 from jenkins_cm.run.whole_lists import refuse_doubtful_removal, unless_emptied
 from jenkins_cm.scalars import NoOutput
@@ -51,19 +52,33 @@ class Intent:
     values: dict[str, Any]
     """The declared attributes, less those that are known only after apply."""
     drift: Drift
-    known: bool = True
-    """False if a plan could not compare it, and takes it to change."""
+    resource: Resource | None
+    """None if a plan could not compare it, and takes it to change."""
 
 
 Reviewer = Callable[[Intent], None]
 """Raises to refuse a write."""
 
 
-class StepRunner:
-    """The taking of one turn. Afterwards `result` says what came of it."""
+class Scheduler(Protocol):
+    def prefetch(self, step: Step) -> None: ...
 
-    def __init__(self, step: Step, run: RunState, behind: Pending, review: Reviewer | None) -> None:
-        self._step, self._run, self._review = step, run, review
+    def take_early(self, first: Step, family: str) -> None:
+        """Give a family its turn now, if it waits for `first` and for nothing else that is due."""
+
+
+class StepRunner:
+    """Runs one step. Afterwards `result` says what came of it."""
+
+    def __init__(
+        self,
+        step: Step,
+        run: RunState,
+        behind: Pending,
+        review: Reviewer | None,
+        scheduler: Scheduler,
+    ) -> None:
+        self._step, self._run, self._review, self._scheduler = step, run, review, scheduler
         self._turn = StepTurn(step, run, behind)
         self._values: dict[str, Any] = {}
         self._unknown: list[str] = []
@@ -97,7 +112,8 @@ class StepRunner:
         step = self._step
         if not step.ruled_out and (step.when is None or self._turn.holds(step.when)):
             return True
-        self.result.status, self.result.message = "skipped", SKIPPED_BY_WHEN
+        self.result.status, self.result.message = "skipped", "its `when` is false"
+        self._run.unwanted.add(step)
         self._publish_idle()
         return False
 
@@ -131,7 +147,7 @@ class StepRunner:
 
     def _converge_once(self, shared: Shared) -> None:
         leader, step = shared.leader, self._step
-        if leader is None or not _alike_as_written(leader, step):
+        if leader is None or not _alike_as_written(leader, step) or step in self._run.graph.parts:
             resource = self._resolve()
             wanted = resource, [part.content for part in self._turn.parts()]
             if leader is None:
@@ -148,11 +164,13 @@ class StepRunner:
 
     def _converge(self, resource: Resource) -> None:
         step, turn, run, result = self._step, self._turn, self._run, self.result
+        self._scheduler.prefetch(step)
         resource = resource.located(turn)
         content = resource.contribute(turn)
-        drift = resource.inspect(turn)
-        casc.warn(turn, step.declared, changing=drift is not None)
-        if turn.secret:
+        if drift := resource.inspect(turn):
+            resource.preflight(turn, drift)
+        casc.warn(turn, step, changing=drift is not None)
+        if turn.is_secret():
             run.secret.add(step)
             run.fleet.disk.secret.update([step.path] if step.path else [])
         if turn.doubtful and (drift is None or step.path):
@@ -163,7 +181,7 @@ class StepRunner:
         else:
             if drift.action != "delete":
                 check_write(step, self._known(), turn, resource.outcome(drift))
-            self._intend(drift)
+            self._intend(resource, drift)
             if run.planning or step.relations.noop:
                 self._leave(drift)
             else:
@@ -172,13 +190,13 @@ class StepRunner:
             changed = result.status == "changed" and not result.noop
             run.parts[step] = Part(resource, changed, content)
 
-    def _intend(self, drift: Drift) -> None:
+    def _intend(self, resource: Resource, drift: Drift) -> None:
         refuse_doubtful_removal(self._step, self._turn, drift)
         result = self.result
         result.action, result.changes = drift.action, drift.changes
         result.message = with_losses(drift.message, drift.losses)
         result.drifted = drift.action != "run" or drift.guarded
-        self._submit(drift)
+        self._submit(resource, drift)
 
     def _decline_refresh(self) -> None:
         if not self._run.planning:
@@ -186,9 +204,9 @@ class StepRunner:
         elif self._turn.comes_after(Pending.ANYTHING):
             self.result.message = "its guards hold back its refresh now; the apply asks them again"
 
-    def _submit(self, drift: Drift, *, known: bool = True) -> None:
+    def _submit(self, resource: Resource | None, drift: Drift) -> None:
         if self._review and not self._step.relations.noop:
-            self._review(Intent(self._step, self._turn, self._known(), drift, known))
+            self._review(Intent(self._step, self._turn, self._known(), drift, resource))
 
     def _known(self) -> dict[str, Any]:
         written = self._step.declared.values
@@ -213,7 +231,7 @@ class StepRunner:
         self.leaves_pending = Pending.ANYTHING
         if step.path is not None:
             self.leaves_pending |= Pending.FILE
-        elif step.kind.invalidates_cache and not step.kind.needs_controller:
+        elif step.runs_command:
             self.leaves_pending |= Pending.COMMAND
 
     def _correct(self, resource: Resource, drift: Drift) -> None:
@@ -238,11 +256,12 @@ class StepRunner:
     def _among_other_writers(self, resource: Resource, drift: Drift) -> Outcome:
         for _ in range(WRITE_ATTEMPTS):
             with suppress(Stale):
-                return self._across_a_restart(resource, drift)
+                return self._with_companion(resource, drift)
             if (left := self._compare_again(resource)) is None:
                 self.result.action, self.result.changes = None, []
                 return Outcome(False, "someone else corrected it during this run")
-            self._intend(drift := left)
+            resource.preflight(self._turn, drift := left)
+            self._intend(resource, drift)
         raise ResourceError(
             f"not written, since someone else changed it before each of {WRITE_ATTEMPTS} attempts;"
             " run again"
@@ -252,6 +271,13 @@ class StepRunner:
         if isinstance(resource, Managed):
             return resource.drift(self._turn, resource.reread(self._turn))
         return resource.inspect(self._turn)
+
+    def _with_companion(self, resource: Resource, drift: Drift) -> Outcome:
+        try:
+            return self._across_a_restart(resource, drift)
+        except NeedsCompanion as refusal:
+            self._scheduler.take_early(self._step, refusal.family)
+        return self._across_a_restart(resource, drift)
 
     def _across_a_restart(self, resource: Resource, drift: Drift) -> Outcome:
         """A write that was lost may still be on its way, unless Jenkins has restarted since."""
@@ -311,7 +337,7 @@ class StepRunner:
             result.message = str(error)
             result.location = None if isinstance(error, ControllerUnusable) else result.location
         else:
-            result.message = describe_bug(error, with_text=not turn.secret)
+            result.message = describe_bug(error, with_text=not turn.is_secret())
         chosen = self._run.manifest.chosen
         if omitted := [s.ref for s in self._run.graph.uses.get(self._step, ()) if s not in chosen]:
             result.message += f" (it reads from {min(omitted)}, which the filter leaves out)"
@@ -350,7 +376,7 @@ class StepRunner:
                 check_write(step, self._known(), turn, {} if drift.action == "create" else None)
             result.action, result.message = drift.action, with_losses(str(error), drift.losses)
             result.changes = [] if drift.harmless else unknown_changes(step, self._unknown)
-            self._submit(drift, known=False)
+            self._submit(None, drift)
             self._leave(drift)
             if step.path and not step.relations.noop:
                 self._run.fleet.disk.unknown.add(step.path)
@@ -360,10 +386,4 @@ def _alike_as_written(first: Step, second: Step) -> bool:
     """Whether two steps must come to the same, so that a `!command` need not run for each."""
     values = dict(first.declared.values)
     personal = any(value.tag in ("template", "fact") for value in deferred_in(values))
-    assembled = first.family == "concat"
-    return (
-        first.entry == second.entry
-        and values == second.declared.values
-        and not personal
-        and not assembled
-    )
+    return first.entry == second.entry and values == second.declared.values and not personal

@@ -13,14 +13,14 @@ from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import Deferred, NotRun, NotYet
 from jenkins_cm.manifest.entries import template_problems
 from jenkins_cm.manifest.files import LocalFiles, MissingFile
+from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.inputs import fact_receivers
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import FactValue
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.yaml_reader import read_yaml
-from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.turn import Part, Turn
+from jenkins_cm.resources.turn import Local, Part, Turn
 from jenkins_cm.run.controller_context import ControllerContext
 from jenkins_cm.run.fleet import RunScope
 from jenkins_cm.run.inputs import inputs
@@ -30,10 +30,8 @@ from jenkins_cm.state.backups import Backups
 
 T = TypeVar("T")
 
-SKIPPED_BY_WHEN = "its `when` is false"
 
-
-class StepTurn(LocalFiles, Turn):
+class StepTurn(LocalFiles, Turn, Local):
     def __init__(self, step: Step, run: RunState, behind: Pending) -> None:
         fleet = run.fleet
         super().__init__(fleet.disk, step.declared.base)
@@ -59,8 +57,8 @@ class StepTurn(LocalFiles, Turn):
         self.warnings: list[str] = []
 
     @property
-    def secret(self) -> bool:
-        return self.read_secret or bool(self.secret_attributes)
+    def local(self) -> Local:
+        return self
 
     @property
     def allow_restart(self) -> bool:
@@ -106,10 +104,15 @@ class StepTurn(LocalFiles, Turn):
     def shared(self, key: Hashable, make: Callable[[], T]) -> T:
         return self._context.shared.get(key, make)
 
-    def declared(self, family: str) -> Sequence[Declared]:
-        return [step.declared for step in self._run.family(self._step.target, family)]
+    def declared(self, family: str, *, ruled_out: bool = True) -> Sequence[Declared]:
+        steps = self._run.family(self._step.target, family)
+        return [step.declared for step in steps if ruled_out or not step.ruled_out]
 
     def gap(self, *families: str) -> str | None:
+        found = self.first_gap(*families)
+        return found.reason if found else None
+
+    def first_gap(self, *families: str) -> Gap | None:
         return self._run.gap(None if self._step.path else self._step.target, families)
 
     def inputs(self) -> Collection[Path]:
@@ -118,32 +121,11 @@ class StepTurn(LocalFiles, Turn):
     def manifest_files(self) -> Collection[Path]:
         return self._fleet.document.files
 
-    def waiting(self, family: str) -> Sequence[Declared]:
-        run = self._run
-        return [
-            step.declared
-            for step in run.family(self._step.target, family)
-            if step in run.manifest.chosen and step not in run.results and not step.ruled_out
-        ]
-
     def will_apply(self, declared: Declared) -> bool:
         step = self._run.step_of(declared)
         if step is None or step not in self._run.manifest.chosen:
             return False
         return not (step.ruled_out or step.when is not None or step.relations.noop)
-
-    def ruled_out(self, declared: Declared) -> bool:
-        step = self._run.step_of(declared)
-        return step is not None and step.ruled_out
-
-    def peek(self, declared: Declared) -> Resource | None:
-        step = self._run.step_of(declared)
-        return self._run.manifest.catalog.peek(step) if step else None
-
-    def bring_forward(self, declared: Declared) -> None:
-        run, step = self._run, self._run.step_of(declared)
-        if step is not None and run.graph.directly_follows(step, self._step):
-            run.take_early(step)
 
     def planned(self, thing: str) -> bool | None:
         return self._run.effects.outcome(self._step, thing)
@@ -155,7 +137,7 @@ class StepTurn(LocalFiles, Turn):
             result = run.results[step]
             if result.status != "skipped":
                 raise NotYet(f"the content of {step.ref} is not known")
-            if result.message != SKIPPED_BY_WHEN:
+            if step not in run.unwanted:
                 raise NotRun(f"{step.ref} has no content in this run")
         return [run.parts[step] for step in steps if step in run.parts]
 
@@ -170,14 +152,16 @@ class StepTurn(LocalFiles, Turn):
     def conceal(self, secret: str) -> None:
         self._fleet.redactor.add(secret)
 
-    def is_secret(self, attribute: str) -> bool:
+    def is_secret(self, attribute: str | None = None) -> bool:
+        if attribute is None:
+            return self.read_secret or bool(self.secret_attributes)
         return attribute in self.secret_attributes
 
     def holds(self, condition: Any, /, **names: Any) -> bool:
         return self.resolver.holds(condition, names)
 
     def publish(self, name: str, value: Any) -> None:
-        self._set(name, FactValue(value, self.secret))
+        self._set(name, FactValue(value, self.is_secret()))
 
     def publish_unknown(self) -> None:
         if name := self._step.kind.sets(self._step.declared):

@@ -10,7 +10,7 @@ from typing import Any
 from jenkins_cm.change import UNKNOWN, Action, Change
 from jenkins_cm.errors import InputError, JenkinsCmError, NotReady
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.base import Managed, overrides
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Turn
@@ -25,7 +25,7 @@ def likely_action(step: Step, turn: Turn, known: Mapping[str, Any]) -> Action:
         return "update" if os.path.exists(step.path) else "create"
     with suppress(InputError):
         resource = step.resource or step.build(known)
-        if isinstance(resource, Managed) and type(resource).create is not Managed.create:
+        if isinstance(resource, Managed) and overrides(step.kind, "create"):
             try:
                 return "create" if resource.read(turn) is None else "update"
             except JenkinsCmError as error:

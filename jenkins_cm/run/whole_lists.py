@@ -32,15 +32,15 @@ def unless_emptied(step: Step, turn: StepTurn, attribute: str, value: Any) -> An
 
 def refuse_doubtful_removal(step: Step, turn: StepTurn, drift: Drift) -> None:
     """A file that is not whole may have held the rest of a list, or a variable that it reads."""
-    if drift.action != "update" or step.path or not (gap := turn.gap()):
+    if drift.action != "update" or step.path or not (gap := turn.first_gap()):
         return
     lists = [
         step.declared.values[key] for key in list_attributes(step.kind) & {*step.declared.values}
     ]
     templated = any(value.tag == "template" for value in deferred_in(lists))
-    in_that_file = bool(lists) and gap.startswith(f"{step.declared.location.file} ")
+    in_that_file = bool(lists) and gap.file == step.declared.location.file
     if (templated or in_that_file) and (cut := next(filter(_removes, drift.changes), None)):
-        raise ResourceError(f"not written, since it would remove from {cut.path}, and {gap}")
+        raise ResourceError(f"not written, since it would remove from {cut.path}, and {gap.reason}")
 
 
 def _removes(change: Change) -> bool:

@@ -17,6 +17,7 @@ from jenkins_cm.errors import JenkinsCmError, StateError, describe_bug
 from jenkins_cm.report.formats import write_reports
 from jenkins_cm.report.result import Result
 from jenkins_cm.report.text import summary_line
+from jenkins_cm.resources.registry import is_local
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.recording import record
@@ -91,7 +92,7 @@ class Loop:
             write_reports(result, self._reports)
         except JenkinsCmError as error:
             result.errors.append(str(error))
-        ran = any(r.action == "run" and r.ref.startswith("exec:") for r in result.resources)
+        ran = any(r.action == "run" and is_local(r.ref) for r in result.resources)
         written = [*(path for _, path in self._reports), self._state_dir]
         source.discount(written, ran_commands=ran and not result.planned)
         self._conclude(result, cause)

@@ -151,7 +151,7 @@ def _check_variable_files(manifest: Manifest, disk: Disk) -> None:
     problems: list[Problem] = []
     made = {step.path for step in manifest.graph.steps}
     for step in manifest.graph.steps:
-        if step.declared.type_name != "include_vars" or step not in manifest.chosen:
+        if not step.loads_variables or step not in manifest.chosen:
             continue
         path = absolute(step.declared.base, step.declared.name)
         independent = not list(manifest.graph.needed_by(step.index)) and path not in made

@@ -83,6 +83,8 @@ if (call.action == 'reset') {
         j.mode = Node.Mode.NORMAL
         j.disableRememberMe = false
         j.markupFormatter = null
+        j.projectNamingStrategy = null
+        j.clouds.clear()
         j.globalNodeProperties.clear()
         j.nodeProperties.clear()
         j.setJDKs([])

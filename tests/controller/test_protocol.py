@@ -99,7 +99,7 @@ def test_the_source_is_sent_once_and_again_only_when_the_controller_has_lost_it(
     assert with_source == [True, False, False, True]
 
 
-def test_announced_reads_share_a_request_until_something_is_written(server):
+def test_announced_reads_share_a_request_until_their_target_is_written_to(server):
     echo(server)
     server.post(CONFIG)
     jenkins, calls = controller(), [Call("user", id=name) for name in "abc"]
@@ -107,8 +107,48 @@ def test_announced_reads_share_a_request_until_something_is_written(server):
     assert [jenkins.bridge.ask(call)["id"] for call in calls] == ["a", "b", "c"]
     assert len(sent(server, SCRIPT)) == 1
     jenkins.rest.update_item("app", "<project/>")
+    jenkins.bridge.call("set_user", id="B")
     jenkins.bridge.ask(calls[0])
     assert len(sent(server, SCRIPT)) == 2
+    jenkins.bridge.ask(calls[1])
+    assert len(sent(server, SCRIPT)) == 3
+
+
+@pytest.mark.parametrize(
+    ("route", "voided"),
+    [
+        ("job/team/config.xml", {"item:Team", "view:Team/V", "store:Team"}),
+        ("job/Team/createItem?name=app", {"item:Team/app"}),
+        ("job/Team/view/V/doDelete", {"item:Team", "view:Team/V"}),
+        ("job/Team/credentials/store/folder/createDomain", {"item:Team", "store:Team"}),
+        ("credentials/store/system/createDomain", {"store:"}),
+        ("computer/n/toggleOffline", {"node:n"}),
+        ("job/Team/job/app/confirmRename", None),
+        ("somePlugin/configure", None),
+    ],
+)
+def test_a_rest_write_voids_what_it_may_have_changed(server, route, voided):
+    targets = {
+        "item:Team",
+        "item:Team/app",
+        "view:Team/V",
+        "view:V",
+        "store:Team",
+        "store:",
+        "node:n",
+    }
+    echo(server)
+    server.post(SCRIPT.removesuffix("scriptText") + route)
+    jenkins, calls = controller(), [Call("read", target=target) for target in targets]
+    jenkins.bridge.expect(*calls)
+    jenkins.bridge.batch(calls)
+    jenkins.rest.post(route)
+    asked_again = set()
+    for call in calls:
+        before = len(sent(server, SCRIPT))
+        jenkins.bridge.ask(call)
+        asked_again |= {call.target} if len(sent(server, SCRIPT)) > before else set()
+    assert asked_again == (voided or targets)
 
 
 @pytest.mark.parametrize("page", [None, {"items": [], "more": True}, {"items": [7], "more": False}])

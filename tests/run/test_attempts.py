@@ -106,7 +106,7 @@ def test_a_timeout_ends_the_whole_process_group(local):
     """)
     assert local.apply()["exec:hang"]["message"] == "timed out after 0.5 s"
     state = os.popen(f"ps -o stat= -p {int(local.read('child'))}").read().strip()
-    assert state in ("", "Z")
+    assert state[:1] in ("", "Z")
 
 
 def test_a_daemon_does_not_hold_the_run_up(local):

@@ -11,7 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from jenkins_cm.controller.bridge.answers import KeptAnswers, key_of
+from jenkins_cm.controller.bridge.answers import ANY_TARGET, KeptAnswers, key_of
 from jenkins_cm.controller.bridge.console import Console
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
 from jenkins_cm.controller.reply import Blocked
@@ -33,6 +33,7 @@ PAGE_CHARS = 8_000_000
 MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
 SLOW_TIMEOUT = 600.0
+_LOADING_CODE = frozenset({"load_plugins", "run"})
 _SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
 
 
@@ -52,10 +53,12 @@ class Item:
 class Bridge:
     """Safe to share between threads. Needs Overall/Administer."""
 
-    def __init__(self, client: Callable[[], Client], on_write: Callable[[], None]) -> None:
+    def __init__(
+        self, client: Callable[[], Client], on_write: Callable[[], None], key: bytes | None = None
+    ) -> None:
         self._client = client
         self._on_write = on_write
-        self._key = os.urandom(32)
+        self._key = key or os.urandom(32)
         self._console = Console(client)
         self._fetching = threading.RLock()
         self._kept = KeptAnswers()
@@ -83,7 +86,10 @@ class Bridge:
     def forget(self, target: str | None = None) -> None:
         """Drop the answers that a write to this target may have changed; by default all."""
         with self._fetching:  # An answer that is on its way may be older than the write.
-            self._kept.void(target)
+            if target is None:
+                self._kept = KeptAnswers()
+            else:
+                self._kept.void(target)
 
     def batch(self, calls: Sequence[Call]) -> list[Answer]:
         """Make the calls in order, in as few requests as their size allows."""
@@ -91,8 +97,8 @@ class Bridge:
             try:
                 return self._send_all(calls)
             finally:
-                for target in {call.target for call in writes}:
-                    self.forget(target)
+                for call in writes:
+                    self.forget(None if call.verb in _LOADING_CODE else call.target or ANY_TARGET)
                 if any(call.target is None or call.verb == "set" for call in writes):
                     self._on_write()
         # One thread fetches what was announced, and the others then find their answers there.

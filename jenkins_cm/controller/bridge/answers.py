@@ -9,6 +9,7 @@ from collections.abc import Iterable
 from jenkins_cm.controller.protocol import Answer, Call
 from jenkins_cm.letter_case import fold
 
+ANY_TARGET = "*"
 # These look at the classes that Jenkins has, and at nothing that a write to one target changes.
 _OF_CLASSES = frozenset({"build", "describe", "round_trip"})
 
@@ -21,7 +22,7 @@ class KeptAnswers:
         """What is to go with the next reading request."""
         self._answers: dict[bytes, Answer] = {}
         self._unused: dict[bytes, Call] = {}
-        self._by_target: dict[str | None, set[bytes]] = defaultdict(set)
+        self._by_target: dict[str, set[bytes]] = defaultdict(set)
 
     def expect(self, calls: Iterable[Call]) -> None:
         for call in calls:
@@ -32,7 +33,7 @@ class KeptAnswers:
         self._answers[key := key_of(call)] = answer
         if call.verb not in _OF_CLASSES:
             self._unused[key] = call
-            for name in [None] if call.target is None else _read_by(call.target):
+            for name in _read_by(call.target or ANY_TARGET):
                 self._by_target[name].add(key)
 
     def get(self, call: Call) -> Answer | None:
@@ -41,15 +42,10 @@ class KeptAnswers:
         self._unused.pop(key := key_of(call), None)
         return self._answers.get(key)
 
-    def void(self, target: str | None) -> None:
-        """After a write to a target; None: to anything. What nobody has used yet is read again."""
-        if target is None:
-            keys = set(self._answers)
-            self._by_target.clear()
-        else:
-            names = (None, *_changed_by(target))
-            keys = {key for name in names for key in self._by_target.pop(name, ())}
-        for key in keys:
+    def void(self, target: str) -> None:
+        """After a write. What nobody has used yet is read again with the next request."""
+        names = [*self._by_target] if target == ANY_TARGET else [ANY_TARGET, *_changed_by(target)]
+        for key in {key for name in names for key in self._by_target.pop(name, ())}:
             self._answers.pop(key, None)
             if call := self._unused.pop(key, None):
                 self.expected[key] = call
@@ -73,4 +69,4 @@ def _read_by(target: str) -> list[str]:
 def _changed_by(target: str) -> list[str]:
     folder = _folder_of(target := fold(target))
     kind, _, name = target.partition(":")
-    return [target, f"in:{name}" if kind == fold("item") else fold(f"item:{folder}")]
+    return [target, f"in:{name}" if kind == "item" else fold(f"item:{folder}")]

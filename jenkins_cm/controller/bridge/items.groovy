@@ -48,3 +48,12 @@ def verb_items(call) {
     }
     [items: page, more: page.size() < wanted.size()]
 }
+
+def verb_check_name(call) {
+    try {
+        jenkins.projectNamingStrategy.checkName(call.folder, call.name)
+        null
+    } catch (RuntimeException refusal) {
+        refusal.message ?: refusal.getClass().getSimpleName()
+    }
+}

@@ -7,6 +7,7 @@ def verb_hello(call) {
      quieting_down: jenkins.quietingDown, num_executors: jenkins.numExecutors,
      agent_port: jenkins.slaveAgentPort, agent_port_enforced: jenkins.slaveAgentPortEnforced,
      agent_port_open: jenkins.tcpSlaveAgentListener != null,
+     names_restricted: jenkins.projectNamingStrategy.getClass().getSimpleName() != 'DefaultProjectNamingStrategy',
      security_plugins: securityPlugins(), lifecycle: lifecycle(), casc: casc(),
      realm: named(jenkins.securityRealm), authorization: named(jenkins.authorizationStrategy),
      plugins: jenkins.pluginManager.plugins.collect { plugin(it) }]

@@ -25,6 +25,13 @@ Map settable(object) {
             found[name] = setterOfField(held, owner)  // Older plugins set fields only from their form.
         }
     }
+    // The clouds have neither getter nor setter.
+    owner.getFields().findAll {
+        !Modifier.isStatic(it.modifiers) && type('hudson.util.PersistedList').isAssignableFrom(it.type)
+    }.each { held ->
+        found[held.name] = [type: generic().forField(held, owner),
+                            write: { target, items -> held.get(target).replaceBy(items) }]
+    }
     // Of overloaded setters the last wins: the data-bound one, else the one that fits the getter.
     def rank = { method ->
         if (annotation(method, 'DataBoundSetter')) return 2

@@ -82,6 +82,10 @@ void fillHealthMetrics(folder) {
 def verb_round_trip(call) {
     leavingNoTrace {
         def object = load(call.xml, call.kind)
+        def base = [item: 'TopLevelItem', view: 'View', node: 'Node'][call.kind]
+        if (base && !isA(object, 'hudson.model.' + base)) {
+            throw new Refusal('wrong_kind', "${object.getClass().getName()} is no $call.kind")
+        }
         fillHealthMetrics(object)
         ['class': object.getClass().getName(), xml: xmlOf(object)]
     }

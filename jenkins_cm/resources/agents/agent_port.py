@@ -11,7 +11,8 @@ from pydantic import Field, field_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Overview
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Managed
+from jenkins_cm.resources.base import Drift, Managed
+from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.system.core import JENKINS_CLASS
 from jenkins_cm.resources.system.known import ports_of
 from jenkins_cm.resources.turn import Export, Turn
@@ -39,9 +40,17 @@ class AgentPort(Managed[Overview]):
         return name
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return ["jenkins.slaveAgentPort"]
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, int]]:
         overview = source.jenkins.require_administer("exporting the agent port")
-        return [] if overview.agent_port_enforced else [{"agent_port": _shown(overview.agent_port)}]
+        return [] if overview.agent_port_enforced else [("", overview.agent_port)]
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: int) -> dict[str, Any]:
+        return {"agent_port": _shown(live)}
 
     @property
     def _port(self) -> int:
@@ -57,12 +66,14 @@ class AgentPort(Managed[Overview]):
         if live.agent_port == self._port and not closed:
             return []
         shown = f"{_shown(live.agent_port)} (not open)" if closed else _shown(live.agent_port)
-        if live.agent_port_enforced:
+        return [Change("agent_port", shown, _shown(self._port))]
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.live.agent_port_enforced:
             raise ResourceError(
-                f"the port is fixed at {shown} by the system property "
+                f"the port is fixed at {drift.changes[0].old} by the system property "
                 "jenkins.model.Jenkins.slaveAgentPortEnforce; change it where Jenkins is started"
             )
-        return [Change("agent_port", shown, _shown(self._port))]
 
     def update(self, turn: Turn, live: Overview, changes: Sequence[Change]) -> None:
         values, ports = {"slaveAgentPort": self._port}, ports_of(JENKINS_CLASS)

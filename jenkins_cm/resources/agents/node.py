@@ -21,6 +21,7 @@ from jenkins_cm.resources.agents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNC
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
@@ -44,7 +45,8 @@ class Node(XmlOrAttributes):
     One that someone took offline stays offline. It comes after the credentials that it names.
     """
 
-    family = "node"
+    family = bridge_kind = "node"
+    heading = "Nodes"
     root_tag = "slave"
     of_any_class = ("description", "labels", "executors", "mode", "environment")
     static_attributes = ("credentials_id",)
@@ -149,7 +151,7 @@ class Node(XmlOrAttributes):
         return declared
 
     @classmethod
-    def identity(cls, name: str, declared: Declared) -> str:
+    def key(cls, name: str) -> str:
         return name.strip()
 
     @classmethod
@@ -160,6 +162,10 @@ class Node(XmlOrAttributes):
             return [Link("needs", "credentials", f"/{identifier}")]
         by_xml = declared.values.get("config") or declared.values.get("config_file")
         return [Link("after", "credentials")] if by_xml else ()
+
+    @classmethod
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return ["jenkins.nodes"]
 
     @classmethod
     def route(cls, name: str) -> str:
@@ -213,7 +219,7 @@ class Node(XmlOrAttributes):
         if root.tag != self.root_tag and "." not in str(root.tag):
             raise ResourceError(f"<{root.tag}> is not a node; a permanent agent is <slave>")
         if not re.fullmatch(r"\+?0*[1-9]\d{0,8}", text_at(root, "numExecutors") or "1", re.ASCII):
-            raise ResourceError("a node needs at least one executor; mend <numExecutors>")
+            raise ResourceError("a node needs at least one executor; fix <numExecutors>")
 
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
         if not turn.jenkins.administer:
@@ -226,7 +232,7 @@ class Node(XmlOrAttributes):
                 "create it in the web UI, and it is managed from then on"
             )
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
-            turn.jenkins.require_plugin("ssh-slaves", "a node that is started over SSH")
+            require_plugin(turn, "ssh-slaves", "a node that is started over SSH")
 
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         for build in dict.fromkeys(turn.jenkins.rest.running_builds(self.name)):
@@ -246,7 +252,7 @@ class Node(XmlOrAttributes):
         return [node["name"] for node in nodes if node["class"] == "hudson.slaves.DumbSlave"]
 
     @classmethod
-    def as_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+    def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         return {k: v for k, v in cls.described(live).items() if v and v != _USUAL.get(k)}
 
 

@@ -12,8 +12,7 @@ from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.credentials.kinds import BASE_CLASS, class_of
 from jenkins_cm.resources.credentials.store import target
-from jenkins_cm.resources.providers.describable.changes import changes
-from jenkins_cm.resources.providers.describable.overlay import overlay
+from jenkins_cm.resources.providers.describable.overlaid import Home, Overlaid
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import leaves
 
@@ -21,14 +20,13 @@ SHARED = ("id", "scope", "description")
 """The arguments that every credential has, and that are attributes of their own."""
 
 
-def describing(folder: str, live: Element) -> Call:
-    """The call whose `arguments` would build a live credential again."""
-    xml = serialise(live, declaration=False)
-    return Call("build", object={"$xml": xml}, base=BASE_CLASS, secrets_from=target(folder))
+def home(folder: str) -> Home:
+    return Home(target(folder), BASE_CLASS)
 
 
-def _signature_of(name: str) -> Call:
-    return Call("describe", **{"class": name, "base": BASE_CLASS})
+def loading(folder: str, xml: Element, **options: Any) -> Call:
+    """The call whose `arguments` would build this credential again."""
+    return home(folder).building({"$xml": serialise(xml, declaration=False)}, **options)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -41,53 +39,39 @@ class ByClass:
     arguments: Mapping[str, Any]
 
     def same_class(self, live: Element) -> bool:
-        return bool(class_of(live) == self.signature()["class"])
+        return bool(class_of(live) == self._signature()["class"])
 
     def changes(self, live: Element | None) -> Iterator[Change]:
-        bridge = self.turn.jenkins.bridge
-        built = bridge.ask(self.building(live, {}))
-        for leaf in leaves(dict(self.arguments)):
-            if isinstance(leaf, str) and bridge.digest(leaf) in built["xml"]:
-                self.turn.conceal(leaf)
-        old = self._described(live)
-        for name, value in built["arguments"].items():
-            if name in self.arguments:
-                yield from changes(name, old.get(name), value, bridge.digest(""))
+        (overlaid := self.overlaid(live, {})).warn_of_altered()
+        return (change for change in overlaid.changes() if change.path not in SHARED)
 
     def xml(self, live: Element | None, shared: Mapping[str, str | None]) -> str:
-        built = self.turn.jenkins.bridge.ask(self.building(live, shared, sealed=True))
-        return str(built["sealed_xml"])
+        return str(self.overlaid(live, shared, sealed=True).answer["sealed_xml"])
 
-    def building(
-        self, live: Element | None, shared: Mapping[str, str | None], *, sealed: bool = False
-    ) -> Call:
-        known = self.signature()
+    def overlaid(
+        self, live: Element | None, shared: Mapping[str, str | None], **options: Any
+    ) -> Overlaid:
+        known, bridge = self._signature(), self.turn.jenkins.bridge
         for parameter in known["parameters"]:
             if parameter["secret"] and isinstance(self.arguments.get(parameter["name"]), str):
                 self.turn.conceal(self.arguments[parameter["name"]])
-        names = {parameter["name"] for parameter in known["parameters"]}
-        common = {"id": self.identifier, **shared}
         declared = _unwrapped(dict(self.arguments))
         if live is None and (gaps := [k for k, v in declared.items() if None in leaves(v)]):
             raise ResourceError(
                 f"a new credential needs a value for {', '.join(gaps)}; declare what is missing, "
                 "or set the variable that it comes from"
             )
+        names = {parameter["name"] for parameter in known["parameters"]}
+        common = {"id": self.identifier, **shared}
         declared |= {name: value for name, value in common.items() if name in names}
-        value = overlay({"$class": known["class"], **declared}, self._described(live) or None)
-        source = None if live is None else target(self.folder)
-        return Call("build", object=value, base=BASE_CLASS, secrets_from=source, sealed=sealed)
+        old = None if live is None else bridge.ask(loading(self.folder, live))["arguments"]
+        declared = {"$class": known["class"], **declared}
+        return Overlaid(self.turn, home(self.folder), declared, old, **options)
 
-    def signature(self) -> dict[str, Any]:
-        known: dict[str, Any] = self.turn.shared(
-            (ByClass, self.name), lambda: self.turn.jenkins.bridge.ask(_signature_of(self.name))
-        )
+    def _signature(self) -> dict[str, Any]:
+        self.turn.jenkins.bridge.expect(call := home(self.folder).signature(self.name))
+        known: dict[str, Any] = self.turn.jenkins.bridge.ask(call)
         return known
-
-    def _described(self, live: Element | None) -> dict[str, Any]:
-        if live is None:
-            return {}
-        return dict(self.turn.jenkins.bridge.ask(describing(self.folder, live))["arguments"])
 
 
 def _unwrapped(value: Any) -> Any:

@@ -10,20 +10,21 @@ from typing import Any, Self
 
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, get_text, serialise
-from jenkins_cm.controller import BridgeError, routes
+from jenkins_cm.controller import BridgeError, Call, routes
 from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
-from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
+from jenkins_cm.resources.credentials import exporting
 from jenkins_cm.resources.credentials.attributes import CredentialsAttributes
-from jenkins_cm.resources.credentials.by_class import ByClass, describing
+from jenkins_cm.resources.credentials.by_class import ByClass, loading
 from jenkins_cm.resources.credentials.domain import GLOBAL, Domain
 from jenkins_cm.resources.credentials.kinds import KINDS, class_of, kind_of
-from jenkins_cm.resources.credentials.store import Stored, Stores
+from jenkins_cm.resources.credentials.store import Stored, Stores, reading
 from jenkins_cm.resources.credentials.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import effects, paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
 from jenkins_cm.resources.losses import Loss, other_kind
-from jenkins_cm.resources.plugins.effects import refuse_stopped
+from jenkins_cm.resources.providers.needed_plugins import refuse_stopped, require_plugin
 from jenkins_cm.resources.turn import Export, Files, Turn
 
 
@@ -35,6 +36,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     docs/credentials.md lists the attributes of each kind.
     """
 
+    place = "store"
     static_attributes = ("store",)
     permissions = (
         "Overall/Administer to compare secrets; else Credentials/View, Create, Update, Delete "
@@ -68,10 +70,25 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         return self.model_copy(update={"store": spelling.as_live(turn, self.store)})
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.credentials.exporting import exported
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return [] if paths.tidy(declared.text("store") or "") else ["credentials.system"]
 
-        return exported(source)
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, exporting.Found]]:
+        return exporting.live_credentials(source)
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: exporting.Found) -> dict[str, Any] | None:
+        return exporting.entry(source, name, live)
+
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        yield [reading(self.store)]
+        if self.ensure == "absent" or self.kind in KINDS:
+            return
+        live = next(iter(_stores(turn).find(self.store, self.name)), None)
+        if isinstance(form := self._form(turn, live), ByClass):
+            yield [loading(self.store, live.xml)] if live else []
+            yield [form.overlaid(self._kept(form, live), {}).call]
 
     def check(self, files: Files) -> None:
         if self.ensure == "present" and self.source:
@@ -145,12 +162,16 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
                 "this login cannot see the secrets of this store, so one that someone changes "
                 "on the controller goes unnoticed; one that changes in the manifest is written"
             )
-        if drift and _rewrites(drift.changes):
-            form.document(kept, {})  # What would stop the write stops the plan too.
         if drift and kept is not None and (names := form.unproven(kept)):
             why = "cannot be compared without Overall/Administer, and no receipt vouches for it"
             return replace(drift, message=f"{', '.join(names)} {why}")
         return drift
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action != "delete" and _rewrites(drift.changes):
+            form = self._form(turn, drift.live)
+            if isinstance(form, Typed):
+                form.document(self._kept(form, drift.live), {})
 
     def create(self, turn: Turn) -> None:
         self._save(turn, None, rewrite=True)
@@ -168,9 +189,14 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         others = (each.domain for each in copies if each.domain != live.domain)
         return [Loss("copies in other domains", domain) for domain in others]
 
-    def stored(self, turn: Turn, live: Stored) -> list[str | None]:
-        rest = turn.jenkins.rest
-        return [rest.credentials_xml(self.store, c.domain, self.name) for c in self._copies(turn)]
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot | None:
+        """Jenkins' pages leave the secrets out, so an update has nothing unshown to seal."""
+        if drift.action != "delete":
+            return None
+        domains = (each.domain for each in self._copies(turn))
+        return Snapshot(
+            [turn.jenkins.rest.credentials_xml(self.store, d, self.name) for d in domains]
+        )
 
     def delete(self, turn: Turn, live: Stored) -> None:
         with _stores(turn).changing(self.store):
@@ -263,8 +289,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         if not name:
             raise ResourceError(f"it does not exist; to create it, give `kind`: {', '.join(KINDS)}")
         if kind := KINDS.get(name):
-            refuse_stopped(turn, lambda: ["credentials", kind.plugin])
-            turn.jenkins.require_plugin(kind.plugin, f"a credential of the kind {name}")
+            refuse_stopped(turn, lambda: ["credentials"])
+            require_plugin(turn, kind.plugin, f"a credential of the kind {name}")
             file_name = PurePath(self.source).name if self.source else self.name
             values = self.kind_values(turn)
             return Typed(turn, self.store, self.name, kind, values, {"file_name": file_name})
@@ -278,30 +304,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
 
 
 def _stores(turn: Turn) -> Stores:
-    def read() -> Stores:
-        waiting = turn.waiting("credentials")
-        stores = Stores(turn.jenkins, (paths.tidy(each.text("store") or "") for each in waiting))
-        if turn.jenkins.administer:
-            _read_ahead(turn, stores, [d for d in waiting if d.text("kind") not in KINDS])
-        return stores
-
-    return turn.shared(Stores, read)
-
-
-def _read_ahead(turn: Turn, stores: Stores, by_class: list[Declared]) -> None:
-    """Two more requests then serve all that are declared by class, until something is written."""
-    found = []
-    for each in map(turn.peek, by_class):
-        with suppress(ResourceError):  # Its own turn reports it.
-            if isinstance(each, Credentials) and each.ensure == "present":
-                found += [(each, live) for live in stores.find(each.store, each.name)]
-    turn.jenkins.bridge.expect(*(describing(each.store, live.xml) for each, live in found))
-    calls = []
-    for each, live in found:
-        with suppress(ResourceError):
-            if isinstance(form := each._form(turn, live), ByClass):
-                calls.append(form.building(each._kept(form, live), {}))
-    turn.jenkins.bridge.expect(*calls)
+    return turn.shared(Stores, lambda: Stores(turn.jenkins))
 
 
 def _declared_domains(turn: Turn) -> dict[tuple[str, str], list[tuple[Declared, dict[str, Any]]]]:

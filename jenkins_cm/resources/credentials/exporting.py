@@ -3,23 +3,31 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 from jenkins_cm.config_xml import Element, get_text
-from jenkins_cm.controller import Call, is_digest
 from jenkins_cm.resources.credentials import domain as domains
-from jenkins_cm.resources.credentials.by_class import SHARED, describing
+from jenkins_cm.resources.credentials.by_class import SHARED, loading
 from jenkins_cm.resources.credentials.kinds import CredentialKind, class_of, kind_of
-from jenkins_cm.resources.credentials.store import Contents, contents_of, target
-from jenkins_cm.resources.providers.describable.changes import blank
+from jenkins_cm.resources.credentials.store import Contents, contents_of, reading
+from jenkins_cm.resources.providers.describable.spelling import plain
 from jenkins_cm.resources.turn import Export
 from jenkins_cm.resources.values.places import Named, Path, words_of
 
 _FOLDER_CLASSES = ("Folder", "MultiBranchProject")
 
 
-def exported(source: Export) -> Iterator[dict[str, Any]]:
+@dataclass(frozen=True, slots=True, repr=False)
+class Found:
+    folder: str
+    store: Contents
+    told: set[str]
+    """The domains of the store whose settings an earlier entry has."""
+
+
+def live_credentials(source: Export) -> Iterator[tuple[str, Found]]:
     plugins = source.jenkins.require_administer("exporting credentials").plugins
     if "credentials" not in plugins or not plugins["credentials"].active:
         return
@@ -30,38 +38,43 @@ def exported(source: Export) -> Iterator[dict[str, Any]]:
         if item.folder or item.class_name.endswith(_FOLDER_CLASSES)
     )
     folders = [folder for folder in ("", *holders) if source.wanted(folder)]
-    answers = bridge.batch([Call("read", target=target(folder)) for folder in folders])
-    for folder, answer in zip(folders, answers, strict=True):
+    for folder, answer in zip(folders, bridge.batch([*map(reading, folders)]), strict=True):
         if read := answer.value():
-            yield from _store(source, folder, contents_of(read["xml"]))
+            found = Found(folder, contents_of(read["xml"]), set())
+            yield from ((identifier, found) for identifier in sorted(found.store.credentials))
+            used = {name for copies in found.store.credentials.values() for name in copies}
+            for name in sorted(found.store.domains.keys() - used - {domains.GLOBAL}):
+                source.warn(
+                    f"the domain '{name}' of {_place(folder)} is left out, as no credential is "
+                    "in it"
+                )
 
 
-def _store(source: Export, folder: str, contents: Contents) -> Iterator[dict[str, Any]]:
-    place = f"the store of '{folder}'" if folder else "the system store"
-    written = {domains.GLOBAL}
-    for identifier, copies in sorted(contents.credentials.items()):
-        name, *others = sorted(copies, key=lambda each: (each != domains.GLOBAL, each))
-        if others:
-            source.warn(f"'{identifier}' is in several domains of {place}; only one is exported")
-        live, definition = copies[name], contents.domains[name]
-        assert live is not None and definition is not None
-        own = _own(source, folder, identifier, live)
-        if own is None:
-            source.warn(f"'{identifier}' in {place} is left out: {class_of(live)} has no arguments")
-            continue
-        entry: dict[str, Any] = {"credentials": identifier, "kind": own.pop("kind")}
-        if folder:
-            entry["store"] = folder
-        if name != domains.GLOBAL:
-            entry["domain"] = name if name in written else _domain(source, name, definition)
-            written.add(name)
-        if not folder and live.findtext("scope") == "SYSTEM":
-            entry["scope"] = "system"
-        if description := get_text(live.find("description")):
-            entry["description"] = description
-        yield Named(entry | own, partial(_words, folder, identifier))
-    for name in sorted(contents.domains.keys() - written):
-        source.warn(f"the domain '{name}' of {place} is left out, as no credential is in it")
+def entry(source: Export, identifier: str, found: Found) -> dict[str, Any] | None:
+    folder, place, copies = found.folder, _place(found.folder), found.store.credentials[identifier]
+    name, *others = sorted(copies, key=lambda each: (each != domains.GLOBAL, each))
+    if others:
+        source.warn(f"'{identifier}' is in several domains of {place}; only one is exported")
+    live, definition = copies[name], found.store.domains[name]
+    assert live is not None and definition is not None
+    if (own := _own(source, folder, identifier, live)) is None:
+        source.warn(f"'{identifier}' in {place} is left out: {class_of(live)} has no arguments")
+        return None
+    shared: dict[str, Any] = {"credentials": identifier, "kind": own.pop("kind")}
+    if folder:
+        shared["store"] = folder
+    if name != domains.GLOBAL:
+        shared["domain"] = name if name in found.told else _domain(source, name, definition)
+        found.told.add(name)
+    if not folder and live.findtext("scope") == "SYSTEM":
+        shared["scope"] = "system"
+    if description := get_text(live.find("description")):
+        shared["description"] = description
+    return Named(shared | own, partial(_words, folder, identifier))
+
+
+def _place(folder: str) -> str:
+    return f"the store of '{folder}'" if folder else "the system store"
 
 
 def _words(folder: str, identifier: str, path: Path) -> list[str]:
@@ -80,10 +93,12 @@ def _own(source: Export, folder: str, identifier: str, live: Element) -> dict[st
     kind = kind_of(live)
     if kind and _expresses(kind, live):
         return {"kind": kind.name, **_attributes(source, folder, identifier, kind, live)}
-    described = source.jenkins.bridge.ask(describing(folder, live))["arguments"]
+    described = source.jenkins.bridge.ask(loading(folder, live))["arguments"]
     if "$xml" in described:
         return None
-    arguments = _tidy(source, {k: v for k, v in described.items() if k not in SHARED})
+    arguments = plain(
+        source.jenkins.bridge, {k: v for k, v in described.items() if k not in SHARED}
+    )
     return {"kind": arguments.pop("$class"), "arguments": arguments}
 
 
@@ -114,20 +129,3 @@ def _attributes(
         else:
             found[name] = text == "true" if slot.form == "flag" else text
     return found
-
-
-def _tidy(source: Export, value: Any) -> Any:
-    bridge = source.jenkins.bridge
-    if isinstance(value, list):
-        return [_tidy(source, item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    binary: list[str] = []
-    if "$class" in value and any(map(is_digest, value.values())):
-        parameters = bridge.call("describe", **{"class": value["$class"]})["parameters"]
-        binary = [each["name"] for each in parameters if "SecretBytes" in each["type"]]
-    kept = {}
-    for name, item in value.items():
-        if name != "$symbol" and not blank(item, bridge.digest("")):
-            kept[name] = {"$base64": item} if name in binary else _tidy(source, item)
-    return kept

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
@@ -51,6 +51,10 @@ def target(folder: str) -> str:
     return f"store:{folder}"
 
 
+def reading(folder: str) -> Call:
+    return Call("read", target=target(folder))
+
+
 def contents_of(xml: str) -> Contents:
     """From the XML of a store, or of the folder that has it."""
     root, contents = parse(xml, _SOURCE), Contents()
@@ -68,8 +72,8 @@ def contents_of(xml: str) -> Contents:
 def _as_read(folder: str, answer: dict[str, str] | None) -> Contents:
     if answer is None:
         return Contents()
-    reading = Reading(target(folder), answer["xml"], answer["digest"])
-    return replace(contents_of(reading.xml), reading=reading)
+    read = Reading(target(folder), answer["xml"], answer["digest"])
+    return replace(contents_of(read.xml), reading=read)
 
 
 def redacted(element: Element) -> bool:
@@ -80,18 +84,11 @@ def redacted(element: Element) -> bool:
 class Stores:
     """The stores of one controller. Each is read once, and again after a write to it."""
 
-    def __init__(self, jenkins: Controller, folders: Iterable[str]) -> None:
+    def __init__(self, jenkins: Controller) -> None:
         self._jenkins = jenkins
         self._locks: dict[str, threading.RLock] = {}
         self._read: dict[str, Contents] = {}
         self._told: set[str] = set()
-        if jenkins.administer:
-            wanted = {paths.key(folder): folder for folder in folders}
-            calls = [Call("read", target=target(folder)) for folder in wanted.values()]
-            for key, answer in zip(wanted, jenkins.bridge.batch(calls), strict=True):
-                # What is missing now may have been made by the time that it is asked for.
-                if answer.ok and (contents := _as_read(wanted[key], answer.ok)).domains:
-                    self._read[key] = contents
 
     def find(self, folder: str, identifier: str) -> list[Stored]:
         """The credentials with this id, the global domain's first."""
@@ -143,6 +140,7 @@ class Stores:
     def forget(self, folder: str) -> None:
         with self._lock(folder):
             self._read.pop(paths.key(folder), None)
+            self._jenkins.bridge.forget(target(folder))
 
     def first_mention(self, folder: str) -> bool:
         """True once for each store, so that what holds for all of it is said once."""
@@ -172,8 +170,7 @@ class Stores:
         return self._read[key]
 
     def _by_bridge(self, folder: str) -> Contents:
-        answer = self._jenkins.bridge.call("read", target=target(folder))
-        contents = _as_read(folder, answer)
+        contents = _as_read(folder, self._jenkins.bridge.ask(reading(folder)))
         if not contents.domains:
             require_folder(self._jenkins, folder, "store")
         return contents

@@ -12,8 +12,9 @@ from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.config_xml.editing import put
 from jenkins_cm.controller import is_digest
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.credentials.kinds import BASE_CLASS, CredentialKind, Slot
-from jenkins_cm.resources.credentials.store import redacted, target
+from jenkins_cm.resources.credentials.by_class import loading
+from jenkins_cm.resources.credentials.kinds import CredentialKind, Slot
+from jenkins_cm.resources.credentials.store import redacted
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.turn import Turn
 
@@ -82,13 +83,7 @@ class Typed:
         root = self.document(live, shared)
         if not any(is_digest(element.text) for element in root.iter()):
             return serialise(root)
-        built = self.turn.jenkins.bridge.call(
-            "build",
-            object={"$xml": serialise(root, declaration=False)},
-            base=BASE_CLASS,
-            secrets_from=target(self.folder),
-            sealed=True,
-        )
+        built = self.turn.jenkins.bridge.ask(loading(self.folder, root, sealed=True))
         return str(built["sealed_xml"])
 
     def record(self, live: Element | None) -> None:

@@ -13,15 +13,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from jenkins_cm.change import Action, Change
 from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.live_items import is_computed
 
 FOLDER = "com.cloudbees.hudson.plugins.folder.Folder"
 JOBS = frozenset({"project", "flow-definition", "matrix-project", "maven2-moduleset"})
+_COMPUTED = re.compile(r"MultiBranchProject|OrganizationFolder|ComputedFolder")
 _PARAMETERS = "properties/hudson.model.ParametersDefinitionProperty/parameterDefinitions/*/name"
 
 
@@ -32,6 +33,11 @@ def thing(kind: str, path: str) -> str:
 def needs(kind: str, path: str) -> list[str]:
     """That thing, or an item around the path that may bring it along."""
     return [thing(kind, path), *(thing("below", each) for each in paths.ancestors(path))]
+
+
+def is_computed(class_name: str) -> bool:
+    """Whether items of this class make their own children: branches, or repositories."""
+    return _COMPUTED.search(class_name) is not None
 
 
 def holds_items(root_tag: str) -> bool:

@@ -8,7 +8,7 @@ from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.declared import Link
 from jenkins_cm.resources.folders import effects, paths
-from jenkins_cm.resources.jobs.live_items import is_computed
+from jenkins_cm.resources.folders.effects import is_computed
 from jenkins_cm.resources.turn import Turn
 
 _DOMAINS = "properties/*/domainCredentialsMap/entry"

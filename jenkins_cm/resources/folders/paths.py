@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from jenkins_cm.letter_case import fold
 from jenkins_cm.printable import printable
 
+_LONGEST_NAME = 255
 _REFUSED = re.compile(r"[?*\\%!@#$^&|<>\[\]:;\x00-\x1f\x7f-\x9f]")
 
 
@@ -29,6 +30,10 @@ def checked(path: str) -> str:
     for name in path.split("/"):
         if not name:
             raise ValueError("a job or folder needs a name; write the path as Folder/job")
+        if len(name.encode(errors="replace")) > _LONGEST_NAME:
+            raise ValueError(
+                f"Jenkins makes a folder of each name, so {_LONGEST_NAME} bytes at most"
+            )
         if name.endswith("."):
             raise ValueError(f"Jenkins does not allow the name '{name}', which ends in a dot")
     return path

@@ -14,8 +14,8 @@ from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
 from jenkins_cm.resources.folders import effects, paths, spelling
+from jenkins_cm.resources.folders.effects import is_computed
 from jenkins_cm.resources.jobs.launch import Launch
-from jenkins_cm.resources.jobs.live_items import is_computed
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
 

@@ -10,6 +10,7 @@ from pydantic import Field
 from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.resources.jobs.item import ItemResource
+from jenkins_cm.resources.providers.xml.declaration import Config
 from jenkins_cm.resources.turn import Files
 
 
@@ -25,12 +26,15 @@ class ItemByAttributes(ItemResource):
         """Set the attributes of the subclass, and whatever an item of its type cannot lack."""
 
     def declared_xml(self, files: Files) -> str:
-        return serialise(self.amend(files, etree.Element(self.root_tag)))
+        return serialise(self._edited(files, etree.Element(self.root_tag)))
 
     def declared_kind(self, files: Files) -> Element:
         return etree.Element(self.root_tag)
 
-    def amend(self, files: Files, live: Element) -> Element:
+    def amend(self, config: Config, live: Element) -> Element:
+        return self._edited(config.turn, live)
+
+    def _edited(self, files: Files, live: Element) -> Element:
         put(live, "description", self.description)
         if self.display_name is not None:
             name = self.display_name.strip()

@@ -24,11 +24,11 @@ _OF_OTHER_TYPES = (
 _PARALLEL_READS = 8
 
 
-def entries(source: Export) -> Iterator[dict[str, Any]]:
+def live_configs(source: Export) -> Iterator[tuple[str, Element]]:
     wanted: dict[str, str] = {}
     for item in listing(source.jenkins):
         if (
-            source.wanted(item.path)
+            source.wanted(item.path, itself=True)
             and wanted.setdefault(paths.key(item.path), item.path) != item.path
         ):
             source.warn(f"'{item.path}' is left out: another item differs from it only in case")
@@ -36,7 +36,7 @@ def entries(source: Export) -> Iterator[dict[str, Any]]:
         if xml is None:
             source.warn(f"'{path}' is left out: it is gone, or this login may not read its config")
         else:
-            yield _entry(source, path, parse_stored(xml, path))
+            yield path, parse_stored(xml, path)
 
 
 def _configs(jenkins: Controller, names: list[str]) -> Iterator[tuple[str, str | None]]:
@@ -55,7 +55,7 @@ def _configs(jenkins: Controller, names: list[str]) -> Iterator[tuple[str, str |
             yield from zip(names, pool.map(read, names), strict=True)
 
 
-def _entry(source: Export, path: str, live: Element) -> dict[str, Any]:
+def entry(source: Export, path: str, live: Element) -> dict[str, Any]:
     unmark(live)
     for xpath in _OF_OTHER_TYPES:
         for element, _ in config_xml.select(live, [xpath]):

@@ -10,7 +10,7 @@ from jenkins_cm.controller import Rest, routes
 from jenkins_cm.resources.credentials.domain import GLOBAL
 from jenkins_cm.resources.credentials.store import contents_of
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.live_items import is_computed
+from jenkins_cm.resources.folders.effects import is_computed
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.declaration import parse_stored
 

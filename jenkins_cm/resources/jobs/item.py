@@ -1,46 +1,45 @@
-"""A job or folder of any type: everything but where its XML comes from."""
+"""A job or folder of any type: what it has beyond its XML, such as an owner and builds."""
 
 from __future__ import annotations
 
-from abc import abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from jenkins_cm import config_xml
 from jenkins_cm.change import Action, Change
-from jenkins_cm.config_xml import Element, kind, needed_plugins, parse, same_kind
-from jenkins_cm.errors import NotReady, OutcomeUnknown, ResourceError, Stale
-from jenkins_cm.resources.base import Drift, Managed, Outcome
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import put
+from jenkins_cm.controller import Call, routes
+from jenkins_cm.controller.configs import stored_config
+from jenkins_cm.errors import OutcomeUnknown, ResourceError, Stale, check_all
+from jenkins_cm.resources.base import Drift, Outcome, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.fields import Secret
 from jenkins_cm.resources.folders import effects, paths
-from jenkins_cm.resources.jobs import deletion, renaming, writing
+from jenkins_cm.resources.folders.enclosing import claimed
+from jenkins_cm.resources.jobs import deletion, ownership, placement, renaming, sealing, warnings
 from jenkins_cm.resources.jobs.holdings import holdings
-from jenkins_cm.resources.jobs.live_items import LiveConfig, LiveItems
-from jenkins_cm.resources.jobs.ownership import refuse_foreign, unmark
-from jenkins_cm.resources.jobs.prefetch import differences
+from jenkins_cm.resources.jobs.live_items import LiveItems
+from jenkins_cm.resources.jobs.ownership import OwnerMark
 from jenkins_cm.resources.jobs.restoring import back_up
-from jenkins_cm.resources.losses import Loss, other_kind
-from jenkins_cm.resources.plugins.effects import refuse_stopped
+from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.receipts import Receipt
-from jenkins_cm.resources.providers.xml.comparison import Pair
-from jenkins_cm.resources.providers.xml.declaration import (
-    Config,
-    check_config,
-    may_hold_items,
-    parse_live,
-)
-from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, parse_stored
+from jenkins_cm.resources.providers.xml.resource import XmlResource
+from jenkins_cm.resources.security.own_access import OwnAccess
+from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
+from jenkins_cm.secrets import has_sealed
 
 
-class ItemResource(Managed[LiveConfig]):
-    """Give `declared_xml`, and `amend` too if what is left out keeps its live value."""
-
+class ItemResource(XmlResource):
     family = "job"
+    bridge_kind = "item"
+    place = "name"
     static_attributes = ("renamed_from",)
     permissions = (
         "Job/Read and Job/Configure; Job/Create, Job/Delete and Job/Move for those changes. "
@@ -58,14 +57,6 @@ class ItemResource(Managed[LiveConfig]):
     renamed_from: str | None = Field(
         None, description="An earlier path. The item there is renamed or moved, with its builds."
     )
-    ignore: list[str] = Field(
-        [], description="XPaths of the parts that are left to Jenkins: not compared, not written."
-    )
-    secrets: dict[str, Secret | None] = Field(
-        {},
-        description="Secrets to put into the XML, by the XPath of their element. Null leaves the "
-        "live secret alone.",
-    )
     show_diff: bool = Field(True, description="False shows where it differs, and no values.")
     previous_owner: str | None = Field(
         None, description="The `owner` whose mark may be replaced, to take the item over."
@@ -74,31 +65,6 @@ class ItemResource(Managed[LiveConfig]):
         False,
         description="With `ensure: absent`, delete a folder even if it holds undeclared items.",
     )
-
-    @abstractmethod
-    def declared_xml(self, files: Files) -> str | bytes | None:
-        """The whole config of a new item; None if only `enable` and the name are managed.
-
-        Every run asks for it, and parses it only if no receipt matches.
-        """
-
-    def amend(self, files: Files, live: Element) -> Element | None:
-        """The whole config that an existing item should have; None if that is `declared_xml`.
-
-        `live` is a copy to edit. The answer may depend on nothing but it and the attributes.
-        """
-        return None
-
-    def declared_kind(self, files: Files) -> Element | None:
-        """A config of the kind that an absent entry may delete; None for any kind."""
-        with suppress(ResourceError):  # The file of an entry that is absent may be gone.
-            if (xml := self.declared_xml(files)) is not None:
-                return parse(xml, self.xml_file() or "config")
-        return None
-
-    def xml_file(self) -> str | None:
-        """The file that `declared_xml` comes from, to name in errors."""
-        return None
 
     @field_validator("name", "renamed_from")
     @classmethod
@@ -115,8 +81,12 @@ class ItemResource(Managed[LiveConfig]):
         return self
 
     @classmethod
-    def identity(cls, name: str, declared: Declared) -> str:
+    def key(cls, name: str) -> str:
         return paths.key(name)
+
+    @classmethod
+    def route(cls, name: str) -> str:
+        return routes.named_item(name)
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
@@ -136,53 +106,113 @@ class ItemResource(Managed[LiveConfig]):
         brought = effects.of(known["name"], action, getattr(cls, "root_tag", None), enabled)
         return replace(likely, effects=brought | effects.parameters(known["name"], None))
 
-    def check(self, files: Files) -> None:
-        if self.ensure == "present":
-            check_config(self, files)
+    # What is compared apart from the XML: `enable`, and the owner's mark
+
+    def manages_xml(self, *, new: bool) -> bool:
+        return self.replace or new
+
+    def left_to_others(self, turn: Turn) -> list[str]:
+        return [*["disabled"] * (self.enable is not None), *claimed(turn, self.name)]
+
+    def cleaned(self, declared: Element) -> Element:
+        if ownership.mark_in(declared.findtext("description")):
+            ownership.unmark(declared := deepcopy(declared))
+        return declared
+
+    def detach(self, config: Config, root: Element, live: LiveConfig) -> list[Change]:
+        owner, mark, changes = config.turn.owner, ownership.unmark(root), []
+        ownership.refuse_foreign(mark, live.name, owner, self.previous_owner)
+        enabled = (root.findtext("disabled") or "").strip().lower() != "true"
+        if self.enable not in (None, enabled) and _can_disable(root, live):
+            changes.append(Change("enable", enabled, self.enable))
+        if owner and config.is_managed:
+            changes += ownership.mark_changes(mark, OwnerMark(owner, self.name))
+        return changes
+
+    def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
+        turn, before = config.turn, live.parsed() if live else None
+        if live and not turn.jenkins.administer:
+            # Jenkins may have granted the creator of a new item what its config leaves out.
+            OwnAccess.of(turn).check_item(live.name, root, before)
+        kept = None if before is None else ownership.unmark(before)
+        if mark := OwnerMark(turn.owner, self.name) if turn.owner else kept:
+            ownership.stamp(root, mark)
+        if self.enable is not None and _can_disable(root if before is None else before, live):
+            put(root, "disabled", not self.enable)
+
+    # Reading
+
+    @classmethod
+    def fetch(cls, turn: Turn, name: str) -> LiveConfig | None:
+        return LiveItems.of(turn).fresh(name)
 
     def read(self, turn: Turn) -> LiveConfig | None:
-        items = LiveItems.of(turn)
-        if self.ensure == "absent" and items.is_vacated(self._home(turn)):
+        items, home = LiveItems.of(turn), self._home(turn)
+        if self.ensure == "absent" and items.is_vacated(home):
             return None
         if not self.renamed_from or self.ensure == "absent":
-            return items.find(turn, self._home(turn))
-        return renaming.locate(turn, self.renamed_from, self.name, self._home(turn))
+            return items.find(turn, home)
+        return renaming.locate(turn, self.renamed_from, self.name, home)
 
     def reread(self, turn: Turn) -> LiveConfig | None:
-        return LiveItems.of(turn).fresh(self._home(turn))
+        return self.fetch(turn, self._home(turn))
 
-    def compare(self, turn: Turn, live: LiveConfig | None) -> Sequence[Change]:
-        config = Config(self, turn)
-        if live is None or self._is_elsewhere(turn, live):
-            self._require_folder(turn)
-        refuse_stopped(turn, lambda: needed_plugins(config.tree) if config.source else ())
-        return differences(config, live)
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        items, config = LiveItems.of(turn), Config(self, turn)
+        items.expect(self.name)
+        if self.renamed_from:
+            items.expect(self.renamed_from)
+        if self.ensure == "absent" or not items.bridged:
+            return
+        if (receipt := config.receipt(self.name)) and receipt.declared == config.fingerprint:
+            items.expect(self.name, receipt.live)
+        yield ()
+        if live := items.find(turn, self._home(turn)):
+            yield from self.questions(config, live)
+        elif not self.renamed_from:
+            turn.jenkins.bridge.expect(*placement.questions(turn, self.name))
+            yield from self.questions(config, None)
+
+    def _home(self, turn: Turn) -> str:
+        """Its declared place, in its folder as that is called now."""
+        folder = LiveItems.of(turn).place(paths.parent(self.name))
+        return paths.join(folder, paths.leaf(self.name))
+
+    # Comparing
 
     def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
-        if self.ensure == "absent":
-            found = super().drift(turn, live)
-            return found and replace(found, effects=effects.of(self.name, "delete"))
         try:
-            changes = self.compare(turn, live)
-            if live and changes:
-                live = LiveItems.of(turn).with_xml(turn, live)  # The write builds on it.
+            drift = super().drift(turn, live)
         finally:
-            if live:
-                LiveItems.of(turn).release(live)
-        action: Action = "rename" if live and self._is_elsewhere(turn, live) else "update"
-        if live is None:
-            action = "create"
-        elif action == "update" and not changes:
+            LiveItems.of(turn).release(self.name, live)
+        if self.ensure == "absent":
+            return drift and replace(drift, effects=effects.of(self.name, "delete"))
+        if live and paths.key(live.name) != paths.key(self._home(turn)):
+            drift = replace(
+                drift or Drift("update", live=self.with_xml(turn, live)), action="rename"
+            )
+        if drift is None:
             return None
-        brought = self._effects(turn, action, changes)
-        if not self.show_diff:
-            changes = [change.hidden() for change in changes]
-        if live and action == "rename":
-            changes = [Change("name", live.path, self.name), *changes]
-        return Drift(action, changes, live, effects=brought)
+        changes = [each if self.show_diff else each.hidden() for each in drift.changes]
+        if drift.action == "rename":
+            changes.insert(0, Change("name", drift.live.name, self.name))
+        brought = self._effects(Config(self, turn), drift.action, drift.changes)
+        return replace(drift, changes=changes, effects=brought)
 
-    def _effects(self, turn: Turn, action: Action, changes: Sequence[Change]) -> dict[str, bool]:
-        config = Config(self, turn)
+    def shown_when_new(self, config: Config) -> list[Change]:
+        for warning in warnings.of_creation(config.tree):
+            config.turn.warn(warning)
+        return super().shown_when_new(config)
+
+    def differences(self, comparison: XmlComparison) -> list[Change]:
+        changes = super().differences(comparison)
+        for warning in warnings.of_update(comparison, changes):
+            comparison.config.turn.warn(warning)
+        return changes
+
+    def _effects(
+        self, config: Config, action: Action, changes: Sequence[Change]
+    ) -> dict[str, bool]:
         root = None if config.source is None else config.tree
         enabled = effects.enabled_by(changes)
         if action == "create" and root is not None:
@@ -192,95 +222,134 @@ class ItemResource(Managed[LiveConfig]):
         # A renamed job keeps the parameters that its entry leaves out.
         return brought | effects.parameters(self.name, None if action == "rename" else root)
 
-    def _is_elsewhere(self, turn: Turn, live: LiveConfig) -> bool:
-        return paths.key(live.path) != paths.key(self._home(turn))
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action in ("create", "rename"):
+            check_all(
+                lambda: placement.check(turn, self.name),
+                lambda: super(ItemResource, self).preflight(turn, drift),
+            )
+        if drift.action == "delete" or turn.jenkins.administer:
+            return
+        access, config, home = OwnAccess.of(turn), Config(self, turn), self._home(turn)
+        if drift.live is None:
+            access.check_item(home, config.tree, None)
+        else:
+            now = XmlComparison(config, drift.live)
+            wanted = now.root if now.wanted is None else now.reconciled()[0]
+            access.check_item(home, wanted, now.root, drift.live.name)
+
+    # Writing
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         if drift.action == "delete":
-            self._prepare_delete(turn, drift)
-            try:
-                return super().correct(turn, drift)
-            finally:
-                if any(loss.kind == "items" for loss in drift.losses):
-                    LiveItems.of(turn).forget(drift.live.path)
-        if drift.action == "rename":
-            assert self.renamed_from
-            moved = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
-            if changes := differences(Config(self, turn), moved):
-                self.correct(turn, Drift("update", changes, moved))
-            return Outcome()
-        lost = None
-        try:
-            self.write(turn, drift)
-        except OutcomeUnknown as error:
-            lost = error
-        if (live := self.reread(turn)) is None:
-            raise lost or ResourceError("the write was accepted, but the item does not exist")
-        pair = Pair(Config(self, turn, new=drift.action == "create"), live)
-        if drift.action == "create" and writing.complete_creation(pair):
-            pair = Pair(pair.config, self.reread(turn) or live)
-        if drift.action == "create" or not writing.only_enable(drift.changes):
-            return writing.confirm(pair, drift.live, lost)
-        if pair.beside_the_xml():
-            raise lost or ResourceError("the request was accepted, but enable still differs")
+            return self._delete_with_care(turn, drift)
+        if drift.action != "rename":
+            return super().correct(turn, drift)
+        assert self.renamed_from
+        moved = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
+        Receipt.carry(turn, self.receipt_name(drift.live.name), self.receipt_name(moved.name))
+        if left := super().drift(turn, moved):
+            super().correct(turn, left)
         return Outcome()
 
-    def create(self, turn: Turn) -> None:
-        writing.create(Config(self, turn), self._home(turn))
+    def post_new(self, turn: Turn, xml: str) -> None:
+        try:
+            turn.jenkins.rest.create_item(self._home(turn), xml)
+        finally:
+            LiveItems.of(turn).creating(self._home(turn))
 
-    def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
-        writing.update(Config(self, turn), live, changes)
+    def rewrite(
+        self, config: Config, live: LiveConfig, changes: Sequence[Change]
+    ) -> LiveConfig | None:
+        turn, backed_up = config.turn, [""]
+
+        def keep_a_backup(stored: str) -> None:
+            back_up(turn.backups, live.name, stored, "update", list(self.secrets))
+            backed_up[0] = stored
+
+        if _only_enable(changes):
+            # What the bridge read has digests for secrets, and a backup needs the ciphertext.
+            at_hand = None if turn.jenkins.administer else live.xml
+            keep_a_backup(at_hand or stored_config(turn.jenkins, self.route(live.name)))
+            turn.jenkins.rest.enable_item(live.name, bool(self.enable))
+            return None
+        unsealed = sealing.keeps_posted_text(turn.jenkins.version)
+        if written := self.replace_xml(config, live, keep_a_backup, seal=unsealed):
+            LiveItems.of(turn).note(written)
+        elif unsealed:
+            self._seal_if_secret(config, live.name, backed_up[0])
+        return written
+
+    def judge_written(
+        self, now: XmlComparison, written: Drift, lost: OutcomeUnknown | None
+    ) -> Outcome:
+        config, live = now.config, now.live
+        if written.action == "create":
+            if reset := sealing.is_reset_by_creation(now.root) and now.by_rules():
+                self.replace_xml(config, live)
+            if self._seal_if_secret(config, live.name, live.xml or "") or reset:
+                now = XmlComparison(config, self.reread(config.turn) or live)
+        elif _only_enable(written.changes):
+            if now.beside_the_xml:
+                raise lost or ResourceError("the request was accepted, but enable still differs")
+            return Outcome()
+        return super().judge_written(now, written, lost)
+
+    def _seal_if_secret(self, config: Config, path: str, stored: str) -> bool:
+        """`stored` is the config as Jenkins gave it, which shows a secret field of any name."""
+        roots = (config.tree, parse_stored(stored, path))
+        if secret := any(
+            [self.secrets, has_sealed(stored), *map(config_xml.secret_elements, roots)]
+        ):
+            sealing.seal(config.turn.jenkins, path, config.turn.warn)
+        return secret
+
+    # Deleting
 
     def losses(self, turn: Turn, live: LiveConfig) -> Sequence[Loss]:
-        return holdings(turn.jenkins.rest, live.path, self._going_along(turn, live, final=False))
+        return holdings(turn.jenkins.rest, live.name, self._going_along(turn, live, final=False))
 
-    def stored(self, turn: Turn, live: LiveConfig) -> list[str | None]:
-        gone = [live.path, *self._going_along(turn, live, final=False)]
-        return [turn.jenkins.rest.item_xml(path) for path in gone]
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
+        own = super().snapshot(turn, drift).own
+        inside = (
+            self._going_along(turn, drift.live, final=False) if drift.action == "delete" else []
+        )
+        # A folder's views follow the items that this very run removes or renames.
+        stable = own is not None and not effects.holds_items(drift.live.parsed().tag)
+        return Snapshot(own, [turn.jenkins.rest.item_xml(path) for path in inside], stable)
 
-    def delete(self, turn: Turn, live: LiveConfig) -> None:
-        turn.jenkins.rest.delete_item(live.path)
-
-    def _prepare_delete(self, turn: Turn, drift: Drift) -> None:
+    def _delete_with_care(self, turn: Turn, drift: Drift) -> Outcome:
         """Back it up, and then look again: Jenkins has no delete that spares a running build."""
-        rest, path = turn.jenkins.rest, drift.live.path
+        rest, path = turn.jenkins.rest, drift.live.name
         if (xml := rest.item_xml(path)) is None:
             raise Stale
         live = replace(drift.live, xml=xml)
-        inside = self._going_along(turn, live, final=True)
-        for each in (path, *inside):
+        for each in (path, *self._going_along(turn, live, final=True)):
             if (text := xml if each == path else rest.item_xml(each)) is not None:
-                back_up(writing.backups_of(turn), each, text, "delete")
-            Receipt.drop(turn, each)
+                back_up(turn.backups, each, text, "delete")
+            Receipt.drop(turn, self.receipt_name(each))
         if not set(self.losses(turn, live)) <= set(drift.losses):
             raise Stale
-
-    def _home(self, turn: Turn) -> str:
-        """Its declared place, in its folder as that is called now."""
-        folder = LiveItems.of(turn).place(paths.parent(self.name))
-        return paths.join(folder, paths.leaf(self.name))
+        try:
+            return super().correct(turn, drift)
+        finally:
+            if any(loss.kind == "items" for loss in drift.losses):
+                LiveItems.of(turn).forget(path)
 
     def _going_along(self, turn: Turn, live: LiveConfig, *, final: bool) -> list[str]:
-        root = parse_live(LiveItems.of(turn).with_xml(turn, live))
-        refuse_foreign(unmark(root), live.path, turn.owner, self.previous_owner)
-        if (declared := self.declared_kind(turn)) is not None and not same_kind(declared, root):
-            raise other_kind(kind(root), kind(declared), "`job` with no XML")
-        if not may_hold_items(root):
+        root = live.parsed()
+        ownership.refuse_foreign(ownership.unmark(root), live.name, turn.owner, self.previous_owner)
+        self.refuse_other_kind(turn, root, "`job` with no XML")
+        if not effects.holds_items(root.tag):
             return []
-        return deletion.contents(turn, live.path, force=self.force, final=final)
+        return deletion.contents(turn, live.name, force=self.force, final=final)
 
-    def _require_folder(self, turn: Turn) -> None:
-        if not (folder := paths.parent(self.name)):
-            return
-        need = effects.thing("folder", folder)
-        if (fit := turn.planned(need)) is None:
-            fit = LiveItems.of(turn).is_folder(turn, folder)
-        if fit is None:
-            advice = f"add `folder: {folder}`"
-            if paths.key(folder) in renaming.Names.of(turn).present:
-                advice = "its entry is left out of this run by a filter, `when` or `noop`"
-            raise NotReady(f"the folder '{folder}' does not exist; {advice}", needs=[need])
-        if not fit:
-            raise ResourceError(
-                f"'{folder}' cannot hold it: that is a job, or makes its own jobs; fix the path"
-            )
+
+def _only_enable(changes: Sequence[Change]) -> bool:
+    """It has a request of its own, which starts no scan and leaves the rest as it is."""
+    return all(change.path == "enable" for change in changes)
+
+
+def _can_disable(root: Element, live: LiveConfig | None) -> bool:
+    known = live.can_disable if live else None
+    return config_xml.can_disable(root) if known is None else known

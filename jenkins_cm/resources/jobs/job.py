@@ -2,14 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
+from jenkins_cm.config_xml import Element
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.jobs import exporting
 from jenkins_cm.resources.jobs.item import ItemResource
-from jenkins_cm.resources.turn import Export, Files
+from jenkins_cm.resources.jobs.ownership import unmark
+from jenkins_cm.resources.jobs.prune import orphans
+from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.xml.declaration import LiveConfig
+from jenkins_cm.resources.turn import Export, Files, Turn
 
 
 class Job(ItemResource):
@@ -22,6 +30,7 @@ class Job(ItemResource):
     managed.
     """
 
+    heading = "Jobs and folders"
     example = """\
 - job: Team
   config_file: folder.xml
@@ -52,11 +61,31 @@ class Job(ItemResource):
     def declared_xml(self, files: Files) -> str | bytes | None:
         return self.config if self.config_file is None else files.read_bytes(self.config_file)
 
+    def manages_xml(self, *, new: bool) -> bool:
+        given = self.config is not None or self.config_file is not None
+        return given and super().manages_xml(new=new)
+
     def xml_file(self) -> str | None:
         return self.config_file
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.jobs.exporting import entries
+    def list_live(cls, source: Export) -> Iterable[tuple[str, Element]]:
+        return exporting.live_configs(source)
 
-        return entries(source)
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Element) -> dict[str, Any]:
+        return exporting.entry(source, name, live)
+
+    @classmethod
+    def undeclared(cls, turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
+        found = orphans(turn, limit=limit, force=force)
+        return [_Orphan(name=path, ensure="absent") for path in found]
+
+
+class _Orphan(Job):
+    """The listing that found it is older than its turn."""
+
+    def losses(self, turn: Turn, live: LiveConfig) -> Sequence[Loss]:
+        if unmark(live.parsed()) is None:
+            raise ResourceError("it is not pruned, since it lost its owner's mark during this run")
+        return super().losses(turn, live)

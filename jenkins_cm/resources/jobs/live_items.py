@@ -1,45 +1,25 @@
 """The live items of one controller, read in as few requests as the login allows.
 
-With Administer, a read takes along a page of the items whose turn is still to come, and those with
-a receipt come as a digest alone. Without, each item costs one GET.
+With Administer, a read takes along a page of the items that were announced, and those whose
+digest is the known one come without their XML. Without, each item costs one GET.
 """
 
 from __future__ import annotations
 
-import hashlib
-import re
 import threading
-from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.controller import Item as BridgeItem
-from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.folders import paths, spelling
-from jenkins_cm.resources.providers.receipts import Receipt
+from jenkins_cm.resources.folders.effects import is_computed
+from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.turn import Turn
 
 PAGE = 2_000
 _SPLIT_FROM = 400
-_SINGLE_READS = 2
-"""How often the XML behind a digest is fetched alone, before a whole page is."""
 _READ_BACKS_IN_FLIGHT = 2
-_COMPUTED = re.compile(r"MultiBranchProject|OrganizationFolder|ComputedFolder")
-
-
-@dataclass(frozen=True, slots=True)
-class LiveConfig:
-    """A live item. From the bridge, its secrets are digests; from REST, ciphertext."""
-
-    path: str
-    digest: str
-    xml: str | None = field(repr=False)
-    """None while a receipt may make it needless."""
-    can_disable: bool | None = None
-    """None where only the XML can tell."""
-    is_folder: bool = True
-    """False if the bridge says that no item can be created in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +34,6 @@ class LiveItems:
     def __init__(self, turn: Turn) -> None:
         self.jenkins = turn.jenkins
         self.bridged = turn.jenkins.administer
-        # Digests under a lasting key stay comparable between runs. The state's own never leaves.
-        self.key = hashlib.sha256(turn.state.digest("job digests").encode()).digest()
         self.unmoved: dict[str, str] = {}
         """Where an item is, by the key of the path that it has yet to be renamed to."""
         self.moving = threading.RLock()
@@ -66,8 +44,8 @@ class LiveItems:
         self._children: dict[str, dict[str, str] | None] = {}
         self._no_folders: set[str] = set()
         self._respelt: dict[str, str] = {}
-        self._single_reads = 0
-        self._written: dict[str, LiveConfig] = {}
+        self._expected: dict[str, str | None] = {}
+        """By path, until its turn is over: the digest for which its XML is not needed."""
         self._queue: list[tuple[str, Future[LiveConfig | None]]] = []
         self._queue_lock = threading.Lock()
         self._in_flight = threading.Semaphore(_READ_BACKS_IN_FLIGHT)
@@ -76,9 +54,8 @@ class LiveItems:
     def of(cls, turn: Turn) -> LiveItems:
         return turn.shared(__name__, lambda: cls(turn))
 
-    def secret_digest(self, plain: str) -> str:
-        """What the bridge shows in place of this secret."""
-        return self.jenkins.bridge.digest(plain, self.key)
+    def expect(self, path: str, known: str | None = None) -> None:
+        self._expected[path] = known
 
     def place(self, path: str) -> str:
         """Where a declared path is now: in a plan, its folder may not have been renamed yet."""
@@ -88,16 +65,16 @@ class LiveItems:
         if self.bridged:
             with self._lock:
                 if paths.key(path) not in self._items:
-                    self._load(turn, path, self._upcoming(turn, self._items), digests=True)
+                    self._load(path)
                 live = self._items[paths.key(path)]
         else:
             folder = spelling.as_live(turn, paths.parent(path))
             if folder != paths.parent(path):
                 self._respelt[paths.key(folder)] = folder
             live = self._find_by_rest(paths.join(folder, paths.leaf(path)))
-        if live and live.path != path:
+        if live and live.name != path:
             # Most folders tell letter case apart, so a URL must have the live spelling.
-            self._respelt[paths.key(path)] = live.path
+            self._respelt[paths.key(path)] = live.name
         return live
 
     def is_vacated(self, path: str) -> bool:
@@ -117,44 +94,20 @@ class LiveItems:
     def exists(self, turn: Turn, folder: str) -> bool:
         return self.is_folder(turn, folder) is not None
 
-    def at_hand(self, path: str) -> LiveConfig | None:
-        """What has been read already; a `KeyError` if nothing has."""
-        return self._items[paths.key(path)]
+    def release(self, path: str, live: LiveConfig | None) -> None:
+        """The turn of what is declared at this path is over, so its XML need not be held."""
+        self._expected.pop(path, None)
+        if live and (held := self._items.get(paths.key(live.name))) and held.xml is not None:
+            self.note(held)
 
-    def with_xml(self, turn: Turn, live: LiveConfig) -> LiveConfig:
-        """The item in full. It is the declaration that moved, and often that of many items."""
-        if live.xml is not None:
-            return live
-        with self._lock:
-            found = self._items.get(paths.key(live.path))
-            if found is None or found.xml is None:
-                self._single_reads += 1
-                others: Iterable[str] = ()
-                if self._single_reads > _SINGLE_READS:
-                    whole = {key for key, item in self._items.items() if not item or item.xml}
-                    others = self._upcoming(turn, whole)
-                self._load(turn, live.path, others, digests=False)
-            if (found := self._items[paths.key(live.path)]) is None:
-                raise ResourceError("it was deleted while it was being read; run again")
-            return found
-
-    def release(self, live: LiveConfig) -> None:
-        """Its turn is over, so its XML need not be held."""
-        if (held := self._items.get(paths.key(live.path))) and held.xml is not None:
-            self._items[paths.key(live.path)] = replace(held, xml=None)
-
-    def written(self, live: LiveConfig) -> None:
-        """What a write left, read under its lock. It serves as the read-back."""
-        self._written[paths.key(live.path)] = live
-        self._items[paths.key(live.path)] = replace(live, xml=None)
+    def note(self, live: LiveConfig) -> None:
+        self._items[paths.key(live.name)] = replace(live, xml=None)
 
     def fresh(self, path: str) -> LiveConfig | None:
         """Read past the cache. Threads that ask at the same time share a request."""
         path = paths.rebased(path, self._respelt)
         if not self.bridged:
             return self._get(path)
-        if written := self._written.pop(paths.key(path), None):
-            return written
         answer: Future[LiveConfig | None] = Future()
         with self._queue_lock:
             self._queue.append((path, answer))
@@ -182,28 +135,21 @@ class LiveItems:
             self._children.pop(paths.key(paths.parent(path)), None)
             self._no_folders -= {key for key in self._no_folders if paths.within(key, path)}
 
-    def _upcoming(self, turn: Turn, known: Iterable[str]) -> Iterator[str]:
-        for declared in turn.waiting("job"):
-            name = paths.tidy(declared.name)
-            for wanted in (name, paths.parent(name), declared.text("renamed_from")):
-                if wanted and paths.key(path := self.place(paths.tidy(wanted))) not in known:
-                    yield path
-
-    def _load(self, turn: Turn, first: str, others: Iterable[str], *, digests: bool) -> None:
-        names = {paths.key(first): first}
-        for name in others:
-            names.setdefault(paths.key(name), name)
-            if len(names) == PAGE:
+    def _load(self, first: str) -> None:
+        names, known = {paths.key(first): first}, {}
+        for declared, digest in list(self._expected.items()):
+            path = self.place(declared)
+            for each in filter(None, (path, paths.parent(path))):
+                if paths.key(each) not in self._items:
+                    names.setdefault(paths.key(each), each)
+            if digest:
+                known[path] = digest
+            if len(names) >= PAGE:
                 break
-        known = {
-            name: receipt.live
-            for name in (names.values() if digests else ())
-            if (receipt := Receipt.load(turn, name))
-        }
 
         def read(part: list[str]) -> list[tuple[str, LiveConfig | None]]:
-            found = self.jenkins.bridge.items(part, known=known, key=self.key)
-            return [(paths.key(name), _snapshot(item)) for name, item in found]
+            found = self.jenkins.bridge.items(part, known=known)
+            return [(paths.key(name), _live_config(item)) for name, item in found]
 
         page = list(names.values())
         if len(page) < _SPLIT_FROM:
@@ -216,9 +162,9 @@ class LiveItems:
 
     def _answer(self, batch: list[tuple[str, Future[LiveConfig | None]]]) -> None:
         try:
-            found = self.jenkins.bridge.items([path for path, _ in batch], key=self.key)
+            found = self.jenkins.bridge.items([path for path, _ in batch])
             for (_, future), (_, item) in zip(batch, found, strict=True):
-                future.set_result(_snapshot(item))
+                future.set_result(_live_config(item))
         except BaseException as error:
             for _, future in batch:
                 if not future.done():
@@ -249,7 +195,7 @@ class LiveItems:
         return None if xml is None else LiveConfig(path, self._digest(xml), xml)
 
 
-def _snapshot(item: BridgeItem | None) -> LiveConfig | None:
+def _live_config(item: BridgeItem | None) -> LiveConfig | None:
     if item is None:
         return None
     return LiveConfig(
@@ -270,8 +216,3 @@ def listing(jenkins: Controller, folder: str = "") -> list[Listed]:
             if computed.isdisjoint(paths.ancestors(entry["name"]))
         ]
     return sorted(found, key=lambda item: paths.key(item.path).split("/"))
-
-
-def is_computed(class_name: str) -> bool:
-    """Whether items of this class make their own children: branches, or repositories."""
-    return _COMPUTED.search(class_name) is not None

@@ -11,6 +11,7 @@ import re
 from dataclasses import dataclass
 from urllib.parse import quote, unquote
 
+from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.folders import paths
@@ -68,3 +69,11 @@ def refuse_foreign(
             f"two owners claim it: '{mark.owner}' has marked it, and this manifest is '{owner}'. "
             f"Remove it from one of them; to take it over, add `previous_owner: {mark.owner}`"
         )
+
+
+def mark_changes(mark: OwnerMark | None, wanted: OwnerMark) -> list[Change]:
+    if mark is None or mark.owner != wanted.owner:
+        return [Change("owner", mark.owner if mark else None, wanted.owner)]
+    if not mark.is_for(wanted.item):
+        return [Change("owner", f"{mark.owner}, as {mark.item}", wanted.owner)]
+    return []

@@ -104,11 +104,13 @@ class Pipeline(ItemByAttributes):
         for parameter in self.parameters or ():
             if parameter.password:
                 turn.conceal(parameter.password)
-        drift = super().inspect(turn)
+        return super().inspect(turn)
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
         has_script = self.script is not None or self.script_file or self.git
-        if drift and drift.action == "create" and not has_script:
+        if drift.action == "create" and not has_script:
             raise ResourceError("a new pipeline needs one of 'script', 'script_file' and 'git'")
-        return drift
+        super().preflight(turn, drift)
 
     def edit(self, files: Files, root: Element) -> None:
         self._edit_definition(files, root)

@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
-from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Resource
+from jenkins_cm.errors import IncompleteDeclaration, ResourceError
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.deletion import owner_of
-from jenkins_cm.resources.jobs.job import Job
-from jenkins_cm.resources.jobs.live_items import LiveConfig, LiveItems, listing
-from jenkins_cm.resources.jobs.ownership import unmark
+from jenkins_cm.resources.jobs.live_items import LiveItems, listing
 from jenkins_cm.resources.jobs.renaming import Names
-from jenkins_cm.resources.losses import Loss, some
-from jenkins_cm.resources.providers.xml.declaration import parse_live
+from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 
-FAMILIES = ("job", "view", "credentials")
+_FAMILIES = ("job", "view", "credentials")
 """Those whose declarations keep an item from being pruned."""
 LEAST_LIMIT = 5
 LIMIT_SHARE = 10
 """With no `limit`, a run may prune one in this many of the owner's items, or `LEAST_LIMIT`."""
 
 
-class Orphan(Job):
-    """The listing that found it is older than its turn."""
-
-    def losses(self, turn: Turn, live: LiveConfig) -> Sequence[Loss]:
-        if unmark(parse_live(live := LiveItems.of(turn).with_xml(turn, live))) is None:
-            raise ResourceError("it is not pruned, since it lost its owner's mark during this run")
-        return super().losses(turn, live)
-
-
-def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
-    """The resources that delete them, children before their folder."""
+def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[str]:
+    """Their paths, children before their folder."""
+    if gap := turn.gap(*_FAMILIES):
+        raise IncompleteDeclaration(gap)
     if turn.owner is None:
         raise ResourceError("pruning needs to know which jobs are this manifest's; set `owner`")
     names = Names.of(turn)
@@ -66,7 +53,7 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
             f"({some(found[::-1])}), and the limit is {most}, so none is; if that is meant, pass "
             "--force or raise `prune: {limit: N}`"
         )
-    return [Orphan(name=path, ensure="absent") for path in found]
+    return found
 
 
 def _needed_folders(turn: Turn, names: Names) -> set[str]:

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from jenkins_cm.controller import Rest
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.live_items import LiveConfig, LiveItems
-from jenkins_cm.resources.providers.receipts import Receipt
+from jenkins_cm.resources.jobs.live_items import LiveItems
+from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.turn import Turn
 
 _IDLE_CHECKS = 12
@@ -75,12 +75,12 @@ def locate(turn: Turn, old: str, new: str, home: str) -> LiveConfig | None:
         items.unmoved.pop(paths.key(new), None)
         live = items.find(turn, home)
         if live is None and (live := _earlier(turn, old, new, home, interrupted=True)):
-            items.unmoved[paths.key(new)] = live.path
+            items.unmoved[paths.key(new)] = live.name
             return live
         doomed = paths.key(old) in names.absent
         if live and not doomed and (other := _earlier(turn, old, new, home, interrupted=False)):
             turn.warn(
-                f"'{other.path}' exists too, so nothing is renamed and it is left alone; "
+                f"'{other.name}' exists too, so nothing is renamed and it is left alone; "
                 "delete one of the two, or remove renamed_from"
             )
         return live
@@ -95,18 +95,16 @@ def rename(turn: Turn, old: str, new: str, home: str) -> LiveConfig:
         lost = None
         try:
             if live:
-                _await_idle(turn, live.path, home)
-                _move(turn.jenkins.rest, live.path, home)
+                _await_idle(turn, live.name, home)
+                _move(turn.jenkins.rest, live.name, home)
         except OutcomeUnknown as error:
             lost = error
         finally:
             items.unmoved.pop(paths.key(new), None)
-            for path in (live.path if live else old, home):
+            for path in (live.name if live else old, home):
                 items.forget(path)
         if (moved := items.fresh(home)) is None:
             raise lost or ResourceError(f"the rename was accepted, but there is no '{home}'")
-        if live:
-            Receipt.carry(turn, live.path, home)
         return moved
 
 

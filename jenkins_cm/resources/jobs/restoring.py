@@ -10,8 +10,8 @@ from jenkins_cm.config_xml.withholding import Recovery
 from jenkins_cm.controller import Controller
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.sealing import seal
-from jenkins_cm.resources.providers.xml.declaration import is_reset_by_creation, parse_stored
+from jenkins_cm.resources.jobs.sealing import is_reset_by_creation, seal
+from jenkins_cm.resources.providers.xml.declaration import parse_stored
 from jenkins_cm.state.backups import Backup, Backups
 
 

@@ -1,4 +1,4 @@
-"""Making Jenkins encrypt an item's secrets on its disk.
+"""What is left to do after an item was posted, above all to have its secrets encrypted on disk.
 
 Creating an item stores the posted bytes, and so does an update on older versions. A secret in them
 stays there in plain text until something saves the item.
@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Controller, Forbidden, routes
 from jenkins_cm.controller.configs import stored_config
 from jenkins_cm.controller.versions import is_before
@@ -30,6 +31,13 @@ def seal(jenkins: Controller, path: str, warn: Callable[[str], None]) -> None:
             "its secrets stay in plain text on the controller's disk until someone saves it,"
             f" which needs {needed}"
         )
+
+
+def is_reset_by_creation(root: Element) -> bool:
+    """Whatever it is made with, a new matrix project takes the default execution strategy, and a
+    new organization folder a trigger and properties. An update then sets them right.
+    """
+    return root.tag in ("matrix-project", "jenkins.branch.OrganizationFolder")
 
 
 def keeps_posted_text(version: str) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Self
 
 from lxml import etree
@@ -15,7 +16,7 @@ from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_a
 from jenkins_cm.config_xml.table import java_name
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
-from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.base import Drift, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
@@ -47,7 +48,9 @@ class View(XmlOrAttributes):
     It comes after the jobs, since Jenkins edits a view when a job in it is renamed or deleted.
     """
 
-    family = "view"
+    family = bridge_kind = "view"
+    heading = "Views"
+    place = "name"
     root_tag = "hudson.model.ListView"
     of_any_class = ("description",)
     permissions = "View/Read, Create, Configure and Delete"
@@ -118,7 +121,7 @@ class View(XmlOrAttributes):
         return any("/" in job for job in self.jobs or ())
 
     @classmethod
-    def identity(cls, name: str, declared: Declared) -> str:
+    def key(cls, name: str) -> str:
         """Letter case counts in a view's own name, unlike a folder's."""
         name = paths.tidy(name)
         return paths.join(paths.key(paths.parent(name)), paths.leaf(name))
@@ -127,6 +130,10 @@ class View(XmlOrAttributes):
     def links(cls, declared: Declared) -> Iterable[Link]:
         folder = inside(paths.parent(paths.tidy(declared.name)))
         return folder if declared.absent else [*folder, Link("after", "job")]
+
+    @classmethod
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return [] if paths.parent(paths.tidy(declared.name)) else ["jenkins.views"]
 
     def located(self, turn: Turn) -> Self:
         return self.model_copy(update={"name": spelling.in_live_folder(turn, self.name)})
@@ -185,11 +192,13 @@ class View(XmlOrAttributes):
         if live is None:
             require_folder(turn.jenkins, paths.parent(self.name), "folder")
 
-    def drift(self, turn: Turn, live: Element | None) -> Drift | None:
-        going = live is not None and self.ensure == "absent"
-        if going and len(_names_in(turn.jenkins, paths.parent(self.name))) == 1:
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action == "delete" and len(_names_in(turn.jenkins, paths.parent(self.name))) == 1:
             raise ResourceError("Jenkins cannot delete the last view; `require` another one first")
-        return super().drift(turn, live)
+        super().preflight(turn, drift)
+
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
+        return replace(super().snapshot(turn, drift), stable=False)
 
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         """A view of the Nested View plugin, or one like it, holds other views."""
@@ -215,7 +224,7 @@ class View(XmlOrAttributes):
                 yield from (paths.join(folder, name) for name in _names_in(jenkins, folder))
 
     @classmethod
-    def as_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+    def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         found = {key: value for key, value in cls.described(live).items() if value}
         if live.tag != cls.root_tag:
             return found if cls.comes_by_itself(name, live) else None

@@ -98,7 +98,7 @@ class Command(Resource):
             guarded = any(guards) and not turn.refresh_due and not never_changes
             return Drift("run", harmless=never_changes, guarded=guarded)
         if self.register_as:
-            turn.publish(self.register_as, self.idle_fact(self.register_as))
+            turn.local.publish(self.register_as, self.idle_fact(self.register_as))
         return None
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
@@ -118,19 +118,23 @@ class Command(Resource):
             result.update(attempts=number, failed=fault is not None)
             names = {"result": result, self.register_as or "result": result}
             if self.changed_when is not None:
-                result["changed"] = turn.holds(self.changed_when, **names)
+                result["changed"] = turn.local.holds(self.changed_when, **names)
             if self.failed_when is not None:
-                result["failed"] = turn.holds(self.failed_when, **names)
+                result["failed"] = turn.local.holds(self.failed_when, **names)
                 status = fault or f"exit status {result['rc']}"
                 fault = f"failed_when is true ({status})"
-            if not result["failed"] if self.until is None else turn.holds(self.until, **names):
+            if (
+                not result["failed"]
+                if self.until is None
+                else turn.local.holds(self.until, **names)
+            ):
                 break
         else:
             if self.until is not None and self.failed_when is None:
                 result["failed"] = True
                 fault = "until did not come true" + (f" ({fault})" if fault else "")
         if self.register_as:
-            turn.publish(self.register_as, result)
+            turn.local.publish(self.register_as, result)
         if result["failed"]:
             tries = f", after {number} attempts" if number > 1 else ""
             output = "\n".join(filter(None, map(last_lines, (result["stdout"], result["stderr"]))))

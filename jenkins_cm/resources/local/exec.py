@@ -91,7 +91,7 @@ class Exec(Command):
         line = getattr(self, attribute) or self.name
         env = {
             **dict.fromkeys(_CONTROLLER_VARIABLES),
-            **turn.environment(login=self.login),
+            **turn.local.environment(login=self.login),
             **self.env,
         }
         for secret in secrets_in({**os.environ, **env}):

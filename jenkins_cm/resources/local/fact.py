@@ -8,6 +8,7 @@ from pydantic import Field
 
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.turn import Turn
 
 
@@ -39,7 +40,7 @@ class Fact(_Setter):
         return declared.name
 
     def inspect(self, turn: Turn) -> None:
-        turn.publish(self.name, self.value)
+        turn.local.publish(self.name, self.value)
 
 
 class IncludeVars(_Setter):
@@ -50,9 +51,11 @@ class IncludeVars(_Setter):
 
     example = "- include_vars: vars/production.yaml\n"
 
+    name: InputFile = Field(description="The file.")
+
     @classmethod
     def sets(cls, declared: Declared) -> str:
         return "*"
 
     def inspect(self, turn: Turn) -> None:
-        turn.load_vars(self.name)
+        turn.local.load_vars(self.name)

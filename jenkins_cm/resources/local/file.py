@@ -73,7 +73,7 @@ class File(LocalFile):
                 raise ResourceError("the folder is not empty; to remove it all, add recurse: true")
             # A link is removed by itself, and what it points to stays.
             _refuse_emptying(place_of(root), turn)
-            for path in turn.manifest_files():
+            for path in turn.local.manifest_files():
                 if place_of(root) in route_to(path):
                     raise ResourceError(
                         f"it is not removed, since the manifest {shown(path)} would go"

@@ -100,7 +100,7 @@ class LocalFile(Resource):
             try:
                 with nullcontext() if wanted.path == root else writable(wanted.path.parent):
                     # Each file of a tree takes its own source's mode, whatever its neighbours hold.
-                    make(wanted, turn.secret and wanted.path == root)
+                    make(wanted, turn.is_secret() and wanted.path == root)
             except OSError as error:
                 in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
                 reason = "a file stands where a folder must" if in_the_way else error.strerror
@@ -126,7 +126,9 @@ class LocalFile(Resource):
                 change = Change(inner or "content", _shown(old), _shown(wanted.content))
                 modes = [m for m in (live_mode, wanted.mode, wanted.new_mode) if m is not None]
                 private = any(not mode & 0o044 for mode in modes)
-                hide = turn.secret or (private if self.show_diff is None else not self.show_diff)
+                hide = turn.is_secret() or (
+                    private if self.show_diff is None else not self.show_diff
+                )
                 yield change.hidden() if hide else change
         elif live is None:
             yield Change(inner or "ensure", None, wanted.kind)

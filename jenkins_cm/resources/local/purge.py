@@ -45,7 +45,9 @@ class Purge:
     @cached_property
     def _inputs(self) -> tuple[set[Path], set[Path]]:
         """Where the inputs are, and each folder and link that leads to one."""
-        routes = [list(route_to(path)) for path in self._turn.inputs() if "\0" not in str(path)]
+        routes = [
+            list(route_to(path)) for path in self._turn.local.inputs() if "\0" not in str(path)
+        ]
         ends = {route[-1] for route in routes if route}
         return ends, {place for route in routes if os.path.exists(route[-1]) for place in route}
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
-from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.plugins.installed import InstalledPlugins
-from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.providers.needed_plugins import SOME_STOP
 
 UNKNOWN_PLUGINS = {"plugin:*": True}
-_SOME_STOP = "stopping:plugins"
 
 
 def starting(installed: InstalledPlugins, names: Iterable[str]) -> dict[str, bool]:
@@ -30,14 +28,4 @@ def restarting(installed: InstalledPlugins) -> dict[str, bool]:
         if installed.running.get(name, "") != release.version or not installed.archives[name].tried
     ]
     stopped = {f"plugin:{name}": False for name in installed.running if name not in enabled}
-    return starting(installed, fresh) | stopped | {_SOME_STOP: bool(stopped)}
-
-
-def refuse_stopped(turn: Turn, needed: Callable[[], Iterable[str | None]]) -> None:
-    """Raise if the restart before this resource would stop a plugin that it needs."""
-    for name in needed() if turn.planned(_SOME_STOP) else ():
-        if turn.planned(f"plugin:{name}") is False:
-            raise ResourceError(
-                f"it needs the plugin '{name}', which this run's restart would stop; keep the"
-                " plugin, or remove what uses it"
-            )
+    return starting(installed, fresh) | stopped | {SOME_STOP: bool(stopped)}

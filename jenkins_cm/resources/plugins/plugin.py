@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, Self
 from urllib.parse import unquote
 
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
-from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.controller import Call
+from jenkins_cm.errors import ResourceError
 from jenkins_cm.letter_case import fold
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import Drift, Outcome, Resource
@@ -40,6 +41,8 @@ class Plugin(Resource):
     """
 
     concurrency = "alone"
+    interdependent = True
+    heading = "Plugins"
     example = """\
 - plugin: git
 - plugin: mailer
@@ -113,25 +116,32 @@ class Plugin(Resource):
         return likely if likely.action == "delete" else replace(likely, effects=UNKNOWN_PLUGINS)
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+    def list_live(cls, source: Export) -> Iterator[tuple[str, Archive]]:
         source.jenkins.require_administer("exporting plugins")
         installed = InstalledPlugins.answered(source.jenkins.bridge.call("plugins"))
         for name, archive in sorted(installed.archives.items()):
             if reason := installed.failure(name):
                 source.warn(f"the plugin {name} is left out, as it failed to load: {reason}")
-                continue
-            entry = {"plugin": name, "version": archive.release.version}
-            yield entry if archive.enabled else {**entry, "enable": False}
+            else:
+                yield name, archive
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Archive) -> dict[str, Any]:
+        entry = {"plugin": name, "version": live.release.version}
+        return entry if live.enabled else {**entry, "enable": False}
 
     def check(self, files: Files) -> None:
         self.requirement(files)
 
-    def requirement(
-        self, files: Files, declared: Declared | None = None, selected: bool = True
-    ) -> Requirement:
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        """What one depends on may be declared too, with a version of its own."""
+        _declared_requirements(turn)[self.name] = self.requirement(turn)
+        yield from ()
+
+    def requirement(self, files: Files, declared: Declared | None = None) -> Requirement:
         """`declared` is this plugin's entry, when `files` belongs to another's turn."""
         if self.ensure == "absent":
-            return Requirement(self.name, absent=True, selected=selected)
+            return Requirement(self.name, absent=True, selected=True)
         source = None
         if self.source and _URL.match(self.source):
             source = Release(
@@ -140,7 +150,7 @@ class Plugin(Resource):
         elif self.source:
             path = absolute(declared.base, self.source) if declared else self.source
             source = self._checked(Release.from_archive(files.read_bytes(path), self.source))
-        return Requirement(self.name, False, self.version, self.enable, source, selected)
+        return Requirement(self.name, False, self.version, self.enable, source, selected=True)
 
     def _checked(self, found: Release) -> Release:
         for what, declared, actual in (
@@ -200,26 +210,25 @@ class Plugin(Resource):
         if reason := installed.failure(self.name):
             raise ResourceError(
                 f"it is installed, but Jenkins failed to load it: {reason.rstrip('.')}. Declare"
-                " another version, or mend the cause and restart Jenkins"
+                " another version, or fix the cause and restart Jenkins"
             )
+
+
+def _declared_requirements(turn: Turn) -> dict[str, Requirement]:
+    return turn.shared(Requirement, dict)
 
 
 def installer_of(turn: Turn) -> Installer:
     def make() -> Installer:
-        entries = {one.name: one for one in turn.declared("plugin") if not turn.ruled_out(one)}
-        selected = {name for name, declared in entries.items() if turn.will_apply(declared)}
+        entries = {one.name: one for one in turn.declared("plugin", ruled_out=False)}
+        known = _declared_requirements(turn)
 
-        @cache
         def requirement_for(name: str) -> Requirement:
             if name not in entries:
                 return Requirement(name)
-            try:
-                if isinstance(plugin := turn.peek(entries[name]), Plugin):
-                    return plugin.requirement(turn, entries[name], name in selected)
-            except JenkinsCmError:
-                pass  # Its own turn says what is wrong with it.
             absent = entries[name].absent
-            return Requirement(name, absent, selected=name in selected, late=not absent)
+            found = known.get(name) or Requirement(name, absent, late=not absent)
+            return replace(found, selected=turn.will_apply(entries[name]))
 
         sourced = [name for name, declared in entries.items() if "source" in declared.values]
         others = [name for name in entries if name not in sourced and not entries[name].absent]

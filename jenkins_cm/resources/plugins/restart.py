@@ -103,7 +103,7 @@ class Restart(Resource):
 
 
 def _requirements(turn: Turn, *, changed: bool = False) -> list[Requirement]:
-    entries = {one.name: one for one in turn.declared("plugin") if not turn.ruled_out(one)}
+    entries = {one.name: one for one in turn.declared("plugin", ruled_out=False)}
     requirements = []
     for part in turn.parts():
         if isinstance(plugin := part.resource, Plugin) and (part.changed or not changed):

@@ -1,4 +1,4 @@
-"""What is remembered of a job, view or node whose declaration and config were seen to agree."""
+"""What is remembered of a resource whose declaration and live state were seen to agree."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from jenkins_cm import __version__
 from jenkins_cm.config_xml import DroppedElement
 from jenkins_cm.config_xml.table import rules_digest
 from jenkins_cm.errors import NeedsPlugin
-from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.turn import Turn
 
 
@@ -67,8 +66,8 @@ class Receipt:
         )
 
     @classmethod
-    def load(cls, turn: Turn, path: str) -> Receipt | None:
-        stored = turn.receipts.get(_key(turn, path))
+    def load(cls, turn: Turn, ref: str) -> Receipt | None:
+        stored = turn.receipts.get(_key(turn, ref))
         if stored is None:
             return None
         try:
@@ -77,18 +76,18 @@ class Receipt:
         except (ValueError, TypeError):
             return None
 
-    def store(self, turn: Turn, path: str) -> None:
+    def store(self, turn: Turn, ref: str) -> None:
         extras = {
             name: value
             for name in ("secrets", "unproven", "warnings", "failure", "missing", "session")
             if (value := getattr(self, name))
         }
         text = f"{self.declared} {self.live}" + (f" {json.dumps(extras)}" if extras else "")
-        turn.receipts.put(_key(turn, path), text)
+        turn.receipts.put(_key(turn, ref), text)
 
     @staticmethod
-    def drop(turn: Turn, path: str) -> None:
-        turn.receipts.put(_key(turn, path), None)
+    def drop(turn: Turn, ref: str) -> None:
+        turn.receipts.put(_key(turn, ref), None)
 
     @staticmethod
     def carry(turn: Turn, old: str, new: str) -> None:
@@ -110,6 +109,6 @@ def _has_class(turn: Turn, name: str) -> bool:
     return turn.shared((__name__, name), lambda: turn.jenkins.rest.has_plugin_for(name))
 
 
-def _key(turn: Turn, path: str) -> str:
-    # The bridge and REST give different texts for one item, and two logins may share a state.
-    return f"{'job' if turn.jenkins.administer else 'job-rest'}:{paths.key(path)}"
+def _key(turn: Turn, ref: str) -> str:
+    # The bridge and REST give different texts for one thing, and two logins may share a state.
+    return ref if turn.jenkins.administer else ref.replace(":", "-rest:", 1)

@@ -14,11 +14,18 @@ from jenkins_cm.controller import Call
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Mark
-from jenkins_cm.resources.security import as_xml, exporting, grants, lockout, sign_on
-from jenkins_cm.resources.security.choice import Comparison, Progress, Read, SecurityChoice
+from jenkins_cm.resources.providers.describable.resource import Comparison
+from jenkins_cm.resources.security import as_xml, grants, lockout, sign_on
+from jenkins_cm.resources.security.choice import Progress, Read, SecurityChoice
 from jenkins_cm.resources.security.grants import PERMISSIONS, Grants, Permissions, Roles
-from jenkins_cm.resources.security.known import MATRIX, NO_REALM, PROJECT_MATRIX, ROLES, UNSECURED
-from jenkins_cm.resources.security.security_realm import SecurityRealm
+from jenkins_cm.resources.security.known import (
+    MATRIX,
+    NO_REALM,
+    PROJECT_MATRIX,
+    ROLES,
+    UNSECURED,
+    look_up,
+)
 from jenkins_cm.resources.turn import Export, Turn
 
 
@@ -69,20 +76,22 @@ class AuthorizationStrategy(SecurityChoice):
         return [Link("after", "user"), Link("needs", "security_realm")]
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        source.jenkins.require_administer("exporting the authorization strategy")
-        live = source.jenkins.bridge.ask(cls.reading())
+    def sets_up_login(cls, name: Any, username: str) -> bool:
+        return True
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Read) -> dict[str, Any]:
         facts = grants.facts_of(source.jenkins, live)
         if facts and (attributes := grants.as_attributes(facts)):
-            return [{"authorization_strategy": cls.short_name(live), **attributes}]
-        return exporting.entries(source, "authorization_strategy", cls.short_name(live), live)
+            return {"authorization_strategy": name, **attributes}
+        return super().entry(source, name, live)
 
     def live(self, turn: Turn, *also: Call) -> Read:
         return super().live(turn, PERMISSIONS, *also)
 
-    def read(self, turn: Turn) -> Comparison:
+    def comparison(self, turn: Turn) -> Comparison:
         if self.grants is None and self.roles is None:
-            return super().read(turn)
+            return super().comparison(turn)
         live, class_name = self.live(turn), self.lookup(self.name).class_name
         permissions = Permissions(turn.jenkins.bridge.ask(PERMISSIONS))
         if self.grants is not None:
@@ -96,8 +105,8 @@ class AuthorizationStrategy(SecurityChoice):
         wanted = {"$xml": built["xml"]}
         if changes:
             # Only Java can tell whether a role's pattern is one of its regular expressions.
-            built["plugins"] = turn.jenkins.bridge.ask(self._building(wanted))["plugins"]
-        return Comparison(changes, wanted, built, live_digest=live["digest"])
+            built["plugins"] = turn.jenkins.bridge.ask(self.home().building(wanted))["plugins"]
+        return Comparison(changes, wanted, built, live["digest"])
 
     def structure(self, turn: Turn, live: Read, built: Read) -> list[Change] | None:
         new = grants.facts_of(turn.jenkins, built)
@@ -114,20 +123,21 @@ class AuthorizationStrategy(SecurityChoice):
         comparison, realm = self.read(turn), _coming_realm(turn)
         on_trial = turn.shared(Progress, Progress).refused_alone is not None
         if realm and not on_trial and (comparison.changes or not realm.in_force):
-            lockout.check_administer(turn, realm, comparison.outcome)
-        if facts := grants.facts_of(turn.jenkins, comparison.outcome):
+            lockout.check_administer(turn, realm, comparison.built)
+        if facts := grants.facts_of(turn.jenkins, comparison.built):
             for name in Permissions(turn.jenkins.bridge.ask(PERMISSIONS)).switched_off(facts):
                 turn.warn(
                     f"{name} is switched off on this controller, so it grants nothing; switch it "
                     "on with its system property, or the plugin extended-read-permission"
                 )
-        if comparison.changes:
-            if realm and realm.in_force:
-                sign_on.warn_unproven(turn, realm.class_name)
-            self.check_next_start(turn, comparison)
-        else:
+        if not comparison.changes:
             self.warn_of_next_start(turn)
         return self.drift(turn, comparison)
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if (realm := _coming_realm(turn)) and realm.in_force:
+            sign_on.warn_unproven(turn, realm.class_name)
+        self.check_next_start(turn, drift.live)
 
     def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
         progress = turn.shared(Progress, Progress)
@@ -136,7 +146,7 @@ class AuthorizationStrategy(SecurityChoice):
             return
         realm = progress.refused_alone
         progress.unreachable = self.switch(turn, realm=realm, authorization=live)
-        progress.switched_together = realm
+        progress.switched_together = True
 
     def advice(self, turn: Turn, reason: str) -> str:
         connection = turn.jenkins.connection
@@ -157,4 +167,4 @@ def _coming_realm(turn: Turn) -> lockout.Realm | None:
         return lockout.Realm(live, in_force=True)
     if not turn.will_apply(declared[0]):
         return None
-    return lockout.Realm(SecurityRealm.lookup(declared[0].name).class_name, in_force=False)
+    return lockout.Realm(look_up("realm", declared[0].name).class_name, in_force=False)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,35 +11,28 @@ from pydantic import Field, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
-from jenkins_cm.controller import Answer, BridgeError, Call
+from jenkins_cm.controller import BridgeError, Call
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Drift, Managed
+from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile, Sensitive
 from jenkins_cm.resources.plugins.plugin import installer_of, plugins_at_next_start
-from jenkins_cm.resources.providers.describable.changes import changes
-from jenkins_cm.resources.providers.describable.overlay import overlay
-from jenkins_cm.resources.security import as_xml, next_start, outline
-from jenkins_cm.resources.security.known import BASES, BY_SLOT, Known, look_up
-from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.places import places
-from jenkins_cm.scalars import leaves
+from jenkins_cm.resources.providers.describable.changes import argument_changes
+from jenkins_cm.resources.providers.describable.overlaid import Home, Overlaid
+from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
+from jenkins_cm.resources.providers.describable.spelling import plain, same
+from jenkins_cm.resources.providers.needed_plugins import require_plugin
+from jenkins_cm.resources.security import as_xml, next_start
+from jenkins_cm.resources.security.known import BASES, BY_SLOT, TYPES, Known, look_up
+from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.places import Named, Path, places, words_of
 from jenkins_cm.secrets import is_secret
 
 Read = dict[str, Any]
-"""An answer of the bridge's `read` or `build`: class, symbol, xml, arguments and plugins."""
+"""An answer of the bridge's `read` or `build`: class, symbol, xml, arguments and plugins.
 
-
-@dataclass(frozen=True, slots=True, repr=False)
-class Comparison:
-    changes: Sequence[Change] = ()
-    wanted: Any = None
-    """The bridge's value for the object to switch to."""
-    outcome: Read = field(default_factory=dict)
-    """What is in force once the changes are made. It has no XML if it was only outlined."""
-    outlined: str | None = None
-    """The declaration as text, if it was compared without making the object."""
-    live_digest: str | None = None
-    """Of the live object that it was compared with, and that `wanted` may hold parts of."""
+A `Comparison` has one as `built`, with no XML if it was only outlined, and a digest as `live`.
+"""
 
 
 @dataclass(slots=True, repr=False)
@@ -49,8 +42,8 @@ class Progress:
     realm_in_force: bool = False
     refused_alone: Comparison | None = None
     """A realm that needs the new strategy, and waits to be switched with it."""
-    switched_together: Comparison | None = None
-    """That realm, once it has been."""
+    refusal: str = ""
+    switched_together: bool = False
     unreachable: str | None = None
 
 
@@ -62,7 +55,7 @@ class LockedOut(ResourceError):
         self.reason = reason
 
 
-class SecurityChoice(Managed[Comparison]):
+class SecurityChoice(DescribableResource):
     """Give `slot`."""
 
     slot: ClassVar[Literal["realm", "authorization"]]
@@ -101,6 +94,35 @@ class SecurityChoice(Managed[Comparison]):
     def reading(cls) -> Call:
         return Call("read", target=cls.slot, describe=True)
 
+    @classmethod
+    def home(cls) -> Home:
+        return Home(cls.slot, BASES[cls.slot])
+
+    @classmethod
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return ["jenkins.securityRealm" if cls.slot == "realm" else "jenkins.authorizationStrategy"]
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, Read]]:
+        source.jenkins.require_administer(f"exporting the {TYPES[cls.slot].replace('_', ' ')}")
+        live = source.jenkins.bridge.ask(cls.reading())
+        return [(cls.short_name(live), live)]
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Read) -> dict[str, Any]:
+        """By arguments, or by XML for a class that takes none."""
+        type_name, arguments = TYPES[cls.slot], plain(source.jenkins.bridge, live["arguments"])
+        entry: dict[str, Any] = {type_name: name}
+        if "$xml" in arguments:
+            return entry | {"config_file": source.file(f"{type_name}.xml", live["xml"] + "\n")}
+        del arguments["$class"]
+
+        def words(path: Path) -> list[str]:
+            """A list mostly has one item, which needs no number."""
+            return [type_name, *words_of(tuple(key for key in path if key != 0))]
+
+        return Named(entry | {"arguments": arguments}, words) if arguments else entry
+
     def check(self, files: Files) -> None:
         as_xml.declared(files, self.config, self.config_file)
 
@@ -116,11 +138,11 @@ class SecurityChoice(Managed[Comparison]):
             jenkins.bridge.expect(Call("plugins", checksums=[]))
         jenkins.require_administer(f"managing the {self.slot}")
         if known.plugin:
-            jenkins.require_plugin(known.plugin, f"'{self.name}'")
+            require_plugin(turn, known.plugin, f"'{self.name}'")
         read: Read = jenkins.bridge.ask(self.reading())
         return read
 
-    def read(self, turn: Turn) -> Comparison:
+    def comparison(self, turn: Turn) -> Comparison:
         root = as_xml.declared(turn, self.config, self.config_file)
         if root is not None:
             return self._by_xml(turn, root)
@@ -128,103 +150,70 @@ class SecurityChoice(Managed[Comparison]):
         for place in places(type(self), {"arguments": given}):
             if is_secret(place.name, place.value):  # It may have been given by position.
                 turn.conceal(place.value)
-        if self.lookup(self.name).harmless(given or {}):
-            comparison = self._by_arguments(turn, given)
-        else:
-            comparison = self._by_outline(turn, given)
-        built = comparison.outcome.get("xml") or str(comparison.outcome["arguments"])
-        for text in leaves(given):
-            if isinstance(text, str) and turn.jenkins.bridge.digest(text) in built:
-                turn.conceal(text)
-        return comparison
+        known = self.lookup(self.name)
+        return self._by_arguments(turn, known, given, exact=known.harmless(given or {}))
 
     def _by_xml(self, turn: Turn, root: Element) -> Comparison:
         for secret in config_xml.secret_texts(root):
             turn.conceal(secret)
         wanted = {"$xml": config_xml.serialise(root)}
-        harmless = self.lookup(as_xml.class_of(root)).harmless(None)
-        call = self._building(wanted) if harmless else outline.outlining(self.slot, wanted)
-        live = self.live(turn, call, *([] if harmless else [outline.lasting_read(turn, self.slot)]))
+        exact = self.lookup(as_xml.class_of(root)).harmless(None)
+        live = self.live(turn, call := self.home().building(wanted, outline=not exact or None))
         built = turn.jenkins.bridge.ask(call)
         named = self.lookup(self.name).class_name
         if "." in named and named != built["class"]:
             raise ResourceError(f"the XML is of {built['class']}, not of {named}; correct one")
-        if harmless:
+        found = self.class_change(live, built)
+        if exact:
             as_xml.check_kept(turn, root, built["xml"])
             found = self._differences(turn, live, built, by_xml=True)
-            return Comparison(found, wanted, built, live_digest=live["digest"])
-        found = self.class_change(live, built)
-        found += outline.xml_changes(turn, root, None if found else live["xml"])
-        comparison = Comparison(found, wanted, built, wanted["$xml"], live["digest"])
-        return self._unless_accepted(turn, comparison)
+        else:
+            found += as_xml.changes(turn, root, None if found else live["xml"])
+        return Comparison(found, wanted, built, live["digest"], exact=exact)
 
-    def _value(self, class_name: str, given: Any) -> dict[str, Any]:
-        if isinstance(given, list) and given:
-            return {"$class": class_name, "$args": given}
-        return {"$class": class_name, **self.lookup(class_name).defaults, **(given or {})}
-
-    def _by_outline(self, turn: Turn, given: Any) -> Comparison:
-        bridge = turn.jenkins.bridge
-        wanted = self._value(self.lookup(self.name).class_name, given)
-        declared, call = repr(wanted), outline.outlining(self.slot, wanted)
-        live = self.live(turn, call, outline.lasting_read(turn, self.slot))
-        new = bridge.ask(call)
-        if self.lookup(new["class"]).harmless(given or {}):
-            return self._by_arguments(turn, given, new["class"])  # It went by another name.
-        if new["class"] == live["class"]:
-            new = new | {"arguments": overlay(new["arguments"], live["arguments"])}
-            if "$args" not in wanted and self._differences(turn, live, new, by_xml=False):
-                wanted = overlay(wanted | {"$class": live["class"]}, live["arguments"])
-                new = bridge.ask(outline.outlining(self.slot, wanted))
-        found = self._differences(turn, live, new, by_xml=False)
-        found = [change.hidden() if "$xml" in change.path else change for change in found]
-        return self._unless_accepted(turn, Comparison(found, wanted, new, declared, live["digest"]))
-
-    def _unless_accepted(self, turn: Turn, comparison: Comparison) -> Comparison:
-        if comparison.changes and outline.is_accepted(turn, self.slot, comparison.outlined or ""):
-            return replace(comparison, changes=())
-        return comparison
-
-    def _by_arguments(self, turn: Turn, given: Any, class_name: str | None = None) -> Comparison:
-        known, bridge = self.lookup(class_name or self.name), turn.jenkins.bridge
+    def _by_arguments(self, turn: Turn, known: Known, given: Any, *, exact: bool) -> Comparison:
+        """Unless `exact`, the object is only outlined, since its constructor may have effects."""
+        home, bridge, outline = self.home(), turn.jenkins.bridge, not exact or None
         by_position = isinstance(given, list) and bool(given)
-        named = {} if by_position else given or {}
-        wanted = self._value(known.class_name, given)
+        named = {"$args": given} if by_position else given or {}
+        defaults = {} if by_position else known.defaults
+        whole = {"$class": known.class_name, **defaults, **named}
+        new = Overlaid(turn, home, whole, None, outline=outline)
         # Mostly the declaration alone makes the live object, and one request proves it.
-        live = self.live(turn, self._building(wanted))
-        answer = alone = bridge.batch([self._building(wanted)])[0]
+        live = self.live(turn, new.call)
+        alone = bridge.batch([new.call])[0].ok
+        if alone and not exact and (found := self.lookup(alone["class"])).harmless(given or {}):
+            return self._by_arguments(turn, found, given, exact=True)  # It went by another name.
         is_live = known.class_name in (live["class"], live["symbol"]) or (
-            alone.ok is not None and alone.ok["class"] == live["class"]
+            alone is not None and alone["class"] == live["class"]
         )
-        if is_live and (not given or (alone.ok and alone.ok["xml"] == live["xml"])):
-            return Comparison(outcome=live)
+        if is_live and (not given or (alone and new.answer.get("xml") == live["xml"])):
+            return Comparison(built=live)
         if is_live and not by_position:
-            merged = overlay({"$class": live["class"], **named}, live["arguments"])
-            over_live = bridge.ask(self._building(merged))
+            own = {"$class": live["class"], **named}
+            over_live = Overlaid(turn, home, own, live["arguments"], outline=outline)
             # Going through the getters writes their defaults out, which is best avoided.
-            if not alone.ok or self._differences(turn, alone.ok, over_live, by_xml=False):
-                wanted, answer = merged, Answer(over_live)
-        built = answer.value()
+            if not (exact and alone) or not same(bridge, new.built, over_live.built):
+                new = over_live
+        if exact:
+            new.warn_of_altered(unreadable=False)
         # An argument that has no getter shows only in the XML.
-        by_xml = by_position or not _names(named) <= _names(built["arguments"])
-        found = self._differences(turn, live, built, by_xml=by_xml)
-        return Comparison(found, wanted, built, live_digest=live["digest"])
+        by_xml = by_position or not _names(named) <= _names(new.built)
+        changes = self._differences(turn, live, new.answer, by_xml=by_xml)
+        changes = [one.hidden() if not exact and "$xml" in one.path else one for one in changes]
+        return Comparison(changes, new.wanted, new.answer, live["digest"], exact=exact)
 
     def outcome(self, drift: Drift) -> Any:
-        return drift.live.outcome.get("arguments") or None
-
-    def compare(self, turn: Turn, live: Comparison | None) -> Sequence[Change]:
-        assert live is not None
-        return live.changes
+        return drift.live.built.get("arguments") or None
 
     def drift(self, turn: Turn, live: Comparison | None) -> Drift | None:
         if (drift := super().drift(turn, live)) is None:
             return None
-        plugins = drift.live.outcome["plugins"]
+        plugins = drift.live.built["plugins"]
         return replace(drift, effects=next_start.switching(self.slot, plugins))
 
     def check_next_start(self, turn: Turn, comparison: Comparison) -> None:
-        if plugins := comparison.outcome["plugins"]:
+        if plugins := comparison.built["plugins"]:
             installer_of(turn).forget()
             next_start.check_switch(self.slot, plugins, plugins_at_next_start(turn))
 
@@ -233,15 +222,7 @@ class SecurityChoice(Managed[Comparison]):
         needed = next_start.live_needs(turn.jenkins.require_administer("managing security"))
         own = [(name, slot) for name, slot in needed if slot == self.slot]
         if own and (obstacle := next_start.first_obstacle(own, plugins_at_next_start(turn))):
-            turn.warn(obstacle)
-
-    def check_written(self, turn: Turn, written: Drift) -> None:
-        if written.live.outlined is None:
-            super().check_written(turn, written)
-        elif (left := self.read(turn)).changes:
-            if any(change.path == "class" for change in left.changes):
-                super().check_written(turn, written)
-            outline.accept(turn, self.slot, written.live.outlined, left.changes)
+            turn.warn(str(obstacle))
 
     def switch(self, turn: Turn, **wanted: Comparison) -> str | None:
         """Try the `realm`, the `authorization` or both, and keep them or raise `LockedOut`.
@@ -251,9 +232,7 @@ class SecurityChoice(Managed[Comparison]):
         connection = turn.jenkins.connection
         login = {"username": connection.username, "secret": connection.token}
         files = [
-            file
-            for slot, one in wanted.items()
-            for file in look_up(slot, one.outcome["class"]).files
+            file for slot, one in wanted.items() for file in look_up(slot, one.built["class"]).files
         ]
         try:
             answer = turn.jenkins.bridge.call(
@@ -261,9 +240,7 @@ class SecurityChoice(Managed[Comparison]):
                 login=login if connection.has_login else None,
                 secrets_from=next(iter(wanted)),
                 files=files or None,
-                if_unchanged=[
-                    {"target": slot, "digest": one.live_digest} for slot, one in wanted.items()
-                ],
+                if_unchanged=[{"target": slot, "digest": one.live} for slot, one in wanted.items()],
                 **{slot: one.wanted for slot, one in wanted.items()},
             )
         except BridgeError as error:
@@ -288,21 +265,14 @@ class SecurityChoice(Managed[Comparison]):
         """The changes of a class whose XML is understood here; None for any other."""
         return None
 
-    def _building(self, wanted: Any) -> Call:
-        return Call("build", object=wanted, base=BASES[self.slot], secrets_from=self.slot)
-
     def _differences(self, turn: Turn, live: Read, built: Read, *, by_xml: bool) -> list[Change]:
-        found = self.class_change(live, built)
+        found, digest = self.class_change(live, built), turn.jenkins.bridge.digest
         if (structured := self.structure(turn, live, built)) is not None:
             return found + structured
-        old, new = ({} if found else live["arguments"]), built["arguments"]
-        empty = turn.jenkins.bridge.digest("")
-        for name, value in new.items():
-            if not name.startswith("$") and (old or value is not False):
-                found += changes(name, old.get(name), value, empty)
-        if not found and (by_xml or "$xml" in new) and built.get("xml") not in (None, live["xml"]):
+        found += argument_changes(live["arguments"], built["arguments"], digest(""))
+        unseen = by_xml or "$xml" in built["arguments"]
+        if not found and unseen and built.get("xml") not in (None, live["xml"]):
             trees = as_xml.live(built["xml"]), as_xml.live(live["xml"])
-            digest = turn.jenkins.bridge.digest
             found = config_xml.compare(*trees, digest=digest, keep=False, loaded=True)
         return found
 

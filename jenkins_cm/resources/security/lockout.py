@@ -11,9 +11,8 @@ from typing import Any
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import ANYTHING
-from jenkins_cm.resources.security import grants, ids
+from jenkins_cm.resources.security import grants, ids, own_login
 from jenkins_cm.resources.security.known import LOCAL_REALM, LOGGED_IN, NO_REALM
-from jenkins_cm.resources.security.user import User
 from jenkins_cm.resources.turn import Turn
 
 NEEDS_LOGIN = "give the controller a username and token, those of a declared user"
@@ -33,12 +32,8 @@ def check_account(turn: Turn) -> None:
     connection = turn.jenkins.connection
     if not connection.has_login:
         return
-    name = connection.username or ""
-    entries = [one for one in turn.declared("user") if user_key(one.name) == user_key(name)]
-    user = turn.peek(entries[0]) if entries else User.model_construct(name=name)
-    if not isinstance(user, User) or not all(map(turn.will_apply, entries)):
-        return
-    if user.would_admit(turn, connection.token or ""):
+    name, admitted = connection.username or "", turn.planned(own_login.ADMITTED)
+    if own_login.would_admit(turn.jenkins) if admitted is None else admitted:
         return
     # A script that a plan does not run may make the account.
     raise NotReady(

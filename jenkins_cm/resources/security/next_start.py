@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from jenkins_cm.controller import BridgeError, Overview
+from jenkins_cm.controller.controller import Obstacle
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.plugins.installed import InstalledPlugins, PluginChange
+from jenkins_cm.resources.providers.describable.overlaid import Home
 from jenkins_cm.resources.security import known
-from jenkins_cm.resources.security.outline import outlining
 from jenkins_cm.resources.turn import Turn
 
 _TITLES = {"realm": "security realm", "authorization": "authorization strategy"}
@@ -59,17 +60,20 @@ def check_steps(turn: Turn, installed: InstalledPlugins, steps: Sequence[PluginC
             )
 
 
-def restart_obstacle(turn: Turn, installed: InstalledPlugins) -> str | None:
+def restart_obstacle(turn: Turn, installed: InstalledPlugins) -> Obstacle | None:
     """Why Jenkins would not come back from a restart."""
     return first_obstacle(_in_force(turn, installed), installed)
 
 
-def first_obstacle(needed: Iterable[tuple[str, str]], installed: InstalledPlugins) -> str | None:
+def first_obstacle(
+    needed: Iterable[tuple[str, str]], installed: InstalledPlugins
+) -> Obstacle | None:
     for name, slot in needed:
         if obstacle := installed.obstacle(name):
-            return (
+            return Obstacle(
                 f"Jenkins would not start again, since its {_TITLES[slot]} needs '{name}' and"
-                f" {obstacle}; {_remedy(name)}"
+                f" {obstacle}",
+                _remedy(name),
             )
     return None
 
@@ -94,12 +98,11 @@ def _in_force(turn: Turn, installed: InstalledPlugins) -> Iterator[tuple[str, st
 def _declared(turn: Turn) -> Iterator[tuple[str, str]]:
     """By their names alone. What else they need, their own turns find out."""
     for slot, type_name in known.TYPES.items():
-        for entry in turn.declared(type_name):
-            if turn.ruled_out(entry):
-                continue
+        for entry in turn.declared(type_name, ruled_out=False):
             if plugin := (named := known.look_up(slot, entry.name)).plugin:
                 yield plugin, slot
                 continue
             with suppress(BridgeError):  # Its own turn reports a name that Jenkins does not know.
-                found = turn.jenkins.bridge.ask(outlining(slot, {"$class": named.class_name}))
+                home, value = Home(slot, known.BASES[slot]), {"$class": named.class_name}
+                found = turn.jenkins.bridge.ask(home.building(value, outline=True))
                 yield from ((name, slot) for name in found["plugins"])

@@ -10,6 +10,8 @@ from jenkins_cm.resources.security import ids
 from jenkins_cm.resources.security.known import LOCAL_REALM, NO_REALM
 
 HASH_PREFIX = "#jbcrypt:"
+ADMITTED = "login:local"
+"""In `Drift.effects`: whether the local realm would let the run's own login in."""
 
 
 def is_own(jenkins: Controller, user_id: str) -> bool:
@@ -57,3 +59,24 @@ def check_change(
             "refused: this run logs in with that user's present password, so the next would be "
             "locked out; declare one of its api_tokens, log in with that, and then change it"
         )
+
+
+def would_admit(
+    jenkins: Controller, password: str | None = None, tokens: Mapping[str, str | None] | None = None
+) -> bool:
+    """Whether the local realm takes the run's login, once its user has this password and tokens."""
+    secret, tokens = jenkins.connection.token or "", tokens or {}
+    new_hash = password if password and password.startswith(HASH_PREFIX) else None
+    plain = None if new_hash else password
+    if secret == plain or (password and secret in tokens.values()):
+        return True
+    live = jenkins.bridge.call(
+        "user", id=jenkins.connection.username, passwords=[secret], tokens=[secret], hash=new_hash
+    )
+    if live is None:
+        return new_hash is not None  # Only an account can check a hash.
+    if not (password or live["password_digest"]):
+        return False
+    if secret in tokens.values() or set(live["tokens"][0]) - tokens.keys():
+        return True
+    return not plain and bool(live["passwords"][0])

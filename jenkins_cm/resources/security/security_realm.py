@@ -9,12 +9,14 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Call
+from jenkins_cm.errors import NeedsCompanion, ResourceError
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.security import active_directory, exporting, lockout, sign_on
-from jenkins_cm.resources.security.choice import Comparison, LockedOut, Progress, SecurityChoice
+from jenkins_cm.resources.providers.describable.resource import Comparison
+from jenkins_cm.resources.security import active_directory, lockout, sign_on
+from jenkins_cm.resources.security.choice import LockedOut, Progress, SecurityChoice
 from jenkins_cm.resources.security.known import ACTIVE_DIRECTORY, LOCAL_REALM, NO_REALM
-from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.turn import Turn
 
 
 class SecurityRealm(SecurityChoice):
@@ -51,12 +53,6 @@ class SecurityRealm(SecurityChoice):
     def links(cls, declared: Declared) -> Iterable[Link]:
         return [Link("after", "user")]
 
-    @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        source.jenkins.require_administer("exporting the security realm")
-        live = source.jenkins.bridge.ask(cls.reading())
-        return exporting.entries(source, "security_realm", cls.short_name(live), live)
-
     def given_arguments(self) -> Any:
         if self.lookup(self.name).class_name == ACTIVE_DIRECTORY:
             return active_directory.by_name(self.arguments)
@@ -67,9 +63,11 @@ class SecurityRealm(SecurityChoice):
         turn.shared(Progress, Progress).realm_in_force = drift is None
         if drift is None:
             self.warn_of_next_start(turn)
-            return None
-        realm = lockout.Realm(drift.live.outcome["class"], in_force=False)
-        sign_on.check_login(turn, drift.live.outcome)
+        return drift
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        realm = lockout.Realm(drift.live.built["class"], in_force=False)
+        sign_on.check_login(turn, drift.live.built)
         sign_on.warn_unproven(turn, realm.class_name)
         if realm.class_name == LOCAL_REALM:
             lockout.check_account(turn)
@@ -77,23 +75,21 @@ class SecurityRealm(SecurityChoice):
             strategy = turn.jenkins.bridge.ask(Call("read", target="authorization"))
             lockout.check_administer(turn, realm, strategy)
         self.check_next_start(turn, drift.live)
-        return drift
 
     def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
         progress = turn.shared(Progress, Progress)
-        try:
-            progress.unreachable = self.switch(turn, realm=live)
-        except LockedOut as refusal:
-            if refusal.reason != "permission":
-                raise
-            progress.refused_alone = live
+        if progress.refused_alone is not live:
             try:
-                for strategy in turn.waiting("authorization_strategy"):
-                    turn.bring_forward(strategy)
-            finally:
-                progress.refused_alone = None
-            if progress.switched_together is not live and self.read(turn).changes:
-                raise
+                progress.unreachable = self.switch(turn, realm=live)
+            except LockedOut as refusal:
+                if refusal.reason != "permission":
+                    raise
+                progress.refused_alone, progress.refusal = live, str(refusal)
+                raise NeedsCompanion(str(refusal), "authorization_strategy") from None
+        else:
+            progress.refused_alone = None
+            if not progress.switched_together and self.read(turn).changes:
+                raise ResourceError(progress.refusal)
         progress.realm_in_force = True
         if progress.unreachable:
             turn.warn(

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -14,10 +15,11 @@ from jenkins_cm.controller import Call
 from jenkins_cm.controller.connection import API_TOKEN
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.letter_case import user_key
-from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret
 from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.security import ids, own_login
 from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
@@ -39,6 +41,7 @@ class User(Managed[Record]):
     A change that would end the run's own login is refused.
     """
 
+    heading = "Users"
     static_attributes = ("case_sensitive",)
     example = """\
 - user: johndoe
@@ -133,29 +136,44 @@ class User(Managed[Record]):
         return f":{name}" if exact else user_key(name)
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return [f"jenkins.securityRealm.local.users.{declared.name}"]
+
+    @classmethod
+    def sets_up_login(cls, name: Any, username: str) -> bool:
+        return bool(name == username)
+
+    @classmethod
+    def plan_unknown(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift:
+        admitted = {own_login.ADMITTED: likely.action != "delete"}
+        return replace(likely, effects=admitted) if _is_login(turn, known["name"]) else likely
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterator[tuple[str, Record]]:
         source.jenkins.require_administer("exporting users")
         bridge = source.jenkins.bridge
         ids = sorted(one["name"] for one in bridge.call("list", kind="users"))
         calls = [Call("user", id=one, properties=[_MAIL, _KEYS]) for one in ids]
         for user in (answer.value() for answer in bridge.batch(calls)):
             # The rest are commit authors, and people whom a directory once let in.
-            if not user or not (user["password_digest"] or user["token_names"]):
-                continue
-            name = user["id"]
-            entry = {"user": name, **_profile(user)}
-            if entry["full_name"] == name:
-                del entry["full_name"]
-            if not all(map(_PUBLIC_KEY.match, entry["public_keys"] or ())):
-                source.warn(f"the public_keys of user:{name} are left out: a line is not a key")
-                del entry["public_keys"]
-            if user["password_digest"]:
-                entry["password"] = source.secret("user", name, "password")
-            entry["api_tokens"] = {
-                token: source.secret("user", name, "token", token)
-                for token in dict.fromkeys(user["token_names"])
-            }
-            yield {key: value for key, value in entry.items() if value not in (None, "", [], {})}
+            if user and (user["password_digest"] or user["token_names"]):
+                yield user["id"], user
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Record) -> dict[str, Any]:
+        entry = {"user": name, **_profile(live)}
+        if entry["full_name"] == name:
+            del entry["full_name"]
+        if not all(map(_PUBLIC_KEY.match, entry["public_keys"] or ())):
+            source.warn(f"the public_keys of user:{name} are left out: a line is not a key")
+            del entry["public_keys"]
+        if live["password_digest"]:
+            entry["password"] = source.secret("user", name, "password")
+        entry["api_tokens"] = {
+            token: source.secret("user", name, "token", token)
+            for token in dict.fromkeys(live["token_names"])
+        }
+        return {key: value for key, value in entry.items() if value not in (None, "", [], {})}
 
     @property
     def _wanted_tokens(self) -> dict[str, str | None]:
@@ -173,7 +191,6 @@ class User(Managed[Record]):
         return Call(
             "user",
             id=self.name,
-            key=turn.state.key.hex(),
             properties=[_MAIL, _KEYS],
             passwords=[self._plain_password] if self._plain_password and not spared else None,
             tokens=[value for value in self._wanted_tokens.values() if value],
@@ -187,8 +204,18 @@ class User(Managed[Record]):
         # Salted by the hash, which only the controller has: the state alone lets no one guess.
         return turn.state.digest(f"{user['password_digest']}{self._plain_password}")
 
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        yield [first := self._reading(turn, by_receipt=True)]
+        if self._is_unproven(turn, turn.jenkins.bridge.ask(first)):
+            yield [self._reading(turn, by_receipt=False)]
+
+    def _is_unproven(self, turn: Turn, user: Record | None) -> bool:
+        """Whether its password went unchecked for a receipt that no longer holds."""
+        if not user or not self._plain_password or user["passwords"]:
+            return False
+        return turn.receipts.get(self._receipt_key) != self._receipt(turn, user)
+
     def read(self, turn: Turn) -> Record | None:
-        turn.shared(User, lambda: _read_ahead(turn))
         turn.jenkins.require_administer("managing users")
         if self.case_sensitive and ids.same(turn.jenkins, self.name, self.name.swapcase()):
             raise ResourceError(
@@ -196,14 +223,14 @@ class User(Managed[Record]):
                 "switch the realm in an earlier run"
             )
         if self.ensure == "present" and self.email:
-            turn.jenkins.require_plugin("mailer", "a user's email")
+            require_plugin(turn, "mailer", "a user's email")
         if self.ensure == "present" and self.public_keys:
-            turn.jenkins.require_plugin("sshd", "a user's public_keys")
+            require_plugin(turn, "sshd", "a user's public_keys")
         user: Record | None = turn.jenkins.bridge.ask(self._reading(turn, by_receipt=True))
-        if user and self._plain_password and not user["passwords"]:
-            if turn.receipts.get(self._receipt_key) == self._receipt(turn, user):
-                return user | {"passwords": [True]}
+        if self._is_unproven(turn, user):
             return self.reread(turn)
+        if user and self._plain_password and not user["passwords"]:
+            return user | {"passwords": [True]}
         return self._noted(turn, user)
 
     def reread(self, turn: Turn) -> Record | None:
@@ -216,35 +243,23 @@ class User(Managed[Record]):
 
     def inspect(self, turn: Turn) -> Drift | None:
         drift = super().inspect(turn)
-        if drift and drift.action == "delete":
-            own_login.check_removal(turn.jenkins, self.name)
-        elif drift:
-            password, tokens = self._secrets_in(drift.changes)
-            own_login.check_change(turn.jenkins, self.name, password, tokens)
-            # Under another realm an account needs none.
-            local = turn.jenkins.require_administer("managing users").realm == LOCAL_REALM
-            if drift.action == "create" and local and not password:
-                turn.warn("it is made without a password, so it cannot log in")
-        return drift
-
-    def would_admit(self, turn: Turn, secret: str) -> bool:
-        """Whether the local realm takes this password or token, once the user is as declared."""
-        if self.ensure == "absent":
-            return False
-        tokens = self._wanted_tokens
-        if secret == self._plain_password or (self.password and secret in tokens.values()):
-            return True
-        new_hash = None if self._plain_password else self.password
-        live = turn.jenkins.bridge.call(
-            "user", id=self.name, passwords=[secret], tokens=[secret], hash=new_hash
+        if not (drift and turn.declared("security_realm") and _is_login(turn, self.name)):
+            return drift
+        admitted = self.ensure == "present" and own_login.would_admit(
+            turn.jenkins, self.password, self._wanted_tokens
         )
-        if live is None:
-            return new_hash is not None  # Only an account can check a hash.
-        if not (self.password or live["password_digest"]):
-            return False
-        if secret in tokens.values() or set(live["tokens"][0]) - tokens.keys():
-            return True
-        return not self._plain_password and bool(live["passwords"][0])
+        return replace(drift, effects={own_login.ADMITTED: admitted})
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action == "delete":
+            own_login.check_removal(turn.jenkins, self.name)
+            return
+        password, tokens = self._secrets_in(drift.changes)
+        own_login.check_change(turn.jenkins, self.name, password, tokens)
+        # Under another realm an account needs none.
+        local = turn.jenkins.require_administer("managing users").realm == LOCAL_REALM
+        if drift.action == "create" and local and not password:
+            turn.warn("it is made without a password, so it cannot log in")
 
     def compare(self, turn: Turn, live: Record | None) -> Sequence[Change]:
         declared = {
@@ -264,7 +279,7 @@ class User(Managed[Record]):
         if self._plain_password:
             fits = live is not None and live["passwords"] == [True]
         else:
-            fits = stored == turn.jenkins.bridge.digest(self.password or "", turn.state.key)
+            fits = stored == turn.jenkins.bridge.digest(self.password or "")
         if self.password and not fits:
             yield Change.secret("password", was_set=stored is not None)
         holders = iter(live["tokens"] if live else ())
@@ -318,8 +333,8 @@ class User(Managed[Record]):
             *_numbered("personal views", now["view_names"]),
         ]
 
-    def stored(self, turn: Turn, live: Record) -> dict[str, Any]:
-        return _profile(live)
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
+        return Snapshot(_profile(drift.live))
 
     def delete(self, turn: Turn, live: Record) -> None:
         turn.jenkins.bridge.call("delete_user", id=self.name)
@@ -331,10 +346,9 @@ def _numbered(kind: str, names: Iterable[str]) -> Iterator[Loss]:
         yield from (Loss(kind, f"{name} ({n + 1})" if n else name) for n in range(count))
 
 
-def _read_ahead(turn: Turn) -> None:
-    waiting = (turn.peek(declared) for declared in turn.waiting("user"))
-    calls = [one._reading(turn, by_receipt=True) for one in waiting if isinstance(one, User)]
-    turn.jenkins.bridge.expect(*calls)
+def _is_login(turn: Turn, name: str) -> bool:
+    connection = turn.jenkins.connection
+    return connection.has_login and user_key(name) == user_key(connection.username or "")
 
 
 def _profile(user: Record) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
 
 JENKINS = "jenkins"
@@ -11,6 +12,7 @@ JENKINS_CLASS = "hudson.model.Hudson"
 LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 NODE_PROPERTIES = "globalNodeProperties"
 ENVIRONMENT = "environment"
+CLOUDS = "clouds"
 FIELD_OF = {"labels": "labelString", ENVIRONMENT: NODE_PROPERTIES}
 """The names of `jenkins` that are ours, and the field behind each."""
 OWN_TYPE = {
@@ -21,7 +23,7 @@ OWN_TYPE = {
     "securityRealm": "security_realm",
     "authorizationStrategy": "authorization_strategy",
 }
-"""Fields of `jenkins` that a type manages. Setting the first two would delete all the others."""
+"""Fields of `jenkins` that only a type manages. To set the first two would delete all others."""
 
 
 def target(name: str) -> str:
@@ -59,6 +61,11 @@ def as_stored(class_name: str, field: str, value: Any) -> Any:
     if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
         return value.strip().removesuffix("/") + "/"
     return "" if _is_placeholder(class_name, field, value) else value
+
+
+def check_root_url(url: str | None) -> None:
+    if url and not url.startswith(("http://", "https://")):
+        raise ResourceError("Jenkins drops a 'url' that does not begin with http:// or https://")
 
 
 def as_read(class_name: str, field: str, value: Any) -> Any:

@@ -8,7 +8,8 @@ from typing import Any, Literal
 from pydantic import Field, field_validator
 
 from jenkins_cm.change import Change
-from jenkins_cm.resources.base import Managed, differences
+from jenkins_cm.resources.base import Drift, Managed, differences
+from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Export, Turn
 
 MOST = 10_000
@@ -18,6 +19,7 @@ class NumExecutors(Managed[int]):
     """How many builds the built-in node runs at once. With 0, all builds go to agents."""
 
     singleton = True
+    heading = "Executors of the built-in node"
     permissions = "Overall/Read to compare, Overall/Administer to change"
     example = "- num_executors: 2\n"
 
@@ -32,9 +34,17 @@ class NumExecutors(Managed[int]):
         return name
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return ["jenkins.numExecutors"]
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, int]]:
         overview = source.jenkins.require_administer("exporting the number of executors")
-        return [{"num_executors": overview.num_executors}]
+        return [("", overview.num_executors)]
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: int) -> dict[str, Any]:
+        return {"num_executors": live}
 
     def read(self, turn: Turn) -> int | None:
         if overview := turn.jenkins.overview():
@@ -42,10 +52,10 @@ class NumExecutors(Managed[int]):
         return (turn.jenkins.rest.get_json("", "numExecutors") or {}).get("numExecutors")
 
     def compare(self, turn: Turn, live: int | None) -> Sequence[Change]:
-        changes = differences({"num_executors": int(self.name)}, {"num_executors": live})
-        if changes:
-            turn.jenkins.require_administer("changing the number of executors")
-        return changes
+        return differences({"num_executors": int(self.name)}, {"num_executors": live})
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        turn.jenkins.require_administer("changing the number of executors")
 
     def update(self, turn: Turn, live: int, changes: Sequence[Change]) -> None:
         turn.jenkins.bridge.call("set", target="jenkins", values={"numExecutors": int(self.name)})

@@ -4,44 +4,34 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
-from jenkins_cm.controller import BridgeError, Call, UnknownClass, is_digest
+from jenkins_cm.controller import BridgeError, Call, UnknownClass
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.letter_case import fold
-from jenkins_cm.resources.base import Drift, Managed
+from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Sensitive
-from jenkins_cm.resources.plugins.effects import refuse_stopped
-from jenkins_cm.resources.providers.describable.altered import altered
 from jenkins_cm.resources.providers.describable.changes import changes
-from jenkins_cm.resources.providers.describable.overlay import keeping_unchanged, overlay
-from jenkins_cm.resources.system import core
+from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
+from jenkins_cm.resources.providers.describable.overlay import keeping_unchanged
+from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
+from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
+from jenkins_cm.resources.system import core, exporting
 from jenkins_cm.resources.system.known import live_state_of, plugin_of, ports_of
 from jenkins_cm.resources.system.live_state import configuration, declared_state
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
 from jenkins_cm.resources.values.variables import variable_changes
-from jenkins_cm.scalars import leaves
-from jenkins_cm.secrets import has_digest
+
+_CASC_SECTIONS = ("unclassified", "security", "tool", "appearance")
 
 
-@dataclass(frozen=True, slots=True, repr=False)
-class _Live:
-    class_name: str
-    values: dict[str, Any]
-    """The live configuration, on which `to_set` was laid."""
-    declared: dict[str, Any]
-    """The declared values as Jenkins would hold them, described like the live ones."""
-    to_set: dict[str, Any]
-
-
-class Setting(Managed[_Live]):
+class Setting(DescribableResource):
     """Fields of a global configuration: Jenkins' own, or any plugin's.
 
     Field names are the bean properties that Configuration as Code uses too. Only declared fields
@@ -49,6 +39,7 @@ class Setting(Managed[_Live]):
     """
 
     concurrency = "alone"
+    heading = "Settings"
     example = """\
 - setting: jenkins
   values:
@@ -95,36 +86,47 @@ class Setting(Managed[_Live]):
         return "location" if name == core.LOCATION else name
 
     @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.system.exporting import exported
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        values = declared.values.get("values")
+        if declared.name == core.JENKINS:
+            names = values if isinstance(values, dict) else ()
+            return [f"jenkins.{core.FIELD_OF.get(name, name)}" for name in names]
+        # A descriptor goes by its symbol, or by the name of the class that it describes.
+        name = re.sub(r"\$Descriptor\w*$", "", cls.identity(declared.name, declared))
+        fields = [f".{field}" for field in values] if isinstance(values, dict) else [""]
+        simple = name.rpartition(".")[2]
+        return [f"{section}.{simple}{field}" for section in _CASC_SECTIONS for field in fields]
 
-        return exported(source)
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, Any]]:
+        return exporting.live_settings(source)
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
+        return exporting.entry(source, name, live)
 
     @property
-    def _target(self) -> str:
-        return core.target(self.name)
+    def _home(self) -> Home:
+        return Home(core.target(self.name))
 
     @property
     def _given(self) -> dict[str, Any]:
         return {name: value for name, value in self.values.items() if value is not None}
 
-    def _managed(self, class_name: str) -> dict[str, Any]:
-        given = configuration(class_name, self._given)
-        return {name: core.as_stored(class_name, name, value) for name, value in given.items()}
-
     def _field(self, name: str) -> str:
         return core.FIELD_OF.get(name, name) if self.name == core.JENKINS else name
 
     def _reading(self) -> Call:
-        return Call("get", target=self._target, fields=sorted(set(map(self._field, self._given))))
+        fields = sorted(set(map(self._field, self._given)))
+        return Call("get", target=self._home.target, fields=fields)
 
-    def _converting(self, answer: Any) -> tuple[Call, dict[str, Any]]:
+    def _overlaid(self, turn: Turn, answer: Any) -> Overlaid:
         self._refuse_unknown(answer["fields"])
-        live, values = configuration(answer["class"], answer["values"]), {}
-        for name, value in self._managed(answer["class"]).items():
-            field = self._field(name)
-            if field == name:
-                values[field] = overlay(value, live[field])
+        class_name, values = answer["class"], {}
+        live = configuration(class_name, answer["values"])
+        for name, value in configuration(class_name, self._given).items():
+            if (field := self._field(name)) == name:
+                values[field] = core.as_stored(class_name, name, value)
             elif name == "labels":
                 values[field] = " ".join(filter(None, value)) if isinstance(value, list) else value
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
@@ -133,16 +135,15 @@ class Setting(Managed[_Live]):
                 self._given[core.ENVIRONMENT] or {},
                 values.get(core.NODE_PROPERTIES),
             )
-        call = Call("get", target=self._target, values=values, secrets_from=self._secrets(values))
-        return call, values
+        return Overlaid(turn, self._home, values, live)
 
-    def _secrets(self, values: dict[str, Any]) -> str | None:
-        return self._target if any(has_digest(str(leaf)) for leaf in leaves(values)) else None
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        yield [self._reading()]
+        yield [self._overlaid(turn, turn.jenkins.bridge.ask(self._reading())).call]
 
-    def read(self, turn: Turn) -> _Live:
+    def comparison(self, turn: Turn) -> Comparison:
         turn.jenkins.require_administer("managing settings")
         refuse_stopped(turn, lambda: [plugin_of(self.name)])
-        turn.shared(Setting, lambda: _read_ahead(turn))
         bridge = turn.jenkins.bridge
         try:
             first = bridge.ask(self._reading())
@@ -150,56 +151,25 @@ class Setting(Managed[_Live]):
             raise self._missing(turn) from None
         except BridgeError:
             # Any getter can be read, and one that is no setting may fail in any way.
-            self._refuse_unknown(bridge.call("get", target=self._target)["fields"])
+            self._refuse_unknown(bridge.call("get", target=self._home.target)["fields"])
             raise
-        class_name = first["class"]
+        class_name, overlaid = first["class"], self._overlaid(turn, first)
         if state := ", ".join(declared_state(class_name, self._given)):
             turn.warn(f"left alone, as live state and not configuration: {state}")
-        call, values = self._converting(first)
-        answer = bridge.ask(call)
-        digests = set(filter(is_digest, leaves(answer["declared"])))
-        for text in leaves(self.values) if digests else ():
-            if isinstance(text, str) and bridge.digest(text) in digests:
-                turn.conceal(text)
-        live, declared = (
-            configuration(class_name, one) for one in (first["values"], answer["declared"])
-        )
-        self._refuse_altered(turn, class_name, declared)
-        return _Live(class_name, live, declared, values)
-
-    def _refuse_altered(self, turn: Turn, class_name: str, declared: dict[str, Any]) -> None:
+        overlaid.warn_of_altered()
+        live, built = overlaid.live or {}, configuration(class_name, overlaid.built)
         found = [
-            one
-            for name, given in self._managed(class_name).items()
-            if name == self._field(name)
-            for one in altered(name, given, declared[name], turn.jenkins.bridge.digest(""))
+            change
+            for name in configuration(class_name, self._given)
+            for change in self._changes(name, class_name, live, built, bridge.digest(""))
         ]
-        if unreadable := ", ".join(one.path for one in found if not one.readable):
-            turn.warn(f"Jenkins cannot read back {unreadable}, so a change there is not seen")
-        faults = [one.told(hide=turn.is_secret("values")) for one in found if one.readable]
-        if faults:
-            raise ResourceError(
-                f"Jenkins {'; '.join(faults[:5])}. Declare what it stores, or leave the field out"
-            )
+        return Comparison(found, overlaid.wanted, built, (class_name, live))
 
-    def compare(self, turn: Turn, live: _Live | None) -> Sequence[Change]:
-        assert live is not None
-        empty = turn.jenkins.bridge.digest("")
-        names = self._managed(live.class_name)
-        return [change for name in names for change in self._changes(name, live, empty)]
-
-    def outcome(self, drift: Drift) -> Any:
-        values = dict(drift.live.declared)
-        if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
-            variables = core.environment_of(values.pop(core.NODE_PROPERTIES))
-            values[core.ENVIRONMENT] = (
-                dict.fromkeys(self._given[core.ENVIRONMENT] or ()) | variables
-            )
-        return values
-
-    def _changes(self, name: str, live: _Live, empty: str) -> Iterator[Change]:
+    def _changes(
+        self, name: str, class_name: str, live: Described, built: Described, empty: str
+    ) -> Iterator[Change]:
         field = self._field(name)
-        old, new = core.as_read(live.class_name, field, live.values[field]), live.declared[field]
+        old, new = core.as_read(class_name, field, live[field]), built[field]
         if field == "labelString" and self.name == core.JENKINS:
             old, new = (sorted(set(split_labels(one or ""))) for one in (old, new))
         elif field != name:
@@ -211,24 +181,40 @@ class Setting(Managed[_Live]):
             old, new = core.other_properties(old), core.other_properties(new)
         yield from changes(name, old, new, empty)
 
-    def update(self, turn: Turn, live: _Live, changes: Sequence[Change]) -> None:
-        fields = {self._field(change.path.partition("/")[0]) for change in changes}
+    def drift(self, turn: Turn, live: Comparison | None) -> Drift | None:
+        if (drift := super().drift(turn, live)) is None:
+            return None
+        fields = self._changed_fields(drift.changes)
+        return replace(drift, effects={f"setting:{self.name}/{field}": True for field in fields})
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        fields, (class_name, _) = self._changed_fields(drift.changes), drift.live.live
+        if core.CLOUDS in fields and self.name == core.JENKINS and turn.declared("cloud"):
+            raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
+        if class_name == core.LOCATION and "url" in fields:
+            core.check_root_url(drift.live.built["url"])
+
+    def outcome(self, drift: Drift) -> Any:
+        values = dict(drift.live.built)
+        if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
+            variables = core.environment_of(values.pop(core.NODE_PROPERTIES))
+            values[core.ENVIRONMENT] = (
+                dict.fromkeys(self._given[core.ENVIRONMENT] or ()) | variables
+            )
+        return values
+
+    def _changed_fields(self, changes: Sequence[Change]) -> set[str]:
+        return {self._field(change.path.partition("/")[0]) for change in changes}
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        (class_name, old), fields = live.live, self._changed_fields(changes)
         values = {
-            field: keeping_unchanged(value, live.declared[field], live.values[field])
-            for field, value in live.to_set.items()
+            field: keeping_unchanged(value, live.built[field], old[field])
+            for field, value in live.wanted.items()
             if field in fields
         }
-        state = live_state_of(live.class_name) or None
-        compared = {field: live.values[field] for field in values}
-        turn.jenkins.bridge.call(
-            "set",
-            target=self._target,
-            values=values,
-            secrets_from=self._secrets(values),
-            if_unchanged=[{"target": self._target, "values": compared, "live_state": state}],
-            live_state=state,
-            ports=ports_of(live.class_name),
-        )
+        state, ports = live_state_of(class_name) or None, ports_of(class_name)
+        self._home.set(turn, values, old, live_state=state, ports=ports)
 
     def _refuse_unknown(self, fields: Iterable[str]) -> None:
         known = set(fields)
@@ -250,19 +236,6 @@ class Setting(Managed[_Live]):
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
             f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}"
         )
-
-
-def _read_ahead(turn: Turn) -> None:
-    """Two requests then serve all settings, until something is written."""
-    bridge = turn.jenkins.bridge
-    waiting = [one for one in map(turn.peek, turn.waiting("setting")) if isinstance(one, Setting)]
-    readings = [setting._reading() for setting in waiting]
-    bridge.expect(*readings)
-    conversions = []
-    for setting, answer in zip(waiting, bridge.batch(readings), strict=True):
-        with suppress(ResourceError):  # Its own turn reports it.
-            conversions.append(setting._converting(answer.value())[0])
-    bridge.expect(*conversions)
 
 
 def _all_text(values: Iterable[Any]) -> bool:

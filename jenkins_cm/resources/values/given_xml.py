@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
-from jenkins_cm.config_xml import Element, parse_declared
-from jenkins_cm.errors import InputError, ResourceError
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from jenkins_cm.errors import InputError, Location, ResourceError
+from jenkins_cm.local_paths import shown
 from jenkins_cm.resources.turn import Files
 
 
-def given_xml(files: Files, config: str | None, config_file: str | None) -> Element:
-    if config_file is not None:
-        return parse_declared(files.read_bytes(config_file), str(files.path(config_file)))
+@contextmanager
+def faults_placed(files: Files, config_file: str | None) -> Iterator[None]:
+    """Around parsing it. Paths are slow, so a file's is worked out only for an error."""
     try:
-        return parse_declared(config or "", "config")
+        yield
     except InputError as error:
+        line, message = error.problems[0].location.line, error.problems[0].message
+        if config_file is not None:
+            raise InputError.at(Location(shown(files.path(config_file)), line), message) from None
         # The line is one of the attribute's text, not of the manifest.
-        problem = error.problems[0]
-        line = f", line {problem.location.line}" if problem.location.line else ""
-        raise ResourceError(f"config{line}: {problem.message}") from None
+        raise ResourceError(f"config{f', line {line}' if line else ''}: {message}") from None

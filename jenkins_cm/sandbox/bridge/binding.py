@@ -24,6 +24,7 @@ _BASES = {
     "hudson.model.UserProperty": "user_property",
     "hudson.model.View": "view",
     "hudson.scm.SCM": "scm",
+    "hudson.slaves.Cloud": "cloud",
     "hudson.slaves.ComputerLauncher": "launcher",
     "hudson.slaves.NodeProperty": "node_property",
     "hudson.slaves.RetentionStrategy": "retention",

@@ -9,8 +9,10 @@ from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
 from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
 from jenkins_cm.sandbox.model.items import FOLDER, Item
+from jenkins_cm.sandbox.model.names import name_pattern, naming_refusal
 from jenkins_cm.sandbox.model.permissions import IDS, switched_off
 from jenkins_cm.sandbox.xstream.markup import write
+from jenkins_cm.sandbox.xstream.schema import class_of
 
 _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 
@@ -30,6 +32,7 @@ def hello(context: Context, call: Json) -> Json:
         "agent_port": int(config.value("slaveAgentPort") or 0),
         "agent_port_enforced": False,
         "agent_port_open": jenkins.agent_port_open,
+        "names_restricted": name_pattern(jenkins.config) is not None,
         "security_plugins": starting.security_plugins(context),
         "lifecycle": starting.lifecycle(jenkins),
         "casc": starting.casc(jenkins),
@@ -121,9 +124,17 @@ def list_(context: Context, call: Json) -> list[Json]:
     raise BridgeError("failed", f"unknown kind of list '{call['kind']}'")
 
 
+@verb("check_name")
+def check_name(context: Context, call: Json) -> str | None:
+    return naming_refusal(context.jenkins.config, call["name"])
+
+
 @verb("round_trip")
 def round_trip(context: Context, call: Json) -> Json:
     loaded = building.load(context, call["xml"])
+    known = class_of(loaded)
+    if known and call["kind"] != "object" and known.role != call["kind"]:
+        raise BridgeError("wrong_kind", f"{known.name} is no {call['kind']}")
     if APPROVAL not in context.preserved:
         queue_for_approval(context.jenkins, loaded)
     return {"class": named(loaded)["class"], "xml": context.mask(write(loaded))}

@@ -27,6 +27,7 @@ from jenkins_cm.sandbox.xstream.schema import (
 
 _LIBRARIES = "org.jenkinsci.plugins.workflow.libs"
 _LOCKABLE = "org.jenkins.plugins.lockableresources.LockableResource"
+_NAMING = "jenkins.model.ProjectNamingStrategy"
 _GIT_TOOL = "hudson.plugins.git.GitTool"
 _MAVEN_TOOL = "hudson.tasks.Maven$MavenInstallation"
 _TOOL = {"name": TEXT, "home": TEXT, "properties": many("tool_property", "")}
@@ -129,8 +130,10 @@ CLASSES = [
             ),
             "securityRealm": one("realm", "hudson.security.SecurityRealm$None"),
             "disableRememberMe": FLAG,
+            "projectNamingStrategy": one("naming", f"{_NAMING}$DefaultProjectNamingStrategy"),
             "systemMessage": TEXT,
             "markupFormatter": one("markup", "hudson.markup.EscapedMarkupFormatter"),
+            "clouds": many("cloud", ""),
             "quietPeriod": number(5),
             "scmCheckoutRetryCount": number(0),
             "views": many(default=_ALL_VIEW),
@@ -144,10 +147,17 @@ CLASSES = [
         },
         alias="hudson",
         construct=_check_controller,
-        arguments="| disableRememberMe globalNodeProperties labelString:label markupFormatter "
-        "mode noUsageStatistics "
-        "nodeProperties numExecutors proxy quietPeriod scmCheckoutRetryCount slaveAgentPort "
-        "systemMessage",
+        arguments="| clouds disableRememberMe globalNodeProperties labelString:label "
+        "markupFormatter mode noUsageStatistics "
+        "nodeProperties numExecutors projectNamingStrategy proxy quietPeriod "
+        "scmCheckoutRetryCount slaveAgentPort systemMessage",
+    ),
+    JavaClass(f"{_NAMING}$DefaultProjectNamingStrategy", symbols="standard", role="naming"),
+    JavaClass(
+        f"{_NAMING}$PatternProjectNamingStrategy",
+        {"namePattern": TEXT, "description": TEXT, "forceExistingJobs": FLAG},
+        symbols="pattern",
+        role="naming",
     ),
     JavaClass("hudson.markup.EscapedMarkupFormatter", symbols="plainText", role="markup"),
     JavaClass(

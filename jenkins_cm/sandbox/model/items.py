@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from jenkins_cm.sandbox.model.approval import queue_for_approval
 from jenkins_cm.sandbox.model.cipher import CIPHERTEXT
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
-from jenkins_cm.sandbox.model.names import caseless
+from jenkins_cm.sandbox.model.names import caseless, naming_refusal
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
 from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
 
@@ -198,6 +198,8 @@ class Items:
 
     def create(self, parent: Item, name: str, posted: str) -> Item:
         name = good_name(name)
+        if refusal := naming_refusal(self._jenkins.config, name):
+            raise Failure(refusal)
         if parent.child(name):
             raise Failure(f"A job already exists with the name ‘{name}’")
         config = _parse_posted(posted)

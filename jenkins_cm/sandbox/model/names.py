@@ -1,6 +1,10 @@
-"""How Jenkins tells the names of items apart."""
+"""How Jenkins tells the names of items apart, and which it allows."""
 
 from __future__ import annotations
+
+import re
+
+from jenkins_cm.sandbox.xstream.markup import Node
 
 
 def caseless(name: str) -> str:
@@ -11,3 +15,13 @@ def caseless(name: str) -> str:
             letter = letter.upper()
         letters.append("i" if letter == "\u0130" else letter.lower())
     return "".join(letters)
+
+
+def name_pattern(config: Node) -> str | None:
+    return config.value("projectNamingStrategy/namePattern")
+
+
+def naming_refusal(config: Node, name: str) -> str | None:
+    if (pattern := name_pattern(config)) and not re.fullmatch(pattern, name):
+        return f"‘{name}’ does not match the job name convention pattern {pattern}"
+    return None

@@ -32,8 +32,8 @@ class Views:
         return found
 
     def is_primary(self, name: str) -> bool:
-        primary = self.get(self._holder.value("primaryView") or "") or self.all()[0]
-        return primary.value("name") == name
+        named = self.get(self._holder.value("primaryView") or "")
+        return all(each.value("name") == name for each in ([named] if named else self.all()[:1]))
 
     def create(self, name: str, view: Node) -> None:
         name = good_name(name)

@@ -99,7 +99,7 @@ def test_a_private_key_that_can_never_work_is_refused_and_the_live_one_stays(wor
             WITH_A_SECRET[name]
             for name in ("job", "parameter", "setting", "global variable", "node")
         ),
-        "- {user: a, password: VALUE }",
+        "- {user: a, password: long-enough, api_tokens: {ci: VALUE }}",
         "- {credentials: a, kind: ssh_key, username: a, private_key: sesame, passphrase: VALUE }",
     ],
 )

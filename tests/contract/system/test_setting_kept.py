@@ -106,22 +106,27 @@ def test_a_control_character_is_saved(jenkins, workspace):
 def test_a_value_that_a_setter_drops_fails_and_the_old_one_stays(jenkins, workspace):
     workspace.settle(LOCATION.format("url: 'https://ci.example.org/'"))
     workspace.declare(LOCATION.format("adminAddress: ci@example.org, url: ci.example.org"))
-    for _ in range(2):
-        assert "drops the value of 'url'" in workspace.apply()["setting:location"]["message"]
+    for run in (workspace.plan(), workspace.apply()):
+        assert "drops a 'url'" in run["setting:location"]["message"]
+    with pytest.raises(BridgeError, match="drops the value of 'url'"):
+        put(jenkins, "location", adminAddress="ci@example.org", url="ci.example.org")
     url, address = get(jenkins, "location", "url", "adminAddress")
     assert (url, "nobody@nowhere" in address) == ("https://ci.example.org/", True)
 
 
-def test_a_value_that_a_constructor_alters_is_refused_in_the_plan(jenkins, workspace):
+def test_a_value_that_a_constructor_alters_converges_and_is_named_by_every_run(jenkins, workspace):
     workspace.declare("""
     - setting: jenkins
       values:
         globalNodeProperties:
           - envVars: {env: [{key: A, value: one}, {key: a, value: two}]}
     """)
-    for run in (workspace.plan(), workspace.apply()):
-        assert run.exit_status == 1
-        assert 'globalNodeProperties/1/env/A/value\' as "two"' in run["setting:jenkins"]["message"]
+    runs = workspace.plan(), workspace.converge(), workspace.plan()
+    assert [run.exit_status for run in runs] == [2, 0, 0]
+    for run in runs:
+        assert run["setting:jenkins"]["warnings"] == [
+            "Jenkins stores 'globalNodeProperties/1/env/A/value' as \"two\""
+        ]
 
 
 def test_the_placeholder_of_an_unset_address_means_none(jenkins, workspace):

@@ -1,6 +1,6 @@
 """Declared values that do not come out of their class's constructor or setters as they went in.
 
-A setting is compared as Jenkins would hold it, so these would otherwise pass for no drift.
+An object is compared as Jenkins would hold it, so these would otherwise pass for no drift.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from jenkins_cm.change import Change
 from jenkins_cm.resources.providers.describable.changes import blank
 from jenkins_cm.resources.providers.describable.overlay import label
 from jenkins_cm.scalars import leaves, truth
@@ -25,6 +26,8 @@ class Altered:
     """False if the class gives no way to read it, so that nobody can tell."""
 
     def told(self, *, hide: bool) -> str:
+        if not self.readable:
+            return f"cannot read back '{self.path}', so a change there is not seen"
         if self.stored is None:
             return f"drops '{self.path}'"
         hidden = hide or holds_secret(name_at(self.path.split("/")), self.stored)
@@ -43,9 +46,11 @@ def altered(path: str, given: Any, built: Any, empty_secret: str) -> Iterator[Al
     elif isinstance(built, dict):
         for name, value in _arguments(given, built).items():
             if name in built or "$class" not in built:
-                yield from altered(f"{path}/{name}", value, built.get(name), empty_secret)
+                yield from altered(
+                    f"{path}/{name}".lstrip("/"), value, built.get(name), empty_secret
+                )
             elif value is not None:
-                yield Altered(f"{path}/{name}", readable=False)
+                yield Altered(f"{path}/{name}".lstrip("/"), readable=False)
     elif isinstance(given, str) and given.strip() and not _same(given, built):
         yield Altered(path, built)
 
@@ -93,6 +98,13 @@ def _same(given: str, built: Any) -> bool:
         except ValueError:
             return False
     return is_digest(built) or _plain(given) == _plain(str(built))
+
+
+def only_spelling(change: Change) -> bool:
+    """Whether the live value is the declared one, tidied or in another order."""
+    old, new = (one if isinstance(one, list) else [one] for one in (change.old, change.new))
+    same = sorted(_plain(str(each)) for each in old) == sorted(_plain(str(each)) for each in new)
+    return same and change != change.hidden()
 
 
 def _plain(text: str) -> str:

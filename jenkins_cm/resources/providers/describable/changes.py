@@ -28,7 +28,7 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
         return
     old, new = _children(live, declared), _children(declared, live)
     if old.get("$class") != new.get("$class"):
-        yield Change(path, _kind(old), _kind(new))
+        yield Change(path, class_label(old), class_label(new))
         # Nothing of the old object is left, so only what the new one holds is worth showing.
         old = {}
         new = {
@@ -43,6 +43,16 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
     for name in {**new, **old}:
         if name not in ("$class", "$symbol"):
             yield from changes(f"{path}/{name}", old.get(name), new.get(name), empty_secret)
+
+
+def argument_changes(
+    live: dict[str, Any] | None, built: dict[str, Any], empty_secret: str
+) -> Iterator[Change]:
+    """Of one object, less its class. Of a new one, a switch that is off is not worth showing."""
+    old = live if live and live["$class"] == built["$class"] else {}
+    for name, value in built.items():
+        if not name.startswith("$") and (old or value is not False):
+            yield from changes(name, old.get(name), value, empty_secret)
 
 
 def _nested(value: Any) -> bool:
@@ -67,8 +77,8 @@ def _labels(items: list[Any]) -> list[str] | None:
     return found if len(set(found)) == len(items) else None
 
 
-def _kind(described: dict[str, Any]) -> str | None:
-    return described.get("$symbol") or described.get("$class")
+def class_label(described: dict[str, Any] | None) -> str | None:
+    return (described or {}).get("$symbol") or (described or {}).get("$class")
 
 
 def _shown(value: Any) -> Value:

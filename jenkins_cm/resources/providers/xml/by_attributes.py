@@ -1,36 +1,34 @@
-"""A resource that is one `config.xml`, declared by attributes or as XML."""
+"""A resource that is declared either by attributes or as XML, and shown by whichever it was."""
 
 from __future__ import annotations
 
 from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from typing import Any, ClassVar, Self
 
 from lxml import etree
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element, get_text, parse, serialise, set_text
+from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.controller import Call
-from jenkins_cm.controller.configs import Reading, replace_config
-from jenkins_cm.errors import JenkinsCmError, OutcomeUnknown, ResourceError, Stale, check_all
+from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift, Managed, Outcome
-from jenkins_cm.resources.fields import InputFile, Secret
-from jenkins_cm.resources.jobs.prefetch import Beside
-from jenkins_cm.resources.losses import Loss, other_kind
-from jenkins_cm.resources.plugins.effects import refuse_stopped
-from jenkins_cm.resources.providers.xml.attribute_diff import Verdict, reading
-from jenkins_cm.resources.providers.xml.round_trips import RoundTrips
+from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, parse_stored
+from jenkins_cm.resources.providers.xml.resource import XmlResource
+from jenkins_cm.resources.providers.xml.round_trip import RoundTrip
 from jenkins_cm.resources.turn import Export, Files, Turn
-from jenkins_cm.resources.values.given_xml import given_xml
 from jenkins_cm.resources.values.variables import variable_changes
 
 
-class XmlOrAttributes(Managed[Element]):
-    """Attributes are edits to the live document, so whatever they leave out stays as it is."""
+class XmlOrAttributes(XmlResource):
+    """Attributes are edits to the live config, so whatever they leave out stays as it is."""
 
     root_tag: ClassVar[str]
     """The class that the attributes describe."""
@@ -39,30 +37,19 @@ class XmlOrAttributes(Managed[Element]):
 
     config: str | None = Field(None, description="Its whole XML, in place of the attributes.")
     config_file: InputFile | None = Field(None, description="A file that holds that XML.")
-    ignore: list[str] = Field([], description="XPaths of the parts of that XML left to Jenkins.")
-    secrets: dict[str, Secret | None] = Field(
-        {}, description="Secrets to put into that XML, by XPath. Null keeps the live one."
-    )
-
-    @classmethod
-    @abstractmethod
-    def route(cls, name: str) -> str: ...
 
     @classmethod
     @abstractmethod
     def described(cls, root: Element) -> dict[str, Any]:
-        """A document's attributes, each in one spelling."""
+        """A config's attributes, each in one spelling."""
 
     @abstractmethod
     def edit(self, root: Element) -> None:
-        """Set the declared attributes, in a copy of the live document or in an empty one."""
+        """Set the declared attributes, in a copy of the live config or in an empty one."""
 
     @abstractmethod
     def complete(self, root: Element, live: Element | None) -> None:
-        """Make a document fit to post, and spell like the live one what means the same."""
-
-    @abstractmethod
-    def post_new(self, turn: Turn, xml: str) -> None: ...
+        """Make a config fit to post, and spell like the live one what means the same."""
 
     @classmethod
     @abstractmethod
@@ -70,7 +57,7 @@ class XmlOrAttributes(Managed[Element]):
 
     @classmethod
     @abstractmethod
-    def as_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+    def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         """The attributes that an export would give it; None if it takes XML."""
 
     @classmethod
@@ -82,18 +69,13 @@ class XmlOrAttributes(Managed[Element]):
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         """What Jenkins deletes or ends along with it."""
 
+    @abstractmethod
     def check_xml(self, root: Element) -> None:
         """Raise for declared XML that Jenkins would take badly."""
 
+    @abstractmethod
     def require(self, turn: Turn, wanted: Element, live: Element | None) -> None:
         """Raise for what the write would need and the controller lacks."""
-
-    @field_validator("ignore", "secrets")
-    @classmethod
-    def _xpaths(cls, given: Iterable[str]) -> Iterable[str]:
-        for fault in filter(None, map(config_xml.check_xpath, given)):
-            raise ValueError(fault)
-        return given
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
@@ -113,181 +95,131 @@ class XmlOrAttributes(Managed[Element]):
 
     @property
     def _attributes(self) -> list[str]:
+        """Those that stand for parts of the XML."""
         return sorted(self.model_fields_set - XmlOrAttributes.model_fields.keys())
 
-    @classmethod
-    def export(cls, source: Export) -> Iterable[dict[str, Any]]:
-        from jenkins_cm.resources.providers.xml.exporting import exported
-
-        return exported(cls, source)
-
-    def check(self, files: Files) -> None:
-        if self.by_xml and self.ensure == "present":
-            self.check_xml(root := given_xml(files, self.config, self.config_file))
-            for xpath in self.secrets:
-                if not config_xml.select(root, [xpath]):
-                    raise ResourceError(f"'{xpath}' in `secrets` selects nothing in its XML")
-
-    def read(self, turn: Turn) -> Element | None:
-        if not turn.jenkins.administer:
-            return self._fetch(turn)
-        turn.shared((XmlOrAttributes, self.family), lambda: self._announce(turn))
-        answer = turn.jenkins.bridge.ask(reading(turn, self._target))
-        return None if answer is None else parse(answer["xml"], self._label)
-
-    def compare(self, turn: Turn, live: Element | None) -> Sequence[Change]:
-        wanted, verdict = self.wanted(turn, live), self._verdict(turn)
-        refuse_stopped(turn, lambda: config_xml.needed_plugins(wanted))
-        for root in (wanted, wanted if live is None else live):
-            for secret in config_xml.secret_texts(root):
-                turn.conceal(secret)
-        if live is None or not self.by_xml:
-            before = {} if live is None else self.described(live)
-            changes = list(_differences(before, self.described(wanted)))
-        else:
-            changes = verdict.differences(wanted, live)
-        if changes or live is None:
-            check_all(
-                lambda: self.require(turn, wanted, live),
-                lambda: verdict.refuse_losses(wanted, live),
-            )
-        return changes
-
-    def wanted(self, files: Files, live: Element | None) -> Element:
+    def declared_xml(self, files: Files) -> str | bytes | None:
         if self.by_xml:
-            root = given_xml(files, self.config, self.config_file)
-            self._refuse_other_class(root, live)
-            self._put_secrets(root, live)
-        else:
-            root = etree.Element(self.root_tag)
-            if not set(self._attributes) <= set(self.of_any_class):
-                self._refuse_other_class(root, live)
-            root = root if live is None else deepcopy(live)
+            return self.config if self.config_file is None else files.read_bytes(self.config_file)
+        self.edit(root := etree.Element(self.root_tag))
+        return serialise(root)
+
+    def xml_file(self) -> str | None:
+        return self.config_file
+
+    def declared_kind(self, files: Files) -> Element | None:
+        if self.by_xml:
+            return super().declared_kind(files)
+        any_class = set(self._attributes) <= set(self.of_any_class)
+        return None if any_class else etree.Element(self.root_tag)
+
+    def amend(self, config: Config, live: Element) -> Element:
+        root = deepcopy(config.tree if self.by_xml else live)
+        if not self.by_xml:
             self.edit(root)
         self.complete(root, live)
         return root
 
-    def create(self, turn: Turn) -> None:
-        self.post_new(turn, serialise(config_xml.loadable(self.wanted(turn, None))))
+    def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
+        if live is None:
+            self.complete(root, None)
 
-    def update(self, turn: Turn, live: Element, changes: Sequence[Change]) -> None:
-        self._replace(turn, live)
+    def check(self, files: Files) -> None:
+        if self.by_xml and self.ensure == "present":
+            super().check(files)
+            if (root := self.declared_kind(files)) is not None:
+                self.check_xml(root)
 
-    def _replace(self, turn: Turn, live: Element) -> Element | None:
-        """Gives what Jenkins then holds, if the write tells."""
-        jenkins, read = turn.jenkins, None
-        if jenkins.administer:
-            now = jenkins.bridge.ask(reading(turn, self._target))
-            if now is None or serialise(parse(now["xml"], self._label)) != serialise(live):
-                raise Stale("it has changed since it was compared; run again")
-            read = Reading(self._target, now["xml"], now["digest"], turn.state.key.hex())
+    def _wanted(self, config: Config, live: LiveConfig | None) -> Element:
+        return config.to_create() if live is None else config.wanted(live.parsed())[0]
 
-        def build(stored: str) -> str:
-            current = parse(stored, self._label)
-            wanted, bridged = self.wanted(turn, current), read is not None
-            return serialise(
-                config_xml.merge(wanted, current, ignore=self.ignore, keep=False, bridged=bridged)
-            )
+    def _trip(self, config: Config, live: LiveConfig | None) -> RoundTrip:
+        return RoundTrip(config, self._wanted(config, live), live.name if live else None)
 
-        written = replace_config(jenkins, self.route(self.name), read, build)
-        return None if written is None else parse(written.xml, self._label)
-
-    def losses(self, turn: Turn, live: Element) -> Sequence[Loss]:
-        if (now := self._fetch(turn)) is None:
-            return ()
-        declared = None
+    def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
         if self.by_xml:
-            with suppress(ResourceError):  # The file of an entry that is absent may be gone.
-                declared = given_xml(turn, self.config, self.config_file)
-        elif not set(self._attributes) <= set(self.of_any_class):
-            declared = etree.Element(self.root_tag)
-        if declared is not None and not config_xml.same_kind(declared, now):
-            raise other_kind(
-                config_xml.kind(now), config_xml.kind(declared), "only its name and `ensure`"
+            yield from super().questions(config, live)
+        elif live is None or self.compare(config.turn, live):
+            yield [self._trip(config, live).call]
+
+    def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
+        for secret in config_xml.secret_texts(live.parsed()) if live else ():
+            turn.conceal(secret)
+        if self.by_xml:
+            return super().drift(turn, live)
+        if self.ensure == "present":
+            config = Config(self, turn)
+            refuse_stopped(turn, lambda: config_xml.needed_plugins(self._wanted(config, live)))
+        return Managed.drift(self, turn, live)
+
+    def shown_when_new(self, config: Config) -> list[Change]:
+        return list(_differences({}, self.described(config.to_create())))
+
+    def differences(self, comparison: XmlComparison) -> list[Change]:
+        if self.by_xml or comparison.wanted is None:
+            return super().differences(comparison)
+        return list(_differences(*map(self.described, (comparison.root, comparison.wanted))))
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action != "delete":
+            wanted = self._wanted(Config(self, turn), drift.live)
+            check_all(
+                lambda: self.require(turn, wanted, drift.live and drift.live.parsed()),
+                lambda: self._check_loading(turn, drift, wanted),
             )
+
+    def _check_loading(self, turn: Turn, drift: Drift, wanted: Element) -> None:
+        if self.by_xml or not turn.jenkins.administer:
+            super().preflight(turn, drift)
+        elif loaded := self._trip(Config(self, turn), drift.live).loaded():
+            kept = self.described(loaded[0])
+            if lost := [one.path for one in _differences(kept, self.described(wanted))]:
+                raise ResourceError(f"Jenkins would not keep the value of {', '.join(lost)}")
+
+    def losses(self, turn: Turn, live: LiveConfig) -> Sequence[Loss]:
+        if (xml := turn.jenkins.rest.get_xml(self.route(self.name))) is None:
+            return ()
+        now = parse_stored(xml, self.name)
+        self.refuse_other_kind(turn, now, "only its name and `ensure`")
         return list(self.holdings(turn, now))
 
-    def stored(self, turn: Turn, live: Element) -> str | None:
-        return turn.jenkins.rest.get_xml(self.route(self.name))
-
-    def delete(self, turn: Turn, live: Element) -> None:
-        turn.jenkins.rest.post(self.route(self.name) + "doDelete")
-
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        (verdict := self._verdict(turn)).forget()
-        if drift.action == "delete" or not self.by_xml:
-            return super().correct(turn, drift)
-        live = lost = None
+        return super().correct(turn, drift) if self.by_xml else Managed.correct(self, turn, drift)
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterator[tuple[str, Element]]:
+        jenkins, names = source.jenkins, sorted(cls.live_names(source))
+        if jenkins.administer:
+            answers = jenkins.bridge.batch([cls.reading(name) for name in names])
+            texts = [(answer.value() or {}).get("xml") for answer in answers]
+        else:
+            texts = [jenkins.rest.get_xml(cls.route(name)) for name in names]
+        for name, xml in zip(names, texts, strict=True):
+            if xml is not None:
+                yield name, parse_stored(xml, name)
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        """By attributes wherever those say it all."""
+        attributes = cls.as_attributes(name, live)
+        if attributes is None or not cls._say_all(name, attributes, live):
+            cls.model_construct(name=name).complete(live, None)
+            file = source.file(f"{cls.family}s/{name}.xml", serialise(config_xml.tidy(live)))
+            return {cls.family: name, "config_file": file}
+        needless = not attributes and cls.comes_by_itself(name, live)
+        return None if needless else {cls.family: name, **attributes}
+
+    @classmethod
+    def _say_all(cls, name: str, attributes: dict[str, Any], live: Element) -> bool:
+        """Whether a new one with these attributes would be the live one again."""
+        made = etree.Element(live.tag)
         try:
-            if drift.action == "create":
-                self.create(turn)
-            else:
-                live = self._replace(turn, drift.live)
-        except OutcomeUnknown as error:
-            lost = error
-        if live is None and (live := self.reread(turn)) is None:
-            raise lost or ResourceError(
-                "the write was accepted, but on reading back it does not exist"
-            )
-        return verdict.accept(self.wanted(turn, live), live, drift.live, lost)
-
-    @property
-    def _target(self) -> str:
-        return f"{self.family}:{self.name}"
-
-    @property
-    def _label(self) -> str:
-        return f"the live {self.family} '{self.name}'"
-
-    def _verdict(self, turn: Turn) -> Verdict:
-        return Verdict(turn, self.family, self.name, self.ignore, lambda: self._questions(turn))
-
-    def _questions(self, turn: Turn) -> Iterator[Call]:
-        """What the others of its family that are declared as XML will ask the controller."""
-        foreseen, others = RoundTrips.of(turn).foreseen, []
-        for declared in turn.waiting(self.family):
-            if (target := f"{self.family}:{declared.name}") not in foreseen and not declared.absent:
-                foreseen.add(target)
-                if isinstance(other := turn.peek(declared), XmlOrAttributes) and other.by_xml:
-                    others.append((other, Beside(declared.base)))
-        reads = turn.jenkins.bridge.batch([reading(turn, other._target) for other, _ in others])
-        for (other, files), read in zip(others, reads, strict=True):
-            with suppress(JenkinsCmError):  # Its own turn reports it.
-                live = None if read.value() is None else parse(read.ok["xml"], other._label)
-                if live is not None and (
-                    call := other._verdict(turn).question(other.wanted(files, live), live)
-                ):
-                    yield call
-
-    def _announce(self, turn: Turn) -> None:
-        """One request then reads them all, until something is written."""
-        names = (declared.name for declared in turn.waiting(self.family))
-        turn.jenkins.bridge.expect(*(reading(turn, f"{self.family}:{name}") for name in names))
-
-    def _fetch(self, turn: Turn) -> Element | None:
-        xml = turn.jenkins.rest.get_xml(self.route(self.name))
-        return None if xml is None else parse(xml, self._label)
-
-    def _put_secrets(self, root: Element, live: Element | None) -> None:
-        for xpath, value in self.secrets.items():
-            if value is None:
-                found = [] if live is None else config_xml.select(live, [xpath])
-                if not found:
-                    raise ResourceError(
-                        f"the secret at {xpath} has no value, and there is no live one to keep; "
-                        "set the variable that it comes from"
-                    )
-                value = get_text(found[0][0])
-            for element, _ in config_xml.select(root, [xpath]):
-                set_text(element, value)
-
-    def _refuse_other_class(self, root: Element, live: Element | None) -> None:
-        if live is not None and not config_xml.same_kind(root, live):
-            raise ResourceError(
-                f"the live {self.family} is a {live.tag} and the declared one a {root.tag}, and "
-                "Jenkins cannot turn one into the other; declare it by its own XML, or remove it "
-                "first with `ensure: absent`"
-            )
+            resource = cls.model_validate({"name": name, **attributes})
+            resource.edit(made)
+        except (ValueError, ResourceError):
+            return False
+        resource.complete(made, live)
+        return not config_xml.compare(made, live, keep=False)
 
 
 def _differences(old: dict[str, Any], new: dict[str, Any]) -> Iterator[Change]:

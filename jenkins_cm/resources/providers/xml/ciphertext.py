@@ -13,9 +13,8 @@ from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.comparison import path_of
 from jenkins_cm.config_xml.secrets import secret_text
-from jenkins_cm.resources.jobs.live_items import LiveItems
 from jenkins_cm.resources.providers.receipts import Receipt
-from jenkins_cm.resources.providers.xml.comparison import Pair
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
 from jenkins_cm.secrets import REDACTED
 
 _PLAIN = "plain"
@@ -41,9 +40,9 @@ class Secrets:
         ]
 
 
-def judge(pair: Pair, undecided: list[str], receipt: Receipt | None) -> Secrets:
+def settle(comparison: XmlComparison, undecided: list[str], receipt: Receipt | None) -> Secrets:
     """Settle the secrets that the rules could not, as far as an earlier receipt allows."""
-    secrets = observe(pair, undecided)
+    secrets = observe(comparison, undecided)
     for path in undecided:
         now, then = secrets.seen.get(path), receipt.secrets.get(path) if receipt else None
         if now is None or then is None:
@@ -58,11 +57,11 @@ def judge(pair: Pair, undecided: list[str], receipt: Receipt | None) -> Secrets:
     return secrets
 
 
-def observe(pair: Pair, undecided: list[str]) -> Secrets:
-    turn, secrets = pair.config.turn, Secrets()
-    if pair.wanted is None or not (undecided or _may_turn_sealed(pair)):
+def observe(comparison: XmlComparison, undecided: list[str]) -> Secrets:
+    turn, secrets = comparison.config.turn, Secrets()
+    if comparison.wanted is None or not (undecided or _may_turn_sealed(comparison)):
         return secrets
-    wanted, live = pair.merged()
+    wanted, live = comparison.reconciled()
     for path in {*undecided, *map(path_of, config_xml.secret_elements(wanted))}:
         stored = _text_at(live, path)
         if stored != REDACTED:
@@ -71,9 +70,9 @@ def observe(pair: Pair, undecided: list[str]) -> Secrets:
     return secrets
 
 
-def _may_turn_sealed(pair: Pair) -> bool:
-    bridged = LiveItems.of(pair.config.turn).bridged
-    return not bridged and bool(config_xml.secret_elements(pair.config.tree))
+def _may_turn_sealed(comparison: XmlComparison) -> bool:
+    bridged = comparison.config.turn.jenkins.administer
+    return not bridged and bool(config_xml.secret_elements(comparison.config.tree))
 
 
 def _text_at(root: Element, path: str) -> str:

@@ -14,7 +14,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.plugins.installed import InstalledPlugins
 from jenkins_cm.resources.security import next_start
-from jenkins_cm.resources.system import casc
+from jenkins_cm.run import casc
 from jenkins_cm.run.connect import connect_all
 from jenkins_cm.run.controller_context import ControllerContext
 from jenkins_cm.run.load import load
@@ -66,13 +66,13 @@ def _next_start(
         installed = InstalledPlugins.answered(context.jenkins.bridge.call("plugins"))
         obstacle = next_start.first_obstacle(next_start.live_needs(overview), installed)
     except JenkinsCmError as error:
-        obstacle = str(error)
-    if obstacle:
-        yield Finding("error", *obstacle.rsplit("; ", 1))
+        yield Finding("error", str(error))
+    else:
+        yield from [Finding("error", obstacle.cause, obstacle.advice)] if obstacle else ()
     for step in steps:
-        if warning := casc.warning(overview.casc, step.declared, changing=False):
-            text, advice = warning.rsplit("; ", 1)
-            yield Finding("warning", f"{step.declared.location} {step.ref}: {text}", advice)
+        if found := casc.overlap(overview.casc, step, changing=False):
+            text = f"{step.declared.location} {step.ref}: {found.cause}"
+            yield Finding("warning", text, found.advice)
 
 
 def _environment(steps: list[Step]) -> Iterator[Finding]:

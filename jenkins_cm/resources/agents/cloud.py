@@ -1,0 +1,129 @@
+"""The `cloud` type."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from pydantic import Field
+
+from jenkins_cm.change import Change
+from jenkins_cm.controller import Call, Controller
+from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Drift, Snapshot
+from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.fields import Sensitive
+from jenkins_cm.resources.losses import Loss, other_kind
+from jenkins_cm.resources.providers.describable.changes import class_label
+from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
+from jenkins_cm.resources.providers.describable.overlay import label
+from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
+from jenkins_cm.resources.providers.describable.spelling import shortest, without_digests
+from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.values.places import Named, words_of
+
+_HOME = Home("jenkins", "hudson.slaves.Cloud")
+_NAMING = ("name", "cloudName")
+_ALL = Call("get", target="jenkins", fields=["clouds"])
+
+
+class Cloud(DescribableResource):
+    """A cloud of any class, by its name. Other clouds stay as they are, and a new one goes last.
+
+    What is left out keeps its live value, at any depth. A list is complete, and its items, such as
+    pod templates, are paired with the live ones by name.
+    """
+
+    concurrency = "alone"
+    heading = "Clouds"
+    example = """\
+- cloud: build-cluster
+  kind: kubernetes
+  arguments:
+    namespace: ci
+    templates: [{name: default, label: pod}]
+"""
+
+    kind: str | None = Field(None, description="A symbol or class. Needed to create it.")
+    arguments: dict[str, Sensitive] = Field({}, description="As in Configuration as Code.")
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return () if declared.absent else [Link("after", "credentials")]
+
+    @classmethod
+    def casc_keys(cls, declared: Declared) -> list[str]:
+        return ["jenkins.clouds"]
+
+    def _overlaid(self, turn: Turn, live: Described | None) -> Overlaid:
+        if not (kind := self.kind or (live and live["$class"])):
+            raise ResourceError("it does not exist; to create it, give `kind`, such as kubernetes")
+        known = turn.jenkins.bridge.ask(_HOME.signature(kind))
+        naming = {one["name"]: self.name for one in known["parameters"] if one["name"] in _NAMING}
+        return Overlaid(turn, _HOME, {"$class": known["class"], **self.arguments, **naming}, live)
+
+    def _own(self, clouds: list[Described]) -> Described | None:
+        return next((one for one in clouds if _name(one) == self.name), None)
+
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        yield [_ALL, *([_HOME.signature(self.kind)] if self.kind else [])]
+        if self.ensure == "present":
+            yield [self._overlaid(turn, self._own(_clouds(turn.jenkins))).call]
+
+    def comparison(self, turn: Turn) -> Comparison:
+        live = self._own(clouds := _clouds(turn.jenkins))
+        if self.ensure == "absent":
+            return Comparison(live=clouds, exists=live is not None)
+        cloud = self._overlaid(turn, live)
+        cloud.warn_of_altered()
+        old, new = class_label(live), class_label(cloud.built)
+        changes = [Change("kind", old, new)] * (old != new)
+        changes += (each for each in cloud.changes() if each.path not in _NAMING)
+        return Comparison(changes, cloud.wanted, cloud.built, clouds, exists=live is not None)
+
+    def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
+        self._put(turn, live.live, [live.wanted])
+
+    def delete(self, turn: Turn, live: Comparison) -> None:
+        self._put(turn, live.live, [])
+
+    def _put(self, turn: Turn, clouds: list[Described], own: list[Described]) -> None:
+        listed: list[Described] = [{"$live": at} for at in range(len(clouds))]
+        at = next((at for at, one in enumerate(clouds) if _name(one) == self.name), len(clouds))
+        listed[at : at + 1] = own
+        _HOME.set(turn, {"clouds": listed}, {"clouds": clouds})
+
+    def losses(self, turn: Turn, live: Comparison) -> Sequence[Loss]:
+        own = self._own(live.live) or {}
+        if (
+            self.kind
+            and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
+        ):
+            raise other_kind(str(class_label(own)), self.kind, "the entry without `kind`")
+        lists = ((key, items) for key, items in own.items() if isinstance(items, list))
+        return [Loss(key, name) for key, items in lists for name in filter(None, map(label, items))]
+
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
+        return Snapshot(without_digests(self._own(drift.live.live)))
+
+    @classmethod
+    def list_live(cls, source: Export) -> Iterable[tuple[str, Described]]:
+        return [(_name(one), one) for one in _clouds(source.jenkins)]
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Described) -> dict[str, Any] | None:
+        if "$xml" in live or not (spelt := shortest(source.jenkins.bridge, _HOME, live)):
+            source.warn(f"cloud:{name} is left out, as it cannot be declared exactly")
+            return None
+        arguments = {key: value for key, value in spelt.items() if key not in ("$class", *_NAMING)}
+        entry = {"cloud": name, "kind": class_label(live), "arguments": arguments}
+        return Named(entry, lambda path: ["cloud", name, *words_of(path)])
+
+
+def _clouds(jenkins: Controller) -> list[Described]:
+    jenkins.require_administer("managing clouds")
+    return list(jenkins.bridge.ask(_ALL)["values"]["clouds"])
+
+
+def _name(cloud: Described) -> str:
+    return next((cloud[key] for key in _NAMING if cloud.get(key)), "")

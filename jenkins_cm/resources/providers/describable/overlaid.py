@@ -1,0 +1,101 @@
+"""A declaration laid over a live Java object, and what the controller would make of that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from jenkins_cm.change import Change
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.providers.describable.altered import altered
+from jenkins_cm.resources.providers.describable.changes import argument_changes
+from jenkins_cm.resources.providers.describable.overlay import overlay
+from jenkins_cm.resources.turn import Turn
+from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import has_digest
+
+Described = dict[str, Any]
+"""An object's arguments or fields, as docs/bridge.md describes them."""
+
+
+@dataclass(frozen=True, slots=True)
+class Home:
+    """Where an object lives, which is also where its secrets are found."""
+
+    target: str
+    base: str | None = None
+    """The class that a new one must have. None for the fields of the target itself."""
+
+    def building(self, value: Described, **options: Any) -> Call:
+        """Makes the object, or converts the fields, and attaches nothing."""
+        source = self._secrets_for(value)
+        if self.base is None:
+            return Call("get", target=self.target, values=value, secrets_from=source)
+        return Call("build", object=value, base=self.base, secrets_from=source, **options)
+
+    def signature(self, name: str) -> Call:
+        """Gives the class behind a name or symbol, and its parameters."""
+        return Call("describe", **{"class": name, "base": self.base})
+
+    def built(self, answer: Mapping[str, Any]) -> Described:
+        described: Described = answer["arguments" if self.base else "declared"]
+        return described
+
+    def set(self, turn: Turn, values: Described, compared: Described, **more: Any) -> None:
+        """Set fields of the target, while they are as `compared`. Raises `Stale` otherwise."""
+        condition = {
+            "target": self.target,
+            "values": {name: compared[name] for name in values},
+            "live_state": more.get("live_state"),
+        }
+        turn.jenkins.bridge.call(
+            "set",
+            target=self.target,
+            values=values,
+            secrets_from=self._secrets_for(values),
+            if_unchanged=[condition],
+            **more,
+        )
+
+    def _secrets_for(self, value: Described) -> str | None:
+        return self.target if any(has_digest(str(leaf)) for leaf in leaves(value)) else None
+
+
+class Overlaid:
+    """`options` are those of the bridge's `build`."""
+
+    def __init__(
+        self, turn: Turn, home: Home, declared: Described, live: Described | None, **options: Any
+    ) -> None:
+        self._turn, self._home, self.declared, self.live = turn, home, declared, live
+        self.wanted: Described = overlay(declared, live)
+        self.call = home.building(self.wanted, **options)
+
+    @cached_property
+    def answer(self) -> dict[str, Any]:
+        """Only now is it known which of the declared values are secrets."""
+        bridge = self._turn.jenkins.bridge
+        answer: dict[str, Any] = bridge.ask(self.call)
+        sealed = f"{answer.get('xml')} {self._home.built(answer)}"
+        for text in leaves(self.declared) if has_digest(sealed) else ():
+            if isinstance(text, str) and bridge.digest(text) in sealed:
+                self._turn.conceal(text)
+        return answer
+
+    @property
+    def built(self) -> Described:
+        return self._home.built(self.answer)
+
+    def changes(self) -> Iterator[Change]:
+        """Only in the declared arguments: the others are the live ones, or defaults."""
+        built = {k: v for k, v in self.built.items() if k in self.declared}
+        return argument_changes(self.live, built, self._turn.jenkins.bridge.digest(""))
+
+    def warn_of_altered(self, *, unreadable: bool = True) -> None:
+        """`unreadable`: also of what cannot be read back, unless the caller compares the XML."""
+        turn = self._turn
+        for one in altered("", self.declared, self.built, turn.jenkins.bridge.digest("")):
+            if one.readable or unreadable:
+                turn.warn(f"Jenkins {one.told(hide=turn.is_secret())}")

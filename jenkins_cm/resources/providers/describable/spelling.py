@@ -1,0 +1,114 @@
+"""A live object as a manifest would declare it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from jenkins_cm.controller import Bridge, Call
+from jenkins_cm.resources.providers.describable.changes import blank, changes
+from jenkins_cm.resources.providers.describable.overlaid import Described, Home
+from jenkins_cm.scalars import leaves
+from jenkins_cm.secrets import has_digest, is_digest
+
+_Argument = tuple[str, str, Any]
+"""A class, one of its arguments, and a value of it."""
+
+
+def plain(bridge: Bridge, value: Any) -> Any:
+    """All that is set. For a class that must not be made just to try a spelling."""
+    if isinstance(value, list):
+        return [plain(bridge, item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if xml := value.get("$xml"):
+        return {"$xml": xml} if xml.count("<") > 1 else {"$class": value["$class"]}
+    binary: list[str] = []
+    if "$class" in value and any(map(is_digest, value.values())):
+        bridge.expect(call := Call("describe", **{"class": value["$class"]}))
+        binary = [one["name"] for one in bridge.ask(call)["parameters"] if "Bytes" in one["type"]]
+    return {
+        name: {"$base64": item} if name in binary else plain(bridge, item)
+        for name, item in value.items()
+        if name != "$symbol" and not blank(item, bridge.digest(""))
+    }
+
+
+def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
+    """The briefest spelling from which the controller builds the same again; None if none."""
+    if any(has_digest(str(leaf)) and not is_digest(leaf) for leaf in leaves(live)):
+        return None
+
+    def rebuilt(spellings: list[Described]) -> list[bool]:
+        answers = bridge.batch([home.building(one) for one in spellings])
+        return [not one.error and same(bridge, live, home.built(one.ok)) for one in answers]
+
+    def spelt(without: set[_Argument], *, symbols: bool = False) -> Described:
+        return _arguments(live, without, lambda item: _spelt(item, without, symbols))
+
+    if not any(isinstance(one, dict) for one in _items(list(live.values()))) and not home.base:
+        return live
+    # No table knows the defaults of every class, so try leaving out each that might be one.
+    doubtful = list(dict.fromkeys(_doubtful(live)))
+    unchanged = rebuilt([spelt({one}) for one in doubtful])
+    needless = {one for one, fits in zip(doubtful, unchanged, strict=True) if fits}
+    spellings = [spelt(needless, symbols=True), spelt(needless), spelt(set())]
+    return next(
+        (one for one, fits in zip(spellings, rebuilt(spellings), strict=True) if fits), None
+    )
+
+
+def without_digests(value: Any) -> Any:
+    """A digest has its state directory's key, and so differs from one machine to the next."""
+    if isinstance(value, dict):
+        return {key: without_digests(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [without_digests(item) for item in value]
+    return None if has_digest(str(value)) else value
+
+
+def same(bridge: Bridge, one: Any, other: Any) -> bool:
+    return not any(changes("", one, other, bridge.digest("")))
+
+
+def _items(value: Any) -> Iterator[Any]:
+    for item in value:
+        yield from _items(item) if isinstance(item, list) else [item]
+
+
+def _arguments(value: Described, without: set[_Argument], inner: Callable[[Any], Any]) -> Described:
+    return {
+        name: inner(item)
+        for name, item in sorted(value.items(), key=lambda pair: pair[0] not in ("$class", "name"))
+        if name != "$symbol" and item is not None and _key(value, name) not in without
+    }
+
+
+def _spelt(value: Any, without: set[_Argument], symbols: bool) -> Any:
+    if isinstance(value, list):
+        return [_spelt(item, without, symbols) for item in value]
+    if not isinstance(value, dict) or "$class" not in value:
+        return value
+    kept = _arguments(value, without, lambda item: _spelt(item, without, symbols))
+    if symbols and "$class" in kept and value.get("$symbol") and "$xml" not in kept:
+        del kept["$class"]
+        return {value["$symbol"]: kept} if kept else value["$symbol"]
+    return kept
+
+
+def _key(described: Described, name: str) -> _Argument:
+    return described.get("$class", ""), name, repr(described[name])
+
+
+def _doubtful(value: Any) -> Iterator[_Argument]:
+    """Each argument that may be a default. Free text is taken to be the user's own."""
+    for item in value if isinstance(value, list) else ():
+        yield from _doubtful(item)
+    if isinstance(value, dict) and "$xml" not in value:
+        for name, item in value.items():
+            constant = isinstance(item, str) and (item.isupper() or name == "$class")
+            if "$class" in value and (
+                constant or isinstance(item, int | float) or item in ("", [], {})
+            ):
+                yield _key(value, name)
+            yield from _doubtful(item)

@@ -1,0 +1,177 @@
+"""The life of a resource that is one `config.xml`."""
+
+from __future__ import annotations
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from jenkins_cm import config_xml
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element
+from jenkins_cm.controller import Call, Refused
+from jenkins_cm.controller.configs import Reading, replace_config
+from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.resources.base import Drift, Outcome, Snapshot
+from jenkins_cm.resources.losses import other_kind
+from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
+from jenkins_cm.resources.providers.receipts import Receipt
+from jenkins_cm.resources.providers.xml import read_back
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, XmlDeclaration
+from jenkins_cm.resources.providers.xml.diff import diff
+from jenkins_cm.resources.providers.xml.round_trip import (
+    RoundTrip,
+    check_creation,
+    creation_questions,
+    plugin_question,
+)
+from jenkins_cm.resources.turn import Turn
+
+
+class XmlResource(XmlDeclaration):
+    @abstractmethod
+    def post_new(self, turn: Turn, xml: str) -> None: ...
+
+    # Reading
+
+    @classmethod
+    def reading(cls, name: str) -> Call:
+        return Call("read", target=f"{cls.bridge_kind}:{name}")
+
+    @classmethod
+    def fetch(cls, turn: Turn, name: str) -> LiveConfig | None:
+        if turn.jenkins.administer:
+            answer = turn.jenkins.bridge.ask(cls.reading(name))
+            return answer and LiveConfig(name, answer["digest"], answer["xml"])
+        xml = turn.jenkins.rest.get_xml(cls.route(name))
+        return None if xml is None else LiveConfig(name, turn.state.digest(xml), xml)
+
+    def read(self, turn: Turn) -> LiveConfig | None:
+        return self.fetch(turn, self.name)
+
+    def with_xml(self, turn: Turn, live: LiveConfig) -> LiveConfig:
+        if (whole := live if live.xml is not None else self.fetch(turn, live.name)) is None:
+            raise ResourceError("it was deleted while it was being read; run again")
+        return whole
+
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        yield [self.reading(self.name)]
+        if self.ensure == "present":
+            yield from self.questions(Config(self, turn), self.read(turn))
+
+    def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
+        """What `compare` and `preflight` will ask the controller, a round at a time."""
+        if live is None:
+            yield from creation_questions(config)
+        elif live.xml is not None and not config.holding_receipt(live):
+            trip = RoundTrip.of_update(XmlComparison(config, live))
+            yield [trip.call] if trip else []
+
+    # Comparing
+
+    def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
+        if self.ensure == "present":
+            config = Config(self, turn)
+            refuse_stopped(turn, lambda: self.needed_plugins(config))
+            if live and (receipt := config.holding_receipt(live)):
+                for warning in receipt.warnings:
+                    turn.warn(warning)
+                return None
+        return super().drift(turn, live and self.with_xml(turn, live))  # The write builds on it.
+
+    def needed_plugins(self, config: Config) -> list[str]:
+        return [] if config.source is None else config_xml.needed_plugins(config.tree)
+
+    def compare(self, turn: Turn, live: LiveConfig | None) -> Sequence[Change]:
+        config = Config(self, turn)
+        if live is None:
+            return self.shown_when_new(config)
+        return self.differences(XmlComparison(config, live))
+
+    def shown_when_new(self, config: Config) -> list[Change]:
+        return [Change("type", None, config_xml.kind(config.tree))]
+
+    def differences(self, comparison: XmlComparison) -> list[Change]:
+        return diff(comparison)
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if drift.action == "create" and turn.jenkins.administer:
+            check_creation(Config(self, turn))
+
+    def refuse_other_kind(self, turn: Turn, live: Element, any_kind: str) -> None:
+        """Before a delete. `any_kind` says how an entry deletes whatever has its name."""
+        declared = self.declared_kind(turn)
+        if declared is not None and not config_xml.same_kind(declared, live):
+            raise other_kind(config_xml.kind(live), config_xml.kind(declared), any_kind)
+
+    def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
+        # Not the bridge's text, whose digests of secrets have this state directory's key.
+        return Snapshot(turn.jenkins.rest.get_xml(self.route(drift.live.name)))
+
+    # Writing
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        if drift.action == "delete":
+            Receipt.drop(turn, self.receipt_name(drift.live.name))
+            return super().correct(turn, drift)
+        live = lost = None
+        try:
+            if drift.action == "create":
+                self.create(turn)
+            else:
+                live = self.rewrite(Config(self, turn), drift.live, drift.changes)
+        except OutcomeUnknown as error:
+            lost = error
+        if (live := live or self.reread(turn)) is None:
+            raise lost or ResourceError(
+                "the write was accepted, but on reading back it does not exist"
+            )
+        config = Config(self, turn, new=drift.action == "create")
+        return self.judge_written(XmlComparison(config, live), drift, lost)
+
+    def judge_written(
+        self, now: XmlComparison, written: Drift, lost: OutcomeUnknown | None
+    ) -> Outcome:
+        return read_back.accept(now, written.live, lost)
+
+    def create(self, turn: Turn) -> None:
+        root = Config(self, turn).to_create()
+        try:
+            self.post_new(turn, config_xml.serialise(root))
+        except Refused as refusal:
+            if refusal.status != 500 or turn.jenkins.administer:
+                raise
+            raise ResourceError(
+                f"{refusal}. Jenkins answers so to XML that it cannot load, and to a type that it "
+                f"lacks: {plugin_question(root)}"
+            ) from None
+
+    def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
+        self.rewrite(Config(self, turn), live, changes)
+
+    def rewrite(
+        self, config: Config, live: LiveConfig, changes: Sequence[Change]
+    ) -> LiveConfig | None:
+        """Gives what Jenkins then holds, if the write itself tells."""
+        return self.replace_xml(config, live)
+
+    def replace_xml(
+        self,
+        config: Config,
+        live: LiveConfig,
+        back_up: Callable[[str], None] | None = None,
+        **more: object,
+    ) -> LiveConfig | None:
+        """The arguments after `live` are those of `replace_config`."""
+        jenkins, target = config.turn.jenkins, f"{self.bridge_kind}:{live.name}"
+        read = Reading(target, live.xml or "", live.digest) if jenkins.administer else None
+
+        def build(stored: str) -> str:
+            return config_xml.serialise(XmlComparison(config, replace(live, xml=stored)).to_post())
+
+        new = replace_config(jenkins, self.route(live.name), read, build, back_up=back_up, **more)
+        return replace(live, digest=new.digest, xml=new.xml) if new else None
+
+    def delete(self, turn: Turn, live: LiveConfig) -> None:
+        turn.jenkins.rest.post(self.route(live.name) + "doDelete")

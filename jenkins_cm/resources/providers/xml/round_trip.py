@@ -1,0 +1,95 @@
+"""Asking the controller what it would make of a config, without saving it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+
+from jenkins_cm import config_xml
+from jenkins_cm.config_xml import DroppedElement, Element
+from jenkins_cm.controller import Call
+from jenkins_cm.errors import NeedsPlugin, ResourceError
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison, dropped
+from jenkins_cm.resources.providers.xml.declaration import Config, parse_stored
+from jenkins_cm.secrets import has_digest
+
+_CLASS = re.compile(r'<([\w-]+\.[\w.-]+)|\bclass="([^"]+)"')
+
+
+class RoundTrip:
+    def __init__(self, config: Config, sent: Element, live_name: str | None = None) -> None:
+        self._config, self._sent = config, sent
+        xml, kind = config_xml.serialise(sent), config.resource.bridge_kind
+        source = f"{kind}:{live_name}" if live_name and has_digest(xml) else None
+        self.call = Call("round_trip", kind=kind, xml=xml, secrets_from=source)
+
+    @classmethod
+    def of_update(cls, comparison: XmlComparison) -> RoundTrip | None:
+        """None if the very text of the live config would be sent."""
+        if comparison.wanted is None:
+            return None
+        sent, live = comparison.reconciled()
+        if config_xml.serialise(sent) == config_xml.serialise(live):
+            return None
+        return cls(comparison.config, sent, comparison.live.name)
+
+    @classmethod
+    def of_creation(cls, config: Config) -> RoundTrip:
+        """The first new config with just these classes, which answers for all of them."""
+        return config.turn.shared((__name__, _classes_in(config)), lambda: cls(config, config.tree))
+
+    def loaded(self) -> tuple[Element, list[DroppedElement]] | None:
+        """What Jenkins makes of it, and the fields that it drops. Raises if it drops a class.
+
+        None if it cannot be loaded detached, which does not show that a write would fail.
+        """
+        config, resource = self._config, self._config.resource
+        (answer,) = config.turn.jenkins.bridge.batch([self.call])
+        match answer.error:
+            case {"kind": "unknown_class"}:
+                tag = self._sent.tag
+                raise NeedsPlugin(f"Jenkins has no type <{tag}>: {plugin_question(self._sent)}")
+            case {"kind": "wrong_kind"}:
+                raise ResourceError(f"<{self._sent.tag}> is not the XML of a {resource.family}")
+            case dict():
+                return None
+        root = parse_stored(answer.ok["xml"], resource.name)
+        losses = dropped(config, self._sent, root)
+        if classes := dict.fromkeys(str(loss) for loss in losses if loss.is_class):
+            raise NeedsPlugin("\n".join(classes))
+        return root, losses
+
+
+def creation_questions(config: Config) -> Iterator[list[Call]]:
+    """The rounds of calls that `check_creation` will make."""
+    yield [RoundTrip.of_creation(config).call]
+    if not _sample_loads(config):
+        yield [RoundTrip(config, config.tree).call]
+
+
+def check_creation(config: Config) -> None:
+    """Jenkins would accept the write, and drop the classes that it cannot load."""
+    if not _sample_loads(config):
+        RoundTrip(config, config.tree).loaded()
+
+
+def _sample_loads(config: Config) -> bool:
+    def ask() -> bool:
+        with suppress(ResourceError):
+            return RoundTrip.of_creation(config).loaded() is not None
+        return False
+
+    return config.turn.shared((_sample_loads, _classes_in(config)), ask)
+
+
+def plugin_question(root: Element) -> str:
+    bare = root.makeelement(root.tag, {"plugin": root.get("plugin", "")})
+    named = config_xml.needed_plugins(bare)
+    return f"is plugin {named[0]} installed?" if named else "is its plugin installed?"
+
+
+def _classes_in(config: Config) -> frozenset[str]:
+    xml = config_xml.serialise(config.tree, declaration=False)
+    found = map("".join, _CLASS.findall(xml))
+    return frozenset([config.resource.bridge_kind, config.tree.tag, *found])
