@@ -107,11 +107,29 @@ class IncompleteDeclaration(ResourceError):
 
 
 class ControllerError(JenkinsCmError):
-    """A request to the controller failed."""
+    """A request to the controller failed. Its text is the cause, and then any advice."""
+
+    def __init__(self, cause: str, advice: str | None = None) -> None:
+        super().__init__(*((cause, advice) if advice else (cause,)))
+
+    # Both are read from `args`, which a caller may replace with the text scrubbed of secrets.
+    @property
+    def cause(self) -> str:
+        return str(self.args[0])
+
+    @property
+    def advice(self) -> str | None:
+        return str(self.args[1]) if self.args[1:] else None
+
+    def __str__(self) -> str:
+        return "; ".join(self.args)
 
 
 class ControllerUnusable(ControllerError):
     """No request can succeed: the server is unreachable, refuses the login or is not Jenkins."""
+
+    def __str__(self) -> str:
+        return super().__str__() + ("." if self.advice else "")
 
 
 class OutcomeUnknown(ControllerError):

@@ -56,7 +56,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         self._exclusion = ReadWriteLock()
         self._lock = threading.RLock()
         self._session: Session | None = None
-        self._unusable: str | None = None
+        self._unusable: ControllerError | None = None
         self._until_login = LOG_IN_AFTER if connection.uses_password else -1
 
     def close(self) -> None:
@@ -93,7 +93,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
             try:
                 return self._accepted(request, self._answered(request))
             except ControllerUnusable as error:
-                self._unusable = str(error)
+                self._unusable = error
                 raise
             except TooLarge as error:
                 raise (ControllerError if request.reads else OutcomeUnknown)(
@@ -131,8 +131,8 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                 raise doubt
             if time.monotonic() > deadline:
                 raise ControllerError(
-                    f"Jenkins has not restarted after {timeout:g} s; it will when its running "
-                    "builds have finished, so run again then"
+                    f"Jenkins has not restarted after {timeout:g} s",
+                    "it will when its running builds have finished, so run again then",
                 )
             time.sleep(pause)
             pause = min(pause * 2, 2.0)
@@ -170,7 +170,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
     def _current_session(self) -> Session:
         with self._lock:
             if self._unusable:
-                raise ControllerUnusable(self._unusable)
+                raise ControllerUnusable(*self._unusable.args)
             if self._session is None:
                 self._renew(None)
             assert self._session is not None
@@ -184,14 +184,14 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         outages = self._handshake.outages
         with self._lock:
             if self._unusable:
-                raise ControllerUnusable(self._unusable)
+                raise ControllerUnusable(*self._unusable.args)
             if self._session is not stale and self._session is not None:
                 return True
             try:
                 self._session = self._handshake.open_session(stale or Session())
             except ControllerError as error:
-                self._unusable = str(error)
-                raise ControllerUnusable(self._unusable) from None
+                self._unusable = error
+                raise ControllerUnusable(*self._unusable.args) from None
             same = stale is not None and stale.cookies == self._session.cookies
             if self.connection.uses_password and not same:
                 self._until_login = LOG_IN_AFTER
@@ -228,11 +228,12 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
                     renewals += 1
                 elif broken.kind == "lost":
                     raise Dropped(
-                        f"{request} failed: {broken}; check any proxy in front of Jenkins"
+                        f"{request} failed: {broken}", "check any proxy in front of Jenkins"
                     ) from None
                 else:
                     raise ControllerError(
-                        f"{request} failed: {broken}; check the controller's load, or raise timeout"
+                        f"{request} failed: {broken}",
+                        "check the controller's load, or raise timeout",
                     ) from None
                 continue
             if may_renew and (reply.is_starting or reply.wants_crumb or reply.status == 401):
@@ -263,18 +264,19 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         if status >= 300:
             if not request.reads and reply.confirms_write(self.server):
                 return reply
-            advice = reply.redirect_advice(self.server)
+            cause, advice = reply.explain_redirect(self.server)
             if not request.reads and reply.may_follow_write(self.server):
-                raise OutcomeUnknown(f"{request} may or may not have been done: {advice}")
-            raise Blocked(f"{request} was not done: {advice}", status)
+                raise OutcomeUnknown(f"{request} may or may not have been done: {cause}", advice)
+            raise Blocked(f"{request} was not done: {cause}", status, advice)
         if not reply.is_page:
             return reply
         # After a write, it may also be a proxy that has followed Jenkins' redirect.
-        text = (
+        cause = (
             f"{request} was answered with a web page, such as a login form, in place of "
-            "Jenkins' answer; let API requests pass any proxy or single sign-on"
+            "Jenkins' answer"
         )
-        raise Blocked(text, status) if request.reads else OutcomeUnknown(text)
+        advice = "let API requests pass any proxy or single sign-on"
+        raise Blocked(cause, status, advice) if request.reads else OutcomeUnknown(cause, advice)
 
     def _failure(self, request: _Request, reply: Reply) -> ControllerError:
         status = reply.status
@@ -283,38 +285,42 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         if status == 413:
             return Blocked(
                 f"{request} failed with 413: its {len(request.body or b''):,} bytes are too many "
-                "for the proxy in front of Jenkins; raise its limit (nginx: client_max_body_size)",
+                "for the proxy in front of Jenkins",
                 status,
+                "raise its limit (nginx: client_max_body_size)",
             )
         if status < 500 and status not in (408, 429) and not reply.is_jenkins_refusal:
             if status == 400:
                 return Refused(f"{request} failed with 400", status)
             return Blocked(
-                f"{request} was refused with {status} by a proxy or firewall in front of Jenkins; "
-                "let it through there",
+                f"{request} was refused with {status} by a proxy or firewall in front of Jenkins",
                 status,
+                "let it through there",
             )
         if status == 401:
             return self._handshake.refused_login(reply)
         if status == 403 and self.connection.has_login and reply.was_anonymous:
-            return Blocked(f"{request}: {self._handshake.login_not_seen()}", status)
+            cause, advice = self._handshake.login_not_seen()
+            return Blocked(f"{request}: {cause}", status, advice)
         if status == 403 and not reply.wants_crumb:
             who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
             needed = reply.missing_permission
             lack = f"is missing the {needed} permission" if needed else "is not allowed this"
-            return Forbidden(f"{request}: {who} {lack}; grant it, or use another login", status)
+            return Forbidden(f"{request}: {who} {lack}", status, "grant it, or use another login")
         if status > 501 and not request.reads and not reply.is_starting:
             return _unknown(request, f"a gateway answered {status}")
-        advice = {
-            403: "Jenkins accepts no crumb; let cookies through any proxy, and the crumb's header "
-            "too, or use an API token",
-            429: "too many requests; lower --parallel",
-        }.get(status, reply.reason)
-        text = f"{request} failed with {status}" + (f": {advice}" if advice else "")
-        return Refused(text, status)
+        failed = f"{request} failed with {status}"
+        if status == 403:
+            advice = (
+                "let cookies through any proxy, and the crumb's header too, or use an API token"
+            )
+            return Refused(f"{failed}: Jenkins accepts no crumb", status, advice)
+        if status == 429:
+            return Refused(f"{failed}: too many requests", status, "lower --parallel")
+        return Refused(f"{failed}: {reply.reason}" if reply.reason else failed, status)
 
 
 def _unknown(request: _Request, cause: str) -> OutcomeUnknown:
     return OutcomeUnknown(
-        f"{request} was sent, but {cause}, so it may or may not have been done; run again"
+        f"{request} was sent, but {cause}, so it may or may not have been done", "run again"
     )

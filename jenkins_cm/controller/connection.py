@@ -47,12 +47,12 @@ class Connection:
         if not usable or parts.query or parts.fragment or re.search(r"\s", host):
             # Not quoted: what is wrong with it may be a password.
             raise ControllerUnusable(
-                "The controller's url is not an address such as https://ci.example.org/jenkins; "
-                "correct it."
+                "The controller's url is not an address such as https://ci.example.org/jenkins",
+                "correct it",
             )
         if "@" in host:
             raise ControllerUnusable(
-                "The controller's url holds a login; give that as username and token instead."
+                "The controller's url holds a login", "give that as username and token instead"
             )
         return f"{parts.scheme}://{host}{quote(parts.path.rstrip('/'), safe='/%~')}/"
 

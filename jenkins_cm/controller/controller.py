@@ -171,11 +171,10 @@ class Controller:
             # Some sites have their proxy hide the console, even from administrators.
             if self._greeted:
                 raise
-            cause, _, advice = str(error).rpartition("; ")
+            cause = error.cause
             if isinstance(error, NotFound):
                 cause = "a proxy in front of Jenkins answers 404 to POST /scriptText"
-                advice = "let it through there"
-            self._blocked = Obstacle(cause, advice, by_proxy=True)
+            self._blocked = Obstacle(cause, error.advice or "let it through there", by_proxy=True)
             return None
         self._greeted = True
         return overview
@@ -260,4 +259,4 @@ def _overview(hello: Any) -> Overview:
             plugins=_plugins(hello["plugins"], "name"),
         )
     except (AttributeError, KeyError, TypeError, ValueError):
-        raise Garbled("the bridge's greeting is malformed; run again") from None
+        raise Garbled("the bridge's greeting is malformed", "run again") from None

@@ -11,7 +11,7 @@ from jenkins_cm.controller.controller import Controller, Overview
 from jenkins_cm.controller.reply import Forbidden
 from jenkins_cm.controller.startup import EXITS_TO_RESTART, RESTART_POLICY
 from jenkins_cm.controller.versions import MINIMUM, is_before
-from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.errors import ControllerError, JenkinsCmError
 
 _PLUGINS = {
     "cloudbees-folder": "folders",
@@ -36,9 +36,10 @@ def diagnose(controller: Controller) -> list[Finding]:
     try:
         for check in (_server, _login, _powers, _plugins):
             findings.extend(check(controller))
+    except ControllerError as error:
+        findings.append(Finding("error", error.cause, error.advice))
     except JenkinsCmError as error:
-        text, _, advice = str(error).rstrip(".").rpartition("; ")
-        findings.append(Finding("error", text, advice) if text else Finding("error", advice))
+        findings.append(Finding("error", str(error)))
     return findings
 
 

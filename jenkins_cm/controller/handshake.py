@@ -109,35 +109,39 @@ class Handshake:
             return old
         return old.after(reply)
 
-    def login_not_seen(self) -> str:
+    def login_not_seen(self) -> tuple[str, str]:
+        """The cause and the advice."""
         return (
             f"Jenkins takes '{self.connection.username}' for anonymous, so a proxy strips the "
-            "login, or Jenkins has no security realm; let the Authorization header through"
+            "login, or Jenkins has no security realm",
+            "let the Authorization header through",
         )
 
     def refused_login(self, reply: Reply) -> ControllerUnusable:
         if "www-authenticate" in reply.headers and not reply.is_jenkins_refusal:
             return ControllerUnusable(
-                f"A proxy in front of {self.url} asks for a login of its own; let API requests "
-                "pass it, or give it its headers in JENKINS_API_EXTRA_HEADERS."
+                f"A proxy in front of {self.url} asks for a login of its own",
+                "let API requests pass it, or give it its headers in JENKINS_API_EXTRA_HEADERS",
             )
         page = self._anonymously("login")
         if page and b"initialAdminPassword" in page.body:
             return ControllerUnusable(
-                f"Jenkins at {self.url} is locked by its setup wizard; finish that in a browser, "
-                "or log in as admin with the password in its secrets/initialAdminPassword."
+                f"Jenkins at {self.url} is locked by its setup wizard",
+                "finish that in a browser, "
+                "or log in as admin with the password in its secrets/initialAdminPassword",
             )
         if not self.connection.has_login:
             return ControllerUnusable(
-                f"Jenkins at {self.url} needs a login; set the controller's username and token, "
-                "or JENKINS_USER_ID and JENKINS_API_TOKEN."
+                f"Jenkins at {self.url} needs a login",
+                "set the controller's username and token, or JENKINS_USER_ID and JENKINS_API_TOKEN",
             )
         if reply.was_anonymous:
-            return ControllerUnusable(f"At {self.url}, {self.login_not_seen()}.")
+            cause, advice = self.login_not_seen()
+            return ControllerUnusable(f"At {self.url}, {cause}", advice)
         secret = "password" if self.connection.uses_password else "API token"
         return ControllerUnusable(
-            f"Jenkins at {self.url} refuses the {secret} of '{self.connection.username}'; "
-            "check the controller's username and token."
+            f"Jenkins at {self.url} refuses the {secret} of '{self.connection.username}'",
+            "check the controller's username and token",
         )
 
     def _when_up(self, route: str, session: Session) -> Reply:
@@ -176,7 +180,7 @@ class Handshake:
             # One that fails to start may be started again and again, and be away in between.
             advice = "see in its log whether it fails to start, or raise startup_timeout"
         raise ControllerUnusable(
-            f"Jenkins at {self.url} cannot be reached{waited} ({cause}); {advice}."
+            f"Jenkins at {self.url} cannot be reached{waited} ({cause})", advice
         )
 
     def _probe(self, route: str, session: Session) -> Reply:
@@ -201,26 +205,27 @@ class Handshake:
         anonymous = self._anonymously("whoAmI/api/json")
         if self.connection.has_login and anonymous and anonymous.status == 200:
             return ControllerUnusable(
-                f"Jenkins at {self.url} answers 500 to the login '{self.connection.username}'; "
-                f"check that it can reach its directory, and {reply.reason}."
+                f"Jenkins at {self.url} answers 500 to the login '{self.connection.username}'",
+                f"check that it can reach its directory, and {reply.reason}",
             )
-        return ControllerUnusable(f"The server at {self.url} answers only 500; {reply.reason}.")
+        return ControllerUnusable(f"The server at {self.url} answers only 500", reply.reason)
 
     def _document(self, reply: Reply) -> dict[str, object]:
         if reply.status == 403 and self.connection.has_login and reply.missing_permission:
             raise ControllerUnusable(
                 f"'{self.connection.username}' is missing the {reply.missing_permission} "
-                f"permission at {self.url}; grant it, or use another login."
+                f"permission at {self.url}",
+                "grant it, or use another login",
             )
         if reply.status == 401 or (reply.status == 403 and reply.is_jenkins_refusal):
             raise self.refused_login(reply)
         if reply.status == 403:
             raise ControllerUnusable(
-                f"A proxy or firewall refuses requests to {self.url} (403); "
-                "check the url, and let API requests through."
+                f"A proxy or firewall refuses requests to {self.url} (403)",
+                "check the url, and let API requests through",
             )
         if 300 <= reply.status < 400:
-            raise ControllerUnusable(reply.redirect_advice(self.url) + ".")
+            raise ControllerUnusable(*reply.explain_redirect(self.url))
         if reply.status == 200 and not reply.is_page:
             try:
                 return reply.json()
@@ -231,12 +236,12 @@ class Handshake:
     def _not_jenkins(self, reply: Reply) -> ControllerUnusable:
         if reply.status == 200 and reply.is_page:
             return ControllerUnusable(
-                f"{self.url} answers with a web page in place of Jenkins' API; check the url, "
-                "and let API tokens pass any single sign-on."
+                f"{self.url} answers with a web page in place of Jenkins' API",
+                "check the url, and let API tokens pass any single sign-on",
             )
         return ControllerUnusable(
-            f"{self.url} is not the root of a Jenkins (it answers {reply.status}); "
-            "check the url, with its port and any context path such as /jenkins."
+            f"{self.url} is not the root of a Jenkins (it answers {reply.status})",
+            "check the url, with its port and any context path such as /jenkins",
         )
 
 
@@ -258,7 +263,7 @@ def _plain_headers(connection: Connection) -> dict[str, str]:
 def _login_header(connection: Connection) -> dict[str, str]:
     if connection.token and not connection.username:
         raise ControllerUnusable(
-            "The controller has a token and no username; set username, or JENKINS_USER_ID."
+            "The controller has a token and no username", "set username, or JENKINS_USER_ID"
         )
     if not connection.has_login:
         return {}

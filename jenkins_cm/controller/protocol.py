@@ -93,20 +93,20 @@ def parse_answers(text: str, count: int) -> list[Answer]:
         # Only the exception's class: its message may quote the payload.
         thrown = re.search(r"^[\w.$]{1,200}(Exception|Error)\b", text[:10_000], re.MULTILINE)
         cause = f"it threw {thrown[0]}" if thrown else "it gave no answer"
-        raise Garbled(f"the bridge did not run on the controller ({cause}); see Jenkins' log")
+        raise Garbled(f"the bridge did not run on the controller ({cause})", "see Jenkins' log")
     try:
         entries = json.loads(text[start + len(_OPEN) : end])["answers"] if end > start else None
     except (ValueError, RecursionError, TypeError, KeyError):
         entries = None
     if not (isinstance(entries, list) and len(entries) == count and all(map(_is_answer, entries))):
-        raise Garbled("the bridge's answer was cut off or changed on its way; run again")
+        raise Garbled("the bridge's answer was cut off or changed on its way", "run again")
     # The loader returns a checksum. XML that was rewritten on its way must not be written back.
     answer = text[start : end + len(_CLOSE) + 1]
     checksum = re.match(r"Result: (\d{1,10})\r?\n", text[start + len(answer) :])
     if checksum and int(checksum[1]) != zlib.crc32(answer.encode()):
         raise Garbled(
-            "a proxy in front of Jenkins rewrites the text of its answers; "
-            "limit that rewriting to HTML pages"
+            "a proxy in front of Jenkins rewrites the text of its answers",
+            "limit that rewriting to HTML pages",
         )
     return [Answer(entry.get("ok"), entry.get("error")) for entry in entries]
 

@@ -28,8 +28,8 @@ _OWN_PAGE = re.compile(r"/(job|view|computer|credentials/store)/")
 class Refused(ControllerError):
     """The controller answered, and said no."""
 
-    def __init__(self, message: str, status: int) -> None:
-        super().__init__(message)
+    def __init__(self, message: str, status: int, advice: str | None = None) -> None:
+        super().__init__(message, advice)
         self.status = status
 
 
@@ -78,8 +78,8 @@ class Reply:
             document = None
         if not isinstance(document, dict):
             raise ControllerError(
-                f"{self.url.partition('?')[0]} did not answer with JSON; "
-                "check what stands between here and Jenkins"
+                f"{self.url.partition('?')[0]} did not answer with JSON",
+                "check what stands between here and Jenkins",
             )
         return document
 
@@ -183,16 +183,16 @@ class Reply:
         own_section = asked.removeprefix(base_url).partition("/")[0]
         return target.startswith(base) and (section in _AFTER_WRITE or section == own_section)
 
-    def redirect_advice(self, base_url: str) -> str:
-        """What to tell someone whose request was redirected. A query may hold a token: cut it."""
+    def explain_redirect(self, base_url: str) -> tuple[str, str]:
+        """The cause and the advice for a redirected request. A query may hold a token: cut it."""
         target = self.location.partition("?")[0]
         route = self.url.partition("?")[0].removeprefix(base_url)
         if route and target.endswith("/" + route) and target != base_url + route:
             right = target.removesuffix(route)
-            return f"{base_url} redirects to {right}; use that as the controller's url"
+            return f"{base_url} redirects to {right}", "use that as the controller's url"
         return (
-            f"{base_url} redirects to {target}, which is not followed; use the url that Jenkins "
-            "itself has, and let API tokens pass any single sign-on"
+            f"{base_url} redirects to {target}, which is not followed",
+            "use the url that Jenkins itself has, and let API tokens pass any single sign-on",
         )
 
     def _words(self) -> str:

@@ -55,8 +55,8 @@ class Rest:
             xml = reply.body.decode("latin-1")  # As the credentials plugin's pages are.
         if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
             raise ControllerError(
-                f"GET /{route}config.xml did not answer with XML; "
-                "check what stands between here and Jenkins"
+                f"GET /{route}config.xml did not answer with XML",
+                "check what stands between here and Jenkins",
             )
         return xml
 

@@ -103,21 +103,21 @@ class Transport:
 
         if untrusted := among(ssl.SSLCertVerificationError):
             return ControllerUnusable(
-                f"The certificate of {self._url} is not trusted ({untrusted.verify_message}); "
-                "set ca_file to its authority's certificate, or use the name that it was made for."
+                f"The certificate of {self._url} is not trusted ({untrusted.verify_message})",
+                "set ca_file to its authority's certificate, or use the name that it was made for",
             )
         reason = getattr(among(ssl.SSLError), "reason", None) or ""
         if "ALERT" in reason and ("CERTIFICATE" in reason or "UNKNOWN_CA" in reason):
             return ControllerUnusable(
-                f"{self._url} wants a client certificate that it trusts; "
-                "set client_cert and client_key."
+                f"{self._url} wants a client certificate that it trusts",
+                "set client_cert and client_key",
             )
         if reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE"):
-            return ControllerUnusable(f"{self._url} does not speak TLS; try http:// in the url.")
+            return ControllerUnusable(f"{self._url} does not speak TLS", "try http:// in the url")
         if among(requests.exceptions.InvalidSchema, requests.exceptions.InvalidURL):
             return ControllerUnusable(
-                f"{self._url} or the proxy for it is not a usable address; "
-                "check the url, HTTPS_PROXY and HTTP_PROXY."
+                f"{self._url} or the proxy for it is not a usable address",
+                "check the url, HTTPS_PROXY and HTTP_PROXY",
             )
         if among(urllib3.exceptions.ProxyError) and among(urllib3.exceptions.ConnectTimeoutError):
             return Broken("unsent", "its proxy cannot be reached")
@@ -162,7 +162,7 @@ def _tls(connection: Connection) -> ssl.SSLContext:
     except OSError:
         setting = "ca_file" if connection.ca_file else "REQUESTS_CA_BUNDLE"
         raise ControllerUnusable(
-            f"{own} cannot be read as certificates; point {setting} at a PEM file."
+            f"{own} cannot be read as certificates", f"point {setting} at a PEM file"
         ) from None
     # Trust what curl trusts, on every Python. From 3.13 the default also demands extensions that
     # `openssl req -x509` leaves out; before it, a trusted certificate had to be a root.
@@ -177,8 +177,9 @@ def _tls(connection: Connection) -> ssl.SSLContext:
             context.load_cert_chain(connection.client_cert, connection.client_key, password="")
         except OSError:
             raise ControllerUnusable(
-                f"The client certificate {connection.client_cert} cannot be loaded; point "
-                "client_cert and client_key at a matching pair of PEM files with no passphrase."
+                f"The client certificate {connection.client_cert} cannot be loaded",
+                "point "
+                "client_cert and client_key at a matching pair of PEM files with no passphrase",
             ) from None
     return context
 

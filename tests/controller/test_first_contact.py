@@ -181,6 +181,21 @@ def test_doctor_reports_an_unusable_controller_as_a_finding(bare):
     assert (finding.level, finding.advice) == ("error", "check the controller's username and token")
 
 
+def test_doctor_takes_no_part_of_a_cause_for_advice(server):
+    server.get(URL + "whoAmI/api/json", status=400, headers=JENKINS | {"X-Error": "one; two."})
+    finding = diagnose(controller())[-1]
+    assert finding.text == "GET /whoAmI/api/json failed with 400: one; two."
+    assert finding.advice is None
+
+
+def test_an_unusable_controller_keeps_its_advice_for_later_requests(bare):
+    bare.get(CRUMB, status=401)
+    jenkins = controller()
+    assert diagnose(jenkins) == diagnose(jenkins)
+    with pytest.raises(ControllerUnusable, match=r"'admin'; check .* username and token\.$"):
+        jenkins.rest.item_xml("app")
+
+
 def test_the_connection_does_not_show_its_token():
     assert TOKEN not in repr(controller().connection)
 
