@@ -51,7 +51,7 @@ def _credential(call: Call, permission: str) -> tuple[Store, Domain, Node]:
 
 def _page(node: Node) -> Response:
     """The plugin writes Latin-1, so any other character comes as a question mark."""
-    return xml(write(node).encode("latin-1", "replace").decode("latin-1"))
+    return xml(write(node), "latin-1")
 
 
 def _saved(store: Store) -> Response:

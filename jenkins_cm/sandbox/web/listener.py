@@ -58,7 +58,7 @@ class Connection(BaseHTTPRequestHandler):
         return data
 
     def send(self, response: Response, *, cut_off: bool = False) -> None:
-        body = response.body.encode(errors="replace")
+        body = response.body.encode(response.encoding, "replace")
         headers = response.headers | {"Content-Length": str(len(body) or int(cut_off))}
         lines = [f"HTTP/1.1 {response.status} {responses.get(response.status, '')}"]
         lines += (f"{name}: {' '.join(value.splitlines())}" for name, value in headers.items())

@@ -79,6 +79,7 @@ class Response:
     status: int = 200
     body: str = ""
     headers: dict[str, str] = field(default_factory=dict)
+    encoding: str = "utf-8"
 
 
 class Refusal(Exception):
@@ -92,8 +93,8 @@ class Refusal(Exception):
         self.headers: dict[str, str] = {}
 
 
-def xml(text: str) -> Response:
-    return Response(200, text, {"Content-Type": "application/xml"})
+def xml(text: str, encoding: str = "utf-8") -> Response:
+    return Response(200, text, {"Content-Type": "application/xml"}, encoding)
 
 
 def plain(text: str) -> Response:
