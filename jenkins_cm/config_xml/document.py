@@ -6,12 +6,12 @@ each such character is replaced by one of the 32 Unicode noncharacters from U+FD
 
 from __future__ import annotations
 
-import codecs
 import re
 from typing import TypeAlias, cast
 
 from lxml import etree
 
+from jenkins_cm.decoding import decode_xml
 from jenkins_cm.errors import InputError, Location
 
 Element: TypeAlias = etree._Element
@@ -34,15 +34,7 @@ _REFERENCE = re.compile(
     re.DOTALL,
 )
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]{0,200}\?>)?")
-_ENCODING = re.compile(rb"\s*<\?xml\s[^>]{0,100}?encoding\s*=\s*[\"']([\w.:-]{1,40})[\"']")
 _PROLOG = re.compile(r"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # libxml2's own messages quote the input, which may be a secret.
 _AMPERSAND = "a bare '&' or an unknown entity; write '&' as '&amp;'"
 _BRACKET = "a broken tag; in text, write '<' as '&lt;'"
@@ -80,7 +72,7 @@ def parse(data: bytes | str, source: str) -> Element:
 
     if len(data) > MAX_BYTES:
         raise fault(0, f"the XML is larger than the limit of {MAX_BYTES >> 20} MiB")
-    text = data if isinstance(data, str) else _decode(data, source)
+    text = data if isinstance(data, str) else decode_xml(data, source)
     text = text.removeprefix("\ufeff")
     start = _end(_DECLARATION, text)
     text = "\n" * text.count("\n", 0, start) + text[start:]
@@ -148,26 +140,6 @@ def attributes_of(element: Element) -> tuple[tuple[str, str], ...]:
 def _end(pattern: re.Pattern[str], text: str) -> int:
     found = pattern.match(text)
     return found.end() if found else 0
-
-
-def _decode(data: bytes, source: str) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    if encoding is None:
-        declared = _ENCODING.match(data)
-        encoding = declared[1].decode() if declared else "utf-8"
-        # Its declaration was just read as ASCII: an editor has converted the file since.
-        if encoding.lower().startswith(("utf-16", "utf-32")):
-            encoding = "utf-8"
-    try:
-        return data.decode(encoding)
-    except UnicodeDecodeError as error:
-        where = Location(source, data.count(b"\n", 0, error.start) + 1)
-        message = f"not valid {encoding}; save it as UTF-8, or declare the encoding that it has"
-    except (LookupError, UnicodeError):
-        where, message = Location(source, 1), f"unknown encoding '{encoding}'; save it as UTF-8"
-    raise InputError.at(where, message)
 
 
 def _stored(text: str) -> str:

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
+from jenkins_cm.decoding import xml_encoding
 from jenkins_cm.errors import ControllerError
 
 _PERMISSION = re.compile(r"is missing the (\S+(?: \S+)?/\S+) permission")
@@ -23,6 +24,7 @@ _MARKUP = re.compile(r"<(script|style|head)\b.*?</\1>|<[^>]*>", re.DOTALL)
 # Where Jenkins sends a browser after a write that succeeded.
 _AFTER_WRITE = frozenset({"", "job", "view", "computer", "manage", "queue"})
 _OWN_PAGE = re.compile(r"/(job|view|computer|credentials/store)/")
+_CREDENTIALS_XML = re.compile(r"/store/[^/]+/domain/[^/]+/(credential/[^/]+/)?config\.xml$")
 
 
 class Refused(ControllerError):
@@ -63,12 +65,26 @@ class Reply:
         return f"<Reply {self.status}, {len(self.body)} bytes>"
 
     @property
+    def encoding(self) -> str:
+        if _CREDENTIALS_XML.search(self.url):
+            # That plugin sets no charset and writes no declaration, so the servlet default holds.
+            from email import message_from_string
+
+            header = message_from_string(f"Content-Type: {self.headers.get('content-type', '')}")
+            return header.get_content_charset("latin-1")
+        # An older Jenkins serves a job's file as it is stored. All else is UTF-8.
+        return xml_encoding(self.body)
+
+    @property
     def text(self) -> str:
+        """A byte that does not fit reads as U+FFFD, as it does for Jenkins."""
         try:
-            return self.body.decode()
-        except UnicodeDecodeError:
-            # The servlet default, in which older controllers serve a credential's XML.
-            return self.body.decode("latin-1")
+            return self.body.decode(self.encoding, "replace")
+        except (LookupError, UnicodeError):
+            raise ControllerError(
+                f"{self.url.partition('?')[0]} answered in the unknown encoding '{self.encoding}'",
+                "have it sent as UTF-8",
+            ) from None
 
     def json(self) -> dict[str, Any]:
         """The body as a JSON object, which is all that Jenkins' API ever answers."""
@@ -196,7 +212,7 @@ class Reply:
         )
 
     def _words(self) -> str:
-        page = self.body[:200_000].decode("utf-8", "replace")
+        page = self.text[:200_000]
         return " ".join(html.unescape(_MARKUP.sub(" ", page)).split())
 
 

@@ -49,10 +49,7 @@ class Rest:
         reply = self.get(route + "config.xml")
         if reply is None:
             return None
-        try:
-            xml = reply.body.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            xml = reply.body.decode("latin-1")  # As the credentials plugin's pages are.
+        xml = reply.text
         if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
             raise ControllerError(
                 f"GET /{route}config.xml did not answer with XML",

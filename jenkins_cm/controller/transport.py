@@ -178,8 +178,8 @@ def _tls(connection: Connection) -> ssl.SSLContext:
         except OSError:
             raise ControllerUnusable(
                 f"The client certificate {connection.client_cert} cannot be loaded",
-                "point "
-                "client_cert and client_key at a matching pair of PEM files with no passphrase",
+                "point client_cert and client_key at a matching pair of PEM files "
+                "with no passphrase",
             ) from None
     return context
 

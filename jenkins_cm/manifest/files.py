@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import glob
 import hashlib
 import os
@@ -10,7 +9,8 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from jenkins_cm.errors import InputError, Location, ResourceError
+from jenkins_cm.decoding import decode
+from jenkins_cm.errors import ResourceError
 from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
@@ -22,15 +22,6 @@ _CACHED_BYTES = 256 * 1024
 
 class MissingFile(ResourceError):
     """A file does not exist. An earlier resource may yet make it."""
-
-
-def decode(data: bytes, source: str) -> str:
-    utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-    try:
-        return data.decode("utf-16" if utf16 else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        where = Location(source, data.count(b"\n", 0, error.start) + 1)
-        raise InputError.at(where, "this is not UTF-8 text; save the file as UTF-8") from None
 
 
 class Disk:

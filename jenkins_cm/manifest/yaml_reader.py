@@ -14,10 +14,11 @@ from typing import Any
 
 import yaml
 
+from jenkins_cm.decoding import decode
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import TAGS, Deferred
-from jenkins_cm.manifest.files import Disk, decode
+from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.scalars import Unquoted
 

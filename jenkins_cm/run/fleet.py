@@ -9,11 +9,12 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm import process
+from jenkins_cm.decoding import decode
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import Deferred
 from jenkins_cm.manifest.document import Document
-from jenkins_cm.manifest.files import Disk, decode
+from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.scope import FactValue, Scope
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor

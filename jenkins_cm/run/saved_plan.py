@@ -17,8 +17,9 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from jenkins_cm import __version__
+from jenkins_cm.decoding import decode
 from jenkins_cm.errors import JenkinsCmError, PlanRefused
-from jenkins_cm.manifest.files import Disk, decode
+from jenkins_cm.manifest.files import Disk
 from jenkins_cm.report.formats import write_output
 from jenkins_cm.report.result import Result
 from jenkins_cm.resources.losses import Loss

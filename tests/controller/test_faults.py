@@ -66,10 +66,36 @@ def test_a_failed_read_is_an_error_and_never_absence(server, fault):
     assert len(sent(server, CONFIG)) <= 4
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "latin-1"])
-def test_xml_is_read_in_either_encoding_that_jenkins_serves(server, encoding):
-    server.get(CONFIG, body="<a>Büro</a>".encode(encoding), content_type="application/xml")
-    assert controller().rest.item_xml("app") == "<a>Büro</a>"
+LATIN = "<?xml version='1.0' encoding='ISO-8859-1'?>"
+KEY = "credentials/store/system/domain/_/credential/key/"
+
+
+@pytest.mark.parametrize(
+    ("route", "declaration", "charset", "encoding"),
+    [
+        ("job/app/", "", "", "utf-8"),
+        ("job/app/", "", "", "utf-8-sig"),
+        ("job/app/", LATIN, "", "latin-1"),
+        ("job/app/", "", "; charset=ISO-8859-1", "utf-8"),
+        ("job/store/job/domain/", "", "", "utf-8"),
+        ("job/F/credentials/store/folder/domain/prod/", "", "", "latin-1"),
+        (KEY, "", "", "latin-1"),
+        (KEY, "", '; charset="UTF-8"', "utf-8"),
+    ],
+)
+def test_xml_is_read_in_the_encoding_that_it_or_its_route_says(
+    server, route, declaration, charset, encoding
+):
+    xml = declaration + "<a>Ã©</a>"  # In Latin-1, these bytes are valid UTF-8 too.
+    kind = "application/xml" + charset
+    server.get(URL + route + "config.xml", body=xml.encode(encoding), content_type=kind)
+    assert controller().rest.get_xml(route) == xml
+
+
+def test_an_answer_in_an_unknown_encoding_is_an_error(server):
+    server.get(CONFIG, body="<?xml version='1.0' encoding='base64'?><a/>")
+    with pytest.raises(ControllerError, match="unknown encoding 'base64'"):
+        controller().rest.item_xml("app")
 
 
 def test_retry_after_is_obeyed_within_reason(server, pauses):

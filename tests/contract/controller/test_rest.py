@@ -154,8 +154,8 @@ def test_credentials_are_created_changed_and_deleted(jenkins, rest, store, domai
         f"<secret>hush</secret></{SECRET_TEXT}>"
     )
     rest.create_credentials(store, domain, xml.format("one"))
-    rest.update_credentials(store, domain, "key", xml.format("two"))
-    assert ">two<" in rest.credentials_xml(store, domain, "key")
+    rest.update_credentials(store, domain, "key", xml.format("Büro Ã©"))
+    assert ">Büro Ã©<" in rest.credentials_xml(store, domain, "key")
     rest.delete_credentials(store, domain, "key")
     assert rest.credentials_xml(store, domain, "key") is None
 
