@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, nullcontext
+from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -36,6 +37,10 @@ class _Request:
 
     def __str__(self) -> str:
         return f"{self.method} /{self.route.partition('?')[0]}"
+
+
+class _NotFound(NotFound, jenkins.NotFoundException):  # type: ignore[misc]
+    """Ours, and the one that python-jenkins' methods and their callers expect."""
 
 
 class Client(jenkins.Jenkins):  # type: ignore[misc]
@@ -144,24 +149,30 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         resolve_auth: bool = True,
         stream: bool | None = None,
     ) -> requests.Response:
-        prepared = req.prepare()
-        url, body = str(prepared.url), prepared.body
-        if not url.startswith(self.server):
+        if not req.url.startswith(self.server):
             raise ControllerError(f"a request outside {self.server} is not sent")
-        try:
-            reply = self.request(
-                str(prepared.method),
-                url.removeprefix(self.server),
-                body.encode() if isinstance(body, str) else body,
-                str(prepared.headers.get("Content-Type", "")) or None,
-            )
-        except NotFound as error:
-            raise jenkins.NotFoundException(str(error)) from None
+        # Without the real root, whose spelling requests would change.
+        local = copy(req)
+        local.url = "http://jenkins/" + req.url.removeprefix(self.server)
+        prepared = local.prepare()
+        body = prepared.body
+        reply = self.request(
+            str(prepared.method),
+            prepared.path_url.removeprefix("/"),
+            body.encode() if isinstance(body, str) else body,
+            str(prepared.headers.get("Content-Type", "")) or None,
+        )
         response = requests.Response()
-        response.url, response.status_code, response.encoding = url, reply.status, "utf-8"
+        response.url, response.status_code = reply.url, reply.status
+        response.encoding = reply.encoding
         response.headers.update(reply.headers)
         response._content, response._content_consumed = reply.body, True  # type: ignore[attr-defined,unused-ignore]
         return response
+
+    def _build_url(self, format_spec: str, variables: dict[str, Any] | None = None) -> str:
+        # The base's `urljoin` would change a root that has a doubled slash or a dot for a step.
+        route = format_spec % self._get_encoded_params(variables) if variables else format_spec
+        return str(self.server + route)
 
     def _get_job_folder(self, name: str) -> Any:
         routes.item(name)  # The base would resolve `..`, and act on another item.
@@ -281,7 +292,9 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
     def _failure(self, request: _Request, reply: Reply) -> ControllerError:
         status = reply.status
         if status == 404:
-            return NotFound(f"{request}: there is no such thing, or this login may not see it", 404)
+            return _NotFound(
+                f"{request}: there is no such thing, or this login may not see it", 404
+            )
         if status == 413:
             return Blocked(
                 f"{request} failed with 413: its {len(request.body or b''):,} bytes are too many "

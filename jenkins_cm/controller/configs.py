@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
+from jenkins_cm.controller import library
 from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import Stale
 
@@ -48,7 +49,7 @@ def replace_config(
     xml = build(stored)
     if back_up:
         back_up(stored)
-    jenkins.rest.post(route + "config.xml", xml=xml)
+    library.post_config(jenkins.client, route, xml)
     return None
 
 

@@ -66,25 +66,27 @@ class Reply:
 
     @property
     def encoding(self) -> str:
+        """An older Jenkins serves a job's file as it is stored. Nearly all else is UTF-8."""
+        encoding = xml_encoding(self.body)
         if _CREDENTIALS_XML.search(self.url):
             # That plugin sets no charset and writes no declaration, so the servlet default holds.
             from email import message_from_string
 
             header = message_from_string(f"Content-Type: {self.headers.get('content-type', '')}")
-            return header.get_content_charset("latin-1")
-        # An older Jenkins serves a job's file as it is stored. All else is UTF-8.
-        return xml_encoding(self.body)
+            encoding = header.get_content_charset("latin-1")
+        try:
+            b"<".decode(encoding, "replace")
+        except (LookupError, UnicodeError):
+            raise ControllerError(
+                f"{self.url.partition('?')[0]} answered in the unknown encoding '{encoding}'",
+                "have it sent as UTF-8",
+            ) from None
+        return encoding
 
     @property
     def text(self) -> str:
         """A byte that does not fit reads as U+FFFD, as it does for Jenkins."""
-        try:
-            return self.body.decode(self.encoding, "replace")
-        except (LookupError, UnicodeError):
-            raise ControllerError(
-                f"{self.url.partition('?')[0]} answered in the unknown encoding '{self.encoding}'",
-                "have it sent as UTF-8",
-            ) from None
+        return self.body.decode(self.encoding, "replace")
 
     def json(self) -> dict[str, Any]:
         """The body as a JSON object, which is all that Jenkins' API ever answers."""
@@ -93,10 +95,7 @@ class Reply:
         except (ValueError, RecursionError):
             document = None
         if not isinstance(document, dict):
-            raise ControllerError(
-                f"{self.url.partition('?')[0]} did not answer with JSON",
-                "check what stands between here and Jenkins",
-            )
+            raise not_json(self.url.partition("?")[0])
         return document
 
     @property
@@ -214,6 +213,12 @@ class Reply:
     def _words(self) -> str:
         page = self.text[:200_000]
         return " ".join(html.unescape(_MARKUP.sub(" ", page)).split())
+
+
+def not_json(url: str) -> ControllerError:
+    return ControllerError(
+        f"{url} did not answer with JSON", "check what stands between here and Jenkins"
+    )
 
 
 def _without_default_port(url: str) -> str:

@@ -1,6 +1,7 @@
 """Jenkins' REST API, one request for each method.
 
 A read gives None only when Jenkins itself says "not found". XML is text, sent as UTF-8.
+`library` says which requests are python-jenkins' own, and why the others are not.
 """
 
 from __future__ import annotations
@@ -12,7 +13,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, unquote, urlencode
 
-from jenkins_cm.controller import routes
+from jenkins_cm.controller import library, routes
 from jenkins_cm.controller.reply import NotFound, Refused, Reply
 from jenkins_cm.errors import ControllerError, OutcomeUnknown
 
@@ -41,15 +42,17 @@ class Rest:
 
     def get_json(self, route: str, tree: str) -> dict[str, Any] | None:
         """The fields that `tree` names, of the object at a route that ends in a slash."""
-        reply = self.get(route + "api/json", {"tree": tree})
-        return reply.json() if reply else None
+        try:
+            return library.get_json(self._client(), route, _with_query("", {"tree": tree}))
+        except NotFound:
+            return None
 
     def get_xml(self, route: str) -> str | None:
         """The `config.xml` of the object at a route. Its secrets are ciphertext."""
-        reply = self.get(route + "config.xml")
-        if reply is None:
+        try:
+            xml = library.get_config(self._client(), route)
+        except NotFound:
             return None
-        xml = reply.text
         if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
             raise ControllerError(
                 f"GET /{route}config.xml did not answer with XML",
@@ -67,9 +70,7 @@ class Rest:
     ) -> Reply:
         route = _with_query(route, query)
         if xml is not None:
-            # Jenkins answers 500 to anything before the XML declaration.
-            body = xml.lstrip("\ufeff \t\r\n").encode()
-            return self._client().request("POST", route, body, "application/xml; charset=UTF-8")
+            return library.post_xml(self._client(), route, xml)
         kind = "application/x-www-form-urlencoded; charset=UTF-8"
         return self._client().request("POST", route, urlencode(form or {}).encode(), kind)
 
@@ -83,7 +84,7 @@ class Rest:
         self.post(routes.item(folder) + "createItem", {"name": name}, xml=xml)
 
     def update_item(self, path: str, xml: str) -> None:
-        self.post(routes.named_item(path) + "config.xml", xml=xml)
+        library.post_config(self._client(), routes.named_item(path), xml)
 
     def delete_item(self, path: str) -> None:
         self.post(routes.named_item(path) + "doDelete")
@@ -97,7 +98,7 @@ class Rest:
         self.post(routes.named_item(path) + "move/move", {"destination": "/" + folder})
 
     def enable_item(self, path: str, enabled: bool = True) -> None:
-        self.post(routes.named_item(path) + ("enable" if enabled else "disable"))
+        library.enable_job(self._client(), routes.named_item(path), enabled)
 
     def children(self, folder: str = "") -> dict[str, str] | None:
         """Name to class of the items directly in a folder; None if there is no such folder."""
@@ -156,7 +157,7 @@ class Rest:
         route = f"{routes.named_item(path)}{number}/"
         return self.get_json(route, "number,building,result,queueId,url")
 
-    # Views and nodes; the rest of their requests are `get_xml` and `post` at their routes
+    # Views and nodes; the rest is `get_xml`, `replace_config` and `post` at their routes
 
     def create_view(self, path: str, xml: str) -> None:
         folder, _, name = path.rpartition("/")
@@ -191,7 +192,7 @@ class Rest:
         query, route = {"name": name, "type": kind}, routes.node(name)
         self.post("computer/doCreateItem", query, form={"json": json.dumps(fields)})
         try:
-            self.post(route + "config.xml", xml=xml)
+            library.post_config(self._client(), route, xml)
         except Refused:
             with suppress(Refused):
                 self.post(route + "doDelete")

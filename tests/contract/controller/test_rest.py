@@ -11,6 +11,7 @@ from jenkins_cm.controller import (
     diagnose,
     routes,
 )
+from jenkins_cm.controller.configs import replace_config
 from jenkins_cm.errors import ControllerUnusable, NotReady, ResourceError
 from tests.contract.connected import FOLDER, connect, counting, project, with_password
 from tests.contract.target import eventually
@@ -140,6 +141,26 @@ def test_a_node_is_created_changed_and_deleted(rest):
     assert "/two" in rest.get_xml(routes.node("a 1"))
     rest.post(routes.node("a 1") + "doDelete")
     assert rest.get_xml(routes.node("a 1")) is None
+
+
+@pytest.mark.parametrize("name", ["a b+c=(d),'e'~{f}", "café 日本", "config.xml"])
+def test_odd_names_and_text_survive_python_jenkins(jenkins, name):
+    controller, path, text = connect(jenkins), f"{name}/{name}", "日本 é"
+    rest = controller.rest
+    view = "<hudson.model.ListView><description>old</description></hudson.model.ListView>"
+    node = (
+        f"<slave><name>{name}</name><description>old</description><remoteFS>/x</remoteFS>"
+        "<numExecutors>1</numExecutors><launcher class='hudson.slaves.JNLPLauncher'/></slave>"
+    )
+    rest.create_item(name, FOLDER)
+    rest.create_item(path, project("old"))
+    rest.create_view(path, view)
+    rest.create_node(name, node)
+    for route in (routes.item(path), routes.view(path), routes.node(name)):
+        replace_config(controller, route, None, lambda xml: xml.replace(">old<", f">{text}<"))
+        assert jenkins.ui.json("/" + route.rstrip("/"))["description"] == text
+        assert rest.get_json(route, "description")["description"] == text
+        assert f">{text}<" in rest.get_xml(route)
 
 
 @pytest.mark.parametrize(("store", "domain"), [(None, None), ("F", "prod")])
