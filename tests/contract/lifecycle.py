@@ -1,16 +1,19 @@
-"""The test that every resource type inherits: create, apply again, drift, correct, restart,
-delete.
-"""
+"""The tests that every resource type inherits."""
 
+import json
 import re
 from typing import ClassVar
+from unittest.mock import patch
 
 import pytest
 import yaml
 
+from jenkins_cm.controller import Bridge
+from tests.contract.connected import counting
 from tests.workspace import Workspace
 
-_restarted = set()
+PLANTED = "planted-7Qx4Zk"
+_done_on_real = set()
 
 
 class Lifecycle:
@@ -26,6 +29,8 @@ class Lifecycle:
     secrets: tuple[str, ...] = ()
     drifted_paths: tuple[str, ...]
     """The paths that a plan must show after `drift`, and no others."""
+    copies = 99
+    """How many more there can be, under other names."""
 
     def drift(self, jenkins):
         """Change the live resource without the product, as a person in the web UI would."""
@@ -35,12 +40,25 @@ class Lifecycle:
         """Read without the product what `drift` changes; None if the resource does not exist."""
         raise NotImplementedError
 
-    def _due_a_restart(self, jenkins):
-        """A real restart is slow, so there only the first test of each type or setting has one."""
+    def _is_due(self, jenkins, trial):
+        """On a real controller a slow trial is made once for each type or setting."""
         kind = self.ref if self.ref.startswith("setting:") else re.search(r"\w+", self.declared)[0]
-        due = not jenkins.real or kind not in _restarted
-        _restarted.update([kind] if jenkins.real else [])
+        due = not jenkins.real or (trial, kind) not in _done_on_real
+        _done_on_real.update([(trial, kind)] if jenkins.real else [])
         return due
+
+    def _due_a_restart(self, jenkins):
+        return self._is_due(jenkins, "restart")
+
+    @pytest.fixture(autouse=True)
+    def _observe_without_the_bridge(self):
+        observe = self.observe
+
+        def guarded(jenkins):
+            with patch.object(Bridge, "batch", side_effect=AssertionError("it used the bridge")):
+                return observe(jenkins)
+
+        self.observe = guarded
 
     @pytest.fixture
     def workspace(self, jenkins, tmp_path):
@@ -114,6 +132,43 @@ class Lifecycle:
             tried_on_a_full_disk()
             assert self.observe(jenkins) is None
 
+    def test_one_drift_among_a_hundred_costs_what_it_costs_alone(
+        self, jenkins, workspace, monkeypatch
+    ):
+        family, _, name = self.ref.partition(":")
+        if not (self.copies and name and family != "setting" and self._is_due(jenkins, "hundred")):
+            pytest.skip("there are no others of its kind")
+        leaf = re.escape(name.rpartition("/")[2])
+        others = [
+            re.sub(rf"(?<![\w-]){leaf}(?![\w:-])", rf"\g<0>-{number}", self.declared, count=1)
+            for number in range(self.copies)
+        ]
+        costs = []
+        for entries in ([], others):
+            workspace.declare(self.prerequisites, self.declared, *entries)
+            workspace.converge()
+            self.drift(jenkins)
+            with counting(monkeypatch) as requests:
+                assert workspace.converge().changed == [self.ref]
+            costs.append(len(requests))
+        assert costs[1] <= costs[0] + 2, requests
+
+    def test_a_secret_planted_in_any_value_reaches_no_output(self, jenkins, workspace):
+        """Whether the value is then accepted or refused."""
+        workspace.declare(self.declared)
+        text = workspace.manifest.read_text()
+        for scalar in _values(yaml.compose(text)):
+            half = len(scalar.value) // 2
+            head, tail = map(json.dumps, (scalar.value[:half], scalar.value[half:]))
+            planted = _with(text, scalar, f"!join [{head}, !secret {PLANTED}, {tail}]")
+            workspace.manifest.write_text(planted)
+            workspace.plan()
+            workspace.cli("plan", workspace.manifest, "-v")
+        assert any(run.exit_status for run in workspace.runs)
+        workspace.assert_never_shown(PLANTED)
+        stored = (path.read_bytes() for path in workspace.state.rglob("*") if path.is_file())
+        assert not any(PLANTED.encode() in content for content in stored)
+
     def test_a_nul_in_any_value_is_refused_with_its_line(self, tmp_path):
         workspace = Workspace(tmp_path)
         for name, text in self.files.items():
@@ -123,14 +178,17 @@ class Lifecycle:
         scalars = list(_values(yaml.compose(text)))
         assert scalars
         for scalar in scalars:
-            start, end = scalar.start_mark, scalar.end_mark
-            if text[: start.index].endswith(" content: "):
+            if text[: scalar.start_mark.index].endswith(" content: "):
                 continue  # A secret file holds any bytes.
-            spoilt = f'{text[: start.index]}"a\\0b"' + "\n" * (scalar.style in ("|", ">"))
-            workspace.manifest.write_text(spoilt + text[end.index :])
+            workspace.manifest.write_text(_with(text, scalar, '"a\\0b"'))
             run = workspace.cli("validate", workspace.manifest)
             assert run.exit_status == 1, run
             assert re.search(r"jenkins\.yaml:\d+: .*NUL", run.output), run
+
+
+def _with(text, scalar, other):
+    end = "\n" * (scalar.style in ("|", ">")) + text[scalar.end_mark.index :]
+    return text[: scalar.start_mark.index] + other + end
 
 
 def _values(node):

@@ -6,6 +6,7 @@ Everything here goes through plain `requests`, so that it can judge the product'
 import errno
 import json
 import os
+import re
 import socket
 import time
 from contextlib import contextmanager, suppress
@@ -15,12 +16,20 @@ from urllib.parse import quote, urlsplit
 
 import pytest
 import requests
+from lxml import etree
 
 from jenkins_cm.sandbox import Sandbox
+from jenkins_cm.sandbox.xstream.markup import write
 
 BASELINE = Path(__file__).with_name("baseline.groovy")
 XML = {"Content-Type": "application/xml; charset=UTF-8"}
 DISPOSABLE = "JENKINS_CM_TEST_DISPOSABLE"
+SEALED = r"\{[A-Za-z0-9+/=]{20,}\}"
+REVEAL = f"""
+print Jenkins.XSTREAM2.toXML(%s).replaceAll('{SEALED.replace(chr(92), chr(92) * 2)}') {{
+    hudson.util.Secret.decrypt(it)?.plainText?.getBytes('UTF-8')?.encodeHex() ?: it
+}}
+"""
 
 
 def job_path(name):
@@ -143,6 +152,18 @@ class Target:
         if version < (2, 555, 3) or (2, 556) <= version < (2, 568):
             pytest.skip("the controller gives a config as it is stored")
 
+    def held(self, name, xpath="/*"):
+        """Elements of a global configuration as it is in memory, with secrets in hexadecimal.
+
+        `name` is a descriptor's class, or `jenkins`, or one of its fields as in `jenkins.proxy`.
+        """
+        root = etree.fromstring(self._revealed(name))
+        return [
+            (each.tag, {k: v for k, v in each.items() if k != "plugin"}, (each.text or "").strip())
+            for found in root.xpath(xpath)
+            for each in found.iter()
+        ]
+
     @contextmanager
     def taking(self, port):
         """While it lasts, another program on the controller's machine has the port."""
@@ -171,6 +192,15 @@ class SandboxTarget(Target):
 
     def restart(self):
         self.sandbox.restart()
+
+    def _revealed(self, name):
+        with self.sandbox.inside() as jenkins:
+            if name.partition(".")[0] == "jenkins" and name.count(".") < 2:
+                held = jenkins.config.find(name[8:]) if "." in name else jenkins.config
+            else:
+                held = jenkins.setting(name.replace("$", "_-"))
+            plain = jenkins.cipher.decrypt
+            return re.sub(SEALED, lambda m: plain(m[0]).hex(), write(held) if held else "<null/>")
 
     def full_disk(self):
         """While it lasts, the controller can write no file."""
@@ -212,6 +242,12 @@ class RealTarget(Target):
     def groovy(self, script, **fields):
         """What a script prints. Only a real controller can do this."""
         return self.ui.do("/scriptText", data={"script": script} | fields).content.decode()
+
+    def _revealed(self, name):
+        if name.partition(".")[0] == "jenkins" and name.count(".") < 2:
+            return self.groovy(REVEAL % f"Jenkins.get(){name[7:]}")
+        found = f"Jenkins.get().getExtensionList(Descriptor).find {{ it.class.name == '{name}' }}"
+        return self.groovy(REVEAL % found)
 
     def _baseline(self, action, **arguments):
         login = {"user": self.username, "password": self.password, "token": self.token}

@@ -24,8 +24,7 @@ class TestMaintenance(Lifecycle):
     absent = "- maintenance: builder\n  ensure: absent"
     drifted_paths = ("reason",)
 
-    # Jenkins only logs that it could not save an offline cause, so no type can tell.
-    test_a_write_that_cannot_be_saved_fails_and_leaves_no_trace = None
+    copies = 0  # The example makes no bulk read.
 
     def _due_a_restart(self, jenkins):
         """Before 2.482 Jenkins restores the offline mark only once the agent has connected."""

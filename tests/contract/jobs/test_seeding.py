@@ -45,6 +45,7 @@ def job_builder_update(jenkins, workspace):
 
 
 class TestJobBuilder(Lifecycle):
+    copies = 0
     ref = "job:hello"
     files: ClassVar = {"jobs.yaml": "- job: {name: hello, description: Hi, builders: [shell: ls]}"}
     declared = "- job_builder: jobs.yaml"

@@ -60,6 +60,7 @@ def writes(jenkins):
 
 
 class TestPlugin(Lifecycle):
+    copies = 0
     drifted_paths = ("enable",)
 
     @pytest.fixture(autouse=True)

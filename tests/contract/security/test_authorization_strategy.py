@@ -15,7 +15,7 @@ class StrategyLifecycle(Lifecycle):
         edit(jenkins, *self.edited, target="authorization")
 
     def observe(self, jenkins):
-        return sorted(read(jenkins, "authorization").splitlines())
+        return sorted(map(repr, jenkins.held("jenkins", "authorizationStrategy")))
 
 
 class TestLoggedIn(StrategyLifecycle):

@@ -68,7 +68,7 @@ class RealmLifecycle(Lifecycle):
         edit(jenkins, *self.edited)
 
     def observe(self, jenkins):
-        return read(jenkins)
+        return jenkins.held("jenkins", "securityRealm")
 
 
 class TestLocalByName(RealmLifecycle):

@@ -66,7 +66,7 @@ class SignOnLifecycle(RealmLifecycle):
 
     def observe(self, jenkins):
         """Not the whole XML: an update goes through the getters, which fill in their defaults."""
-        return re.findall(r"<(?:usernameAttributeName|clientSecret)>[^<]*", read(jenkins))
+        return jenkins.held("jenkins", "//usernameAttributeName | //clientSecret")
 
     @pytest.fixture
     def workspace(self, jenkins, tmp_path):

@@ -69,8 +69,8 @@ class TestJenkins(Lifecycle):
 
     def observe(self, jenkins):
         seen = jenkins.ui.json(tree="description,mode")
-        fields = ("quietPeriod", "labelString", "globalNodeProperties", "proxy")
-        return seen, get(jenkins, "jenkins", *fields)
+        fields = jenkins.held("jenkins", "quietPeriod | label | globalNodeProperties//string")
+        return seen, fields, jenkins.held("jenkins.proxy")
 
 
 class TestLocation(Lifecycle):
@@ -85,7 +85,7 @@ class TestLocation(Lifecycle):
         put(jenkins, "location", adminAddress="other@example.org")
 
     def observe(self, jenkins):
-        return get(jenkins, "location", "url", "adminAddress")
+        return jenkins.held("jenkins.model.JenkinsLocationConfiguration")
 
 
 class TestMailer(Lifecycle):
@@ -99,7 +99,7 @@ class TestMailer(Lifecycle):
         put(jenkins, "mailer", authentication={"username": "ci", "password": "mail-s3cret-2"})
 
     def observe(self, jenkins):
-        return get(jenkins, "mailer", "smtpHost", "smtpPort", "useSsl", "authentication")
+        return jenkins.held("hudson.tasks.Mailer$DescriptorImpl")
 
 
 class TestTools(Lifecycle):
@@ -123,7 +123,9 @@ class TestTools(Lifecycle):
         put(jenkins, "hudson.tasks.Maven$MavenInstallation", installations=tools)
 
     def observe(self, jenkins):
-        return get(jenkins, "hudson.tasks.Maven$MavenInstallation", "installations")
+        # Jenkins keeps them with the descriptor of the build step.
+        keeper = "Maven" if jenkins.real else "Maven$MavenInstallation"
+        return jenkins.held(f"hudson.tasks.{keeper}$DescriptorImpl", "//name | //home | //id")
 
 
 class TestSharedLibraries(Lifecycle):
@@ -143,11 +145,12 @@ class TestSharedLibraries(Lifecycle):
     drifted_paths = ("libraries/shared/defaultVersion",)
 
     def drift(self, jenkins):
-        (library,) = self.observe(jenkins)[0]
+        (library,) = get(jenkins, "globalLibraries", "libraries")[0]
         put(jenkins, "globalLibraries", libraries=[library | {"defaultVersion": "main"}])
 
     def observe(self, jenkins):
-        return get(jenkins, "globalLibraries", "libraries")
+        fields = "//name | //defaultVersion | //remote"
+        return jenkins.held("org.jenkinsci.plugins.workflow.libs.GlobalLibraries", fields)
 
 
 class TestJdk(Lifecycle):
@@ -161,7 +164,9 @@ class TestJdk(Lifecycle):
         put(jenkins, "jdk", installations=[{"name": "21", "home": "/opt/17"}])
 
     def observe(self, jenkins):
-        return get(jenkins, "jdk", "installations")
+        if jenkins.real:
+            return jenkins.held("jenkins", "jdks/*/name | jdks/*/home")
+        return jenkins.held("hudson.model.JDK$DescriptorImpl", "//name | //home")
 
 
 @pytest.mark.parametrize("tool", ["jdk", "git", "maven"])
