@@ -22,8 +22,9 @@ ENGINE = [
 SUBJECTS = {f"jenkins_cm.resources.{target.partition('.')[0]}" for target in BUILT_IN.values()}
 TAGS = {"file", "fact"}
 EXCEPTIONS = {
-    ("manifest.document", "job"),  # Keys by which a file of Job Builder is recognised.
+    ("manifest.document", "job"),  # Keys by which the files of other tools are recognised.
     ("manifest.document", "view"),
+    ("manifest.document", "credentials"),
     ("export.withholding", "plugin"),  # An attribute in XML.
     ("run.saved_plan", "job"),  # Format 1 sealed only jobs.
 }

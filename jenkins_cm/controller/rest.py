@@ -163,6 +163,13 @@ class Rest:
         folder, _, name = path.rpartition("/")
         self.post(routes.item(folder) + "createView", {"name": name}, xml=xml)
 
+    def agent_secret(self, name: str) -> str:
+        """What an inbound agent connects with. Needs Agent/Connect."""
+        reply = self.get(routes.node(name) + "jenkins-agent.jnlp")
+        if not (found := reply and re.search(r"<argument>([0-9a-f]{64})</argument>", reply.text)):
+            raise ControllerError(f"Jenkins gives no secret for the agent '{name}'")
+        return found[1]
+
     def create_node(self, name: str, xml: str) -> None:
         try:
             self.post("computer/createItem", {"name": name}, xml=xml)

@@ -77,7 +77,7 @@ class Local(ABC):
         """Whether a Jinja condition, or each of a list, is true. `names` are added variables."""
 
     @abstractmethod
-    def publish(self, name: str, value: Any) -> None:
+    def publish(self, name: str, value: Any, *, secret: bool = False) -> None:
         """Set a fact, for the controllers that the resource's delegation chooses."""
 
     @abstractmethod

@@ -160,8 +160,8 @@ class StepTurn(LocalFiles, Turn, Local):
     def holds(self, condition: Any, /, **names: Any) -> bool:
         return self.resolver.holds(condition, names)
 
-    def publish(self, name: str, value: Any) -> None:
-        self._set(name, FactValue(value, self.is_secret()))
+    def publish(self, name: str, value: Any, *, secret: bool = False) -> None:
+        self._set(name, FactValue(value, secret or self.is_secret()))
 
     def publish_unknown(self) -> None:
         if name := self._step.kind.sets(self._step.declared):

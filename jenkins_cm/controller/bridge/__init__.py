@@ -16,7 +16,7 @@ from jenkins_cm.controller.bridge.console import Console
 from jenkins_cm.controller.protocol import Answer, Call, Garbled, parse_answers
 from jenkins_cm.controller.reply import Blocked
 from jenkins_cm.errors import OutcomeUnknown
-from jenkins_cm.secrets import FOR_BRIDGE
+from jenkins_cm.secrets import FOR_BRIDGE, is_digest, is_sealed
 
 if TYPE_CHECKING:
     from jenkins_cm.controller.client import Client
@@ -67,6 +67,14 @@ class Bridge:
         """What a secret with this value is read as, under the run's key or the caller's own."""
         data = plain.encode() if isinstance(plain, str) else plain
         return f"{{hmac:{hmac.digest(key or self._key, data, 'sha256').hex()}}}"
+
+    def digest_as_stored(self, given: str | bytes) -> str:
+        """Jenkins takes its own ciphertext for the secret in it, which only it can tell."""
+        if isinstance(given, str) and is_sealed(given) and not is_digest(given):
+            self.expect(call := Call("round_trip", kind="object", xml=f"<string>{given}</string>"))
+            if is_digest(opened := self.ask(call)["xml"][len("<string>") : -len("</string>")]):
+                return str(opened)
+        return self.digest(given)
 
     def call(self, verb: str, /, **arguments: Any) -> Any:
         """One verb's answer, or its `BridgeError`."""

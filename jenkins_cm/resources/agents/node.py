@@ -6,28 +6,31 @@ import base64
 import re
 from collections.abc import Iterable
 from copy import deepcopy
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, merge
 from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
 from jenkins_cm.controller.versions import is_before
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.letter_case import fold
-from jenkins_cm.resources.agents import environment, launchers
+from jenkins_cm.resources.agents import environment, launchers, offline
 from jenkins_cm.resources.agents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
+from jenkins_cm.resources.base import Drift, Outcome
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
+from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
-_OFFLINE = "temporaryOfflineCause"
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
 _USUAL = {
     "executors": 1,
@@ -42,21 +45,27 @@ _USUAL = {
 class Node(XmlOrAttributes):
     """A permanent agent, inbound or over SSH: by attributes, or by its XML.
 
-    One that someone took offline stays offline. It comes after the credentials that it names.
+    Unless `offline` is given, one that someone took offline stays so. It comes after the
+    credentials that it names.
     """
 
     family = bridge_kind = "node"
     heading = "Nodes"
     root_tag = "slave"
     of_any_class = ("description", "labels", "executors", "mode", "environment")
-    static_attributes = ("credentials_id",)
-    permissions = "Agent/Create, Configure and Delete"
+    beside_the_xml = (*offline.PATHS, "secret_fact")
+    static_attributes = ("credentials_id", "secret_fact")
+    permissions = (
+        "Agent/Create, Configure and Delete; Agent/Connect and Disconnect for `offline` and "
+        "`secret_fact`"
+    )
     example = """\
 - node: linux-1
   remote_directory: /srv/agent
   labels: [linux, docker]
   executors: 4
   environment: {LANG: C.UTF-8}
+  secret_fact: linux_1_secret
 - node: mac-1
   remote_directory: /Users/jenkins
   host: mac-1.example.org
@@ -99,6 +108,16 @@ class Node(XmlOrAttributes):
     idle_delay: int | None = Field(
         None, ge=1, lt=2**31, description="On demand: idle minutes before it is stopped."
     )
+    offline: bool | None = Field(
+        None, description="Whether it is marked offline, and so takes no new builds."
+    )
+    offline_reason: str | None = Field(None, description="With `offline: true`: shown on its page.")
+    secret_fact: str | None = Field(
+        None,
+        pattern=r"^[^\W\d]\w*$",
+        description="Inbound: keep the secret with which it connects as a fact of this name. "
+        "Whatever is made from that fact is secret.",
+    )
 
     @field_validator("name")
     @classmethod
@@ -134,6 +153,10 @@ class Node(XmlOrAttributes):
     def _consistent(self) -> Self:
         self._choice(self.launcher, "inbound", "ssh")
         self._choice(self.retention, "always", "demand")
+        if self.offline_reason is not None and not self.offline:
+            raise ValueError("'offline_reason' needs 'offline: true'")
+        if self.secret_fact and self.ensure == "absent":
+            raise ValueError("an absent node has no secret; remove 'secret_fact'")
         return self
 
     def _given(self, choice: str) -> dict[str, Any]:
@@ -166,6 +189,10 @@ class Node(XmlOrAttributes):
     @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:
         return ["jenkins.nodes"]
+
+    @classmethod
+    def sets(cls, declared: Declared) -> str | None:
+        return declared.text("secret_fact")
 
     @classmethod
     def route(cls, name: str) -> str:
@@ -211,8 +238,8 @@ class Node(XmlOrAttributes):
         label = "" if live is None else text_at(live, "label")
         if _labels(label) == _labels(text_at(root, "label")):
             put(root, "label", label)
-        drop(root, _OFFLINE)
-        if live is not None and (cause := live.find(_OFFLINE)) is not None:
+        drop(root, offline.TAG)
+        if live is not None and (cause := live.find(offline.TAG)) is not None:
             root.insert(0, deepcopy(cause))
 
     def check_xml(self, root: Element) -> None:
@@ -233,6 +260,39 @@ class Node(XmlOrAttributes):
             )
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             require_plugin(turn, "ssh-slaves", "a node that is started over SSH")
+
+    def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
+        drift = super().drift(turn, live)
+        if self.ensure == "present" and (marks := self._marks(live)):
+            drift = drift or Drift("update", live=live)
+            return replace(drift, changes=[*drift.changes, *marks])
+        return drift
+
+    def _marks(self, live: LiveConfig | None) -> list[Change]:
+        return offline.changes(live.parsed() if live else None, self.offline, self.offline_reason)
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        if (drift := super().inspect(turn)) is None:
+            self._publish_secret(turn)
+        return drift
+
+    def correct(self, turn: Turn, drift: Drift) -> Outcome:
+        outcome, in_xml = Outcome(), [c for c in drift.changes if c.path not in offline.PATHS]
+        if in_xml or drift.action != "update":
+            unmarked = self.model_copy(update=dict.fromkeys(offline.PATHS))
+            outcome = XmlOrAttributes.correct(unmarked, turn, replace(drift, changes=in_xml))
+        if len(in_xml) < len(drift.changes):
+            offline.mark(turn.jenkins, self.name, bool(self.offline), self.offline_reason)
+            if left := self._marks(self.reread(turn)):
+                raise self.still_drifted(Drift("update", left))
+            outcome = Outcome()
+        self._publish_secret(turn)
+        return outcome
+
+    def _publish_secret(self, turn: Turn) -> None:
+        if self.secret_fact:
+            turn.conceal(secret := turn.jenkins.rest.agent_secret(self.name))
+            turn.local.publish(self.secret_fact, secret, secret=True)
 
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         for build in dict.fromkeys(turn.jenkins.rest.running_builds(self.name)):

@@ -20,6 +20,7 @@ from jenkins_cm.resources.turn import Files
 
 _CONTENT = ("content", "content_base64", "source")
 _OF_KINDS = {slot.attribute for kind in KINDS.values() for slot in kind.slots} | set(_CONTENT)
+_ALSO_SYMBOLS = ("certificate", "aws")
 
 
 def _lower(value: Any) -> Any:
@@ -32,7 +33,8 @@ def _by_name(value: Any) -> Any:
 
 class CredentialsAttributes(Resource):
     kind: str | None = Field(
-        None, description=f"{', '.join(f'`{k}`' for k in KINDS)}; or a class or its symbol."
+        None,
+        description=f"{', '.join(f'`{k}`' for k in KINDS)}; or a class or JCasC name.",
     )
     store: str = Field("", description="A folder's path. Default: the system's store.")
     domain: Annotated[
@@ -95,7 +97,7 @@ class CredentialsAttributes(Resource):
             raise ValueError("a folder's store has no system scope; remove `scope` or `store`")
         if self.kind is None and (given or self.arguments is not None):
             raise ValueError(f"needs 'kind': one of {', '.join(KINDS)}, or a class")
-        if self.kind not in KINDS:
+        if self.kind not in KINDS or (self.by_class and not given):
             if given:
                 advice = suggestion(self.kind or "", KINDS) or f"; the kinds are {', '.join(KINDS)}"
                 raise ValueError(f"a class takes `arguments`, and this is no known kind{advice}")
@@ -115,6 +117,11 @@ class CredentialsAttributes(Resource):
             raise ValueError(f"give only one of {' and '.join(rivals)}")
         self._decoded()
         return self
+
+    @property
+    def by_class(self) -> bool:
+        """Configuration as Code has a `certificate` and an `aws` too, and those take arguments."""
+        return self.kind not in KINDS or (self.kind in _ALSO_SYMBOLS and bool(self.arguments))
 
     def kind_values(self, files: Files) -> dict[str, Given]:
         """The declared attributes of its kind. A file's bytes are `content`, however given."""

@@ -83,7 +83,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
         yield [reading(self.store)]
-        if self.ensure == "absent" or self.kind in KINDS:
+        if self.ensure == "absent" or not self.by_class:
             return
         live = next(iter(_stores(turn).find(self.store, self.name)), None)
         if isinstance(form := self._form(turn, live), ByClass):
@@ -288,7 +288,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         name = self.kind or (live and _kind_name(live.xml))
         if not name:
             raise ResourceError(f"it does not exist; to create it, give `kind`: {', '.join(KINDS)}")
-        if kind := KINDS.get(name):
+        if not self.arguments and (kind := KINDS.get(name)):
             refuse_stopped(turn, lambda: ["credentials"])
             require_plugin(turn, kind.plugin, f"a credential of the kind {name}")
             file_name = PurePath(self.source).name if self.source else self.name

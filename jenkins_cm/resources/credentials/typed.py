@@ -107,7 +107,8 @@ class Typed:
         spellings = [value]
         if slot.form == "key" and isinstance(value, str):
             spellings += [value.rstrip("\r\n") + end for end in ("", "\n", "\r\n")]
-        return any(found.text == self.turn.jenkins.bridge.digest(each) for each in spellings)
+        stored = self.turn.jenkins.bridge.digest_as_stored
+        return any(found.text == stored(each) for each in spellings)
 
     def _key(self, slot: Slot) -> str:
         return f"credentials:{paths.key(self.folder)}/{self.identifier}:{slot.attribute}"

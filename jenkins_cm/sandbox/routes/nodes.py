@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hmac
 import json
 import time
 
@@ -13,7 +14,7 @@ from jenkins_cm.sandbox.routes.items import require_xml
 from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, route, step
-from jenkins_cm.sandbox.xstream.markup import Node, document
+from jenkins_cm.sandbox.xstream.markup import Node, document, write
 
 _BUILT_IN = ("(built-in)", "(master)")
 _CAUSE = "temporaryOfflineCause"
@@ -127,6 +128,14 @@ def update(call: Call) -> Response:
     _node(call, "Agent/Configure")
     call.jenkins.replace_node(call.names["node"], call.posted())
     return Response()
+
+
+@route("GET", "/computer/{node}/jenkins-agent.jnlp")
+def launch_file(call: Call) -> Response:
+    name = _node(call, "Agent/Connect").value("name") or ""
+    secret = hmac.digest(call.jenkins.home.read("key").encode(), name.encode(), "sha256").hex()
+    arguments = "".join(write(Node("argument", each)) for each in (secret, name))
+    return xml(f"<jnlp><application-desc>{arguments}</application-desc></jnlp>")
 
 
 @route("POST", "/computer/{node}/toggleOffline")

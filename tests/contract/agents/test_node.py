@@ -4,7 +4,7 @@ import pytest
 from lxml import etree
 
 from tests.contract.lifecycle import Lifecycle
-from tests.workspace import Workspace
+from tests.workspace import Workspace, changes_of
 
 HOST_KEY = "AAAAC3NzaC1lZDI1NTE5AAAAI" + "A" * 43
 AGENT = """\
@@ -189,3 +189,49 @@ def test_nodes_need_no_administer(jenkins, workspace):
     workspace.assert_quiet()
     workspace.declare("- {node: two, ensure: absent}")
     assert "Agent/Delete" in workspace.apply()["node:two"]["message"]
+
+
+class TestOfflineNode(NodeLifecycle):
+    declared = """
+    - node: one
+      remote_directory: /srv/agent
+      offline: true
+      offline_reason: "New disks: <Zoë> & co"
+    """
+    drifted_paths = ("offline", "offline_reason")
+
+    def drift(self, jenkins):
+        if not jenkins.ui.json("/computer/one")["temporarilyOffline"]:
+            jenkins.ui.do("/computer/one/toggleOffline")  # An older one, after a restart.
+        jenkins.ui.do("/computer/one/toggleOffline")
+
+    def observe(self, jenkins):
+        root = config(jenkins)
+        return None if root is None else "".join(root.itertext()).count("New disks: <Zoë>") > 0
+
+
+def test_an_agent_goes_offline_and_back_with_no_other_permission(jenkins, workspace):
+    entry = "- {node: one, config: '<slave><remoteFS>/a</remoteFS></slave>', offline: %s}"
+    workspace.settle(entry % "false")
+    rights = ("Configure", "Connect", "Disconnect")
+    workspace.log_in("ops", ["Overall/Read", *(f"Agent/{right}" for right in rights)])
+    for offline in (True, False):
+        assert changes_of(workspace.settle(entry % offline)["node:one"]) == {
+            "offline": (not offline, offline)
+        }
+        assert jenkins.ui.json("/computer/one")["temporarilyOffline"] is offline
+
+
+def test_an_inbound_agents_secret_is_a_secret_fact(jenkins, workspace):
+    workspace.declare("""
+    - {node: one, remote_directory: /srv/agent, secret_fact: key}
+    - {file: agent.env, content: !template "SECRET_IS {{ key }}"}
+    """)
+    assert workspace.plan().changed == ["node:one", "file:agent.env"]
+    workspace.converge()
+    secret = workspace.read("agent.env").removeprefix("SECRET_IS ")
+    assert f"<argument>{secret}</argument>" in jenkins.ui.text("/computer/one/jenkins-agent.jnlp")
+    workspace.assert_quiet()
+    workspace.write("agent.env", "edited")
+    assert workspace.converge().changed == ["file:agent.env"]
+    workspace.assert_never_shown(secret, "SECRET_IS")

@@ -1,6 +1,5 @@
 """Realms that log people in at another site, and realms whose constructors have effects."""
 
-import re
 import socket
 
 import pytest

@@ -34,6 +34,8 @@ class XmlOrAttributes(XmlResource):
     """The class that the attributes describe."""
     of_any_class: ClassVar[tuple[str, ...]]
     """The attributes that every other class has too."""
+    beside_the_xml: ClassVar[tuple[str, ...]] = ()
+    """Those that the type sees to by itself, and that go with `config` too."""
 
     config: str | None = Field(None, description="Its whole XML, in place of the attributes.")
     config_file: InputFile | None = Field(None, description="A file that holds that XML.")
@@ -96,7 +98,7 @@ class XmlOrAttributes(XmlResource):
     @property
     def _attributes(self) -> list[str]:
         """Those that stand for parts of the XML."""
-        return sorted(self.model_fields_set - XmlOrAttributes.model_fields.keys())
+        return sorted(self.model_fields_set - {*XmlOrAttributes.model_fields, *self.beside_the_xml})
 
     def declared_xml(self, files: Files) -> str | bytes | None:
         if self.by_xml:
