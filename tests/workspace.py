@@ -5,6 +5,7 @@ import shutil
 import textwrap
 from functools import cached_property
 
+import pytest
 from click.testing import CliRunner
 
 from jenkins_cm.cli import main
@@ -102,7 +103,8 @@ class Workspace:
     def converge(self, *flags):
         """An apply that must succeed."""
         run = self.apply(*flags)
-        assert run.exit_status == 0, run
+        if run.exit_status:
+            pytest.fail(f"{[run[ref]['message'] for ref in run.having('failed')] or run}")
         return run
 
     def settle(self, *entries):

@@ -54,7 +54,9 @@ class BridgeError(ResourceError):
             more = ", …" if len(names) > MOST_NAMES_SHOWN else ""
             message += f" (known: {', '.join(names[:MOST_NAMES_SHOWN])}{more})"
             message += suggestion(str(details.get("name")), names)
-        super().__init__(message)
+        self.note = f"\n{details['note']}" if "note" in details else ""
+        """What the sandbox adds about its own limits."""
+        super().__init__(message + self.note)
 
 
 class UnknownClass(BridgeError, NeedsPlugin):

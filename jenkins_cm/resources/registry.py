@@ -29,6 +29,7 @@ BUILT_IN = {
     "folder": "jobs.folder:Folder",
     "pipeline": "jobs.pipeline:Pipeline",
     "multibranch": "jobs.multibranch:Multibranch",
+    "organization_folder": "jobs.organization_folder:OrganizationFolder",
     "job_builder": "jobs.job_builder:JobBuilder",
     "build": "jobs.build:Build",
     "credentials": "credentials.credentials:Credentials",

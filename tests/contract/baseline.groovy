@@ -30,6 +30,10 @@ descriptors.each {
     def saved = new File(mark, it.class.name)
     if (!saved.exists()) new hudson.XmlFile(saved).write(it)
 }
+def lists = [monitors: ComputerSet.monitors, sites: j.updateCenter.sites]
+lists.each { name, list ->
+    if (!new File(mark, name).exists()) new hudson.XmlFile(new File(mark, name)).write(new ArrayList(list))
+}
 
 def account = { id, password ->
     def user = User.getById(id, true)
@@ -74,6 +78,15 @@ if (call.action == 'reset') {
             new hudson.XmlFile(new File(mark, it.class.name)).unmarshalNullingOut(it)
             it.save()
         }
+        lists.each { name, list ->
+            def saved = new hudson.XmlFile(new File(mark, name))
+            if (!saved.asString().endsWith(saved.XStream.toXML(new ArrayList(list)))) list.replaceBy(saved.read())
+        }
+        j.log.recorders.toList()*.delete()
+        new File(j.rootDir, 'labels').list().each { j.getLabelAtom(it - '.xml').description = null }
+        new File(j.rootDir, 'labels').deleteDir()
+        j.disabledAdministrativeMonitors = [] as Set
+        if (approval?.approvedSignatures) approval.approvedSignatures = [] as String[]
         j.numExecutors = 2
         j.slaveAgentPort = -1
         j.systemMessage = null

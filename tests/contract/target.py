@@ -19,6 +19,7 @@ import requests
 from lxml import etree
 
 from jenkins_cm.sandbox import Sandbox
+from jenkins_cm.sandbox.model.plugins import from_catalogue
 from jenkins_cm.sandbox.xstream.markup import write
 
 BASELINE = Path(__file__).with_name("baseline.groovy")
@@ -141,6 +142,14 @@ class Target:
         for name in names:
             if not self.has_plugin(name):
                 pytest.skip(f"the controller lacks the plugin {name}")
+
+    def provide(self, name):
+        """The sandbox gets the plugin. A real controller must have it."""
+        if self.sandbox:
+            with self.sandbox.inside() as jenkins:
+                jenkins.plugins.put_archive(from_catalogue(name))
+                jenkins.plugins.load_now(name)
+        self.need_plugins(name)
 
     @property
     def version(self):

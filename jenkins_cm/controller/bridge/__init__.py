@@ -71,8 +71,9 @@ class Bridge:
     def digest_as_stored(self, given: str | bytes) -> str:
         """Jenkins takes its own ciphertext for the secret in it, which only it can tell."""
         if isinstance(given, str) and is_sealed(given) and not is_digest(given):
-            self.expect(call := Call("round_trip", kind="object", xml=f"<string>{given}</string>"))
-            if is_digest(opened := self.ask(call)["xml"][len("<string>") : -len("</string>")]):
+            xml = f"<hudson.util.Secret>{given}</hudson.util.Secret>"
+            self.expect(call := Call("round_trip", kind="object", xml=xml))
+            if is_digest(opened := self.ask(call)["xml"].partition(">")[2].partition("<")[0]):
                 return str(opened)
         return self.digest(given)
 

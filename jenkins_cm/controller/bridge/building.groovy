@@ -55,9 +55,10 @@ List boundSetters(Class owner) {
 }
 
 def convert(value, wanted, String where) {
+    if (value instanceof Map && value.containsKey('$held')) return value['$held']
+    if (!generic().isInstance(wanted)) return convertToShape(value, wanted, where)
     Class raw = wanted.resolve(Object)
     def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what") }
-    if (value instanceof Map && value.containsKey('$held')) return value['$held']
     if (value == null) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
     if (value instanceof String && value ==~ DIGEST) {
         def secret = secretFor(value)
@@ -66,6 +67,7 @@ def convert(value, wanted, String where) {
     }
     boolean scalar = !(value instanceof Map || value instanceof List)
     if (raw == byte[] || raw.getName() == SECRET_BYTES) {
+        if (raw != byte[] && scalar && raw.isSecretBytes(value.toString())) return raw.fromString(value)
         def encoded = value instanceof Map ? value['$base64'] : null
         if (!scalar && encoded == null) refuse('text')
         byte[] bytes = scalar ? value.toString().getBytes('UTF-8') : encoded.decodeBase64()

@@ -25,11 +25,27 @@ List symbols(Class... owners) {
     owners.collectMany { (annotation(it, 'Symbol')?.value() ?: []) as List }
 }
 
-String symbolOf(Class owner) {
-    boolean describable = type('hudson.model.Describable').isAssignableFrom(owner)
-    def descriptor = describable ? jenkins.getDescriptor(owner) : null
-    symbols(descriptor?.getClass() ?: owner, owner)[0]
+Map<Class, Map> headings = [:]
+
+// How the description of an object begins: its class, and the other names of that.
+Map heading(Class owner) {
+    if (!headings.containsKey(owner)) {
+        boolean describable = type('hudson.model.Describable').isAssignableFrom(owner)
+        def descriptor = describable ? jenkins.getDescriptor(owner) : null
+        def own = symbols(descriptor?.getClass() ?: owner, owner).unique()
+        def others = own ? own.tail() : descriptor ? shortNames(owner, descriptor.getT()).tail() : []
+        headings[owner] = ['$class': owner.getName(), '$symbol': own[0], '$aliases': others].findAll { it.value }
+    }
+    headings[owner] + [:]
 }
+
+// As in Configuration as Code, where `string` stands for StringCredentialsImpl.
+List shortNames(Class owner, Class base) {
+    def (simple, ending) = [owner, base]*.getSimpleName()
+    [simple, simple - (ending + 'Impl'), simple - ending].findAll()*.toLowerCase(Locale.ROOT).unique()
+}
+
+String symbolOf(Class owner) { heading(owner)['$symbol'] }
 
 Map named(object) { ['class': object.getClass().getName(), symbol: symbolOf(object.getClass())] }
 
@@ -40,10 +56,7 @@ Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
     if (found && base.isAssignableFrom(found)) return found
     def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
     found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-        fitting.find {
-            def simple = it.clazz.getSimpleName()
-            name.equalsIgnoreCase(simple) || name.equalsIgnoreCase(simple - base.getSimpleName())
-        }?.clazz
+        fitting.find { name.toLowerCase(Locale.ROOT) in shortNames(it.clazz, base) }?.clazz
     if (found) return found
     def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.getName() }
     throw new Refusal('unknown_class', complaint, [name: name, known: known])
@@ -71,7 +84,7 @@ def extension(String name) {
         descriptors().find { it.clazz == owner }
     if (found != null) return found
     found = settings().find { name in symbols(it.getClass()) } ?:
-        settings().find { name == settingName(it) } ?:
+        settings().find { name.equalsIgnoreCase(settingName(it)) } ?:
         descriptors().find { name in symbols(it.getClass()) }
     if (found != null) return found
     def known = settings().collect { settingName(it) }

@@ -3,6 +3,7 @@
 import java.lang.reflect.Modifier
 
 def valueOf(object, String name) {
+    if (object.is(jenkins) && coreFields()[name]?.read) return coreFields()[name].read()
     def held = field(object.getClass(), name)
     // A getter may give a secret's plain text.
     if (held?.type?.getName() in [SECRET, SECRET_BYTES] && held.get(object) != null) {
@@ -34,12 +35,12 @@ def describe(value, String name = '', int depth = 0) {
         return value.collectEntries { key, item -> [key.toString(), describe(item, name, depth + 1)] }
     }
     if (value instanceof Collection || value.getClass().isArray()) {
-        return value.collect { describe(it, name, depth + 1) }
+        def items = value.collect { describe(it, name, depth + 1) }
+        return value instanceof Set ? items.sort { it instanceof String ? it : JsonOutput.toJson(it) } : items
     }
     Class owner = value.getClass()
     if (owner.getName().startsWith('java.') || isA(value, 'hudson.model.Result')) return value.toString()
-    def described = ['$class': owner.getName()]
-    if (symbolOf(owner)) described['$symbol'] = symbolOf(owner)
+    def described = heading(owner)
     def bound = boundConstructor(owner)
     if (!bound) return described + ['$xml': xmlOf(value)]
     (parameters(bound) + boundSetters(owner).findAll { !it.obsolete })*.name.findAll {
@@ -55,7 +56,10 @@ def describe(value, String name = '', int depth = 0) {
     described
 }
 
-String typeName(wanted) { wanted.toString().replaceAll(/[\w.]+[.$]/, '') }
+String typeName(wanted) {
+    if (wanted instanceof Collection) return "List<${typeName(wanted.first())}>"
+    (wanted instanceof Map ? wanted['$class'] : wanted.toString()).replaceAll(/[\w.]+[.$]/, '')
+}
 
 boolean keepsSecret(Class owner, String name, Class given = null) {
     [given, field(owner, name)?.type, getter(owner, name)?.returnType].any { it?.getName() in [SECRET, SECRET_BYTES] }

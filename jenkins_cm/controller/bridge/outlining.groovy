@@ -5,7 +5,7 @@ List outlined
 
 Map outline(Class owner, List parameters, Map values) {
     outlined << owner
-    def described = ['$class': owner.getName()] + (symbolOf(owner) ? ['$symbol': symbolOf(owner)] : [:])
+    def described = heading(owner)
     parameters.findAll { values[it.name] != null }.each {
         def value = convert(values[it.name], it.type, it.name)
         // Some constructors take as text what they keep as a secret.

@@ -3,8 +3,8 @@
 import java.lang.reflect.Modifier
 
 // Setters of Jenkins that have a verb or a REST endpoint of their own, or hold no setting.
-static final NOT_SETTINGS = ['securityRealm', 'authorizationStrategy', 'views', 'primaryView',
-    'nodes', 'nodeName', 'log', 'installState', 'temporaryOfflineCause']
+static final NOT_SETTINGS = ['securityRealm', 'authorizationStrategy', 'views',
+    'nodes', 'nodeName', 'installState', 'temporaryOfflineCause']
 
 Map settable(object) {
     Class owner = object.getClass()
@@ -40,8 +40,9 @@ Map settable(object) {
     current.findAll { it.name ==~ /set[A-Z].*/ && it.parameterTypes.length == 1 }
         .findAll { readable(owner, propertyName(it)) }
         .sort(rank).each { found[propertyName(it)] = setter(it, owner) }
-    if (object.is(jenkins)) found.keySet().removeAll(NOT_SETTINGS)
-    found
+    if (!object.is(jenkins)) return found
+    found.keySet().removeAll(NOT_SETTINGS)
+    found + coreFields()
 }
 
 boolean isMany(value) { value instanceof Collection || value instanceof Object[] }
@@ -50,7 +51,7 @@ Map converted(object, Map values, Map fields) {
     refuseUnknown(values.keySet(), fields.keySet(), object.getClass())
     values.collectEntries { name, value ->
         // Its secrets are not in the object's XML, and a digest may stand for one.
-        if (ownFile(fields[name])) describe(valueOf(object, name), name)
+        if (fields[name].save) describe(valueOf(object, name), name)
         def held = []
         def given = !(value instanceof List) ? value : value.collect {
             if (!(it instanceof Map && it.containsKey('$live'))) return it
@@ -67,7 +68,8 @@ Map converted(object, Map values, Map fields) {
             }
         }
         def built = convert(given, fields[name].type, name)
-        [name, convert(isMany(built) ? built.collect(asSaved) : asSaved(built), fields[name].type, name)]
+        built = convert(isMany(built) ? built.collect(asSaved) : asSaved(built), fields[name].type, name)
+        [name, fields[name].complete?.call(built) ?: built]
     }
 }
 
@@ -82,16 +84,23 @@ def verb_get(call) {
     noteSecrets(object)
     leavingNoTrace {
         def declared = converted(object, call.values ?: [:], fields)
+        def live = (asked ?: fields.keySet()).collectEntries { [it, valueOf(object, it)] }
+        // A getter may give a set as a list or an array.
+        def unordered = live.keySet().findAll {
+            isMany(live[it]) && [live[it].getClass(), field(object.getClass(), it)?.type].any { it && Set.isAssignableFrom(it) }
+        }
+        def described = { name, value -> describe(name in unordered ? value?.toList()?.toSet() : value, name) }
         named(object) + [
             fields: fields.collectEntries { name, one -> [name, typeName(one.type)] },
-            values: (asked ?: fields.keySet()).collectEntries { name ->
-                def (value, state) = [describe(valueOf(object, name), name), call.live_state?.get(name)?.fields]
+            unordered: unordered,
+            values: live.collectEntries { name, held ->
+                def (value, state) = [described(name, held), call.live_state?.get(name)?.fields]
                 if (state) value.each { it.keySet().removeAll(state) }
                 [name, value]
             },
             declared: declared.collectEntries { name, value ->
-                boolean sealed = value instanceof String && isA(valueOf(object, name), SECRET)
-                [name, sealed ? digest(value) : describe(value, name)]
+                [name, value instanceof String && isA(live[name], SECRET) ?
+                    digestOf(type(SECRET).fromString(value)) : described(name, value)]
             }]
     }
 }
@@ -123,13 +132,6 @@ void refuseTakenPort(int port) {
     }
 }
 
-// The proxy is a field of Jenkins, and has a file of its own.
-def ownFile(Map setter) {
-    setter.type.resolve(Object).getMethods().find {
-        it.name == 'getXmlFile' && Modifier.isStatic(it.modifiers)
-    }?.invoke(null)
-}
-
 // Differs after any change that a restart would keep, wherever its setter puts it.
 List lasting(object) {
     [savedForm(object), savedForm(jenkins), jenkins.rootDir.listFiles().findAll { it.isFile() }.collectEntries {
@@ -145,20 +147,21 @@ boolean isBlank(value) {
 void assign(object, String name, value, Map setter, call, List undo) {
     def rule = call.live_state?.get(name)
     def write = { one ->
-        rule ? writeKeepingState(object, name, rule) { setter.write(object, one) } : setter.write(object, one)
+        if (rule) return writeKeepingState(object, name, rule) { setter.write(object, one) }
+        withoutSaving(setter.save ? [type('hudson.BulkChange').ALL] : []) { setter.write(object, one) }
     }
     def old = valueOf(object, name)
     def (shown, stored) = [describe(old, name), lasting(object)]
     if (isMany(old)) old = convert(old.collect { ['$held': it] }, setter.type, name)
     if (isA(old, SECRET) && setter.type.resolve() == String) old = old.plainText
     // For a field that is not set, a getter may give a default or a placeholder.
-    def unset = field(object.getClass(), name)?.with { it.get(object) == null ? it : null }
+    def unset = setter.read ? null : field(object.getClass(), name)?.with { it.get(object) == null ? it : null }
     undo << {
         if (describe(valueOf(object, name), name) != shown) write(old)
         unset?.set(object, null)
     }
     write(value)
-    if (describe(valueOf(object, name), name) != shown && !ownFile(setter) && stored[0] && lasting(object) == stored) {
+    if (describe(valueOf(object, name), name) != shown && !setter.save && stored[0] && lasting(object) == stored) {
         throw new Refusal('unsaved', "Jenkins keeps '$name' only in memory, so a restart would lose it; it was not set")
     }
 }
@@ -188,10 +191,7 @@ def verb_set(call) {
             store(object)
             // The JDKs, for one, are set on their descriptor and kept by Jenkins.
             if (!object.is(jenkins) && (undone || savedForm(jenkins) != global)) store(jenkins)
-            values.keySet().findAll { ownFile(fields[it]) }.each {
-                def value = valueOf(object, it)
-                value == null ? ownFile(fields[it]).delete() : value.save()
-            }
+            values.keySet().each { fields[it].save?.call() }
         }
     }
     null

@@ -1,7 +1,9 @@
-"""What `folder`, `pipeline` and `multibranch` share: an item that is described by attributes."""
+"""An item that is described by attributes, and not by its XML."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from copy import deepcopy
 from typing import ClassVar
 
 from lxml import etree
@@ -9,21 +11,35 @@ from pydantic import Field
 
 from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.controller import Call
+from jenkins_cm.errors import check_all
+from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.jobs.item import ItemResource
-from jenkins_cm.resources.providers.xml.declaration import Config
-from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.jobs.parts.objects import ArgumentsOrFalse, Objects, Rounds
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
+from jenkins_cm.resources.turn import Files, Turn
 
 
 class ItemByAttributes(ItemResource):
     """One set of edits makes a new item out of an empty document, and amends a live one."""
 
     root_tag: ClassVar[str]
+    property_class: ClassVar[str] = "com.cloudbees.hudson.plugins.folder.AbstractFolderProperty"
 
     description: str | None = Field(None, description="Shown on its page.")
     display_name: str | None = Field(None, description='Shown in place of its name; `""` for none.')
+    properties: dict[str, ArgumentsOrFalse] = Field(
+        {},
+        description="Properties of any plugin, by symbol or class: each with its arguments, or "
+        "`false` to remove it. Others stay. Needs Overall/Administer.",
+    )
 
     def edit(self, files: Files, root: Element) -> None:
         """Set the attributes of the subclass, and whatever an item of its type cannot lack."""
+
+    def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
+        """After `edit`: set the parts that only the controller can make."""
+        yield from objects.set_each(self.property_class, part(root, "properties"), self.properties)
 
     def declared_xml(self, files: Files) -> str:
         return serialise(self._edited(files, etree.Element(self.root_tag)))
@@ -31,8 +47,31 @@ class ItemByAttributes(ItemResource):
     def declared_kind(self, files: Files) -> Element:
         return etree.Element(self.root_tag)
 
-    def amend(self, config: Config, live: Element) -> Element:
-        return self._edited(config.turn, live)
+    def amend(self, config: Config, live: Element, name: str) -> Element:
+        return self._with_objects(config, self._edited(config.turn, live), name)
+
+    def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
+        if live is None:
+            self._with_objects(config, root, self.name)
+        super().attach(config, root, live)
+
+    def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
+        if live is None:
+            yield from self.build_objects(Objects(config, self.name), deepcopy(config.tree))
+        elif live.xml is not None and not config.holding_receipt(live):
+            yield from self.build_objects(Objects(config, live.name), live.parsed())
+        yield from super().questions(config, live)
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        check_all(
+            lambda: super(ItemByAttributes, self).preflight(turn, drift),
+            lambda: drift.action == "create" and Config(self, turn).to_create(),
+        )
+
+    def _with_objects(self, config: Config, root: Element, name: str) -> Element:
+        for calls in self.build_objects(Objects(config, name), root):
+            config.turn.jenkins.bridge.expect(*calls)
+        return root
 
     def _edited(self, files: Files, live: Element) -> Element:
         put(live, "description", self.description)

@@ -34,6 +34,7 @@ class Pipeline(ItemByAttributes):
     """
 
     root_tag = "flow-definition"
+    property_class = "hudson.model.JobProperty"
     example = """\
 - pipeline: payments/deploy
   git: {url: "https://git.example.org/payments.git", branch: main, credentials_id: git}

@@ -192,6 +192,10 @@ class View(XmlOrAttributes):
         if live is None:
             require_folder(turn.jenkins, paths.parent(self.name), "folder")
 
+    def inspect(self, turn: Turn) -> Drift | None:
+        drift = super().inspect(turn)
+        return drift and replace(drift, effects={f"view:{self.name}": drift.action != "delete"})
+
     def preflight(self, turn: Turn, drift: Drift) -> None:
         if drift.action == "delete" and len(_names_in(turn.jenkins, paths.parent(self.name))) == 1:
             raise ResourceError("Jenkins cannot delete the last view; `require` another one first")

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import NotReady, ResourceError
+from jenkins_cm.resources.providers.describable.overlay import label, overlay
+from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
 
 JENKINS = "jenkins"
@@ -13,6 +15,9 @@ LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 NODE_PROPERTIES = "globalNodeProperties"
 ENVIRONMENT = "environment"
 CLOUDS = "clouds"
+PRIMARY_VIEW = "primaryView"
+OBSOLETE = ("remotingSecurity",)
+"""Configuration as Code takes these, and does nothing."""
 FIELD_OF = {"labels": "labelString", ENVIRONMENT: NODE_PROPERTIES}
 """The names of `jenkins` that are ours, and the field behind each."""
 OWN_TYPE = {
@@ -56,11 +61,29 @@ def with_environment(
     return [*others, {"$class": VARIABLES_PROPERTY, "env": entries}] if entries else others
 
 
-def as_stored(class_name: str, field: str, value: Any) -> Any:
-    """What a setter of Jenkins' own makes of a value, where that is more than trimming it."""
+def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
+    """What Jenkins makes of a value, where that is more than trimming it."""
     if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
         return value.strip().removesuffix("/") + "/"
+    if (class_name, field) == (JENKINS_CLASS, PRIMARY_VIEW) and isinstance(value, dict):
+        return label(value) or value  # Configuration as Code repeats the whole view here.
+    if (class_name, field) == (JENKINS_CLASS, "labelAtoms"):
+        # A label that has only a name exists as soon as anything uses it.
+        return [atom for atom in overlay(value, live) if _has_more_than_a_name(atom)]
     return "" if _is_placeholder(class_name, field, value) else value
+
+
+def _has_more_than_a_name(atom: Any) -> bool:
+    return not isinstance(atom, dict) or any(atom[key] for key in atom.keys() - {"name", "$class"})
+
+
+def require_view(turn: Turn, name: str | None) -> None:
+    thing = f"view:{name}"
+    exists = turn.planned(thing)
+    if exists is None:
+        exists = turn.jenkins.bridge.call("read", target=thing) is not None
+    if not name or "/" in name or not exists:
+        raise NotReady(f"there is no view '{name}' at the top; declare it", needs=[thing])
 
 
 def check_root_url(url: str | None) -> None:

@@ -14,7 +14,7 @@ from jenkins_cm.controller import BridgeError, Call, UnknownClass
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Drift
-from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.providers.describable.changes import changes
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
@@ -86,6 +86,12 @@ class Setting(DescribableResource):
         return "location" if name == core.LOCATION else name
 
     @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        values = declared.values.get("values")
+        names_a_view = isinstance(values, dict) and core.PRIMARY_VIEW in values
+        return [Link("after", "view")] * (declared.name == core.JENKINS and names_a_view)
+
+    @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:
         values = declared.values.get("values")
         if declared.name == core.JENKINS:
@@ -111,7 +117,8 @@ class Setting(DescribableResource):
 
     @property
     def _given(self) -> dict[str, Any]:
-        return {name: value for name, value in self.values.items() if value is not None}
+        idle = core.OBSOLETE if self.name == core.JENKINS else ()
+        return {k: value for k, value in self.values.items() if value is not None and k not in idle}
 
     def _field(self, name: str) -> str:
         return core.FIELD_OF.get(name, name) if self.name == core.JENKINS else name
@@ -126,7 +133,7 @@ class Setting(DescribableResource):
         live = configuration(class_name, answer["values"])
         for name, value in configuration(class_name, self._given).items():
             if (field := self._field(name)) == name:
-                values[field] = core.as_stored(class_name, name, value)
+                values[field] = core.as_stored(class_name, name, value, live[field])
             elif name == "labels":
                 values[field] = " ".join(filter(None, value)) if isinstance(value, list) else value
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
@@ -147,8 +154,8 @@ class Setting(DescribableResource):
         bridge = turn.jenkins.bridge
         try:
             first = bridge.ask(self._reading())
-        except UnknownClass:
-            raise self._missing(turn) from None
+        except UnknownClass as error:
+            raise self._missing(turn, error.note) from None
         except BridgeError:
             # Any getter can be read, and one that is no setting may fail in any way.
             self._refuse_unknown(bridge.call("get", target=self._home.target)["fields"])
@@ -156,6 +163,9 @@ class Setting(DescribableResource):
         class_name, overlaid = first["class"], self._overlaid(turn, first)
         if state := ", ".join(declared_state(class_name, self._given)):
             turn.warn(f"left alone, as live state and not configuration: {state}")
+        for name in self.values.keys() - self._given.keys():
+            if self.values[name] is not None:
+                turn.warn(f"'{name}' is left out: Jenkins no longer has that setting")
         overlaid.warn_of_altered()
         live, built = overlaid.live or {}, configuration(class_name, overlaid.built)
         found = [
@@ -163,7 +173,7 @@ class Setting(DescribableResource):
             for name in configuration(class_name, self._given)
             for change in self._changes(name, class_name, live, built, bridge.digest(""))
         ]
-        return Comparison(found, overlaid.wanted, built, (class_name, live))
+        return Comparison(found, overlaid.wanted, built, (class_name, live, first["unordered"]))
 
     def _changes(
         self, name: str, class_name: str, live: Described, built: Described, empty: str
@@ -188,11 +198,13 @@ class Setting(DescribableResource):
         return replace(drift, effects={f"setting:{self.name}/{field}": True for field in fields})
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
-        fields, (class_name, _) = self._changed_fields(drift.changes), drift.live.live
+        fields, (class_name, *_) = self._changed_fields(drift.changes), drift.live.live
         if core.CLOUDS in fields and self.name == core.JENKINS and turn.declared("cloud"):
             raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
         if class_name == core.LOCATION and "url" in fields:
             core.check_root_url(drift.live.built["url"])
+        if class_name == core.JENKINS_CLASS and core.PRIMARY_VIEW in fields:
+            core.require_view(turn, drift.live.built[core.PRIMARY_VIEW])
 
     def outcome(self, drift: Drift) -> Any:
         values = dict(drift.live.built)
@@ -207,9 +219,11 @@ class Setting(DescribableResource):
         return {self._field(change.path.partition("/")[0]) for change in changes}
 
     def update(self, turn: Turn, live: Comparison, changes: Sequence[Change]) -> None:
-        (class_name, old), fields = live.live, self._changed_fields(changes)
+        (class_name, old, unordered), fields = live.live, self._changed_fields(changes)
         values = {
-            field: keeping_unchanged(value, live.built[field], old[field])
+            field: value
+            if field in unordered
+            else keeping_unchanged(value, live.built[field], old[field])
             for field, value in live.wanted.items()
             if field in fields
         }
@@ -227,14 +241,14 @@ class Setting(DescribableResource):
                     f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
                 )
 
-    def _missing(self, turn: Turn) -> NeedsPlugin:
+    def _missing(self, turn: Turn, note: str) -> NeedsPlugin:
         if plugin := plugin_of(self.name):
             turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
         listed = turn.jenkins.bridge.call("list", kind="settings")
         known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
         return NeedsPlugin(
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
-            f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}"
+            f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}{note}"
         )
 
 

@@ -6,35 +6,16 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
-from jenkins_cm.sandbox.xstream.schema import Field, JavaClass, known_classes
+from jenkins_cm.sandbox.xstream.schema import Field, JavaClass
+from jenkins_cm.sandbox.xstream.table import ROLES, known_classes
 
-# The base classes that a call may name, as the roles of the class tables.
-_BASES = {
-    "hudson.security.SecurityRealm": "realm",
-    "hudson.security.AuthorizationStrategy": "authorization",
-    "com.cloudbees.plugins.credentials.Credentials": "credentials",
-    "com.cloudbees.plugins.credentials.common.IdCredentials": "credentials",
-    "com.cloudbees.plugins.credentials.common.StandardCredentials": "credentials",
-    "com.cloudbees.plugins.credentials.domains.DomainSpecification": "specification",
-    "com.cloudbees.plugins.credentials.impl.CertificateCredentialsImpl$KeyStoreSource": "key_store",
-    "com.cloudbees.jenkins.plugins.sshcredentials.impl.BasicSSHUserPrivateKey$PrivateKeySource": (
-        "key_source"
-    ),
-    "hudson.model.Node": "node",
-    "hudson.model.UserProperty": "user_property",
-    "hudson.model.View": "view",
-    "hudson.scm.SCM": "scm",
-    "hudson.slaves.Cloud": "cloud",
-    "hudson.slaves.ComputerLauncher": "launcher",
-    "hudson.slaves.NodeProperty": "node_property",
-    "hudson.slaves.RetentionStrategy": "retention",
-}
 _TYPE_NAMES = {
     "text": "String",
     "flag": "boolean",
     "number": "int",
     "secret": "Secret",
     "bytes": "SecretBytes",
+    "data": "Map",
 }
 
 
@@ -48,7 +29,7 @@ class Parameter:
 
     @property
     def type_name(self) -> str:
-        inner = simple_name(self.field.type or "Object")
+        inner = simple_name(self.field.base or self.field.type or "Object")
         listed = f"List<{inner}>" if self.field.kind == "list" else inner
         return _TYPE_NAMES.get(self.field.kind, listed)
 
@@ -78,8 +59,13 @@ def available(context: Context, wanted: str | None) -> list[JavaClass]:
     return [
         known
         for name, known in known_classes().items()
-        if name == known.name and wanted in (None, known.role, name) and provider(name) is not None
+        if name == known.name and fits(known, wanted) and provider(name) is not None
     ]
+
+
+def fits(known: JavaClass, wanted: str | None) -> bool:
+    roles = (None, known.role, known.name, *known.bases)
+    return wanted in roles or ROLES.get(wanted or "", wanted) in roles
 
 
 def role_of(context: Context, base: str | None) -> str | None:
@@ -87,7 +73,9 @@ def role_of(context: Context, base: str | None) -> str | None:
         return None
     if context.jenkins.plugins.provider(base) is None:
         raise unknown_class(base, [])
-    return _BASES.get(base) or find_class(context, base, None).name
+    if base in ROLES or any(base in known.bases for known in known_classes().values()):
+        return ROLES.get(base, base)
+    return find_class(context, base, None).name
 
 
 def find_class(
@@ -96,12 +84,13 @@ def find_class(
     fitting = available(context, wanted)
     exact = (each for each in fitting if name in (each.name, *each.symbols.split()))
     # `ldap` stands for LDAPSecurityRealm: the simple name, with or without that of the base class.
-    base = next((simple_name(each) for each, role in _BASES.items() if role == wanted), "")
+    base = next((simple_name(each) for each, role in ROLES.items() if role == wanted), "")
+    base = base or simple_name(wanted or "")
     simple = (
         each
         for each in fitting
-        if name.lower()
-        in (simple_name(each.name).lower(), simple_name(each.name).replace(base, "", 1).lower())
+        for ending in ("", base, f"{base}Impl")
+        if name.lower() == simple_name(each.name).replace(ending, "", 1).lower()
     )
     if found := next(exact, None) or next(simple, None):
         return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from jenkins_cm.sandbox.bridge.binding import (
     Parameter,
     find_class,
+    fits,
     parameters,
     refuse_unknown,
     simple_name,
@@ -17,7 +19,8 @@ from jenkins_cm.sandbox.bridge.binding import (
 from jenkins_cm.sandbox.bridge.describing import Outlining, describe, named
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, unknown_class
 from jenkins_cm.sandbox.xstream.markup import Node, parse
-from jenkins_cm.sandbox.xstream.schema import TEXT, Field, JavaClass, class_of, known_classes
+from jenkins_cm.sandbox.xstream.schema import TEXT, Field, JavaClass
+from jenkins_cm.sandbox.xstream.table import class_of, known_classes
 
 _DIGEST = re.compile(r'(?<![^>"])\{hmac:[0-9a-f]{64}\}(?![^<"])')
 _BOOLEANS = dict.fromkeys(("true", "yes", "on"), "true") | dict.fromkeys(
@@ -86,15 +89,20 @@ def as_field(built: Node, tag: str, declared: str | None = None) -> Node:
 def convert(context: Context, value: Any, parameter: Parameter) -> Node | None:
     field, tag, where = parameter.field, parameter.tag, parameter.name
     if value is None:
-        primitive = {"flag": "false", "number": "0"}.get(field.kind) if field.default else None
-        return Node(tag, primitive) if primitive else None
+        is_primitive = field.default or field.initial is not None
+        if primitive := {"flag": "false", "number": "0"}.get(field.kind) if is_primitive else None:
+            return Node(tag, primitive)
+        cleared = field.initial is not None and not parameter.required
+        return Node(tag, attributes={"class": "null"}) if cleared else None
+    if field.kind == "data":
+        return Node(tag, json.dumps(value))
     if field.kind == "list":
         items = [
             each for each in (value if isinstance(value, list) else [value]) if each is not None
         ]
         return Node(tag, children=[_item(context, each, field, where) for each in items])
     if field.kind in ("object", "free"):
-        return as_field(_object(context, value, field.type, where), tag, field.type)
+        return as_field(_object(context, value, field.base or field.type, where), tag, field.type)
     return Node(tag, _scalar(context, value, field, where))
 
 
@@ -103,7 +111,7 @@ def _item(context: Context, value: Any, field: Field, where: str) -> Node:
         return value
     if field.type == "string":
         return Node("string", _scalar(context, value, TEXT, where))
-    return _object(context, value, field.type, where)
+    return _object(context, value, field.base or field.type, where)
 
 
 def _scalar(context: Context, value: Any, field: Field, where: str) -> str:
@@ -126,13 +134,13 @@ def _scalar(context: Context, value: Any, field: Field, where: str) -> str:
             raise _must_be(where, "a number")
         return str(int(text))
     if field.choices:
-        if text.upper() not in field.choices:
+        if not (found := [each for each in field.choices if each.upper() == text.upper()]):
             raise _must_be(where, f"one of {', '.join(field.choices)}")
-        return text.upper()
+        return found[0]
     if not is_scalar:
         raise _must_be(where, "text")
     if field.kind == "bytes":
-        return cipher.encrypt(text.encode())
+        return cipher.encrypt(text.encode()) if cipher.decrypt(text) is None else text
     return cipher.as_secret(text) if field.kind == "secret" else text
 
 
@@ -150,7 +158,7 @@ def _object(context: Context, value: Any, wanted: str | None, where: str) -> Nod
         loaded = load(context, value["$xml"])
         _leave_files(context, loaded, overwrite=False)
         known = class_of(loaded)
-        if wanted and known and wanted not in (known.role, known.name):
+        if wanted and known and not fits(known, wanted):
             raise _must_be(where, f"XML of a {simple_name(wanted)}, not of {known.name}")
         return Node(known.tag if known else loaded.tag, children=loaded.children)
     if name := value.get("$class") or (

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import json
 import re
 
 from jenkins_cm.sandbox.bridge.binding import Parameter, parameters
 from jenkins_cm.sandbox.bridge.protocol import Context, Json
 from jenkins_cm.sandbox.xstream.markup import Node, write
-from jenkins_cm.sandbox.xstream.schema import JavaClass, class_name, class_of, known_classes, tag_of
+from jenkins_cm.sandbox.xstream.schema import JavaClass, class_name, tag_of
+from jenkins_cm.sandbox.xstream.table import class_of, known_classes
 
 
 class Outlining(Context):
@@ -41,9 +43,9 @@ def as_read(known: JavaClass, node: Node) -> Node:
 
 def describe(context: Context, node: Node) -> Json:
     known, names = class_of(node), named(node)
-    described = {"$class": names["class"]} | (
-        {"$symbol": names["symbol"]} if names["symbol"] else {}
-    )
+    aliases = [*known.symbols.split()[1:], *known.aliases] if known else []
+    heading = {"$class": names["class"], "$symbol": names["symbol"], "$aliases": aliases}
+    described = {key: value for key, value in heading.items() if value}
     if known is None or not known.data_bound:
         return described | {"$xml": xml_of(context, node)}
     if isinstance(context, Outlining):
@@ -57,17 +59,23 @@ def describe(context: Context, node: Node) -> Json:
 def value_of(context: Context, owner: Node, parameter: Parameter) -> object:
     node, field = owner.find(parameter.tag), parameter.field
     if node is None:
+        return field.initial
+    if node.attributes.get("class") == "null":
         return None
     match field.kind:
+        case "data":
+            return json.loads(node.text) if node.text and not node.children else None
         case "flag":
             return node.text == "true"
         case "number":
             return int(node.text or 0)
         case "list":
-            return [
+            items = [
                 each.text if each.tag == "string" else describe(context, each)
                 for each in (node.find("a") or node).children
             ]
+            by_text = {each if isinstance(each, str) else json.dumps(each): each for each in items}
+            return [by_text[text] for text in sorted(by_text)] if field.unordered else items
         case "object" | "free":
             java_class = node.attributes.get("class") or field.type or "java.lang.Object"
             return describe(context, Node(node.tag, None, {"class": java_class}, node.children))

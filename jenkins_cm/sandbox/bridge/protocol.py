@@ -29,8 +29,9 @@ class BridgeError(Exception):
 
 
 def unknown_class(name: str, known: list[str], message: str | None = None) -> BridgeError:
-    message = message or f"Jenkins knows no class or symbol '{name}': is its plugin installed?"
-    return BridgeError("unknown_class", message, name=name, known=known)
+    message = message or f"the sandbox knows no class or symbol '{name}': is its plugin installed?"
+    note = "The sandbox has only the classes of common plugins, so a real Jenkins may have this one"
+    return BridgeError("unknown_class", message, name=name, known=known, note=note)
 
 
 @dataclass(slots=True)

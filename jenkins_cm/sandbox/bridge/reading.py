@@ -12,7 +12,7 @@ from jenkins_cm.sandbox.model.items import FOLDER, Item
 from jenkins_cm.sandbox.model.names import name_pattern, naming_refusal
 from jenkins_cm.sandbox.model.permissions import IDS, switched_off
 from jenkins_cm.sandbox.xstream.markup import write
-from jenkins_cm.sandbox.xstream.schema import class_of
+from jenkins_cm.sandbox.xstream.table import class_of
 
 _LOCATION = "jenkins.model.JenkinsLocationConfiguration"
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from jenkins_cm.sandbox.bridge import core
 from jenkins_cm.sandbox.bridge.binding import Parameter, parameters, refuse_unknown
 from jenkins_cm.sandbox.bridge.building import convert
 from jenkins_cm.sandbox.bridge.describing import as_read, named, value_of, xml_of
@@ -12,7 +13,8 @@ from jenkins_cm.sandbox.bridge.saving import durably
 from jenkins_cm.sandbox.bridge.targets import look_up
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node, write
-from jenkins_cm.sandbox.xstream.schema import JavaClass, class_of
+from jenkins_cm.sandbox.xstream.schema import JavaClass
+from jenkins_cm.sandbox.xstream.table import class_of
 
 
 def _bean(context: Context, target: str) -> tuple[Node, JavaClass, dict[str, Parameter]]:
@@ -29,7 +31,9 @@ def _bean(context: Context, target: str) -> tuple[Node, JavaClass, dict[str, Par
 def _with_live_items(value: Any, node: Node, parameter: Parameter) -> Any:
     if not isinstance(value, list):
         return value
-    live = node.all(f"{parameter.tag}/*")
+    live: list[Any] = node.all(f"{parameter.tag}/*")
+    if node.find(parameter.tag) is None:
+        live = parameter.field.initial or []
     try:
         return [
             live[each["$live"]] if isinstance(each, dict) and "$live" in each else each
@@ -47,7 +51,10 @@ def _assigned(context: Context, call: Json) -> Node:
     node, shown = live.copy(), as_read(known, live).copy()
     for name, value in values.items():
         node.remove(fields[name].tag)
-        converted = convert(context, _with_live_items(value, shown, fields[name]), fields[name])
+        value = _with_live_items(value, shown, fields[name])
+        if call["target"] == "jenkins":
+            value = core.checked(name, value, value_of(context, shown, fields[name]))
+        converted = convert(context, value, fields[name])
         try:
             write(converted or Node(name))
         except JavaException as error:
@@ -82,6 +89,7 @@ def get(context: Context, call: Json) -> Json:
             ]
     return named(node) | {
         "fields": {name: each.type_name for name, each in fields.items()},
+        "unordered": [name for name in described if getters[name].field.unordered],
         "values": described,
         "declared": {name: value_of(context, declared, fields[name]) for name in values},
     }
@@ -128,6 +136,8 @@ def set_(context: Context, call: Json) -> None:
         if name in values:
             _keep_state(live, node, name, rule)
     kind, _, name = target.partition(":")
+    if kind == "jenkins":
+        core.take_effect(context, node, values)
     if kind in ("jenkins", "extension"):
         with durably(lambda: jenkins.settings.assume(node.tag, live)):
             jenkins.settings.put(node.tag, node)

@@ -13,13 +13,14 @@ from jenkins_cm.sandbox.xstream.schema import JavaClass
 
 def setting_name(known: JavaClass) -> str:
     described = simple_name(known.name.removesuffix("$DescriptorImpl"))
-    return known.symbol or described[0].lower() + described[1:]
+    return known.setting or known.symbol or described[0].lower() + described[1:]
 
 
 def extension(context: Context, name: str) -> JavaClass:
     settings = available(context, "descriptor")
     for known in settings + available(context, "extension"):
-        if name in (known.name, known.name.removesuffix("$DescriptorImpl"), setting_name(known)):
+        names = (known.name, known.name.removesuffix("$DescriptorImpl"), *known.symbols.split())
+        if name in names or name.lower() == setting_name(known).lower():
             return known
     raise unknown_class(name, [setting_name(each) for each in settings])
 

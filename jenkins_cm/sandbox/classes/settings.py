@@ -17,6 +17,7 @@ from jenkins_cm.sandbox.xstream.schema import (
     SECRET,
     TEXT,
     TRUE,
+    Field,
     JavaClass,
     enum,
     many,
@@ -31,6 +32,12 @@ _NAMING = "jenkins.model.ProjectNamingStrategy"
 _GIT_TOOL = "hudson.plugins.git.GitTool"
 _MAVEN_TOOL = "hudson.tasks.Maven$MavenInstallation"
 _TOOL = {"name": TEXT, "home": TEXT, "properties": many("tool_property", "")}
+_CENTRE = "hudson.model.UpdateCenter"
+_PUBLIC_SITE = {"id": "default", "url": "https://updates.jenkins.io/update-center.json"}
+_PUBLIC_CENTRE = {
+    "$class": _CENTRE,
+    "sites": [{"$class": "hudson.model.UpdateSite", **_PUBLIC_SITE}],
+}
 _ALL_VIEW = (
     "<hudson.model.AllView><name>all</name>"
     '<properties class="hudson.model.View$PropertyList"/></hudson.model.AllView>'
@@ -144,12 +151,13 @@ CLASSES = [
             "globalNodeProperties": many("node_property", ""),
             "noUsageStatistics": MAYBE_FLAG,
             "proxy": one("hudson.ProxyConfiguration"),
+            "updateCenter": Field("object", type=_CENTRE, initial=_PUBLIC_CENTRE, recorded=True),
         },
         alias="hudson",
         construct=_check_controller,
         arguments="| clouds disableRememberMe globalNodeProperties labelString:label "
         "markupFormatter mode noUsageStatistics "
-        "nodeProperties numExecutors projectNamingStrategy proxy quietPeriod "
+        "nodeProperties numExecutors primaryView projectNamingStrategy proxy quietPeriod "
         "scmCheckoutRetryCount slaveAgentPort systemMessage",
     ),
     JavaClass(f"{_NAMING}$DefaultProjectNamingStrategy", symbols="standard", role="naming"),

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from jenkins_cm.sandbox.xstream.recorded import records
+
 
 @dataclass(frozen=True, slots=True)
 class Release:
@@ -90,4 +92,10 @@ RELEASES = [
     Release("ws-cleanup", "1.0", "hudson.plugins.ws_cleanup.", "resource-disposer", False),
 ]  # fmt: skip
 
+_BY_HAND = {release.name for release in RELEASES}
+RECORDED_OWNERS = {name: record.get("plugin", "") for name, record in records().items()}
+RELEASES += (
+    Release(name, "1.0", installed=False)
+    for name in sorted(set(RECORDED_OWNERS.values()) - _BY_HAND - {""})
+)
 CATALOGUE = {release.name: release for release in RELEASES}

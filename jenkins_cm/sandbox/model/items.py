@@ -14,7 +14,8 @@ from jenkins_cm.sandbox.model.cipher import CIPHERTEXT
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.names import caseless, naming_refusal
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
-from jenkins_cm.sandbox.xstream.schema import class_name, class_of, known_classes
+from jenkins_cm.sandbox.xstream.schema import class_name
+from jenkins_cm.sandbox.xstream.table import class_of, known_classes
 
 if TYPE_CHECKING:
     from jenkins_cm.sandbox.model.jenkins import Jenkins

@@ -11,7 +11,7 @@ from dataclasses import asdict, dataclass, field, replace
 
 from jenkins_cm.errors import suggestion
 from jenkins_cm.sandbox.home import Home, SandboxError
-from jenkins_cm.sandbox.model.catalogue import CATALOGUE, CORE_PACKAGES, RELEASES
+from jenkins_cm.sandbox.model.catalogue import CATALOGUE, CORE_PACKAGES, RECORDED_OWNERS, RELEASES
 from jenkins_cm.sandbox.model.failures import JavaException
 
 
@@ -150,7 +150,7 @@ class Plugins:
         """`plugin@version`, the empty string for Jenkins' own classes, None for a missing one."""
         if java_class not in self._providers:
             package = max(filter(java_class.startswith, self._owners), key=len, default="")
-            name = self._owners.get(package)
+            name = RECORDED_OWNERS.get(java_class, self._owners.get(package))
             if name:
                 name = f"{name}@{self.loaded[name].version}" if name in self.active else None
             self._providers[java_class] = name

@@ -10,7 +10,7 @@ from jenkins_cm.sandbox.model.items import FOLDER, Item, good_name
 from jenkins_cm.sandbox.model.jenkins import Jenkins
 from jenkins_cm.sandbox.model.names import caseless
 from jenkins_cm.sandbox.xstream.markup import Node
-from jenkins_cm.sandbox.xstream.schema import class_of
+from jenkins_cm.sandbox.xstream.table import class_of
 
 
 class Views:

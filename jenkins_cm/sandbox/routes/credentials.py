@@ -10,7 +10,8 @@ from jenkins_cm.sandbox.web.messages import Refusal, Response, xml
 from jenkins_cm.sandbox.web.remote_api import Bean
 from jenkins_cm.sandbox.web.routing import Call, item_path, route, step
 from jenkins_cm.sandbox.xstream.markup import Node, write
-from jenkins_cm.sandbox.xstream.schema import class_name, class_of
+from jenkins_cm.sandbox.xstream.schema import class_name
+from jenkins_cm.sandbox.xstream.table import class_of
 
 _STORE = "{parent}/credentials/store/{store}"
 _DOMAIN = _STORE + "/domain/{domain}"

@@ -9,7 +9,8 @@ from dataclasses import dataclass, replace
 from jenkins_cm.sandbox.model.cipher import Cipher
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node, parse
-from jenkins_cm.sandbox.xstream.schema import Field, JavaClass, class_name, class_of, known_classes
+from jenkins_cm.sandbox.xstream.schema import FREE, Field, JavaClass, class_name
+from jenkins_cm.sandbox.xstream.table import class_of, known_classes
 
 _ALIASES = (
     "string",
@@ -65,7 +66,10 @@ class Loader:
             if plugin != enclosing:
                 loaded.attributes["plugin"] = plugin
             enclosing = plugin
-        if known:
+        if known and known.recorded:
+            each = (self._field(c, known.fields.get(c.tag, FREE), enclosing) for c in node.children)
+            loaded.children += filter(None, each)
+        elif known:
             self._fields(node, known, loaded, enclosing)
             if known.vital and loaded.find(known.vital) is None:
                 return None
@@ -91,6 +95,14 @@ class Loader:
 
     def _field(self, node: Node, kind: Field, enclosing: str) -> Node | None:
         text = node.text or ""
+        if kind.recorded and kind.kind not in ("secret", "bytes"):
+            if "." in (name := node.attributes.get("class", "")):
+                return self._object(node, name, enclosing)
+            if kind.kind == "object" and not name and kind.type in known_classes():
+                return self._object(node, kind.type, enclosing)
+            loaded = Node(node.tag, attributes=_without_plugin(node))
+            self._content(node, loaded, enclosing)
+            return loaded
         match kind.kind:
             case "text":
                 return Node(node.tag, text)

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import importlib
-import pkgutil
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
-from jenkins_cm.sandbox import classes
 from jenkins_cm.sandbox.xstream.markup import Node
 
-Kind = Literal["text", "flag", "number", "secret", "bytes", "list", "object", "owner", "free"]
+Kind = Literal[
+    "text", "flag", "number", "secret", "bytes", "list", "object", "owner", "free", "data"
+]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +24,13 @@ class Field:
     """The names of an enum."""
     repeated: bool = False
     """The element stands once for each value, with no wrapper."""
+    base: str | None = None
+    """The class that its objects must have, where `type` is only a role."""
+    initial: Any = None
+    """What its getter gives while nothing is stored, as the bridge describes it."""
+    unordered: bool = False
+    recorded: bool = False
+    """Only its use as an argument is known, so loading keeps it as it comes."""
 
 
 TEXT = Field("text")
@@ -108,6 +113,13 @@ class JavaClass:
     """A file that the constructor writes to the home, and the path of the text that it holds."""
     getters: Callable[[Node], None] | None = None
     """What the getters do beyond reading: rewrites a copy before its arguments are read back."""
+    aliases: tuple[str, ...] = ()
+    """The short names of a class that has no symbol."""
+    bases: tuple[str, ...] = ()
+    setting: str | None = None
+    """The name of a descriptor that has a global configuration."""
+    recorded: bool = False
+    """It has no table of its XML, so loading keeps its elements as they come."""
 
     @property
     def symbol(self) -> str | None:
@@ -124,17 +136,3 @@ def tag_of(java_class: str) -> str:
 
 def class_name(tag: str) -> str:
     return tag.replace("_-", "$").replace("__", "_")
-
-
-@cache
-def known_classes() -> dict[str, JavaClass]:
-    """By name and by alias."""
-    known = {}
-    for module in pkgutil.iter_modules(classes.__path__):
-        for each in importlib.import_module(f"{classes.__name__}.{module.name}").CLASSES:
-            known[each.name] = known[each.alias or each.name] = each
-    return known
-
-
-def class_of(node: Node) -> JavaClass | None:
-    return known_classes().get(node.attributes.get("class") or class_name(node.tag))

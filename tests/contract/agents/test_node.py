@@ -224,13 +224,13 @@ def test_an_agent_goes_offline_and_back_with_no_other_permission(jenkins, worksp
 
 def test_an_inbound_agents_secret_is_a_secret_fact(jenkins, workspace):
     workspace.declare("""
-    - {node: one, remote_directory: /srv/agent, secret_fact: key}
+    - {node: two, remote_directory: /srv/agent, secret_fact: key}
     - {file: agent.env, content: !template "SECRET_IS {{ key }}"}
     """)
-    assert workspace.plan().changed == ["node:one", "file:agent.env"]
+    assert workspace.plan().changed == ["node:two", "file:agent.env"]
     workspace.converge()
     secret = workspace.read("agent.env").removeprefix("SECRET_IS ")
-    assert f"<argument>{secret}</argument>" in jenkins.ui.text("/computer/one/jenkins-agent.jnlp")
+    assert f"<argument>{secret}</argument>" in jenkins.ui.text("/computer/two/jenkins-agent.jnlp")
     workspace.assert_quiet()
     workspace.write("agent.env", "edited")
     assert workspace.converge().changed == ["file:agent.env"]

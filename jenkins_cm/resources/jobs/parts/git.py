@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import uuid
-from collections.abc import Callable, Sequence
 from typing import Annotated
 
-from lxml import etree
 from pydantic import BeforeValidator, Field
 
 from jenkins_cm.config_xml import Element
@@ -74,6 +71,13 @@ class GitSource(Repository):
     )
     discover_tags: bool | None = Field(None, description="Whether tags become jobs too.")
 
+    @property
+    def place(self) -> str:
+        return self.url.strip()
+
+    def is_at(self, live: Element | None) -> bool:
+        return live is not None and live.findtext("remote") == self.place
+
     def edit(self, branch_source: Element, source_id: str | None) -> None:
         is_new = branch_source.find(f"source[@class='{_SOURCE}']") is None
         source = part(branch_source, "source", _SOURCE)
@@ -109,49 +113,3 @@ class GitSource(Repository):
 
 
 CheckoutOrUrl = Annotated[Checkout, BeforeValidator(by_url, json_schema_input_type=str | Checkout)]
-GitSourceOrUrl = Annotated[
-    GitSource, BeforeValidator(by_url, json_schema_input_type=str | GitSource)
-]
-
-
-def set_sources(data: Element, sources: Sequence[GitSource]) -> None:
-    """Make these the project's sources. A branch's builds hang on its source's id, so ids stay."""
-    paired = _pair(sources, entries(data))
-    taken = {item.findtext("source/id") for item in entries(data)} | {s.id for s in sources}
-    wanted = []
-    for index, source in enumerate(sources):
-        if index in paired:
-            element = paired[index]
-            source_id = element.findtext("source/id")
-        else:
-            element = etree.Element("jenkins.branch.BranchSource")
-            source_id = source.id or _new_id(source.url, taken)
-            taken.add(source_id)
-        source.edit(element, source_id)
-        wanted.append(element)
-    fill(data, wanted)
-
-
-def _pair(sources: Sequence[GitSource], live: list[Element]) -> dict[int, Element]:
-    """Which live source each declared one is: by id, by URL, and then as one whose URL moved."""
-    tests: tuple[Callable[[GitSource, Element], bool], ...] = (
-        lambda source, item: bool(source.id) and item.findtext("source/id") == source.id,
-        lambda source, item: item.findtext("source/remote") == source.url.strip(),
-        lambda source, item: True,
-    )
-    paired: dict[int, Element] = {}
-    for test in tests:
-        for index, source in enumerate(sources):
-            found = next((item for item in live if test(source, item)), None)
-            if index not in paired and found is not None:
-                paired[index] = found
-                live.remove(found)
-    return paired
-
-
-def _new_id(url: str, taken: set[str | None]) -> str:
-    """The same on every controller and in every plan."""
-    made = uuid.uuid5(uuid.NAMESPACE_URL, url.strip())
-    while str(made) in taken:
-        made = uuid.uuid5(made, "next")
-    return str(made)

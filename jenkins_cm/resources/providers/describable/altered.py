@@ -12,7 +12,7 @@ from typing import Any
 
 from jenkins_cm.change import Change
 from jenkins_cm.resources.providers.describable.changes import blank
-from jenkins_cm.resources.providers.describable.overlay import label
+from jenkins_cm.resources.providers.describable.overlay import label, names_class, wrapped
 from jenkins_cm.scalars import leaves, truth
 from jenkins_cm.secrets import holds_secret, is_digest, name_at
 
@@ -76,10 +76,9 @@ def _arguments(given: Any, built: dict[str, Any]) -> dict[str, Any]:
     """Those that are given by name, whichever way the class is."""
     if not isinstance(given, dict) or "$xml" in built or given.keys() & {"$xml", "$args"}:
         return {}
-    if "$class" in built and len(given) == 1 and not given.keys() & built.keys():
-        ((name, inner),) = given.items()
-        named = name == built.get("$symbol") or name.lower() in built["$class"].lower()
-        if named or isinstance(inner, dict):
+    if "$class" in built and wrapped(given, built):
+        (inner,) = given.values()
+        if names_class(given, built) or isinstance(inner, dict):
             return _arguments(inner, built)
     return {name: value for name, value in given.items() if not name.startswith("$")}
 

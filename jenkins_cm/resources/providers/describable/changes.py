@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from jenkins_cm.change import Change, Value
-from jenkins_cm.resources.providers.describable.overlay import label
+from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES, label
 from jenkins_cm.secrets import is_digest, is_secret, name_at
 
 
@@ -41,7 +41,7 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
         if order[0] != order[1]:
             yield Change(path, list(old), list(new))
     for name in {**new, **old}:
-        if name not in ("$class", "$symbol"):
+        if name not in ("$class", *OTHER_NAMES):
             yield from changes(f"{path}/{name}", old.get(name), new.get(name), empty_secret)
 
 
@@ -74,6 +74,8 @@ def _children(value: Any, other: Any) -> dict[str, Any]:
 
 def _labels(items: list[Any]) -> list[str] | None:
     found = [name for item in items if (name := label(item))]
+    if not found and len(items) > 1:
+        found = [item["$symbol"] for item in items if isinstance(item, dict) and "$symbol" in item]
     return found if len(set(found)) == len(items) else None
 
 

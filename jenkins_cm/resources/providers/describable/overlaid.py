@@ -93,9 +93,12 @@ class Overlaid:
         built = {k: v for k, v in self.built.items() if k in self.declared}
         return argument_changes(self.live, built, self._turn.jenkins.bridge.digest(""))
 
-    def warn_of_altered(self, *, unreadable: bool = True) -> None:
+    def warn_of_altered(self, *, unreadable: bool = True) -> list[str]:
         """`unreadable`: also of what cannot be read back, unless the caller compares the XML."""
         turn = self._turn
-        for one in altered("", self.declared, self.built, turn.jenkins.bridge.digest("")):
-            if one.readable or unreadable:
-                turn.warn(f"Jenkins {one.told(hide=turn.is_secret())}")
+        found = altered("", self.declared, self.built, turn.jenkins.bridge.digest(""))
+        hide = turn.is_secret()
+        warnings = [f"Jenkins {one.told(hide=hide)}" for one in found if one.readable or unreadable]
+        for warning in warnings:
+            turn.warn(warning)
+        return warnings

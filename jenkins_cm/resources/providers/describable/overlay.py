@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 _NAMING = ("name", "id", "key")
+OTHER_NAMES = ("$symbol", "$aliases")
+"""The keys of a described object that only repeat its class."""
 
 
 def overlay(declared: Any, live: Any) -> Any:
@@ -74,18 +77,43 @@ def _counterpart(item: Any, index: int, live: list[Any]) -> Any:
     namesakes = [one for one in live if label(one) == name]
     if name is not None and len(namesakes) < 2:
         return namesakes[0] if namesakes else None
+    if len(of_its_class := [one for one in namesakes if names_class(item, one)]) == 1:
+        return of_its_class[0]
     return live[index] if index < len(live) and label(live[index]) == name else None
+
+
+def names_class(declared: Any, live: Any) -> bool:
+    """Whether a value says that it is of this object's class, in any of the ways to say so."""
+    if not (isinstance(live, dict) and "$class" in live):
+        return False
+    name = declared
+    if isinstance(declared, dict):
+        name = declared.get("$class") or (wrapped(declared, live) and next(iter(declared)))
+    simple = re.split(r"[.$]", live["$class"])[-1]
+    names = (live["$class"], live.get("$symbol") or "", *live.get("$aliases", ()), simple)
+    return isinstance(name, str) and name.lower() in map(str.lower, filter(None, names))
+
+
+def wrapped(declared: Mapping[str, Any], described: Mapping[str, Any]) -> bool:
+    """Whether it is `{symbol: {arguments}}`. An argument may have the symbol's own name."""
+    if len(declared) != 1:
+        return False
+    ((name, inner),) = declared.items()
+    if name not in described:
+        return True
+    is_symbol = name == described.get("$symbol")
+    return is_symbol and isinstance(inner, dict) and not isinstance(described[name], dict)
 
 
 def _arguments_for(declared: dict[str, Any], live: Mapping[str, Any]) -> dict[str, Any] | None:
     """The declared arguments, if they are for an object of the live one's class."""
     if "$xml" in live or "$xml" in declared or "$args" in declared:
         return None
-    names = (live["$class"], live.get("$symbol"))
     if "$class" in declared:
         rest = {name: value for name, value in declared.items() if name != "$class"}
-        return rest if declared["$class"] in names else None
-    if len(declared) == 1 and not declared.keys() & live.keys():
-        ((symbol, inner),) = declared.items()
-        return (inner or {}) if symbol in names and isinstance(inner, dict | None) else None
+        return rest if names_class(declared, live) else None
+    if wrapped(declared, live):
+        (inner,) = declared.values()
+        fits = names_class(declared, live) and isinstance(inner, dict | None)
+        return (inner or {}) if fits else None
     return declared

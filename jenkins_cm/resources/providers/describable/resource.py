@@ -14,6 +14,7 @@ from jenkins_cm.resources.providers.describable.altered import only_spelling
 from jenkins_cm.resources.providers.describable.overlaid import Described
 from jenkins_cm.resources.providers.receipts import Receipt, fingerprint
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.scalars import leaves
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -76,13 +77,19 @@ class DescribableResource(Managed[Comparison]):
         if (left := self.confirm(turn, drift)) is None:
             return Outcome()
         now: Comparison = left.live
-        tidied = (only_spelling(c) if now.exact else c.path != "class" for c in left.changes)
-        if left.action != "update" or not all(tidied):
+        moved = now.live != drift.live.live
+        if left.action != "update" or not all(_may_be_tidied(c, now, moved) for c in left.changes):
             raise self.still_drifted(left)
+        if now.exact and not all(map(only_spelling, left.changes)):
+            # Someone else's edit would look the same, but would not outlast another write.
+            self.write(turn, left)
+            if (again := self.confirm(turn, left)) is None:
+                return Outcome()
+            if again.live.live != now.live:
+                raise self.still_drifted(again)
         paths = ", ".join(change.path for change in left.changes)
         turn.warn(warning := f"Jenkins stores {paths} otherwise than declared")
         replace(self._receipt(turn, now), warnings=[warning]).store(turn, self._receipt_name)
-        moved = now.live != drift.live.live
         return Outcome(moved, None if moved else "it was written, and Jenkins holds what it held")
 
     @property
@@ -91,3 +98,13 @@ class DescribableResource(Managed[Comparison]):
 
     def _receipt(self, turn: Turn, found: Comparison) -> Receipt:
         return Receipt(fingerprint(turn, found.wanted, ""), turn.state.digest(ascii(found.live)))
+
+
+def _may_be_tidied(left: Change, now: Comparison, moved: bool) -> bool:
+    """Whether Jenkins may have sorted, completed or rewritten a value, and not just ignored it."""
+    if not now.exact:
+        return left.path != "class"
+    if left.old is None or isinstance(left.old, bool):
+        return False
+    completed = left.new is None or all(str(each) in str(left.old) for each in leaves(left.new))
+    return moved or only_spelling(left) or (completed and left != left.hidden())

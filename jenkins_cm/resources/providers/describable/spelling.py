@@ -8,6 +8,7 @@ from typing import Any
 from jenkins_cm.controller import Bridge, Call
 from jenkins_cm.resources.providers.describable.changes import blank, changes
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home
+from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest, is_digest
 
@@ -30,7 +31,7 @@ def plain(bridge: Bridge, value: Any) -> Any:
     return {
         name: {"$base64": item} if name in binary else plain(bridge, item)
         for name, item in value.items()
-        if name != "$symbol" and not blank(item, bridge.digest(""))
+        if name not in OTHER_NAMES and not blank(item, bridge.digest(""))
     }
 
 
@@ -80,7 +81,7 @@ def _arguments(value: Described, without: set[_Argument], inner: Callable[[Any],
     return {
         name: inner(item)
         for name, item in sorted(value.items(), key=lambda pair: pair[0] not in ("$class", "name"))
-        if name != "$symbol" and item is not None and _key(value, name) not in without
+        if name not in OTHER_NAMES and item is not None and _key(value, name) not in without
     }
 
 

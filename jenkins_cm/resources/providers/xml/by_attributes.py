@@ -115,7 +115,7 @@ class XmlOrAttributes(XmlResource):
         any_class = set(self._attributes) <= set(self.of_any_class)
         return None if any_class else etree.Element(self.root_tag)
 
-    def amend(self, config: Config, live: Element) -> Element:
+    def amend(self, config: Config, live: Element, name: str) -> Element:
         root = deepcopy(config.tree if self.by_xml else live)
         if not self.by_xml:
             self.edit(root)
@@ -133,7 +133,7 @@ class XmlOrAttributes(XmlResource):
                 self.check_xml(root)
 
     def _wanted(self, config: Config, live: LiveConfig | None) -> Element:
-        return config.to_create() if live is None else config.wanted(live.parsed())[0]
+        return config.to_create() if live is None else config.wanted(live.parsed(), live.name)[0]
 
     def _trip(self, config: Config, live: LiveConfig | None) -> RoundTrip:
         return RoundTrip(config, self._wanted(config, live), live.name if live else None)

@@ -17,7 +17,9 @@ class XmlComparison:
         self.root = live.parsed()
         self.beside_the_xml = config.resource.detach(config, self.root, live)
         self.wanted: Element | None
-        self.wanted, self._keep = config.wanted(self.root) if config.is_managed else (None, False)
+        self.wanted, self._keep = (
+            config.wanted(self.root, live.name) if config.is_managed else (None, False)
+        )
         jenkins = config.turn.jenkins
         self._digest = jenkins.bridge.digest if jenkins.administer else None
 

@@ -103,8 +103,8 @@ class XmlDeclaration(Managed[LiveConfig]):
         with faults_placed(files, self.xml_file()):
             return None if source is None else _parsed(source)
 
-    def amend(self, config: Config, live: Element) -> Element | None:
-        """The whole config that an existing one should have, given a copy of the live one.
+    def amend(self, config: Config, live: Element, name: str) -> Element | None:
+        """The whole config that an existing one should have, given a copy of its live one.
 
         None: `config.tree`, with whatever Jenkins has added to it by itself.
         """
@@ -145,6 +145,8 @@ class Config:
     def __init__(self, resource: XmlDeclaration, turn: Turn, *, new: bool = False) -> None:
         self.resource, self.turn = resource, turn
         self.is_managed = resource.manages_xml(new=new)
+        self.remarks: list[str] = []
+        """Warnings about the declaration, for its receipt to repeat."""
 
     @cached_property
     def source(self) -> str | bytes | None:
@@ -186,7 +188,7 @@ class Config:
         self.resource.attach(self, root := config_xml.loadable(self.tree), None)
         return root
 
-    def wanted(self, live: Element) -> tuple[Element, bool]:
+    def wanted(self, live: Element, name: str) -> tuple[Element, bool]:
         """What an existing one should be, and whether it keeps what Jenkins added to it."""
         declared = self.resource.declared_kind(self.turn)
         if declared is not None and not config_xml.same_kind(declared, live):
@@ -195,7 +197,7 @@ class Config:
                 "Jenkins cannot turn one into the other. Declare what it is, choose another name, "
                 "or apply `ensure: absent` first, which deletes any builds with it"
             )
-        if (amended := self.resource.amend(self, deepcopy(live))) is None:
+        if (amended := self.resource.amend(self, deepcopy(live), name)) is None:
             return self.tree, True
         _fill(amended, self.resource.secrets.items(), strictly=False)
         return amended, False

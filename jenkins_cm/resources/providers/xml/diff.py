@@ -22,8 +22,9 @@ def diff(comparison: XmlComparison) -> list[Change]:
     undecided = [] if confirmed else comparison.undecided()
     secrets = ciphertext.settle(comparison, undecided, config.receipt(live.name))
     changes += secrets.changes + comparison.beside_the_xml
+    warnings = [*config.remarks, *secrets.warnings]
     receipt = Receipt(
-        config.fingerprint, live.digest, secrets.seen, secrets.unproven, secrets.warnings
+        config.fingerprint, live.digest, secrets.seen, secrets.unproven, warnings
     ).with_losses(turn, losses)
     for warning in receipt.warnings:
         turn.warn(warning)

@@ -36,7 +36,7 @@ def accept(now: XmlComparison, before: LiveConfig | None, lost: OutcomeUnknown |
     elif left and not moved and not losses:
         remarks = [f"Jenkins keeps {_paths(left)}, though not declared so; `ignore` can skip it"]
     seen = ciphertext.observe(now, now.undecided()).seen
-    receipt = Receipt(config.fingerprint, live.digest, seen, warnings=remarks)
+    receipt = Receipt(config.fingerprint, live.digest, seen, warnings=[*config.remarks, *remarks])
     receipt = receipt.with_losses(turn, losses)
     if not (lost and receipt.failure):
         receipt.store(turn, config.resource.receipt_name(live.name))

@@ -1,0 +1,61 @@
+"""An organization folder, without XML."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
+
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import part, put
+from jenkins_cm.resources.jobs.parts.objects import ByClass, Objects, Rounds
+from jenkins_cm.resources.jobs.scanning import ScanningItem
+from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.shorthand import listed
+
+_FACTORY = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProjectFactory"
+_List = Annotated[
+    list[ByClass], BeforeValidator(listed, json_schema_input_type=ByClass | list[ByClass])
+]
+
+
+class OrganizationFolder(ScanningItem):
+    """A multibranch pipeline for each repository of an organization, referred to as `job:PATH`.
+
+    Needs the plugins `workflow-multibranch` and that of its sources. Whatever is left out, at any
+    depth, keeps its live value. A `build` of the same path scans it.
+    """
+
+    root_tag = "jenkins.branch.OrganizationFolder"
+    permissions = "Overall/Administer"
+    example = """\
+- organization_folder: example
+  sources:
+    - kind: github
+      arguments:
+        repoOwner: example
+        credentialsId: github
+        traits: [{gitHubBranchDiscovery: {strategyId: 1}}]
+  scan_interval: 1d
+"""
+
+    sources: _List | None = Field(
+        None, description="All that it finds repositories in. One needs no list."
+    )
+    build_strategies: _List | None = Field(None, description="Which changes are built.")
+
+    def edit(self, files: Files, root: Element) -> None:
+        super().edit(files, root)
+        part(root, "navigators")
+        if self.script_path is not None or root.find("projectFactories") is None:
+            factory = part(part(root, "projectFactories"), _FACTORY)
+            put(factory, "scriptPath", self.script_path, "Jenkinsfile")
+
+    def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
+        yield from super().build_objects(objects, root)
+        for base, tag, items in (
+            ("jenkins.scm.api.SCMNavigator", "navigators", self.sources),
+            ("jenkins.branch.BranchBuildStrategy", "buildStrategies", self.build_strategies),
+        ):
+            if items is not None:
+                yield from objects.set_list(base, part(root, tag), items)

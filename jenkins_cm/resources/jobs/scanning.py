@@ -1,0 +1,65 @@
+"""What multibranch projects and organization folders share: they scan for their own children."""
+
+from __future__ import annotations
+
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field
+
+from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
+from jenkins_cm.resources.jobs.parts.retention import Orphans
+from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.shorthand import Filled
+from jenkins_cm.scalars import seconds
+
+_PERIODIC = "com.cloudbees.hudson.plugins.folder.computed.PeriodicFolderTrigger"
+_HOUR, _DAY = 3600, 86400
+# How often the plugin wakes to see whether a scan is due, by the longest interval it serves.
+_WAKE_UPS = {
+    300: "* * * * *",
+    1800: "H/5 * * * *",
+    _HOUR: "H/15 * * * *",
+    8 * _HOUR: "H/30 * * * *",
+    _DAY: "H H/4 * * *",
+    2 * _DAY: "H H/12 * * *",
+    30 * _DAY: "H H * * *",
+}
+
+
+def _interval(value: Any) -> int:
+    if value == "never":
+        return 0
+    interval = seconds(value)
+    if not 60 <= interval <= 30 * _DAY:
+        raise ValueError("expected a time from 1m to 30d, or 'never'")
+    return round(interval)
+
+
+Interval = Annotated[int, BeforeValidator(_interval, json_schema_input_type=int | str)]
+
+
+class ScanningItem(ItemByAttributes):
+    script_path: Filled | None = Field(
+        None, description="The script's path in each branch. Default for a new one: `Jenkinsfile`."
+    )
+    scan_interval: Interval | None = Field(
+        None, description="The longest time between scans, from `1m` to `30d`; or `never`."
+    )
+    orphans: Orphans | None = Field(None, description="What becomes of the jobs of what is gone.")
+
+    def edit(self, files: Files, root: Element) -> None:
+        if self.orphans is not None:
+            self.orphans.edit(root)
+        if self.scan_interval == 0:
+            drop(root, f"triggers/{_PERIODIC}")
+        elif self.scan_interval is not None:
+            self._edit_scans(part(part(root, "triggers"), _PERIODIC), self.scan_interval)
+
+    @staticmethod
+    def _edit_scans(trigger: Element, interval: int) -> None:
+        # Versions of the plugin differ in the wake-ups, so those of an equal interval stay.
+        if trigger.findtext("interval") != str(interval * 1000):
+            put(trigger, "spec", next(spec for most, spec in _WAKE_UPS.items() if interval <= most))
+            put(trigger, "interval", interval * 1000)

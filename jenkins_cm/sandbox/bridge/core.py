@@ -1,0 +1,73 @@
+"""The settings of Jenkins itself that are no plain fields."""
+
+from __future__ import annotations
+
+from collections.abc import Collection
+from typing import Any
+from urllib.parse import urlsplit
+
+from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json
+from jenkins_cm.sandbox.bridge.targets import look_up
+from jenkins_cm.sandbox.model.failures import Failure
+from jenkins_cm.sandbox.model.items import good_name
+from jenkins_cm.sandbox.model.update_centre import set_site
+from jenkins_cm.sandbox.xstream.markup import Node
+
+_LEVELS = ("OFF", "SEVERE", "WARNING", "INFO", "CONFIG", "FINE", "FINER", "FINEST", "ALL")
+
+
+def checked(name: str, value: Any, live: Any) -> Any:
+    """A value as the bridge completes it."""
+    if name == "nodeMonitors":
+        given = _listed(value)
+        return given + [one | {"ignored": True} for one in live if not _is_among(one, given)]
+    if name == "labelAtoms":
+        return [{"properties": [], **atom} for atom in _named(value, "name", name)]
+    if name == "log" and isinstance(value := value or {}, dict):
+        recorders = _named(value.get("recorders"), "name", "recorders")
+        loggers = (list(map(_logger, _listed(one.get("loggers")))) for one in recorders)
+        return value | {"recorders": [one | {"loggers": next(loggers)} for one in recorders]}
+    if name == "updateCenter" and isinstance(value := value or {}, dict):
+        return value | {"sites": _named(value.get("sites"), "id", "sites")}
+    return value
+
+
+def take_effect(context: Context, config: Node, names: Collection[str]) -> None:
+    view = f"view:{config.value('primaryView')}"
+    if "primaryView" in names and look_up(context, view) is None:
+        raise BridgeError("not_found", f"{view} does not exist")
+    if "updateCenter" in names:
+        # The built-in catalogue stands for any site that is out of reach.
+        url = config.value("updateCenter/sites/*/url") or ""
+        near = urlsplit(url).hostname in ("127.0.0.1", "localhost")
+        set_site(context.jenkins, url if near else None)
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value] if value else []
+
+
+def _is_among(monitor: Json, given: list[Any]) -> bool:
+    names = (monitor["$class"], monitor.get("$symbol"), *monitor.get("$aliases", ()))
+    return any(
+        (one.get("$class", next(iter(one), None)) if isinstance(one, dict) else one) in names
+        for one in given
+    )
+
+
+def _named(value: Any, key: str, where: str) -> list[Json]:
+    if not all(isinstance(one, dict) for one in _listed(value)):
+        raise BridgeError("bad_value", f"'{where}' must be a mapping")
+    try:
+        items = [one | {key: good_name(one.get(key) or "")} for one in _listed(value)]
+    except Failure as refusal:
+        raise BridgeError("bad_value", f"Jenkins refuses the name of an item ({refusal})") from None
+    if len({one[key] for one in items}) < len(items):
+        raise BridgeError("bad_value", f"'{where}' has two items of one name")
+    return items
+
+
+def _logger(logger: Json) -> Json:
+    if (level := (logger.get("level") or "ALL").upper()) not in _LEVELS:
+        raise BridgeError("bad_value", f"'level' must be one of {', '.join(_LEVELS)}")
+    return logger | {"name": logger.get("name") or "", "level": level}

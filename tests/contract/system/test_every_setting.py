@@ -1,0 +1,284 @@
+"""The settings that are no plain fields, and those that Jenkins sorts, completes or tidies."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.system.core import OBSOLETE, OWN_TYPE
+from tests.contract.connected import connect
+from tests.contract.credentials.stored import stored
+from tests.contract.lifecycle import Lifecycle
+from tests.contract.system.test_setting import get, put
+from tests.workspace import changes_of
+
+REF = "setting:jenkins"
+
+
+def own(values):
+    return f"- setting: jenkins\n  values: {{{values}}}"
+
+
+def exported(workspace, only):
+    """The text of an export, which must plan as unchanged."""
+    run = workspace.cli("export", workspace.root, "--force", "--only", only)
+    assert run.exit_status == 0, run
+    workspace.assert_quiet()
+    return workspace.read("jenkins.yaml")
+
+
+class OwnSetting(Lifecycle):
+    ref = REF
+    field: str
+    edited: object
+    shown_by: str
+    """Groovy that gives it on a real controller."""
+    word: str
+    """Of the declaration."""
+
+    def drift(self, jenkins):
+        put(jenkins, "jenkins", **{self.field: self.edited})
+
+    def observe(self, jenkins):
+        if jenkins.real:
+            return jenkins.groovy(f"def j = Jenkins.get(); print({self.shown_by})")
+        return sorted(map(repr, jenkins.held("jenkins", self.field)))
+
+    def _due_a_restart(self, jenkins):
+        return True  # Each has a file of its own.
+
+    def test_it_is_exported_once_it_is_not_the_default(self, workspace):
+        assert self.word not in exported(workspace, "setting")
+        workspace.settle(self.prerequisites, self.declared)
+        assert self.word in exported(workspace, "setting")
+
+
+class TestLogRecorders(OwnSetting):
+    field, word = "log", "hudson.scm"
+    declared = own("""log: {recorders: [
+        {name: scm, loggers: [{name: hudson.scm, level: fine}, {name: hudson.triggers}]},
+        {name: Agents & co, loggers: [{name: hudson.slaves, level: FINER}]}]}""")
+    edited = {  # noqa: RUF012
+        "recorders": [
+            {"name": "scm", "loggers": [{"name": "hudson.scm"}, {"name": "hudson.triggers"}]},
+            {"name": "other"},
+        ]
+    }
+    shown_by = "j.log.recorders.collect { [it.name, it.loggers*.name, it.loggers*.level] as String }.sort()"
+    drifted_paths = (
+        "log/recorders/scm/loggers/hudson.scm/level",
+        "log/recorders/Agents & co",
+        "log/recorders/Agents & co/loggers/hudson.slaves",
+        "log/recorders/Agents & co/loggers/hudson.slaves/level",
+        "log/recorders/other",
+    )
+
+
+class TestUpdateSites(OwnSetting):
+    field, word = "updateCenter", "inhouse"
+    declared = own("""updateCenter: {sites: [
+        {id: default, url: "http://127.0.0.1:1/a.json"},
+        {id: inhouse, url: "http://127.0.0.1:1/b.json"}]}""")
+    edited = {"sites": [{"id": "default", "url": "http://127.0.0.1:1/a.json"}]}  # noqa: RUF012
+    shown_by = "j.updateCenter.sites.collect { [it.id, it.url] }"
+    drifted_paths = ("updateCenter/sites/inhouse", "updateCenter/sites/inhouse/url")
+
+
+class TestLabelAtoms(OwnSetting):
+    field, word = "labelAtoms", "Has a GPU"
+    declared = own("labelAtoms: [{name: linux}, {name: gpu, description: Has a GPU}]")
+    edited = [{"name": "gpu", "description": "Had one"}]  # noqa: RUF012
+    shown_by = "j.getLabelAtom('gpu').description ?: 'none'"
+    drifted_paths = ("labelAtoms/gpu/description",)
+
+
+class TestNodeMonitors(OwnSetting):
+    field, word = "nodeMonitors", "5GiB"
+    declared = own("nodeMonitors: [tmpSpace, {diskSpace: {freeSpaceThreshold: 5GiB}}, clock]")
+    edited = ["clock", {"diskSpace": {"freeSpaceThreshold": "9GiB"}}, "tmpSpace"]  # noqa: RUF012
+    shown_by = "ComputerSet.monitors.collect { Jenkins.XSTREAM2.toXML(it) }.sort()"
+    drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
+
+
+class TestPrimaryView(OwnSetting):
+    field, word, edited = "primaryView", "Front", "all"
+    prerequisites = "- {view: Front, regex: .*}"
+    declared = own("primaryView: {list: {name: Front}}")
+    shown_by = "j.primaryView.viewName"
+    drifted_paths = ("primaryView",)
+
+
+def test_the_default_view_follows_its_view_and_must_exist(workspace):
+    workspace.declare(own("primaryView: Front"))
+    for run in (workspace.plan(), workspace.apply()):
+        assert "there is no view 'Front'" in run[REF]["message"]
+    workspace.declare(own("primaryView: Front"), "- view: Front")
+    assert workspace.plan().changed == workspace.converge().changed == ["view:Front", REF]
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ("log: {recorders: [{name: ../config}]}", "refuses the name"),
+        ("log: {recorders: [{name: a}, {name: a}]}", "two items of one name"),
+        ("log: {recorders: [{name: a, loggers: [{name: b, level: loud}]}]}", "FINEST"),
+        ("log: {recorder: []}", "mean 'recorders'"),
+        ("updateCenter: {sites: [{url: 'http://127.0.0.1:1/'}]}", "refuses the name"),
+        ("labelAtoms: [{name: a/b, description: c}]", "refuses the name"),
+    ],
+)
+def test_a_wrong_value_is_refused_by_the_plan(workspace, values, words):
+    workspace.declare(own(values))
+    assert words in workspace.plan()[REF]["message"]
+
+
+def test_an_obsolete_key_is_named_and_left_out(workspace):
+    run = workspace.settle(own("remotingSecurity: {enabled: true}, quietPeriod: 1"))
+    assert list(changes_of(run[REF])) == ["quietPeriod"]
+    assert "'remotingSecurity' is left out" in run[REF]["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "field", "items"),
+    [
+        (
+            "scriptApproval",
+            "approvedSignatures",
+            ["new java.io.File java.lang.String", "field a b"],
+        ),
+        (
+            "jenkins",
+            "disabledAdministrativeMonitors",
+            ["z", "hudson.util.DoubleLaunchChecker", "z"],
+        ),
+    ],
+)
+def test_a_set_has_no_order_with_or_without_state(jenkins, workspace, name, field, items):
+    jenkins.need_plugins("script-security")
+    entry = f"- setting: {name}\n  values: {{{field}: %s}}"
+    run = workspace.settle(entry % json.dumps(items))
+    assert run[f"setting:{name}"]["warnings"] == []
+    workspace.forget_state()
+    workspace.declare(entry % json.dumps(items[::-1]))
+    workspace.assert_quiet()
+    assert workspace.settle(entry % json.dumps(items[:1])).changed == [f"setting:{name}"]
+
+
+def test_an_argument_may_have_the_name_of_its_symbol(workspace):
+    entry = """
+    - setting: jdk
+      values:
+        installations:
+          - name: j21
+            properties: [installSource: {installers: [command: {%s}]}]
+    """
+    workspace.settle(entry % "label: linux, toolHome: /opt/j21, command: 'true'")
+    assert changes_of(workspace.settle(entry % "command: 'false'")["setting:jdk"]) == {
+        "installations/j21/properties/1/installers/1/command": ("true", "false")
+    }
+    assert "/opt/j21" in exported(workspace, "setting:jdk")
+
+
+def test_what_is_left_out_stays_under_any_name_of_the_class(jenkins, workspace):
+    jenkins.need_plugins("pipeline-groovy-lib", "git")
+    entry = """
+    - setting: globalLibraries
+      values: {libraries: [{name: a, retriever: {modernSCM: {scm: {%s}}}}]}
+    """
+    workspace.settle(entry % "gitSource: {remote: /a, credentialsId: key}")
+    for name in ("git", "GitSCMSource"):
+        workspace.declare(entry % f"{name}: {{remote: /a}}")
+        workspace.assert_quiet()
+
+
+def test_a_value_that_a_setter_rewrites_converges_with_a_warning(jenkins, workspace):
+    if not jenkins.real:
+        pytest.skip("the sandbox's setter keeps it")
+    name = "hudson.triggers.SCMTrigger"
+    put(jenkins, name, pollingThreadCount=10)
+    workspace.declare(f"- setting: {name}\n  values: {{pollingThreadCount: 1}}")
+    for run in (workspace.converge(), workspace.plan()):
+        assert run.exit_status == 0
+        assert "stores pollingThreadCount otherwise" in run[f"setting:{name}"]["warnings"][0]
+    assert get(jenkins, name, "pollingThreadCount") == [5]
+    put(jenkins, name, pollingThreadCount=10)
+    assert workspace.plan().exit_status == 2
+
+
+def test_the_controllers_own_ciphertext_stands_for_its_secret(jenkins, workspace):
+    jenkins.need_plugins("mailer", "plain-credentials")
+    if jenkins.real:
+        sealed = jenkins.groovy("print hudson.util.Secret.fromString('plain-1').encryptedValue")
+    else:
+        with jenkins.sandbox.inside() as inside:
+            sealed = inside.cipher.encrypt(b"plain-1")
+    entries = """
+    - {credentials: typed, kind: username_password, username: u, password: !env SECRET}
+    - {credentials: by-class, kind: string, arguments: {secret: !env SECRET}}
+    - {setting: mailer, values: {authentication: {username: u, password: !env SECRET}}}
+    """
+    workspace.env["SECRET"] = sealed
+    workspace.settle(entries)
+    assert stored(jenkins, "typed")["password"] == b"plain-1"
+    workspace.env["SECRET"] = "plain-1"
+    workspace.assert_quiet()
+    workspace.assert_never_shown("plain-1", sealed)
+
+
+@pytest.mark.parametrize(
+    ("kind", "arguments", "java_class"),
+    [
+        ("string", "secret: hush-1", "StringCredentialsImpl"),
+        ("file", "fileName: a, secretBytes: hush-1", "FileCredentialsImpl"),
+        ("usernamePassword", "username: u, password: hush-1", "UsernamePasswordCredentialsImpl"),
+        (
+            "basicSSHUserPrivateKey",
+            "username: u, privateKeySource: {directEntry: {privateKey: hush-1}}",
+            "BasicSSHUserPrivateKey",
+        ),
+        (
+            "certificate",
+            "password: hush-1, keyStoreSource: {uploaded: {uploadedKeystore: ''}}",
+            "CertificateCredentialsImpl",
+        ),
+    ],
+)
+def test_a_credential_goes_by_its_jcasc_name(jenkins, workspace, kind, arguments, java_class):
+    jenkins.need_plugins("plain-credentials", "ssh-credentials")
+    workspace.settle(f"- {{credentials: it, kind: {kind}, arguments: {{{arguments}}}}}")
+    assert stored(jenkins, "it")["class"] == java_class
+    workspace.assert_never_shown("hush-1")
+
+
+def test_a_setting_that_is_written_in_groovy_is_set_and_exported(jenkins, workspace):
+    jenkins.provide("job-dsl")
+    entry = "- {setting: globalJobDslSecurityConfiguration, values: {useScriptSecurity: %s}}"
+    try:
+        assert workspace.settle(entry % "false").changed
+        assert "useScriptSecurity: false" in exported(workspace, "setting")
+    finally:
+        workspace.settle(entry % "true")
+
+
+def test_every_setting_and_argument_of_jcasc_is_known(jenkins):
+    if not jenkins.real:
+        pytest.skip("it asks the plugin")
+    jenkins.need_plugins("configuration-as-code")
+    text = jenkins.groovy(Path(__file__).with_name("jcasc_attributes.groovy").read_text())
+    theirs = json.loads(text)
+    assert len(theirs["settings"]) > 20
+    settings = {
+        name: set(fields) - {*OWN_TYPE, *OBSOLETE} if name == "jenkins" else set(fields)
+        for name, fields in theirs["settings"].items()
+    }
+    calls = [Call("get", target=n if n == "jenkins" else f"extension:{n}") for n in settings]
+    calls += (Call("describe", **{"class": name}) for name in theirs["classes"])
+    with connect(jenkins) as controller:
+        answers = [answer.ok or {} for answer in controller.bridge.batch(calls)]
+    lacking = {}
+    for (name, wanted), ours in zip((settings | theirs["classes"]).items(), answers, strict=True):
+        known = {*ours.get("fields", ()), *(one["name"] for one in ours.get("parameters", ()))}
+        if missing := sorted(set(wanted) - known):
+            lacking[name] = missing
+    assert lacking == {}
