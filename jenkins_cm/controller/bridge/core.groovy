@@ -111,7 +111,7 @@ Set changedAtoms = []
 // One that no node has is only on disk, until it is asked for.
 List labelAtoms() {
     def files = new File(jenkins.rootDir, 'labels').list().findAll { it.endsWith('.xml') }
-    (files.collect { it[0..-5] } + jenkins.labelAtoms*.name).unique().collect { jenkins.getLabelAtom(it) }
+    (files.collect { it[0..-5] } + jenkins.labelAtoms*.name + changedAtoms*.name).unique().collect { jenkins.getLabelAtom(it) }
 }
 
 void setLabelAtoms(Collection wanted) {

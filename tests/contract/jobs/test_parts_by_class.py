@@ -64,7 +64,9 @@ class TestFolderProperties(Lifecycle):
             - group: {name: devs, permissions: [Job/Read, Job/Build]}
         folderLibraries:
           libraries:
-            - {name: shared, defaultVersion: main, retriever: {modernSCM: {scm: {git: {remote: /r}}}}}
+            - name: shared
+              defaultVersion: main
+              retriever: {modernSCM: {scm: {git: {remote: /r}}}}
     """
     absent = "- {folder: Team, ensure: absent}"
     plugins = ("matrix-auth", "pipeline-groovy-lib", "git")

@@ -58,19 +58,19 @@ class TestLogRecorders(OwnSetting):
     field, word = "log", "hudson.scm"
     declared = own("""log: {recorders: [
         {name: scm, loggers: [{name: hudson.scm, level: fine}, {name: hudson.triggers}]},
-        {name: Agents & co, loggers: [{name: hudson.slaves, level: FINER}]}]}""")
+        {name: Agents é, loggers: [{name: hudson.slaves, level: FINER}]}]}""")
     edited = {  # noqa: RUF012
         "recorders": [
             {"name": "scm", "loggers": [{"name": "hudson.scm"}, {"name": "hudson.triggers"}]},
             {"name": "other"},
         ]
     }
-    shown_by = "j.log.recorders.collect { [it.name, it.loggers*.name, it.loggers*.level] as String }.sort()"
+    shown_by = 'j.log.recorders.collect { "$it.name $it.loggers.name $it.loggers.level" }.sort()'
     drifted_paths = (
         "log/recorders/scm/loggers/hudson.scm/level",
-        "log/recorders/Agents & co",
-        "log/recorders/Agents & co/loggers/hudson.slaves",
-        "log/recorders/Agents & co/loggers/hudson.slaves/level",
+        "log/recorders/Agents é",
+        "log/recorders/Agents é/loggers/hudson.slaves",
+        "log/recorders/Agents é/loggers/hudson.slaves/level",
         "log/recorders/other",
     )
 
@@ -82,7 +82,7 @@ class TestUpdateSites(OwnSetting):
         {id: inhouse, url: "http://127.0.0.1:1/b.json"}]}""")
     edited = {"sites": [{"id": "default", "url": "http://127.0.0.1:1/a.json"}]}  # noqa: RUF012
     shown_by = "j.updateCenter.sites.collect { [it.id, it.url] }"
-    drifted_paths = ("updateCenter/sites/inhouse", "updateCenter/sites/inhouse/url")
+    drifted_paths = tuple(f"updateCenter/sites/inhouse{end}" for end in ("", "/id", "/url"))
 
 
 class TestLabelAtoms(OwnSetting):
@@ -96,7 +96,11 @@ class TestLabelAtoms(OwnSetting):
 class TestNodeMonitors(OwnSetting):
     field, word = "nodeMonitors", "5GiB"
     declared = own("nodeMonitors: [tmpSpace, {diskSpace: {freeSpaceThreshold: 5GiB}}, clock]")
-    edited = ["clock", {"diskSpace": {"freeSpaceThreshold": "9GiB"}}, "tmpSpace"]  # noqa: RUF012
+    edited = [
+        "clock",
+        {"diskSpace": {"freeSpaceThreshold": "9GiB"}},
+        {"tmpSpace": {"freeSpaceThreshold": "1GiB"}},
+    ]
     shown_by = "ComputerSet.monitors.collect { Jenkins.XSTREAM2.toXML(it) }.sort()"
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
 
@@ -114,7 +118,7 @@ def test_the_default_view_follows_its_view_and_must_exist(workspace):
     for run in (workspace.plan(), workspace.apply()):
         assert "there is no view 'Front'" in run[REF]["message"]
     workspace.declare(own("primaryView: Front"), "- view: Front")
-    assert workspace.plan().changed == workspace.converge().changed == ["view:Front", REF]
+    assert workspace.plan().changed == workspace.converge().changed == [REF, "view:Front"]
 
 
 @pytest.mark.parametrize(
@@ -237,11 +241,6 @@ def test_the_controllers_own_ciphertext_stands_for_its_secret(jenkins, workspace
             "username: u, privateKeySource: {directEntry: {privateKey: hush-1}}",
             "BasicSSHUserPrivateKey",
         ),
-        (
-            "certificate",
-            "password: hush-1, keyStoreSource: {uploaded: {uploadedKeystore: ''}}",
-            "CertificateCredentialsImpl",
-        ),
     ],
 )
 def test_a_credential_goes_by_its_jcasc_name(jenkins, workspace, kind, arguments, java_class):
@@ -249,6 +248,12 @@ def test_a_credential_goes_by_its_jcasc_name(jenkins, workspace, kind, arguments
     workspace.settle(f"- {{credentials: it, kind: {kind}, arguments: {{{arguments}}}}}")
     assert stored(jenkins, "it")["class"] == java_class
     workspace.assert_never_shown("hush-1")
+
+
+def test_a_kind_of_ours_that_is_given_arguments_is_the_class_of_that_symbol(jenkins, workspace):
+    jenkins.need_plugins("credentials")
+    workspace.declare("- {credentials: it, kind: certificate, arguments: {keyStore: a}}")
+    assert "mean 'keyStoreSource'" in workspace.plan()["credentials:it"]["message"]
 
 
 def test_a_setting_that_is_written_in_groovy_is_set_and_exported(jenkins, workspace):

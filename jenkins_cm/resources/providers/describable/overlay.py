@@ -23,6 +23,8 @@ def overlay(declared: Any, live: Any) -> Any:
         return [item if old is None else overlay(item, old) for item, old in pairs]
     if declared == "" and isinstance(live, dict | None):
         return None
+    if isinstance(declared, str) and names_class(declared, live):
+        return live
     if not (isinstance(live, dict) and isinstance(declared, dict)):
         return declared
     if "$class" not in live:
