@@ -61,7 +61,7 @@ def names = { Class owner ->
         setInitial(field, got.get('values')[name], got.get('values')[name])
         [name, field]
     }
-    def setting = object.is(jenkins) ? null : bridge.settingName(object)
+    def setting = object.is(jenkins) ? null : bridge.sectionOf(object) + '.' + bridge.settingName(object)
     classes[got.get('class')] = names(object.getClass()) + [setting: setting, fields: fields]
 }
 
@@ -75,7 +75,7 @@ while (waiting) {
     def record = classes[owner.getName()] = names(owner)
     def bound = bridge.boundConstructor(owner)
     def required = bound ? bridge.parameters(bound) : []
-    def all = (required + bridge.boundSetters(owner)).unique { it.name }
+    def all = (required + bridge.settersOf(owner)).unique { it.name }
     def made = (1..2).collect {
         try { bridge.leavingNoTrace { bridge.describe(bridge.reloaded(bridge.construct(owner, [:]))) } } catch (Throwable ignored) { [:] }
     }

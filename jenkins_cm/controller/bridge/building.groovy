@@ -43,15 +43,29 @@ Map setterOfField(found, Class owner) {
      write: { object, value -> found.accessible = true; found.set(object, value) }]
 }
 
-List boundSetters(Class owner) {
+Map<Class, List> settersFound = [:]
+
+// Those that are `obsolete` are taken, and not described.
+List settersOf(Class owner) {
+    if (settersFound.containsKey(owner)) return settersFound[owner]
     def bound = { annotation(it, 'DataBoundSetter') }
-    def methods = owner.getMethods().findAll { bound(it) && !it.bridge && it.name.startsWith('set') }
-    def all = methods.sort { annotation(it, 'Deprecated') ? 1 : 0 }.collect {
-        setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null]
-    } + lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect {
-        setterOfField(it, owner)
+    def (marked, others) = owner.getMethods().findAll {
+        it.name ==~ /set[A-Z].*/ && it.parameterTypes.length == 1 && !it.bridge && !Modifier.isStatic(it.modifiers)
+    }.sort { (annotation(it, 'Deprecated') ? 'z' : 'a') + it }.split(bound)
+    def all = marked.collect { setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null] } +
+        lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect { setterOfField(it, owner) }
+    // Configuration as Code calls any setter. What it stores this way must outlast a rebuild.
+    all += others.findAll { !annotation(it, 'Deprecated') }.collect { setter(it, owner) + [unbound: true] }.findAll {
+        def held = field(owner, it.name)
+        held?.type == it.type.resolve() && !Modifier.isTransient(held.modifiers) && getter(owner, it.name) && isValue(it.type)
     }
-    all.unique { it.name }.sort { it.name }
+    settersFound[owner] = all.unique { it.name }.sort { it.name }
+}
+
+boolean isValue(wanted) {
+    Class raw = wanted.resolve(Object)
+    if (Collection.isAssignableFrom(raw)) return isValue(wanted.as(Iterable).getGeneric(0))
+    raw.isPrimitive() || raw.isEnum() || raw in [String, Boolean, Integer, Long] || raw.getName() == SECRET
 }
 
 def convert(value, wanted, String where) {
@@ -160,15 +174,18 @@ def construct(Class owner, Map spec) {
         throw refusals[0]
     }
     def required = bound ? parameters(bound)*.name : []
-    def setters = boundSetters(owner).findAll { !(it.name in required) }
+    def setters = settersOf(owner).findAll { !(it.name in required) }
     refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
     if (outlined != null) return outline(owner, (bound ? parameters(bound) : []) + setters, spec)
     def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
     // With no constructor to call, the serialiser finds a singleton such as the realm "none".
     def object = plain ? create(plain, required.collect { spec[it] }) :
         load("<o class='${owner.getName()}'/>")
-    setters.findAll { spec[it.name] != null }.each {
-        it.write(object, convert(spec[it.name], it.type, it.name))
+    // Two setters may set the same thing, as `idleMinutes` and `idleMinutesStr` do.
+    setters.findAll { spec[it.name] != null }.split { !(it.name in spec['$last']) }.flatten().each {
+        def value = convert(spec[it.name], it.type, it.name)
+        // Its getter may give a default, which is not to be stored.
+        if (!it.unbound || describe(value) != describe(valueOf(object, it.name))) it.write(object, value)
     }
     owner.getMethods().findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
     object

@@ -42,7 +42,9 @@ Map heading(Class owner) {
 // As in Configuration as Code, where `string` stands for StringCredentialsImpl.
 List shortNames(Class owner, Class base) {
     def (simple, ending) = [owner, base]*.getSimpleName()
-    [simple, simple - (ending + 'Impl'), simple - ending].findAll()*.toLowerCase(Locale.ROOT).unique()
+    [simple, simple - (ending + 'Impl'), simple - ending].findAll().unique().collect {
+        it ==~ /[A-Z]+/ ? it.toLowerCase(Locale.ROOT) : it.uncapitalize()
+    }
 }
 
 String symbolOf(Class owner) { heading(owner)['$symbol'] }
@@ -56,9 +58,11 @@ Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
     if (found && base.isAssignableFrom(found)) return found
     def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
     found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-        fitting.find { name.toLowerCase(Locale.ROOT) in shortNames(it.clazz, base) }?.clazz
+        fitting.find { shortNames(it.clazz, base).any { name.equalsIgnoreCase(it) } }?.clazz
     if (found) return found
-    def known = base == Object ? [] : fitting.collect { symbolOf(it.clazz) ?: it.clazz.getName() }
+    def known = base == Object ? [] : fitting.collect {
+        symbolOf(it.clazz) ?: heading(it.clazz)['$aliases']?.first() ?: it.clazz.getName()
+    }
     throw new Refusal('unknown_class', complaint, [name: name, known: known])
 }
 
@@ -76,6 +80,12 @@ String settingName(descriptor) {
     symbols(descriptor.getClass())[0] ?: descriptor.clazz.getSimpleName().uncapitalize()
 }
 
+// The root key under which Configuration as Code has it.
+String sectionOf(descriptor) {
+    Class category = descriptor.category.getClass()
+    symbols(category)[0] ?: category.getSimpleName().replaceAll('Global|Configuration|Category', '').toLowerCase(Locale.ROOT)
+}
+
 def extension(String name) {
     def owner = name.contains('.') ? type(name) : null
     def found = owner == null ? null :
@@ -85,6 +95,7 @@ def extension(String name) {
     if (found != null) return found
     found = settings().find { name in symbols(it.getClass()) } ?:
         settings().find { name.equalsIgnoreCase(settingName(it)) } ?:
+        settings().find { name.equalsIgnoreCase(sectionOf(it) + '.' + settingName(it)) } ?:
         descriptors().find { name in symbols(it.getClass()) }
     if (found != null) return found
     def known = settings().collect { settingName(it) }

@@ -43,7 +43,7 @@ def describe(value, String name = '', int depth = 0) {
     def described = heading(owner)
     def bound = boundConstructor(owner)
     if (!bound) return described + ['$xml': xmlOf(value)]
-    (parameters(bound) + boundSetters(owner).findAll { !it.obsolete })*.name.findAll {
+    (parameters(bound) + settersOf(owner).findAll { !it.obsolete })*.name.unique().findAll {
         readable(owner, it)
     }.each {
         try {
@@ -68,7 +68,7 @@ boolean keepsSecret(Class owner, String name, Class given = null) {
 def verb_describe(call) {
     Class owner = classFor(call.get('class'), baseOf(call))
     def required = boundConstructor(owner) ? parameters(boundConstructor(owner)) : []
-    def all = (required + boundSetters(owner).findAll { !it.obsolete }).unique { it.name }
+    def all = (required + settersOf(owner).findAll { !it.obsolete }).unique { it.name }
     ['class': owner.getName(), symbol: symbolOf(owner), parameters: all.collect {
         [name: it.name, type: typeName(it.type), required: it.name in required*.name,
          secret: keepsSecret(owner, it.name, it.type.resolve(Object))]

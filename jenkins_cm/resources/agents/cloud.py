@@ -14,7 +14,6 @@ from jenkins_cm.resources.base import Drift, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.losses import Loss, other_kind
-from jenkins_cm.resources.providers.describable.changes import class_label
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
 from jenkins_cm.resources.providers.describable.overlay import label
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
@@ -76,7 +75,7 @@ class Cloud(DescribableResource):
             return Comparison(live=clouds, exists=live is not None)
         cloud = self._overlaid(turn, live)
         cloud.warn_of_altered()
-        old, new = class_label(live), class_label(cloud.built)
+        old, new = _kind(live) if live else None, _kind(cloud.built)
         changes = [Change("kind", old, new)] * (old != new)
         changes += (each for each in cloud.changes() if each.path not in _NAMING)
         return Comparison(changes, cloud.wanted, cloud.built, clouds, exists=live is not None)
@@ -99,7 +98,7 @@ class Cloud(DescribableResource):
             self.kind
             and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
         ):
-            raise other_kind(str(class_label(own)), self.kind, "the entry without `kind`")
+            raise other_kind(_kind(own), self.kind, "the entry without `kind`")
         lists = ((key, items) for key, items in own.items() if isinstance(items, list))
         return [Loss(key, name) for key, items in lists for name in filter(None, map(label, items))]
 
@@ -116,7 +115,7 @@ class Cloud(DescribableResource):
             source.warn(f"cloud:{name} is left out, as it cannot be declared exactly")
             return None
         arguments = {key: value for key, value in spelt.items() if key not in ("$class", *_NAMING)}
-        entry = {"cloud": name, "kind": class_label(live), "arguments": arguments}
+        entry = {"cloud": name, "kind": _kind(live), "arguments": arguments}
         return Named(entry, lambda path: ["cloud", name, *words_of(path)])
 
 
@@ -127,3 +126,7 @@ def _clouds(jenkins: Controller) -> list[Described]:
 
 def _name(cloud: Described) -> str:
     return next((cloud[key] for key in _NAMING if cloud.get(key)), "")
+
+
+def _kind(cloud: Described) -> str:
+    return str(cloud.get("$symbol") or cloud.get("$aliases", [cloud["$class"]])[0])

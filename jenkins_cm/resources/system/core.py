@@ -74,7 +74,9 @@ def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
 
 
 def _has_more_than_a_name(atom: Any) -> bool:
-    return not isinstance(atom, dict) or any(atom[key] for key in atom.keys() - {"name", "$class"})
+    return not isinstance(atom, dict) or any(
+        value for key, value in atom.items() if key != "name" and not key.startswith("$")
+    )
 
 
 def require_view(turn: Turn, name: str | None) -> None:

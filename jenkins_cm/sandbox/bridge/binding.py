@@ -94,7 +94,9 @@ def find_class(
     )
     if found := next(exact, None) or next(simple, None):
         return found
-    known = [each.symbol or each.name for each in fitting] if wanted else []
+    known = (
+        [each.symbol or next(iter(each.aliases), each.name) for each in fitting] if wanted else []
+    )
     raise unknown_class(name, known, complaint)
 
 

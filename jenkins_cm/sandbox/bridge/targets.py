@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from jenkins_cm.sandbox.bridge.binding import available, simple_name
+from jenkins_cm.sandbox.bridge.binding import available
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, unknown_class
 from jenkins_cm.sandbox.classes.credentials import SYSTEM_STORE
 from jenkins_cm.sandbox.model.credentials import Store
@@ -12,15 +12,16 @@ from jenkins_cm.sandbox.xstream.schema import JavaClass
 
 
 def setting_name(known: JavaClass) -> str:
-    described = simple_name(known.name.removesuffix("$DescriptorImpl"))
-    return known.setting or known.symbol or described[0].lower() + described[1:]
+    return (known.setting or known.name).partition(".")[2]
 
 
 def extension(context: Context, name: str) -> JavaClass:
     settings = available(context, "descriptor")
     for known in settings + available(context, "extension"):
         names = (known.name, known.name.removesuffix("$DescriptorImpl"), *known.symbols.split())
-        if name in names or name.lower() == setting_name(known).lower():
+        if name in names or name.lower() in map(
+            str.lower, (setting_name(known), known.setting or "")
+        ):
             return known
     raise unknown_class(name, [setting_name(each) for each in settings])
 

@@ -7,11 +7,15 @@ import re
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.permissions import IDS
 from jenkins_cm.sandbox.xstream.markup import Node
-from jenkins_cm.sandbox.xstream.schema import FLAG, REPEATED, TRUE, Field, JavaClass, one
+from jenkins_cm.sandbox.xstream.schema import FLAG, REPEATED, TRUE, Field, JavaClass, many, one
 
 _INHERIT = "org.jenkinsci.plugins.matrixauth.inheritance.InheritParentStrategy"
 _MATRIX = {"permission": REPEATED}
 _OWN_MATRIX = {"inheritanceStrategy": one(default=_INHERIT)} | _MATRIX
+_ENTRIES = {
+    kind: f"org.jenkinsci.plugins.matrixauth.AuthorizationProperty_-Dsl{name}"
+    for kind, name in {"USER": "User", "GROUP": "Group", "EITHER": "UserOrGroup"}.items()
+}
 
 
 def _order_grants(matrix: Node) -> None:
@@ -29,6 +33,25 @@ def _order_grants(matrix: Node) -> None:
         Node("permission", f"{kind}:{permission}:{sid}".removeprefix("EITHER:"))
         for permission, kind, sid in sorted(grants)
     ]
+
+
+def _grant_entries(matrix: Node) -> None:
+    kinds = {tag: kind for kind, tag in _ENTRIES.items()}
+    for entry in matrix.all("entries/*"):
+        for name in (each.text or "" for each in entry.all("permissions/*")):
+            grant = f"{kinds[entry.tag]}:{IDS.get(name, name)}:{entry.value('name')}"
+            matrix.children.append(Node("permission", grant))
+
+
+def _list_entries(matrix: Node) -> None:
+    names = {id: name for name, id in IDS.items()}
+    entries: dict[tuple[str, str], Node] = {}
+    for grant in (each.text or "" for each in matrix.all("permission")):
+        typed = grant if grant.startswith(("USER:", "GROUP:")) else f"EITHER:{grant}"
+        kind, permission, sid = typed.split(":", 2)
+        entry = entries.setdefault((sid, kind), Node(_ENTRIES[kind], children=[Node("name", sid)]))
+        entry.child("permissions").children.append(Node("string", names[permission]))
+    matrix.put(Node("entries", children=[entries[key] for key in sorted(entries)]))
 
 
 def _check_pattern(pattern: str) -> None:
@@ -99,6 +122,10 @@ CLASSES = [
             _OWN_MATRIX,
             migrate=_order_grants,
             stamped=False,
+            arguments="entries | inheritanceStrategy",
+            transient={"entries": many()},
+            construct=_grant_entries,
+            getters=_list_entries,
         )
         for package in ("hudson.security", "com.cloudbees.hudson.plugins.folder.properties")
     ),

@@ -1,4 +1,4 @@
-"""The controller's own configuration, and that of some descriptors.
+"""The controller's own configuration, and the descriptors that do more than hold values.
 
 Here `arguments` lists the bean properties that can be set.
 """
@@ -14,9 +14,7 @@ from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
     LIST,
     MAYBE_FLAG,
-    SECRET,
     TEXT,
-    TRUE,
     Field,
     JavaClass,
     enum,
@@ -26,12 +24,8 @@ from jenkins_cm.sandbox.xstream.schema import (
     text,
 )
 
-_LIBRARIES = "org.jenkinsci.plugins.workflow.libs"
 _LOCKABLE = "org.jenkins.plugins.lockableresources.LockableResource"
 _NAMING = "jenkins.model.ProjectNamingStrategy"
-_GIT_TOOL = "hudson.plugins.git.GitTool"
-_MAVEN_TOOL = "hudson.tasks.Maven$MavenInstallation"
-_TOOL = {"name": TEXT, "home": TEXT, "properties": many("tool_property", "")}
 _CENTRE = "hudson.model.UpdateCenter"
 _PUBLIC_SITE = {"id": "default", "url": "https://updates.jenkins.io/update-center.json"}
 _PUBLIC_CENTRE = {
@@ -108,25 +102,7 @@ CLASSES = [
         },
         arguments="name | description ephemeral labels note reservedBy",
     ),
-    JavaClass(
-        "hudson.ProxyConfiguration",
-        {
-            "name": TEXT,
-            "port": number(0),
-            "userName": TEXT,
-            "noProxyHost": TEXT,
-            "secretPassword": SECRET,
-            "testUrl": TEXT,
-        },
-        symbols="proxy",
-        arguments="name port | noProxyHost secretPassword testUrl userName",
-    ),
-    JavaClass(
-        APPROVAL,
-        {"approvedScriptHashes": LIST, "pendingScripts": LIST},
-        role="extension",
-        data_bound=False,
-    ),
+    JavaClass(APPROVAL, {"approvedScriptHashes": LIST, "pendingScripts": LIST}),
     JavaClass(
         "hudson.model.Hudson",
         {
@@ -160,14 +136,6 @@ CLASSES = [
         "nodeProperties numExecutors primaryView projectNamingStrategy proxy quietPeriod "
         "scmCheckoutRetryCount slaveAgentPort systemMessage",
     ),
-    JavaClass(f"{_NAMING}$DefaultProjectNamingStrategy", symbols="standard", role="naming"),
-    JavaClass(
-        f"{_NAMING}$PatternProjectNamingStrategy",
-        {"namePattern": TEXT, "description": TEXT, "forceExistingJobs": FLAG},
-        symbols="pattern",
-        role="naming",
-    ),
-    JavaClass("hudson.markup.EscapedMarkupFormatter", symbols="plainText", role="markup"),
     JavaClass(
         "jenkins.model.JenkinsLocationConfiguration",
         {"adminAddress": TEXT, "jenkinsUrl": TEXT},
@@ -176,9 +144,6 @@ CLASSES = [
         arguments="| adminAddress url:jenkinsUrl",
         construct=_tidy_location,
         getters=_unconfigured_address,
-    ),
-    JavaClass(
-        "hudson.tasks.Shell$DescriptorImpl", {"shell": TEXT}, symbols="shell", role="descriptor"
     ),
     JavaClass(
         "hudson.tasks.Mailer$DescriptorImpl",
@@ -194,100 +159,5 @@ CLASSES = [
         },
         construct=_tidy_mailer,
         role="descriptor",
-    ),
-    JavaClass("hudson.tasks.SMTPAuthentication", {"username": TEXT, "password": SECRET}),
-    JavaClass(
-        "hudson.plugins.git.GitSCM$DescriptorImpl",
-        {
-            "globalConfigName": TEXT,
-            "globalConfigEmail": TEXT,
-            "createAccountBasedOnEmail": FLAG,
-            "useExistingAccountWithSameEmail": FLAG,
-            "showEntireCommitSummaryInChanges": FLAG,
-            "hideCredentials": FLAG,
-            "allowSecondFetch": FLAG,
-            "disableGitToolChooser": FLAG,
-            "addGitTagAction": FLAG,
-        },
-        symbols="scmGit",
-        role="descriptor",
-    ),
-    JavaClass(
-        f"{_LIBRARIES}.GlobalLibraries",
-        {"libraries": many(f"{_LIBRARIES}.LibraryConfiguration", "")},
-        symbols="globalLibraries",
-        role="descriptor",
-    ),
-    JavaClass(
-        f"{_LIBRARIES}.LibraryConfiguration",
-        {
-            "name": TEXT,
-            "retriever": one("retriever"),
-            "defaultVersion": TEXT,
-            "implicit": FLAG,
-            "allowVersionOverride": TRUE,
-            "includeInChangesets": TRUE,
-        },
-        arguments="name retriever | allowVersionOverride defaultVersion implicit "
-        "includeInChangesets",
-    ),
-    JavaClass(
-        f"{_LIBRARIES}.SCMSourceRetriever",
-        {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm_source")},
-        symbols="modernSCM",
-        role="retriever",
-        arguments="scm | clone libraryPath",
-    ),
-    JavaClass(
-        f"{_LIBRARIES}.SCMRetriever",
-        {"clone": FLAG, "libraryPath": TEXT, "scm": one("scm")},
-        symbols="legacySCM",
-        role="retriever",
-        arguments="scm | clone libraryPath",
-    ),
-    JavaClass(
-        f"{_GIT_TOOL}$DescriptorImpl",
-        {
-            "installations": many(
-                _GIT_TOOL, f"<{_GIT_TOOL}><name>Default</name><home>git</home></{_GIT_TOOL}>"
-            )
-        },
-        symbols="git",
-        role="descriptor",
-    ),
-    JavaClass(
-        f"{_MAVEN_TOOL}$DescriptorImpl",
-        {"installations": many(_MAVEN_TOOL, "")},
-        symbols="maven",
-        role="descriptor",
-    ),
-    JavaClass(
-        "hudson.model.JDK$DescriptorImpl",
-        {"installations": many("hudson.model.JDK", "")},
-        symbols="jdk",
-        role="descriptor",
-    ),
-    JavaClass(_GIT_TOOL, _TOOL, symbols="git"),
-    JavaClass(_MAVEN_TOOL, _TOOL, symbols="maven"),
-    JavaClass("hudson.model.JDK", _TOOL, symbols="jdk"),
-    JavaClass(
-        "hudson.tools.InstallSourceProperty",
-        {"installers": many("installer", "")},
-        symbols="installSource",
-        role="tool_property",
-    ),
-    JavaClass(
-        "hudson.tools.ToolLocationNodeProperty",
-        {"locations": many("hudson.tools.ToolLocationNodeProperty$ToolLocation", "")},
-        symbols="toolLocation",
-        role="node_property",
-    ),
-    JavaClass("hudson.tools.ToolLocationNodeProperty$ToolLocation", {"key": TEXT, "home": TEXT}),
-    JavaClass("hudson.tasks.Maven$MavenInstaller", {"id": TEXT}, symbols="maven", role="installer"),
-    JavaClass(
-        "hudson.tools.ZipExtractionInstaller",
-        {"label": TEXT, "url": TEXT, "subdir": TEXT},
-        symbols="zip",
-        role="installer",
     ),
 ]

@@ -117,7 +117,7 @@ class JavaClass:
     """The short names of a class that has no symbol."""
     bases: tuple[str, ...] = ()
     setting: str | None = None
-    """The name of a descriptor that has a global configuration."""
+    """Of a global configuration: its section and its name, as in `unclassified.location`."""
     recorded: bool = False
     """It has no table of its XML, so loading keeps its elements as they come."""
 

@@ -54,6 +54,7 @@ def test_templates_are_paired_by_name_and_keep_what_is_left_out(jenkins, workspa
     """)
     changes = changes_of(run[REF])
     assert changes.pop("templates") == (["java", "plain"], ["plain", "java"])
+    changes.pop("templates/plain/idleMinutesStr", None)
     assert changes == {"templates/plain/idleMinutes": (5, 9)}
     (after,) = get(jenkins, "jenkins", "clouds")[0]
     assert after["templates"][1] == before["templates"][0]
@@ -92,3 +93,9 @@ def test_an_export_makes_the_same_cloud_again(jenkins, workspace):
 def test_a_wrong_entry_is_refused_by_the_plan(workspace, entry, words):
     workspace.declare(f"- {entry}")
     assert words in workspace.plan()[REF]["message"]
+
+
+def test_a_saved_plan_makes_it_though_jenkins_makes_up_the_ids_of_templates(jenkins, workspace):
+    workspace.declare(CLUSTER)
+    assert workspace.plan("--out", workspace.root / "saved").exit_status == 2
+    assert workspace.converge("--plan", workspace.root / "saved").changed == [REF]

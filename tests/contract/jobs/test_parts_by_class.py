@@ -72,7 +72,7 @@ class TestFolderProperties(Lifecycle):
     plugins = ("matrix-auth", "pipeline-groovy-lib", "git")
     drifted_paths = (
         "properties/org.jenkinsci.plugins.workflow.libs.FolderLibraries/libraries/"
-        "org.jenkinsci.plugins.workflow.libs.LibraryConfiguration[name='shared']/defaultVersion",
+        "org.jenkinsci.plugins.workflow.libs.LibraryConfiguration/defaultVersion",
     )
 
     def drift(self, jenkins):

@@ -26,6 +26,6 @@ def note = { String name, configurator ->
 RootElementConfigurator.getMethod('all').invoke(null).each { root ->
     if (root.name == 'jenkins') note('jenkins', root)
     if (!jenkins.model.GlobalConfigurationCategory.isAssignableFrom(root.target)) return
-    root.describe().each { if (registry.lookup(it.type)) note(it.name, registry.lookup(it.type)) }
+    root.describe().each { if (registry.lookup(it.type)) note("$root.name.$it.name", registry.lookup(it.type)) }
 }
 print groovy.json.JsonOutput.toJson([settings: settings, classes: classes])

@@ -14,6 +14,20 @@ from tests.contract.system.test_setting import get, put
 from tests.workspace import changes_of
 
 REF = "setting:jenkins"
+# What the plugin offers and jenkins-cm does not; docs/settings.md says why.
+LEFT = {
+    "jenkins": {"nodeName"},
+    "tool.mavenGlobalConfig": {"installations"},
+    "hudson.plugins.git.GitSCM": {"buildChooser"},
+    "org.csanchez.jenkins.plugins.kubernetes.PodTemplate": {"readonlyFromUi", "yamls"},
+    "jenkins.scm.impl.SingleSCMSource": {"traits"},
+    "org.jenkins.plugins.lockableresources.LockableResource": {"nodeResource", "queued"},
+    "org.jenkinsci.plugins.matrixauth.AuthorizationMatrixNodeProperty": {
+        "entries",
+        "inheritanceStrategy",
+        "permissions",
+    },
+}
 
 
 def own(values):
@@ -49,6 +63,7 @@ class OwnSetting(Lifecycle):
         return True  # Each has a file of its own.
 
     def test_it_is_exported_once_it_is_not_the_default(self, workspace):
+        workspace.settle(own("quietPeriod: 1"))
         assert self.word not in exported(workspace, "setting")
         workspace.settle(self.prerequisites, self.declared)
         assert self.word in exported(workspace, "setting")
@@ -96,13 +111,18 @@ class TestLabelAtoms(OwnSetting):
 class TestNodeMonitors(OwnSetting):
     field, word = "nodeMonitors", "5GiB"
     declared = own("nodeMonitors: [tmpSpace, {diskSpace: {freeSpaceThreshold: 5GiB}}, clock]")
-    edited = [
+    edited = (
         "clock",
         {"diskSpace": {"freeSpaceThreshold": "9GiB"}},
         {"tmpSpace": {"freeSpaceThreshold": "1GiB"}},
-    ]
+    )
     shown_by = "ComputerSet.monitors.collect { Jenkins.XSTREAM2.toXML(it) }.sort()"
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
+
+    def observe(self, jenkins):
+        if jenkins.real:
+            return super().observe(jenkins)
+        return sorted(text for *_, text in jenkins.held("jenkins", "//freeSpaceThreshold"))
 
 
 class TestPrimaryView(OwnSetting):
@@ -284,6 +304,6 @@ def test_every_setting_and_argument_of_jcasc_is_known(jenkins):
     lacking = {}
     for (name, wanted), ours in zip((settings | theirs["classes"]).items(), answers, strict=True):
         known = {*ours.get("fields", ()), *(one["name"] for one in ours.get("parameters", ()))}
-        if missing := sorted(set(wanted) - known):
+        if missing := set(wanted) - known:
             lacking[name] = missing
-    assert lacking == {}
+    assert {name: left for name in lacking if (left := lacking[name] - LEFT.get(name, set()))} == {}

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
 from jenkins_cm.change import Change, Value
 from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES, label
 from jenkins_cm.secrets import is_digest, is_secret, name_at
+
+_UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def blank(value: Any, empty_secret: str) -> bool:
@@ -34,7 +37,8 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
         new = {
             name: value
             for name, value in new.items()
-            if value is not False and not (name == "name" and path.endswith(f"/{value}"))
+            if _is_worth_showing(name, value)
+            and not (name == "name" and path.endswith(f"/{value}"))
         }
     elif isinstance(live, list):
         order = [[name for name in one if name in old and name in new] for one in (old, new)]
@@ -48,11 +52,16 @@ def changes(path: str, live: Any, declared: Any, empty_secret: str) -> Iterator[
 def argument_changes(
     live: dict[str, Any] | None, built: dict[str, Any], empty_secret: str
 ) -> Iterator[Change]:
-    """Of one object, less its class. Of a new one, a switch that is off is not worth showing."""
+    """Of one object, less its class."""
     old = live if live and live["$class"] == built["$class"] else {}
     for name, value in built.items():
-        if not name.startswith("$") and (old or value is not False):
+        if not name.startswith("$") and (old or _is_worth_showing(name, value)):
             yield from changes(name, old.get(name), value, empty_secret)
+
+
+def _is_worth_showing(name: str, value: Any) -> bool:
+    """Of a new object. An id that Jenkins makes up would differ between a plan and its apply."""
+    return value is not False and not (name == "id" and _UUID.fullmatch(str(value)))
 
 
 def _nested(value: Any) -> bool:

@@ -33,7 +33,15 @@ def overlay(declared: Any, live: Any) -> Any:
     if arguments is None:
         return declared
     kept = {name: value for name, value in live.items() if value is not None}
-    return kept | {name: overlay(value, live.get(name)) for name, value in arguments.items()}
+    given = {name: overlay(value, live.get(name)) for name, value in arguments.items()}
+    # What changes is set last, since another argument may stand for the same thing.
+    return (
+        kept | given | {"$last": [name for name in given if _differs(given[name], live.get(name))]}
+    )
+
+
+def _differs(given: Any, live: Any) -> bool:
+    return isinstance(given, dict | list) or str(given).lower() != str(live).lower()
 
 
 def keeping_unchanged(overlaid: Any, built: Any, live: Any) -> Any:
@@ -61,7 +69,8 @@ def _within(given: Any, described: Any) -> bool:
     if isinstance(given, list) and isinstance(described, list):
         return len(given) == len(described) and all(map(_within, given, described))
     if isinstance(given, dict) and isinstance(described, dict):
-        return all(key in described and _within(given[key], described[key]) for key in given)
+        names = given.keys() - {"$last"}
+        return all(key in described and _within(given[key], described[key]) for key in names)
     return True
 
 

@@ -50,9 +50,13 @@ def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
     if not any(isinstance(one, dict) for one in _items(list(live.values()))) and not home.base:
         return live
     # No table knows the defaults of every class, so try leaving out each that might be one.
-    doubtful = list(dict.fromkeys(_doubtful(live)))
+    doubtful = sorted(dict.fromkeys(_doubtful(live)), key=lambda one: not one[2].startswith("'"))
     unchanged = rebuilt([spelt({one}) for one in doubtful])
-    needless = {one for one, fits in zip(doubtful, unchanged, strict=True) if fits}
+    left = [one for one, fits in zip(doubtful, unchanged, strict=True) if fits]
+    # Of two arguments that say the same, one must stay: the number, and not its text.
+    while left and not rebuilt([spelt(set(left))])[0]:
+        del left[rebuilt([spelt(set(left[: at + 1])) for at in range(len(left))]).index(False)]
+    needless = set(left)
     spellings = [spelt(needless, symbols=True), spelt(needless), spelt(set())]
     return next(
         (one for one, fits in zip(spellings, rebuilt(spellings), strict=True) if fits), None
@@ -107,7 +111,9 @@ def _doubtful(value: Any) -> Iterator[_Argument]:
         yield from _doubtful(item)
     if isinstance(value, dict) and "$xml" not in value:
         for name, item in value.items():
-            constant = isinstance(item, str) and (item.isupper() or name == "$class")
+            constant = isinstance(item, str) and (
+                item.isupper() or item.isdigit() or name == "$class"
+            )
             if "$class" in value and (
                 constant or isinstance(item, int | float) or item in ("", [], {})
             ):

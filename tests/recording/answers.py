@@ -1,0 +1,95 @@
+"""The real bridge's answers to the calls that contract tests make, for the sandbox to match."""
+
+import hashlib
+import json
+import re
+from contextlib import contextmanager
+from functools import cache
+from unittest.mock import patch
+
+from jenkins_cm.controller import Bridge
+from jenkins_cm.controller.bridge.groovy import source
+from tests.support import FIXTURES
+
+FILE = FIXTURES / "bridge" / "answers.json"
+MODULES = re.compile(r"/test_(bridge_\w+|setting|every_setting|cloud|user|security_realm)\.py")
+# These repeat the same calls many times, or depend on the moment at which a save fails.
+LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past")
+# What these answer is particular to one controller, so only its form counts.
+BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
+
+
+def is_recorded(test):
+    return bool(MODULES.search(test) and not LEFT_OUT.search(test))
+
+
+def groovy_hash():
+    return hashlib.sha256(source().encode()).hexdigest()
+
+
+@cache
+def recording():
+    """`tests` has, for each test, its calls and their answers as places in `texts`."""
+    return json.loads(FILE.read_bytes())
+
+
+def recorded(test):
+    texts = recording()["texts"]
+    pairs = recording()["tests"].get(test, ())
+    return [(texts[call], texts[answer]) for call, answer in pairs]
+
+
+def save(version, tests):
+    places = {}
+    numbered = {
+        test: [[places.setdefault(json.dumps(one), len(places)) for one in pair] for pair in pairs]
+        for test, pairs in sorted(tests.items())
+    }
+    head = {"version": 1, "jenkins": version, "groovy": groovy_hash()}
+    listed = ",\n".join(f"{json.dumps(test)}: {pairs}" for test, pairs in numbered.items())
+    texts = ",\n".join(places)
+    FILE.write_text(
+        f'{json.dumps(head)[:-1]}, "tests": {{\n{listed}\n}}, "texts": [\n{texts}\n]}}\n'
+    )
+
+
+@contextmanager
+def listening():
+    """Gives a list that fills with each distinct call and its answer."""
+    pairs, send = [], Bridge._send
+
+    def noted(bridge, calls):
+        answers = send(bridge, calls)
+        for pair in map(_comparable, calls, answers):
+            if pair not in pairs:
+                pairs.append(pair)
+        return answers
+
+    with patch.object(Bridge, "_send", noted):
+        yield pairs
+
+
+def answers_by_call(pairs):
+    found = {}
+    for call, answer in pairs:
+        found.setdefault(json.dumps(call), []).append(answer)
+    return found
+
+
+def _comparable(call, answer):
+    """Less keys, versions and wording. Digests are numbered, so that equal ones stay equal."""
+    asked = {key: value for key, value in json.loads(call.json).items() if key != "login"}
+    given = {"error": answer.error["kind"]} if answer.error else answer.ok
+    if BY_FORM.search(json.dumps(asked)):
+        given = _form(given)
+    text, numbers = json.dumps([asked, given], sort_keys=True), {}
+    text = re.sub("[0-9a-f]{64}", lambda m: f"#{numbers.setdefault(m[0], len(numbers))}", text)
+    text = re.sub(r"\{[A-Za-z0-9+/=]{30,}\}", "{sealed}", text)
+    text = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UUID", text)
+    return tuple(json.loads(re.sub(r'( plugin=\\"[\w-]+)@[^\\]+', r"\1", text)))
+
+
+def _form(answer):
+    if isinstance(answer, list):
+        return [_form(item) for item in answer[:1]]
+    return sorted(answer) if isinstance(answer, dict) else None
