@@ -31,6 +31,8 @@ class Lifecycle:
     """The paths that a plan must show after `drift`, and no others."""
     copies = 99
     """How many more there can be, under other names."""
+    copied = ""
+    """The entry of those, if it is not the declared one."""
 
     def drift(self, jenkins):
         """Change the live resource without the product, as a person in the web UI would."""
@@ -140,7 +142,12 @@ class Lifecycle:
             pytest.skip("there are no others of its kind")
         leaf = re.escape(name.rpartition("/")[2])
         others = [
-            re.sub(rf"(?<![\w-]){leaf}(?![\w:-])", rf"\g<0>-{number}", self.declared, count=1)
+            re.sub(
+                rf"(?<![\w-]){leaf}(?![\w:-])",
+                rf"\g<0>-{number}",
+                self.copied or self.declared,
+                count=1,
+            )
             for number in range(self.copies)
         ]
         costs = []

@@ -44,7 +44,7 @@ kindOf = { type ->
 
 // Less what is made up anew each time, or is particular to this controller.
 def setInitial = { Map field, first, second ->
-    def particular = [jenkins.rootDir.path, '127.0.0.1', 'localhost', '{hmac:', '$xml']
+    def particular = [jenkins.rootDir.path, '127.0.0.1', 'localhost', '{hmac:', '$xml', 'null/']
     if (first != null && first == second && !particular.any { JsonOutput.toJson([first]).contains(it) }) field.initial = first
 }
 

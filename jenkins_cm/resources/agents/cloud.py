@@ -121,6 +121,7 @@ class Cloud(DescribableResource):
 
 def _clouds(jenkins: Controller) -> list[Described]:
     jenkins.require_administer("managing clouds")
+    jenkins.bridge.expect(_ALL)
     return list(jenkins.bridge.ask(_ALL)["values"]["clouds"])
 
 

@@ -193,10 +193,11 @@ def _construct(context: Context, known: JavaClass, given: Json) -> Node:
     names = (name for name in given if not name.startswith("$"))
     refuse_unknown(names, [each.name for each in accepted], known)
     for each in accepted:
-        if (each.required and not isinstance(context, Outlining)) or given.get(
-            each.name
-        ) is not None:
-            built.children += filter(None, [convert(context, given.get(each.name), each)])
+        value = given.get(each.name)
+        if value is None and not isinstance(context, Outlining):
+            value = None if each.name in known.write_only.split() else each.field.initial
+        if value is not None or (each.required and not isinstance(context, Outlining)):
+            built.children += filter(None, [convert(context, value, each)])
     if known.construct and not isinstance(context, Outlining):
         known.construct(built)
     _leave_files(context, built, overwrite=True)

@@ -88,17 +88,13 @@ def _allow_anonymous(strategy: Node) -> None:
 CLASSES = [
     JavaClass(
         "hudson.security.AuthorizationStrategy$Unsecured",
-        symbols="unsecured",
         role="authorization",
         data_bound=False,
     ),
-    JavaClass(
-        "hudson.security.LegacyAuthorizationStrategy", symbols="legacy", role="authorization"
-    ),
+    JavaClass("hudson.security.LegacyAuthorizationStrategy", role="authorization"),
     JavaClass(
         "hudson.security.FullControlOnceLoggedInAuthorizationStrategy",
         {"denyAnonymousReadAccess": FLAG},
-        symbols="loggedInUsersCanDoAnything",
         role="authorization",
         arguments="| allowAnonymousRead",
         transient={"allowAnonymousRead": TRUE},
@@ -133,7 +129,6 @@ CLASSES = [
     JavaClass(
         "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy",
         {"roleMap": Field("free", repeated=True)},
-        symbols="roleBased",
         role="authorization",
         migrate=_order_roles,
         stamped=False,

@@ -103,7 +103,6 @@ CLASSES = [
     JavaClass(
         f"{_OWN}.impl.UsernamePasswordCredentialsImpl",
         _BASE | {"username": TEXT, "password": SECRET, "usernameSecret": MAYBE_FLAG},
-        symbols="usernamePassword",
         role="credentials",
         title="Username with password",
         arguments="scope id description username password | usernameSecret",
@@ -148,7 +147,6 @@ CLASSES = [
     JavaClass(
         _CERTIFICATE,
         _BASE | {"keyStoreSource": one("key_store"), "password": SECRET},
-        symbols="certificate",
         role="credentials",
         title="Certificate",
         arguments="scope id description password keyStoreSource",
@@ -196,7 +194,6 @@ CLASSES = [
     JavaClass(
         "org.jenkinsci.plugins.github_branch_source.GitHubAppCredentials",
         _BASE | {"appID": TEXT, "privateKey": SECRET, "apiUri": TEXT, "owner": TEXT},
-        symbols="gitHubApp",
         role="credentials",
         title="GitHub App",
         construct=_construct,

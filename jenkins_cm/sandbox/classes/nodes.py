@@ -142,7 +142,6 @@ CLASSES = [
     JavaClass(
         _ENVIRONMENT,
         {"envVars": FREE},
-        symbols="envVars",
         role="node_property",
         arguments="env",
         transient={"env": many(f"{_ENVIRONMENT}$Entry")},

@@ -95,12 +95,11 @@ def _construct_pam(realm: Node) -> None:
 
 
 CLASSES = [
-    JavaClass("hudson.security.SecurityRealm$None", symbols="none", role="realm", data_bound=False),
-    JavaClass("hudson.security.LegacySecurityRealm", symbols="legacy", role="realm"),
+    JavaClass("hudson.security.SecurityRealm$None", role="realm", data_bound=False),
+    JavaClass("hudson.security.LegacySecurityRealm", role="realm"),
     JavaClass(
         "hudson.security.HudsonPrivateSecurityRealm",
         {"disableSignup": FLAG, "enableCaptcha": FLAG},
-        symbols="local",
         role="realm",
         arguments="allowsSignup enableCaptcha captchaSupport",
         constructors=("allowsSignup",),
@@ -212,10 +211,6 @@ CLASSES = [
         {"attributeName": text("memberOf")},
         role="membership",
     ),
-    JavaClass(
-        "jenkins.model.IdStrategy$CaseInsensitive", symbols="caseInsensitive", role="id_strategy"
-    ),
-    JavaClass(
-        "jenkins.model.IdStrategy$CaseSensitive", symbols="caseSensitive", role="id_strategy"
-    ),
+    JavaClass("jenkins.model.IdStrategy$CaseInsensitive", role="id_strategy"),
+    JavaClass("jenkins.model.IdStrategy$CaseSensitive", role="id_strategy"),
 ]

@@ -84,8 +84,6 @@ CLASSES = [
         f"{_LOCKABLE}sManager",
         {"resources": many(_LOCKABLE, "")},
         transient={"declaredResources": many(_LOCKABLE)},
-        symbols="lockableResourcesManager",
-        role="descriptor",
         arguments="| declaredResources resources",
         construct=_declare_resources,
         getters=_declared_resources,
@@ -139,8 +137,6 @@ CLASSES = [
     JavaClass(
         "jenkins.model.JenkinsLocationConfiguration",
         {"adminAddress": TEXT, "jenkinsUrl": TEXT},
-        symbols="location",
-        role="descriptor",
         arguments="| adminAddress url:jenkinsUrl",
         construct=_tidy_location,
         getters=_unconfigured_address,
@@ -158,6 +154,5 @@ CLASSES = [
             "charset": text("UTF-8"),
         },
         construct=_tidy_mailer,
-        role="descriptor",
     ),
 ]

@@ -32,6 +32,7 @@ def names(jenkins):
 class TestKubernetes(Lifecycle):
     ref = REF
     declared = CLUSTER
+    copied = "- {cloud: cluster, kind: kubernetes}"
     absent = "- {cloud: cluster, ensure: absent}"
     drifted_paths = ("namespace", "templates/java/containers/jdk/image")
 

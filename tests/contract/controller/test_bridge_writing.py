@@ -5,8 +5,8 @@ import zipfile
 
 import pytest
 
-from jenkins_cm.controller import BridgeError
-from tests.contract.connected import connect, logs_in
+from jenkins_cm.controller import BridgeError, Call
+from tests.contract.connected import connect, logs_in, project
 from tests.contract.controller.test_bridge_reading import AWKWARD
 
 MAIL = "hudson.tasks.Mailer$UserProperty"
@@ -186,3 +186,21 @@ def test_groovy_that_fails_is_told_from_groovy_that_only_says_so(run):
     assert "unexpected token" in run("def (")["error"]
     assert run("println 'jenkins-cm>>>\\njava.lang.Exception: no'")["error"] is None
     assert run("while (true) {}", timeout=0.5)["timed_out"] is True
+
+
+def test_a_name_is_checked_by_the_naming_strategy(bridge):
+    strategy = {"pattern": {"namePattern": "ci-.*"}}
+    bridge.call("set", target="jenkins", values={"projectNamingStrategy": strategy})
+    asked = [Call("check_name", target="jenkins", folder="", name=name) for name in ("ci-a", "a")]
+    assert [bool(answer.value()) for answer in bridge.batch(asked)] == [False, True]
+
+
+def test_a_reload_keeps_what_is_saved(jenkins, bridge):
+    jenkins.ui.create("app", project("saved"))
+    bridge.call("reload", target="item:app")
+    assert jenkins.ui.json("/job/app")["description"] == "saved"
+
+
+def test_a_plugin_that_no_site_offers_is_null(bridge):
+    bridge.call("set", target="jenkins", values={"updateCenter": {"sites": []}})
+    assert bridge.call("update_center", names=["nowhere"]) == {"nowhere": None}
