@@ -25,6 +25,23 @@ from jenkins_cm.sandbox.xstream.markup import write
 BASELINE = Path(__file__).with_name("baseline.groovy")
 XML = {"Content-Type": "application/xml; charset=UTF-8"}
 DISPOSABLE = "JENKINS_CM_TEST_DISPOSABLE"
+RESTART = """
+Thread.start {
+    hudson.security.ACL.as2(hudson.security.ACL.SYSTEM2)
+    hudson.lifecycle.Lifecycle.get().restart()
+}
+"""
+# Compiling the baseline takes longer than most tests, so the controller keeps the class.
+KEEPING = """
+def request = org.kohsuke.stapler.Stapler.currentRequest
+def (text, context) = [request.getParameter('text'), request.servletContext]
+def name = "jenkins-cm.test.${text.hashCode()}"
+if (!context.getAttribute(name)) {
+    def loader = new GroovyClassLoader(Jenkins.get().pluginManager.uberClassLoader)
+    context.setAttribute(name, loader.parseClass(text))
+}
+context.getAttribute(name).newInstance(binding).run()
+"""
 SEALED = r"\{[A-Za-z0-9+/=]{20,}\}"
 REVEAL = f"""
 print Jenkins.XSTREAM2.toXML(%s).replaceAll('{SEALED.replace(chr(92), chr(92) * 2)}') {{
@@ -261,7 +278,8 @@ class RealTarget(Target):
     def _baseline(self, action, **arguments):
         login = {"user": self.username, "password": self.password, "token": self.token}
         data = {
-            "script": BASELINE.read_text(),
+            "script": KEEPING,
+            "text": BASELINE.read_text(),
             "call": json.dumps({"action": action} | login | arguments),
         }
         # A test may have taken the token away, or the password.
@@ -299,7 +317,8 @@ class RealTarget(Target):
 
         before = session()
         with suppress(requests.RequestException):  # It may go down before it has answered.
-            self.ui.post("/safeRestart")
+            # Its own pages wait for some seconds first.
+            self.ui.post("/scriptText", data={"script": RESTART})
         eventually(lambda: session() not in (None, False, before), seconds=300)
         # For a moment after its start, Jenkins refuses good logins.
         eventually(lambda: self.ui.get("/whoAmI/api/json").ok)

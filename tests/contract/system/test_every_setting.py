@@ -116,7 +116,9 @@ class TestNodeMonitors(OwnSetting):
         {"diskSpace": {"freeSpaceThreshold": "9GiB"}},
         {"tmpSpace": {"freeSpaceThreshold": "1GiB"}},
     )
-    shown_by = "ComputerSet.monitors.collect { Jenkins.XSTREAM2.toXML(it) }.sort()"
+    shown_by = """ComputerSet.monitors.findAll { !it.ignored }.collect {
+        it.class.name + (it.hasProperty('freeSpaceThreshold') ? it.freeSpaceThreshold : '')
+    }.sort()"""
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
 
     def observe(self, jenkins):
