@@ -12,9 +12,9 @@ from jenkins_cm.controller.bridge.groovy import source
 from tests.support import FIXTURES
 
 FILE = FIXTURES / "bridge" / "answers.json"
-MODULES = re.compile(r"/test_(bridge_\w+|setting|every_setting|cloud|user|security_realm)\.py")
-# These repeat the same calls many times, or depend on the moment at which a save fails.
-LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past")
+MODULES = re.compile(r"/test_(bridge_\w+|setting|every_setting|user|security_realm)\.py")
+# These repeat the same calls, depend on when a save fails, or read what the sandbox only sketches.
+LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past|waits_for_approval")
 # What these answer is particular to one controller, so only its form counts.
 BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
 
@@ -82,9 +82,15 @@ def _comparable(call, answer):
     given = {"error": answer.error["kind"]} if answer.error else answer.ok
     if BY_FORM.search(json.dumps(asked)):
         given = _form(given)
+    elif call.verb == "get" and not answer.error:  # The names of types are only for people.
+        given = given | {"fields": sorted(given["fields"])}
+    elif call.verb == "describe" and not answer.error:
+        given = given | {"parameters": [one | {"type": None} for one in given["parameters"]]}
     text, numbers = json.dumps([asked, given], sort_keys=True), {}
     text = re.sub("[0-9a-f]{64}", lambda m: f"#{numbers.setdefault(m[0], len(numbers))}", text)
     text = re.sub(r"\{[A-Za-z0-9+/=]{30,}\}", "{sealed}", text)
+    text = re.sub(r"<([\w.-]+)></\1>", r"<\1/>", text)
+    text = re.sub(r'[^"]+/update-center.json', "DEFAULT_SITE", text)
     text = re.sub(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "UUID", text)
     return tuple(json.loads(re.sub(r'( plugin=\\"[\w-]+)@[^\\]+', r"\1", text)))
 

@@ -76,8 +76,15 @@ while (waiting) {
     def bound = bridge.boundConstructor(owner)
     def required = bound ? bridge.parameters(bound) : []
     def all = (required + bridge.settersOf(owner)).unique { it.name }
+    // Some constructors refuse a null name.
     def made = (1..2).collect {
-        try { bridge.leavingNoTrace { bridge.describe(bridge.reloaded(bridge.construct(owner, [:]))) } } catch (Throwable ignored) { [:] }
+        [[:], [name: 'name']].findResult([:]) { given ->
+            try {
+                bridge.leavingNoTrace { bridge.describe(bridge.reloaded(bridge.construct(owner, given))) } - given
+            } catch (Throwable ignored) {
+                null
+            }
+        }
     }
     record.fields = all.collectEntries { one ->
         def field = kindOf(one.type)

@@ -68,8 +68,10 @@ Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
 
 Class baseOf(call) { call.base ? classFor(call.base, Object) : Object }
 
+List settingsFound
+
 List settings() {
-    descriptors().findAll {
+    settingsFound = settingsFound ?: descriptors().findAll {
         isA(it, 'jenkins.model.GlobalConfiguration') || isA(it, 'hudson.tools.ToolDescriptor') ||
             it.globalConfigPage
     }

@@ -48,7 +48,8 @@ def _listed(value: Any) -> list[Any]:
 
 
 def _is_among(monitor: Json, given: list[Any]) -> bool:
-    names = (monitor["$class"], monitor.get("$symbol"), *monitor.get("$aliases", ()))
+    simple = monitor["$class"].rpartition(".")[2]
+    names = (monitor["$class"], monitor["$symbol"], simple, simple[0].lower() + simple[1:])
     return any(
         (one.get("$class", next(iter(one), None)) if isinstance(one, dict) else one) in names
         for one in given

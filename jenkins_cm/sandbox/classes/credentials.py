@@ -71,7 +71,7 @@ CLASSES = [
         SYSTEM_STORE,
         {"domainCredentialsMap": FREE},
         role="extension",
-        data_bound=False,
+        arguments="| domainCredentialsMap",
         getters=_list_domains,
         transient={"domainCredentials": many(_DOMAIN_CREDENTIALS)},
         migrate=_with_global_domain,

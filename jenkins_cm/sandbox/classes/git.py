@@ -130,6 +130,7 @@ CLASSES = [
         },
         role="scm_source",
         construct=_no_traits,
+        getters=lambda source: source.children.append(Node("id", "")),
         arguments="remote | credentialsId id traits",
     ),
     JavaClass(f"{_TRAITS}.BranchDiscoveryTrait", role="trait"),

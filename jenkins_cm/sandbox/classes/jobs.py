@@ -74,6 +74,7 @@ CLASSES = [
         "hudson.model.FreeStyleProject",
         _PROJECT | _STEPS,
         alias="project",
+        symbols="freeStyle",
         role="item",
         migrate=_migrate_project,
     ),

@@ -83,7 +83,7 @@ def _read_ldap(realm: Node) -> None:
 
 
 def _construct_server(server: Node) -> None:
-    _fill(server, userSearchBase="", userSearch="uid={0}", groupSearchBase="")
+    _fill(server, userSearchBase="", userSearch="uid={0}")
     _fill(server, displayNameAttributeName="displayname", mailAddressAttributeName="mail")
     if server.find("groupMembershipStrategy") is None:
         search = {"class": f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy"}

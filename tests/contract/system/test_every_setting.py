@@ -109,17 +109,24 @@ class TestLabelAtoms(OwnSetting):
 
 
 class TestNodeMonitors(OwnSetting):
-    field, word = "nodeMonitors", "5GiB"
-    declared = own("nodeMonitors: [tmpSpace, {diskSpace: {freeSpaceThreshold: 5GiB}}, clock]")
+    field, word = "nodeMonitors", "5GB"
+    declared = own("nodeMonitors: [tmpSpace, {diskSpaceMonitor: {freeSpaceThreshold: 5GB}}, clock]")
     edited = (
         "clock",
-        {"diskSpace": {"freeSpaceThreshold": "9GiB"}},
-        {"tmpSpace": {"freeSpaceThreshold": "1GiB"}},
+        {"diskSpaceMonitor": {"freeSpaceThreshold": "9GB"}},
+        {"tmpSpace": {"freeSpaceThreshold": "1GB"}},
     )
     shown_by = """ComputerSet.monitors.findAll { !it.ignored }.collect {
         it.class.name + (it.hasProperty('freeSpaceThreshold') ? it.freeSpaceThreshold : '')
     }.sort()"""
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
+
+    @pytest.fixture(autouse=True)
+    def _by_position_where_it_has_no_symbol(self, jenkins):
+        (monitors,) = get(jenkins, "jenkins", "nodeMonitors")
+        if not all("$symbol" in one for one in monitors):
+            at = next(at for at, one in enumerate(monitors, 1) if "DiskSpace" in one["$class"])
+            self.drifted_paths = (f"nodeMonitors/{at}/freeSpaceThreshold",)
 
     def observe(self, jenkins):
         if jenkins.real:
@@ -212,7 +219,9 @@ def test_what_is_left_out_stays_under_any_name_of_the_class(jenkins, workspace):
     - setting: globalLibraries
       values: {libraries: [{name: a, retriever: {modernSCM: {scm: {%s}}}}]}
     """
-    workspace.settle(entry % "gitSource: {remote: /a, credentialsId: key}")
+    workspace.settle(
+        entry % "$class: jenkins.plugins.git.GitSCMSource, remote: /a, credentialsId: key"
+    )
     for name in ("git", "GitSCMSource"):
         workspace.declare(entry % f"{name}: {{remote: /a}}")
         workspace.assert_quiet()
