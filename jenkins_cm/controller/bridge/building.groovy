@@ -5,12 +5,20 @@ import java.lang.reflect.Modifier
 
 def generic() { type('org.springframework.core.ResolvableType') }
 
+Map reflected = [:]
+
+// Reflection is slow in Groovy, and many objects of a request have the same class.
+def once(List key, Closure work) {
+    if (!reflected.containsKey(key)) reflected.put(key, work())
+    reflected.get(key)
+}
+
 def boundConstructor(Class owner) {
-    owner.getConstructors().find { annotation(it, 'DataBoundConstructor') }
+    once(['constructor', owner]) { owner.getConstructors().find { annotation(it, 'DataBoundConstructor') } }
 }
 
 List parameters(constructor) {
-    def names = type('org.kohsuke.stapler.ClassDescriptor').loadParameterNames(constructor)
+    def names = once([constructor]) { type('org.kohsuke.stapler.ClassDescriptor').loadParameterNames(constructor) }
     (0..<constructor.parameterTypes.length).collect {
         [name: it < names.length ? names[it] : 'argument ' + (it + 1),
          type: generic().forConstructorParameter(constructor, it)]
@@ -20,15 +28,20 @@ List parameters(constructor) {
 List lineage(Class owner) { owner == null ? [] : [owner] + lineage(owner.getSuperclass()) }
 
 def field(Class owner, String name) {
-    def found = lineage(owner).findResult { it.getDeclaredFields().find { it.name == name } }
+    def found = once(['fields', owner]) {
+        lineage(owner).reverse().collectMany { it.getDeclaredFields() as List }.collectEntries { [it.name, it] }
+    }.get(name)
     if (found == null || Modifier.isStatic(found.modifiers)) return null
     found.accessible = true
     found
 }
 
 def getter(Class owner, String name) {
-    def wanted = ['get', 'is'].collect { (it + name).toLowerCase() }
-    owner.getMethods().find { !it.parameterTypes && !it.bridge && it.name.toLowerCase() in wanted }
+    def all = once(['getters', owner]) {
+        owner.getMethods().toList().reverse().findAll { !it.parameterTypes && !it.bridge }
+            .collectEntries { [it.name.toLowerCase(Locale.ROOT), it] }
+    }
+    all.get('get' + name.toLowerCase(Locale.ROOT)) ?: all.get('is' + name.toLowerCase(Locale.ROOT))
 }
 
 String propertyName(method) { java.beans.Introspector.decapitalize(method.name.drop(3)) }
@@ -43,11 +56,10 @@ Map setterOfField(found, Class owner) {
      write: { object, value -> found.accessible = true; found.set(object, value) }]
 }
 
-Map<Class, List> settersFound = [:]
-
 // Those that are `obsolete` are taken, and not described.
-List settersOf(Class owner) {
-    if (settersFound.containsKey(owner)) return settersFound[owner]
+List settersOf(Class owner) { once(['setters', owner]) { findSetters(owner) } }
+
+List findSetters(Class owner) {
     def bound = { annotation(it, 'DataBoundSetter') }
     def (marked, others) = owner.getMethods().findAll {
         it.name ==~ /set[A-Z].*/ && it.parameterTypes.length == 1 && !it.bridge && !Modifier.isStatic(it.modifiers)
@@ -59,7 +71,7 @@ List settersOf(Class owner) {
         def held = field(owner, it.name)
         held?.type == it.type.resolve() && !Modifier.isTransient(held.modifiers) && getter(owner, it.name) && isValue(it.type)
     }
-    settersFound[owner] = all.unique { it.name }.sort { it.name }
+    all.unique { it.name }.sort { it.name }
 }
 
 boolean isValue(wanted) {

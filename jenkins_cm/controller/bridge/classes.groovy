@@ -25,18 +25,15 @@ List symbols(Class... owners) {
     owners.collectMany { (annotation(it, 'Symbol')?.value() ?: []) as List }
 }
 
-Map<Class, Map> headings = [:]
-
 // How the description of an object begins: its class, and the other names of that.
 Map heading(Class owner) {
-    if (!headings.containsKey(owner)) {
+    once(['heading', owner]) {
         boolean describable = type('hudson.model.Describable').isAssignableFrom(owner)
         def descriptor = describable ? jenkins.getDescriptor(owner) : null
         def own = symbols(descriptor?.getClass() ?: owner, owner).unique()
         def others = own ? own.tail() : descriptor ? shortNames(owner, descriptor.getT()).tail() : []
-        headings[owner] = ['$class': owner.getName(), '$symbol': own[0], '$aliases': others].findAll { it.value }
-    }
-    headings[owner] + [:]
+        ['$class': owner.getName(), '$symbol': own[0], '$aliases': others].findAll { it.value }
+    } + [:]
 }
 
 // As in Configuration as Code, where `string` stands for StringCredentialsImpl.
@@ -68,12 +65,12 @@ Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
 
 Class baseOf(call) { call.base ? classFor(call.base, Object) : Object }
 
-List settingsFound
-
 List settings() {
-    settingsFound = settingsFound ?: descriptors().findAll {
-        isA(it, 'jenkins.model.GlobalConfiguration') || isA(it, 'hudson.tools.ToolDescriptor') ||
-            it.globalConfigPage
+    once(['settings']) {
+        descriptors().findAll {
+            isA(it, 'jenkins.model.GlobalConfiguration') || isA(it, 'hudson.tools.ToolDescriptor') ||
+                it.globalConfigPage
+        }
     }
 }
 

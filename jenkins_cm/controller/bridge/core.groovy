@@ -2,11 +2,10 @@
 
 import java.util.logging.Level
 
-Map coreFieldsFound
-
 // `read` stands for the getter. `save` throws if it fails, which most of Jenkins' own do not.
-Map coreFields() {
-    if (coreFieldsFound != null) return coreFieldsFound
+Map coreFields() { once(['core']) { findCoreFields() } }
+
+Map findCoreFields() {
     def typed = { generic().forClass(type(it)) }
     def text = typed('java.lang.String')
     def logger = ['$class': 'hudson.logging.LogRecorder$Target', name: { "${it ?: ''}" as String }, level: { levelName(it) }]
@@ -17,7 +16,7 @@ Map coreFields() {
     def atoms = [['$class': 'hudson.model.labels.LabelAtom', name: { goodName(it) }, description: text,
                   properties: [typed('hudson.model.labels.LabelAtomProperty')]]] as Set
     def proxy = type('hudson.ProxyConfiguration')
-    coreFieldsFound = [
+    [
         proxy: [type: typed(proxy.getName()), write: { owner, value -> owner.proxy = value },
                 save: { jenkins.proxy == null ? proxy.getXmlFile().delete() : jenkins.proxy.save() }],
         primaryView: [type: text, read: { jenkins.primaryView.viewName },

@@ -6,7 +6,9 @@ import java.lang.reflect.Modifier
 static final NOT_SETTINGS = ['securityRealm', 'authorizationStrategy', 'views',
     'nodes', 'nodeName', 'installState', 'temporaryOfflineCause']
 
-Map settable(object) {
+Map settable(object) { once(['settable', object.getClass()]) { findSettable(object) } }
+
+Map findSettable(object) {
     Class owner = object.getClass()
     def current = owner.getMethods().findAll {
         !it.bridge && !Modifier.isStatic(it.modifiers) && !annotation(it, 'Deprecated') &&
