@@ -66,13 +66,17 @@ List findSetters(Class owner) {
     }.sort { (annotation(it, 'Deprecated') ? 'z' : 'a') + it }.split(bound)
     def all = marked.collect { setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null] } +
         lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect { setterOfField(it, owner) }
-    // Configuration as Code calls any setter. What it stores this way must outlast a rebuild.
-    all += others.findAll { !annotation(it, 'Deprecated') }.collect { setter(it, owner) + [unbound: true] }.findAll {
-        def held = field(owner, it.name)
-        held?.type == it.type.resolve() && !Modifier.isTransient(held.modifiers) && getter(owner, it.name) && isValue(it.type)
+    // Configuration as Code calls any setter. What one stores in a field of its own must outlast a rebuild.
+    all += others.findAll { !annotation(it, 'Deprecated') && getter(owner, propertyName(it)) }.findResults { method ->
+        def (one, held) = [setter(method, owner), field(owner, propertyName(method))]
+        if (held && Modifier.isTransient(held.modifiers) && !isDescribable(one.type)) return null
+        boolean stored = held?.type == one.type.resolve() && isValue(one.type)
+        stored ? one + [unbound: true] : isValue(one.type) || isDescribable(one.type) ? one + [obsolete: true] : null
     }
     all.unique { it.name }.sort { it.name }
 }
+
+boolean isDescribable(wanted) { type('hudson.model.Describable').isAssignableFrom(wanted.resolve(Object)) }
 
 boolean isValue(wanted) {
     Class raw = wanted.resolve(Object)

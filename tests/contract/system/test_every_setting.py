@@ -18,15 +18,9 @@ REF = "setting:jenkins"
 LEFT = {
     "jenkins": {"nodeName"},
     "tool.mavenGlobalConfig": {"installations"},
-    "hudson.plugins.git.GitSCM": {"buildChooser"},
     "org.csanchez.jenkins.plugins.kubernetes.PodTemplate": {"readonlyFromUi", "yamls"},
     "jenkins.scm.impl.SingleSCMSource": {"traits"},
-    "org.jenkins.plugins.lockableresources.LockableResource": {"nodeResource", "queued"},
-    "org.jenkinsci.plugins.matrixauth.AuthorizationMatrixNodeProperty": {
-        "entries",
-        "inheritanceStrategy",
-        "permissions",
-    },
+    "org.jenkinsci.plugins.matrixauth.AuthorizationMatrixNodeProperty": {"entries", "permissions"},
 }
 
 
@@ -309,12 +303,14 @@ def test_every_setting_and_argument_of_jcasc_is_known(jenkins):
         for name, fields in theirs["settings"].items()
     }
     calls = [Call("get", target=n if n == "jenkins" else f"extension:{n}") for n in settings]
-    calls += (Call("describe", **{"class": name}) for name in theirs["classes"])
+    calls += (
+        Call("build", object={"$class": name, "?": 1}, outline=True) for name in theirs["classes"]
+    )
     with connect(jenkins) as controller:
-        answers = [answer.ok or {} for answer in controller.bridge.batch(calls)]
+        answers = [answer.ok or answer.error for answer in controller.bridge.batch(calls)]
     lacking = {}
     for (name, wanted), ours in zip((settings | theirs["classes"]).items(), answers, strict=True):
-        known = {*ours.get("fields", ()), *(one["name"] for one in ours.get("parameters", ()))}
+        known = set(ours.get("fields") or ours.get("known") or ())
         if missing := set(wanted) - known:
             lacking[name] = missing
     assert {name: left for name in lacking if (left := lacking[name] - LEFT.get(name, set()))} == {}
