@@ -198,6 +198,9 @@ class Reply:
         own_section = asked.removeprefix(base_url).partition("/")[0]
         return target.startswith(base) and (section in _AFTER_WRITE or section == own_section)
 
+    def redirect_advice(self, base_url: str) -> str:
+        return "; ".join(self.explain_redirect(base_url))
+
     def explain_redirect(self, base_url: str) -> tuple[str, str]:
         """The cause and the advice for a redirected request. A query may hold a token: cut it."""
         target = self.location.partition("?")[0]

@@ -282,7 +282,8 @@ class Node(XmlOrAttributes):
             unmarked = self.model_copy(update=dict.fromkeys(offline.PATHS))
             outcome = XmlOrAttributes.correct(unmarked, turn, replace(drift, changes=in_xml))
         if len(in_xml) < len(drift.changes):
-            offline.mark(turn.jenkins, self.name, bool(self.offline), self.offline_reason)
+            before = drift.live.parsed() if drift.live else None
+            offline.mark(turn.jenkins, self.name, bool(self.offline), self.offline_reason, before)
             if left := self._marks(self.reread(turn)):
                 raise self.still_drifted(Drift("update", left))
             outcome = Outcome()

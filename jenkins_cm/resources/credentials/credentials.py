@@ -172,6 +172,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             form = self._form(turn, drift.live)
             if isinstance(form, Typed):
                 form.document(self._kept(form, drift.live), {})
+                form.require_classes()
 
     def create(self, turn: Turn) -> None:
         self._save(turn, None, rewrite=True)

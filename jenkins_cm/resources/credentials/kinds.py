@@ -103,7 +103,7 @@ _PLAIN = "org.jenkinsci.plugins.plaincredentials.impl"
 _SSH = "com.cloudbees.jenkins.plugins.sshcredentials.impl.BasicSSHUserPrivateKey"
 _GITHUB = "org.jenkinsci.plugins.github_branch_source"
 _CERTIFICATE = f"{_CORE}.CertificateCredentialsImpl"
-_PEM = ("keyStoreSource", f"{_CERTIFICATE}$PEMEntryKeyStoreSource")
+PEM_SOURCE = ("keyStoreSource", f"{_CERTIFICATE}$PEMEntryKeyStoreSource")
 _PKCS12 = ("keyStoreSource", f"{_CERTIFICATE}$UploadedKeyStoreSource")
 _ENTERED_KEY = ("privateKeySource", f"{_SSH}$DirectEntryPrivateKeySource")
 _ACCESS = ("repositoryAccessStrategy", f"{_GITHUB}.app_credentials.AccessSpecifiedRepositories")
@@ -148,8 +148,8 @@ KINDS = {
             "credentials",
             (
                 Slot("content", "uploadedKeystoreBytes", "bytes", holder=_PKCS12),
-                Slot("certificate_chain", "certChain", "key", holder=_PEM),
-                Slot("private_key", "privateKey", "key", holder=_PEM),
+                Slot("certificate_chain", "certChain", "key", holder=PEM_SOURCE),
+                Slot("private_key", "privateKey", "key", holder=PEM_SOURCE),
                 Slot("password", "password", "secret", ""),
             ),
         ),

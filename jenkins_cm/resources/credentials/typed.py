@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.config_xml.editing import put
-from jenkins_cm.controller import is_digest
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.controller import Call, is_digest
+from jenkins_cm.errors import NeedsPlugin, ResourceError
 from jenkins_cm.resources.credentials.by_class import loading
-from jenkins_cm.resources.credentials.kinds import CredentialKind, Slot
+from jenkins_cm.resources.credentials.kinds import PEM_SOURCE, CredentialKind, Slot
 from jenkins_cm.resources.credentials.store import redacted
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.turn import Turn
@@ -78,6 +78,17 @@ class Typed:
                 slot.put(root, text)
         self._refuse_gaps(root, new=live is None)
         return root
+
+    def require_classes(self) -> None:
+        """An older plugin has no PEM form, and would answer 500."""
+        jenkins = self.turn.jenkins
+        if "certificate_chain" in self.values and jenkins.administer:
+            (answer,) = jenkins.bridge.batch([Call("describe", **{"class": PEM_SOURCE[1]})])
+            if answer.error:
+                raise NeedsPlugin(
+                    "this version of the plugin 'credentials' takes no PEM; update it, or give a "
+                    "PKCS#12 keystore"
+                )
 
     def xml(self, live: Element | None, shared: Mapping[str, str | None]) -> str:
         root = self.document(live, shared)

@@ -3,6 +3,8 @@
 import base64
 from typing import ClassVar
 
+import pytest
+
 from tests.contract.credentials.stored import overwrite, stored
 from tests.contract.lifecycle import Lifecycle
 
@@ -111,6 +113,14 @@ class TestKeystoreCertificate(CredentialsLifecycle):
 
 
 class TestPemCertificate(CredentialsLifecycle):
+    @pytest.fixture(autouse=True)
+    def _where_the_plugin_takes_it(self, jenkins, workspace):
+        workspace.declare(self.declared)
+        if (plan := workspace.plan()).exit_status == 1:
+            assert jenkins.real
+            assert "takes no PEM" in plan[self.ref]["message"]
+            pytest.skip("the plugin is too old for PEM")
+
     plugins = ("credentials",)
     declared = f"""
         - credentials: it
