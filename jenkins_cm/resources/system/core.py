@@ -79,6 +79,18 @@ def _has_more_than_a_name(atom: Any) -> bool:
     )
 
 
+def are_usual_monitors(monitors: list[dict[str, Any]]) -> bool:
+    """Which there are, and how they spell their thresholds, depends on the version."""
+    usual = {"freeSpaceThreshold": ("1GB", "1GiB"), "freeSpaceWarningThreshold": ("2GiB",)}
+    return all(
+        "<ignored>true<" not in str(value)
+        if key.startswith("$")
+        else value in usual.get(key, (False,))
+        for one in monitors
+        for key, value in one.items()
+    )
+
+
 def require_view(turn: Turn, name: str | None) -> None:
     thing = f"view:{name}"
     exists = turn.planned(thing)

@@ -75,6 +75,8 @@ def _fields(
             live or defaults.get(field, True)
         ):
             continue
+        if own and field == "nodeMonitors" and core.are_usual_monitors(live):
+            continue
         if own and field == core.CLOUDS:
             if not source.includes("cloud"):
                 source.warn("the clouds are left out: they are of the type `cloud`")

@@ -41,6 +41,8 @@ def exported_settings(workspace):
     }
     # Whoever starts a disposable controller may have switched these off.
     found.get("jenkins", {}).pop("noUsageStatistics", None)
+    if workspace.jenkins.real:
+        found.get("jenkins", {}).pop("updateCenter", None)
     return found
 
 

@@ -143,6 +143,8 @@ def test_an_entry_is_exported_as_it_was_declared(jenkins, workspace, plugin, ent
     jenkins.need_plugins(plugin)
     workspace.env["S"] = "c2VzYW1l"
     workspace.declare(f"- {entry}")
+    if jenkins.real and "takes no PEM" in workspace.plan().stdout:
+        pytest.skip("the plugin is too old for PEM")
     workspace.converge()
     declared = yaml.load(entry, Loader)
     assert export(workspace, next(iter(declared))) == [declared]

@@ -314,3 +314,16 @@ def test_every_setting_and_argument_of_jcasc_is_known(jenkins):
         if missing := set(wanted) - known:
             lacking[name] = missing
     assert {name: left for name in lacking if (left := lacking[name] - LEFT.get(name, set()))} == {}
+
+
+def test_a_proxy_can_be_set_before_the_plugins_that_need_it(jenkins, workspace):
+    if jenkins.real:
+        pytest.skip("it takes the sandbox's update centre")
+    proxy = own("proxy: {name: 127.0.0.1, port: 1}") + "\n  before: plugin"
+    workspace.declare("- plugin: ant", proxy)
+    order = []
+    jenkins.sandbox.fault = lambda number, request: (
+        order.append(b'"verb":"set"' in request.body) if request.write else None
+    )
+    assert workspace.converge().changed == ["plugin:ant", REF]
+    assert order[:2] == [True, False]
