@@ -46,7 +46,7 @@ def redact(result: Result, redactor: Redactor) -> None:
     """Scrub every secret that the run came to know, whichever resource brought it."""
 
     def safe(change: Change) -> Change:
-        texts = (leaf for leaf in leaves([change.old, change.new]) if isinstance(leaf, str))
+        texts = (str(leaf) for leaf in leaves([change.old, change.new]) if type(leaf) in (str, int))
         # The other side may hold the secret that this one replaces, so both are hidden.
         change = change.hidden() if any(map(redactor.finds, texts)) else change
         # A path is made of names, and a password that is a plain word is often one of those too.

@@ -13,7 +13,7 @@ Map findCoreFields() {
     def log = ['$class': 'hudson.logging.LogRecorderManager', recorders: [recorder] as Set]
     def centre = ['$class': 'hudson.model.UpdateCenter',
                   sites: [['$class': 'hudson.model.UpdateSite', id: { goodName(it) }, url: text]]]
-    def atoms = [['$class': 'hudson.model.labels.LabelAtom', name: { goodName(it) }, description: text,
+    def atoms = [['$class': 'hudson.model.labels.LabelAtom', name: { labelName(it) }, description: text,
                   properties: [typed('hudson.model.labels.LabelAtomProperty')]]] as Set
     def proxy = type('hudson.ProxyConfiguration')
     [
@@ -65,6 +65,11 @@ String goodName(String name) {
     } catch (RuntimeException refusal) {
         throw new Refusal('bad_value', "Jenkins refuses the name of an item ($refusal.message)")
     }
+}
+
+String labelName(String name) {
+    if (name?.trim() && !(name =~ /[\/\\]/)) return name
+    throw new Refusal('bad_value', 'Jenkins refuses the name of an item (a label needs one with no slash)')
 }
 
 String levelName(String level) {

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Call, Controller
@@ -45,6 +45,12 @@ class Cloud(DescribableResource):
 
     kind: str | None = Field(None, description="A symbol or class. Needed to create it.")
     arguments: dict[str, Sensitive] = Field({}, description="As in Configuration as Code.")
+
+    @model_validator(mode="after")
+    def _one_name(self) -> Self:
+        if any(self.arguments.get(key) not in (None, self.name) for key in _NAMING):
+            raise ValueError("its name is that of the entry; take the other out of `arguments`")
+        return self
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
@@ -99,8 +105,12 @@ class Cloud(DescribableResource):
             and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
         ):
             raise other_kind(_kind(own), self.kind, "the entry without `kind`")
-        lists = ((key, items) for key, items in own.items() if isinstance(items, list))
-        return [Loss(key, name) for key, items in lists for name in filter(None, map(label, items))]
+        lists = ((key, items) for key, items in own.items() if key.lower().endswith("templates"))
+        return [
+            Loss(key, name)
+            for key, items in lists
+            for name in filter(None, map(label, items or ()))
+        ]
 
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
         return Snapshot(without_digests(self._own(drift.live.live)))

@@ -53,6 +53,9 @@ class OrganizationFolder(ScanningItem):
 
     def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
         yield from super().build_objects(objects, root)
+        if root.find("navigators/*") is None:
+            for source in self.sources or ():
+                source.warn_if_blind(objects.config.turn)
         for base, tag, items in (
             ("jenkins.scm.api.SCMNavigator", "navigators", self.sources),
             ("jenkins.branch.BranchBuildStrategy", "buildStrategies", self.build_strategies),

@@ -23,6 +23,12 @@ from jenkins_cm.resources.values.shorthand import Filled
 _INLINE = "org.jenkinsci.plugins.workflow.cps.CpsFlowDefinition"
 _FROM_SCM = "org.jenkinsci.plugins.workflow.cps.CpsScmFlowDefinition"
 _ONE_AT_A_TIME = "org.jenkinsci.plugins.workflow.job.properties.DisableConcurrentBuildsJobProperty"
+_IN_PROPERTY = {
+    "parameters": "parameters",
+    "triggers": "pipelinetriggers",
+    "log_rotation": "builddiscarder",
+    "concurrent": "disableconcurrentbuilds",
+}
 
 
 class Pipeline(ItemByAttributes):
@@ -97,6 +103,10 @@ class Pipeline(ItemByAttributes):
             raise ValueError("'sandbox' needs 'script' or 'script_file'")
         if self.script_path and self.git is None:
             raise ValueError("'script_path' is a path in 'git'; a local file is 'script_file'")
+        for attribute, word in _IN_PROPERTY.items():
+            rivals = [name for name in self.properties if word in name.lower()]
+            if rivals and getattr(self, attribute) is not None:
+                raise ValueError(f"'{attribute}' sets the property '{rivals[0]}'; give one of them")
         if self.abort_previous is not None and self.concurrent is not False:
             raise ValueError("'abort_previous' needs 'concurrent: false'")
         return self

@@ -16,6 +16,7 @@ NODE_PROPERTIES = "globalNodeProperties"
 ENVIRONMENT = "environment"
 CLOUDS = "clouds"
 PRIMARY_VIEW = "primaryView"
+UPDATE_CENTER = "updateCenter"
 OBSOLETE = ("remotingSecurity",)
 """Configuration as Code takes these, and does nothing."""
 FIELD_OF = {"labels": "labelString", ENVIRONMENT: NODE_PROPERTIES}
@@ -67,10 +68,42 @@ def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
         return value.strip().removesuffix("/") + "/"
     if (class_name, field) == (JENKINS_CLASS, PRIMARY_VIEW) and isinstance(value, dict):
         return label(value) or value  # Configuration as Code repeats the whole view here.
+    if (class_name, field) == (JENKINS_CLASS, "nodeMonitors") and value != "":
+        return [_switched_on(one) for one in (value if isinstance(value, list) else [value])]
+    if (class_name, field) == (JENKINS_CLASS, UPDATE_CENTER) and isinstance(value or {}, dict):
+        return _with_default_site(value or {"sites": []}, live)
     if (class_name, field) == (JENKINS_CLASS, "labelAtoms"):
         # A label that has only a name exists as soon as anything uses it.
         return [atom for atom in overlay(value, live) if _has_more_than_a_name(atom)]
     return "" if _is_placeholder(class_name, field, value) else value
+
+
+def _switched_on(monitor: Any) -> Any:
+    """One that is listed is on, unless it says otherwise."""
+    monitor = {monitor: {}} if isinstance(monitor, str) else monitor
+    if not isinstance(monitor, dict) or "$xml" in monitor:
+        return monitor
+    if "$class" in monitor:
+        return {"ignored": False, **monitor}
+    return {
+        name: {"ignored": False, **(inner or {})} if isinstance(inner or {}, dict) else inner
+        for name, inner in monitor.items()
+    }
+
+
+def _with_default_site(centre: dict[str, Any], live: dict[str, Any]) -> dict[str, Any]:
+    """Jenkins would add it again at each start."""
+    if (sites := centre.get("sites")) is None:
+        return centre
+    sites = sites if isinstance(sites, list) else [sites] if sites else []
+    default = [one for one in live["sites"] if one["id"] == "default"]
+    return {**centre, "sites": sites if "default" in map(label, sites) else sites + default}
+
+
+def check_sites(centre: dict[str, Any]) -> None:
+    for site in centre["sites"]:
+        if not site["url"]:
+            raise ResourceError(f"the update site '{site['id']}' needs a 'url'")
 
 
 def _has_more_than_a_name(atom: Any) -> bool:

@@ -161,6 +161,7 @@ class Setting(DescribableResource):
             self._refuse_unknown(bridge.call("get", target=self._home.target)["fields"])
             raise
         class_name, overlaid = first["class"], self._overlaid(turn, first)
+        self._refuse_rivals(turn, class_name)
         if state := ", ".join(declared_state(class_name, self._given)):
             turn.warn(f"left alone, as live state and not configuration: {state}")
         for name in self.values.keys() - self._given.keys():
@@ -174,6 +175,18 @@ class Setting(DescribableResource):
             for change in self._changes(name, class_name, live, built, bridge.digest(""))
         ]
         return Comparison(found, overlaid.wanted, built, (class_name, live, first["unordered"]))
+
+    def _refuse_rivals(self, turn: Turn, class_name: str) -> None:
+        """Only the controller can tell that two names are those of one setting."""
+        if self.name == core.JENKINS and core.CLOUDS in self._given and turn.declared("cloud"):
+            raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
+        claims: dict[tuple[str, str], tuple[str, Any]] = turn.shared(Setting, dict)
+        for field, value in self._given.items():
+            name, claimed = claims.setdefault((class_name, field), (self.name, value))
+            if claimed != value:
+                raise ResourceError(
+                    f"setting:{name} is the same setting, and gives '{field}' another value"
+                )
 
     def _changes(
         self, name: str, class_name: str, live: Described, built: Described, empty: str
@@ -199,12 +212,12 @@ class Setting(DescribableResource):
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
         fields, (class_name, *_) = self._changed_fields(drift.changes), drift.live.live
-        if core.CLOUDS in fields and self.name == core.JENKINS and turn.declared("cloud"):
-            raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
         if class_name == core.LOCATION and "url" in fields:
             core.check_root_url(drift.live.built["url"])
         if class_name == core.JENKINS_CLASS and core.PRIMARY_VIEW in fields:
             core.require_view(turn, drift.live.built[core.PRIMARY_VIEW])
+        if class_name == core.JENKINS_CLASS and core.UPDATE_CENTER in fields:
+            core.check_sites(drift.live.built[core.UPDATE_CENTER])
 
     def outcome(self, drift: Drift) -> Any:
         values = dict(drift.live.built)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -22,7 +22,7 @@ def checked(name: str, value: Any, live: Any) -> Any:
         given = _listed(value)
         return given + [one | {"ignored": True} for one in live if not _is_among(one, given)]
     if name == "labelAtoms":
-        return [{"properties": [], **atom} for atom in _named(value, "name", name)]
+        return [{"properties": [], **atom} for atom in _named(value, "name", name, _label_name)]
     if name == "log" and isinstance(value := value or {}, dict):
         recorders = _named(value.get("recorders"), "name", "recorders")
         loggers = (list(map(_logger, _listed(one.get("loggers")))) for one in recorders)
@@ -56,11 +56,17 @@ def _is_among(monitor: Json, given: list[Any]) -> bool:
     )
 
 
-def _named(value: Any, key: str, where: str) -> list[Json]:
+def _label_name(name: str) -> str:
+    if not name.strip() or "/" in name or "\\" in name:
+        raise Failure("a label needs one with no slash")
+    return name
+
+
+def _named(value: Any, key: str, where: str, check: Callable[[str], str] = good_name) -> list[Json]:
     if not all(isinstance(one, dict) for one in _listed(value)):
         raise BridgeError("bad_value", f"'{where}' must be a mapping")
     try:
-        items = [one | {key: good_name(one.get(key) or "")} for one in _listed(value)]
+        items = [one | {key: check(one.get(key) or "")} for one in _listed(value)]
     except Failure as refusal:
         raise BridgeError("bad_value", f"Jenkins refuses the name of an item ({refusal})") from None
     if len({one[key] for one in items}) < len(items):

@@ -100,3 +100,15 @@ def test_a_saved_plan_makes_it_though_jenkins_makes_up_the_ids_of_templates(jenk
     workspace.declare(CLUSTER)
     assert workspace.plan("--out", workspace.root / "saved").exit_status == 2
     assert workspace.converge("--plan", workspace.root / "saved").changed == [REF]
+
+
+def test_a_template_with_no_name_is_paired_by_its_id_or_its_place(jenkins, workspace):
+    entry = "- {cloud: cluster, kind: kubernetes, arguments: {templates: [%s]}}"
+    workspace.settle(entry % "{name: java, id: abc, label: java}, {label: go, yaml: 'a: b'}")
+    workspace.declare(entry % "{id: abc}, {label: go}")
+    workspace.assert_quiet()
+
+
+def test_the_whole_list_cannot_be_declared_beside_it(workspace):
+    workspace.declare("- {setting: jenkins, values: {clouds: []}}", CLUSTER)
+    assert "would undo the `cloud` entries" in workspace.plan()["setting:jenkins"]["message"]

@@ -134,6 +134,11 @@ def test_a_secret_in_a_property_is_compared_kept_and_never_shown(jenkins, worksp
     [
         ("sources: {kind: githab}", "mean 'github'"),
         ("sources: {kind: github, arguments: {repoOwnr: a}}", "mean 'repoOwner'"),
+        ("sources: {kind: github, arguments: {'repo url[': a}}", "no field 'repo url['"),
+        (
+            "properties: {authorizationMatrix: {entries: {user: {name: a, permissions: J/R}}}}",
+            "'J/R' --- no such permission",
+        ),
         ("properties: {folderLibrarys: {}}", "folderLibrar"),
     ],
 )
@@ -152,3 +157,23 @@ def test_without_administer_it_says_so(jenkins, workspace):
     workspace.log_in("ci", ["Overall/Read", "Job/Read", "Job/Create", "Job/Configure"])
     workspace.declare("- {folder: Team, properties: {authorizationMatrix: true}}")
     assert "Overall/Administer" in workspace.plan()["job:Team"]["message"]
+
+
+def test_a_source_takes_the_id_among_its_arguments(jenkins, workspace):
+    jenkins.need_plugins(*TestGitHubSource.plugins)
+    workspace.settle(web("a").replace("repository:", "id: mine, repository:"))
+    assert texts(jenkins, "web", "//source/id") == ["mine"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "words"),
+    [
+        ("pipeline: a, concurrent: true, properties: {disableConcurrentBuilds: true}", "one of"),
+        ("multibranch: a, sources: {kind: github, url: /a}", "not both"),
+        ("cloud: a, arguments: {name: b}", "that of the entry"),
+    ],
+)
+def test_two_ways_to_say_one_thing_are_refused_with_the_line(local, entry, words):
+    local.declare(f"- {{{entry}}}")
+    run = local.cli("validate", local.manifest)
+    assert (run.exit_status, "jenkins.yaml:2" in run.output, words in run.output) == (1, True, True)

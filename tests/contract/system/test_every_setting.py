@@ -96,8 +96,9 @@ class TestUpdateSites(OwnSetting):
 
 class TestLabelAtoms(OwnSetting):
     field, word = "labelAtoms", "Has a GPU"
-    declared = own("labelAtoms: [{name: linux}, {name: gpu, description: Has a GPU}]")
-    edited = [{"name": "gpu", "description": "Had one"}]  # noqa: RUF012
+    declared = own("""labelAtoms: [
+        {name: linux}, {name: gpu, description: Has a GPU}, {name: "os:bsd", description: b}]""")
+    edited = ({"name": "gpu", "description": "Had one"}, {"name": "os:bsd", "description": "b"})
     shown_by = "j.getLabelAtom('gpu').description ?: 'none'"
     drifted_paths = ("labelAtoms/gpu/description",)
 
@@ -152,6 +153,7 @@ def test_the_default_view_follows_its_view_and_must_exist(workspace):
         ("log: {recorders: [{name: a, loggers: [{name: b, level: loud}]}]}", "FINEST"),
         ("log: {recorder: []}", "mean 'recorders'"),
         ("updateCenter: {sites: [{url: 'http://127.0.0.1:1/'}]}", "refuses the name"),
+        ("updateCenter: {sites: [{id: a}]}", "'a' needs a 'url'"),
         ("labelAtoms: [{name: a/b, description: c}]", "refuses the name"),
     ],
 )
@@ -319,7 +321,7 @@ def test_every_setting_and_argument_of_jcasc_is_known(jenkins):
 def test_a_proxy_can_be_set_before_the_plugins_that_need_it(jenkins, workspace):
     if jenkins.real:
         pytest.skip("it takes the sandbox's update centre")
-    proxy = own("proxy: {name: 127.0.0.1, port: 1}") + "\n  before: plugin"
+    proxy = own("proxy: {name: 127.0.0.1, port: 1}") + "\n  before: plugin:ant"
     workspace.declare("- plugin: ant", proxy)
     order = []
     jenkins.sandbox.fault = lambda number, request: (
@@ -327,3 +329,29 @@ def test_a_proxy_can_be_set_before_the_plugins_that_need_it(jenkins, workspace):
     )
     assert workspace.converge().changed == ["plugin:ant", REF]
     assert order[:2] == [True, False]
+
+
+def test_a_monitor_that_is_listed_is_on(workspace):
+    workspace.settle(own("nodeMonitors: [clock]"))
+    changes = changes_of(workspace.settle(own("nodeMonitors: [clock, tmpSpace]"))[REF])
+    assert list(changes.values()) == [(True, False)]
+
+
+def test_the_default_update_site_stays_when_it_is_left_out(jenkins, workspace):
+    workspace.settle(own("updateCenter: {sites: [{id: inhouse, url: 'http://127.0.0.1:1/'}]}"))
+    (centre,) = get(jenkins, "jenkins", "updateCenter")
+    assert [site["id"] for site in centre["sites"]] == ["inhouse", "default"]
+
+
+def test_a_secret_number_is_hidden(workspace):
+    workspace.settle(
+        own("quietPeriod: !secret 987654, proxy: {name: 127.0.0.1, port: !secret 31289}")
+    )
+    workspace.assert_never_shown("987654", "31289")
+
+
+def test_two_names_of_one_setting_may_not_disagree(workspace):
+    entry = "- {setting: %s, values: {adminAddress: %s@example.org}}"
+    workspace.declare(entry % ("location", "a"), entry % ("unclassified.location", "b"))
+    for run in (workspace.plan(), workspace.apply()):
+        assert "is the same setting" in run["setting:unclassified.location"]["message"]

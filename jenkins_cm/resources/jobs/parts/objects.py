@@ -20,6 +20,7 @@ from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
 from jenkins_cm.resources.providers.xml.declaration import Config
+from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.values.shorthand import Filled
 from jenkins_cm.scalars import truth
 
@@ -43,8 +44,13 @@ class ByClass(Attributes):
         return {name: text for name, text in texts if any(w in name.lower() for w in _PLACES)}
 
     def is_at(self, live: Element | None) -> bool:
-        found = {} if live is None else {name: live.findtext(name) for name in self.place}
-        return bool(found) and found == self.place
+        found = {each.tag: each.text for each in entries(live)}
+        return bool(self.place) and self.place.items() <= found.items()
+
+    def warn_if_blind(self, turn: Turn) -> None:
+        """For a new source."""
+        if "traits" not in self.arguments:
+            turn.warn(f"a new {self.kind} source with no `traits` may find nothing")
 
 
 def _switched(value: Any) -> Any:

@@ -28,8 +28,8 @@ class SourceByClass(ByClass):
 
     def build(self, objects: Objects, live: Element, source_id: str | None) -> Rounds[Element]:
         name = yield from objects.class_of("jenkins.scm.api.SCMSource", self.kind)
-        if live.find(f"source[@class='{name}']") is None and "traits" not in self.arguments:
-            objects.config.turn.warn(f"a new {self.kind} source with no `traits` may find nothing")
+        if live.find(f"source[@class='{name}']") is None:
+            self.warn_if_blind(objects.config.turn)
         declared = {
             "$class": _ENTRY,
             "source": {"$class": name, **self.arguments, "id": source_id},
@@ -46,7 +46,11 @@ AnySource: TypeAlias = GitSource | SourceByClass
 def _source(value: Any) -> AnySource:
     """Chosen here, so that an error speaks of one form alone."""
     if isinstance(value, dict) and value.keys() & {"kind", "arguments"}:
-        return SourceByClass.model_validate(value)
+        if "url" in value:
+            raise ValueError("give 'url' for plain Git, or 'kind' with 'arguments', not both")
+        inner = value.get("arguments")
+        given = {"id": inner["id"]} if isinstance(inner, dict) and "id" in inner else {}
+        return SourceByClass.model_validate(given | value)
     return GitSource.model_validate(by_url(value))
 
 

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
 from jenkins_cm.change import Change, Value
-from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES, label
+from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES, is_made_up, label
 from jenkins_cm.secrets import is_digest, is_secret, name_at
-
-_UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 
 
 def blank(value: Any, empty_secret: str) -> bool:
@@ -61,7 +58,7 @@ def argument_changes(
 
 def _is_worth_showing(name: str, value: Any) -> bool:
     """Of a new object. An id that Jenkins makes up would differ between a plan and its apply."""
-    return value is not False and not (name == "id" and _UUID.fullmatch(str(value)))
+    return value is not False and not is_made_up(name, value)
 
 
 def _nested(value: Any) -> bool:

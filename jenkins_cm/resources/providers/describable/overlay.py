@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 _NAMING = ("name", "id", "key")
+_UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 OTHER_NAMES = ("$symbol", "$aliases")
 """The keys of a described object that only repeat its class."""
 
@@ -19,7 +20,7 @@ def overlay(declared: Any, live: Any) -> Any:
         declared = [] if declared == "" else [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
-        pairs = ((item, _counterpart(item, at, before)) for at, item in enumerate(declared))
+        pairs = zip(declared, _counterparts(declared, before), strict=True)
         return [item if old is None else overlay(item, old) for item, old in pairs]
     if declared == "" and isinstance(live, dict | None):
         return None
@@ -76,21 +77,39 @@ def _within(given: Any, described: Any) -> bool:
 
 def label(item: Any) -> str | None:
     """What tells one item of a list from the others, if anything does."""
+    return next((text for key, text in _names(item).items() if not is_made_up(key, text)), None)
+
+
+def is_made_up(name: str, value: Any) -> bool:
+    """Whether it looks like an id that Jenkins gives each new object."""
+    return name == "id" and _UUID.fullmatch(str(value)) is not None
+
+
+def _names(item: Any) -> dict[str, str]:
     if not isinstance(item, dict):
-        return None
+        return {}
     if len(item) == 1 and isinstance(inner := next(iter(item.values())), dict):
         item = inner
-    return next((item[key] for key in _NAMING if isinstance(item.get(key), str)), None)
+    return {key: item[key] for key in _NAMING if isinstance(item.get(key), str)}
 
 
-def _counterpart(item: Any, index: int, live: list[Any]) -> Any:
-    name = label(item)
-    namesakes = [one for one in live if label(one) == name]
-    if name is not None and len(namesakes) < 2:
-        return namesakes[0] if namesakes else None
-    if len(of_its_class := [one for one in namesakes if names_class(item, one)]) == 1:
-        return of_its_class[0]
-    return live[index] if index < len(live) and label(live[index]) == name else None
+def _counterparts(declared: list[Any], live: list[Any]) -> list[Any]:
+    """The live item that each declared one is, or None: by name, by class, and then by place."""
+    paired: dict[int, int] = {}
+    left = {place: _names(one) for place, one in enumerate(live)}
+    # One that is named is never taken for one of another name, and chooses first.
+    for at, item in sorted(enumerate(declared), key=lambda pair: not _names(pair[1])):
+        name = list(_names(item).items())[:1]
+        free = [place for place, its in left.items() if not name or name[0] in its.items()]
+        alike = [place for place in free if names_class(item, live[place])]
+        if name and len(free) == 1:
+            paired[at] = free[0]
+        elif len(alike) == 1 and (name or label(live[alike[0]]) is None):
+            paired[at] = alike[0]
+        elif at in free:
+            paired[at] = at
+        left.pop(paired.get(at, -1), None)
+    return [live[paired[at]] if at in paired else None for at in range(len(declared))]
 
 
 def names_class(declared: Any, live: Any) -> bool:
