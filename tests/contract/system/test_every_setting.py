@@ -105,7 +105,8 @@ class TestLabelAtoms(OwnSetting):
 
 class TestNodeMonitors(OwnSetting):
     field, word = "nodeMonitors", "5GB"
-    declared = own("nodeMonitors: [tmpSpace, {diskSpaceMonitor: {freeSpaceThreshold: 5GB}}, clock]")
+    declared = own("""nodeMonitors: [
+        tmpSpace: {freeSpaceThreshold: 1GB}, diskSpaceMonitor: {freeSpaceThreshold: 5GB}, clock]""")
     edited = (
         "clock",
         {"diskSpaceMonitor": {"freeSpaceThreshold": "9GB"}},

@@ -16,11 +16,14 @@ def server(name, **arguments):
     return {"$class": "x.Server", "$symbol": "server", "name": name, **arguments}
 
 
+PORT_LAST = {"$last": ["port"]}
+
+
 @pytest.mark.parametrize(
     ("declared", "live", "expected"),
     [
-        ({"port": "2"}, server("a", port=1, key=ONE), server("a", port="2", key=ONE)),
-        ({"server": {"port": "2"}}, server("a", port=1), server("a", port="2")),
+        ({"port": "2"}, server("a", port=1, key=ONE), server("a", port="2", key=ONE) | PORT_LAST),
+        ({"server": {"port": "2"}}, server("a", port=1), server("a", port="2") | PORT_LAST),
         ({"$class": "server", "key": None}, server("a", key=ONE), server("a", key=ONE)),
         ({"other": {"key": None}}, server("a", key=ONE), {"other": {"key": None}}),
         ({"$class": "x.Other"}, server("a", key=ONE), {"$class": "x.Other"}),

@@ -36,9 +36,8 @@ def overlay(declared: Any, live: Any) -> Any:
     kept = {name: value for name, value in live.items() if value is not None}
     given = {name: overlay(value, live.get(name)) for name, value in arguments.items()}
     # What changes is set last, since another argument may stand for the same thing.
-    return (
-        kept | given | {"$last": [name for name in given if _differs(given[name], live.get(name))]}
-    )
+    last = [name for name in given if _differs(given[name], live.get(name))]
+    return kept | given | ({"$last": last} if last else {})
 
 
 def _differs(given: Any, live: Any) -> bool:
