@@ -122,8 +122,12 @@ class Ui:
         queued = self.do(f"{job_path(name)}/{action}?delay=0sec", data=parameters)
         path = "/queue/item/" + queued.headers["Location"].rstrip("/").rpartition("/")[2]
         number = eventually(lambda: self.json(path).get("executable"))["number"]
-        eventually(lambda: not self.json(f"{job_path(name)}/{number}")["inProgress"])
-        return self.json(f"{job_path(name)}/{number}")
+
+        def finished():
+            build = self.json(f"{job_path(name)}/{number}")
+            return build["result"] and not build["inProgress"] and build
+
+        return eventually(finished)
 
 
 def eventually(probe, seconds=180):

@@ -73,7 +73,7 @@ def test_what_job_builder_made_is_quiet_and_gains_drift_correction(jenkins, tmp_
     jenkins.ui.do("/view/Tests/doDelete")
     assert sorted(workspace.converge().changed) == [*SHOP[1:], "view:Tests"]
     assert "make test-basket" in jenkins.ui.config("shop/basket-test")
-    assert jenkins.ui.json("/job/shop/job/release")["disabled"] is True
+    assert jenkins.ui.json("/job/shop/job/release")["buildable"] is False
     workspace.assert_quiet()
 
 
