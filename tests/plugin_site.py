@@ -36,7 +36,7 @@ def archive(name, version, needs=(), classes=(), **headers):
         "Short-Name": name,
         "Long-Name": name,
         "Plugin-Version": version,
-        "Jenkins-Version": "2.500",
+        "Jenkins-Version": "2.400",
         "Plugin-Dependencies": ",".join(needs).replace("?", ";resolution:=optional"),
     } | {key.replace("_", "-"): value for key, value in headers.items()}
     lines = (f"{key}: {value}" for key, value in fields.items() if value)
