@@ -10,6 +10,7 @@ import re
 import socket
 import time
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from unittest.mock import patch
 from urllib.parse import quote, urlsplit
@@ -176,10 +177,14 @@ class Target:
     def version(self):
         return tuple(map(int, self.ui.get("/whoAmI/api/json").headers["X-Jenkins"].split(".")))
 
-    def need_configs_from_memory(self):
+    @cached_property
+    def gives_configs_from_memory(self):
         """Before 2.555.3 and 2.568 a GET gives the stored file, which shows less."""
         version = self.version
-        if version < (2, 555, 3) or (2, 556) <= version < (2, 568):
+        return not (version < (2, 555, 3) or (2, 556) <= version < (2, 568))
+
+    def need_configs_from_memory(self):
+        if not self.gives_configs_from_memory:
             pytest.skip("the controller gives a config as it is stored")
 
     def held(self, name, xpath="/*"):

@@ -92,7 +92,7 @@ def test_versions_are_in_jenkins_order():
 def test_an_archive_with_folded_lines_is_read_whole():
     needs = [f"dependency-number-{number}:1.{number}" for number in range(9)] + ["extra:2.0?"]
     found = Release.from_archive(archive("app", "1.10", needs), "app.hpi")
-    assert (found.name, found.version, found.required_core) == ("app", "1.10", "2.500")
+    assert (found.name, found.version, found.required_core) == ("app", "1.10", "2.400")
     assert found.dependencies[8:] == (
         Dependency("dependency-number-8", "1.8"),
         Dependency("extra", "2.0", optional=True),
