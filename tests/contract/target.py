@@ -26,6 +26,10 @@ from jenkins_cm.sandbox.xstream.markup import write
 BASELINE = Path(__file__).with_name("baseline.groovy")
 XML = {"Content-Type": "application/xml; charset=UTF-8"}
 DISPOSABLE = "JENKINS_CM_TEST_DISPOSABLE"
+SAVE = """
+def path = org.kohsuke.stapler.Stapler.currentRequest.getParameter('path')
+Jenkins.get().getItemByFullName(path).save()
+"""
 RESTART = """
 Thread.start {
     hudson.security.ACL.as2(hudson.security.ACL.SYSTEM2)
@@ -182,6 +186,12 @@ class Target:
         """Before 2.555.3 and 2.568 a GET gives the stored file, which shows less."""
         version = self.version
         return not (version < (2, 555, 3) or (2, 556) <= version < (2, 568))
+
+    def loaded_config(self, path):
+        """Of an item. An older Jenkins gives the posted text until it has saved the item."""
+        if not self.gives_configs_from_memory:
+            self.groovy(SAVE, path=path)
+        return self.ui.config(path)
 
     def need_configs_from_memory(self):
         if not self.gives_configs_from_memory:

@@ -21,10 +21,6 @@ admin, seeder, either = configs.admin, configs.seeder, configs.either
 CONFIGS = SHARED / "corpus" / "configs"
 SAMPLE_STEP = 12
 ROUNDS_ON_REAL = 4
-SAVE = """
-def path = org.kohsuke.stapler.Stapler.currentRequest.getParameter('path')
-Jenkins.get().getItemByFullName(path).save()
-"""
 # What the product leaves to Jenkins on purpose, so that editing it is no drift.
 NOT_DECLARED = (
     "ancestor-or-self::actions or ancestor-or-self::folderViews"
@@ -48,13 +44,6 @@ def idle(jenkins):
     jenkins.ui.do("/cancelQuietDown")
 
 
-def as_loaded(jenkins, path):
-    """An older Jenkins gives the posted text until it has saved the job."""
-    if not jenkins.gives_configs_from_memory:
-        jenkins.groovy(SAVE, path=path)
-    return jenkins.ui.config(path)
-
-
 def usable_part(jenkins, name, root):
     """The config less the classes that this controller lacks; None if it refuses it outright."""
     root = deepcopy(root)
@@ -63,7 +52,7 @@ def usable_part(jenkins, name, root):
     )
     if made.status_code != 200:
         return None
-    stored = parse(as_loaded(jenkins, f"probe/{name}"), name)
+    stored = parse(jenkins.loaded_config(f"probe/{name}"), name)
     lost = [root.xpath(loss.path) for loss in losses(root, stored) if loss.is_class]
     for element in (element for found in lost for element in found):
         # A branch source is nothing without its source.
@@ -160,11 +149,11 @@ def test_no_false_drift_and_no_missed_edit(idle, either, tmp_path):
     for _ in range(ROUNDS_ON_REAL if idle.real else 1):
         edits = {}
         for name in there:
-            before = as_loaded(idle, name)
+            before = idle.loaded_config(name)
             root = parse(before, name)
             what = edit(root, chance)
             idle.ui.post(f"/job/corpus/job/{name[7:]}/config.xml", serialise(root))
-            if settings(as_loaded(idle, name)) != settings(before):
+            if settings(idle.loaded_config(name)) != settings(before):
                 edits[f"job:{name}"] = what
         counts["edits"] += len(edits)
         for mode, run in plans(either, tmp_path).items():

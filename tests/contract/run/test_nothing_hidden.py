@@ -203,7 +203,7 @@ def test_a_folder_that_names_no_metrics_has_the_controllers_default_ones(jenkins
     try:
         empty = folder().replace("<description>", "<healthMetrics/><description>")
         workspace.settle(job("silent", folder()), job("empty", empty))
-        found = ["WorstChild" in jenkins.ui.config(name) for name in ("silent", "empty")]
+        found = ["WorstChild" in jenkins.loaded_config(name) for name in ("silent", "empty")]
         assert found == [True, False]
         workspace.forget_state()
         assert workspace.plan().changed == []
