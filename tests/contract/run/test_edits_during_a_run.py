@@ -42,12 +42,14 @@ class InConfig(Race):
     page = tag = None
 
     def edit(self, jenkins, n):
-        xml = re.sub(f"<{self.tag}>.*</{self.tag}>", "", jenkins.ui.text(f"{self.page}/config.xml"))
+        xml = re.sub(
+            f"<{self.tag}>.*?</{self.tag}>", "", jenkins.ui.text(f"{self.page}/config.xml")
+        )
         head, _, end = xml.rpartition("</")
         jenkins.ui.do(f"{self.page}/config.xml", f"{head}<{self.tag}>x{n}</{self.tag}></{end}")
 
     def edited(self, jenkins):
-        return re.findall(f"<{self.tag}>(.*)</", jenkins.ui.text(f"{self.page}/config.xml"))
+        return re.findall(f"<{self.tag}>([^<]*)</", jenkins.ui.text(f"{self.page}/config.xml"))
 
 
 class JobByXml(InConfig):
