@@ -95,9 +95,11 @@ def test_the_comments_of_a_key_file_do_not_reach_jenkins(jenkins, workspace):
     assert sorted(workspace.converge()["user:john"]["changes"][0]["to"]) == sorted(KEYS)
     workspace.assert_quiet()
     if jenkins.real:
+        # An older plugin is asked with the key's middle word.
         accepts = (
             "def keys = User.getById('john', false).allProperties.find { it.hasProperty("
-            f"'authorizedKeys') }}; print({KEYS}.collect {{ keys.isAuthorizedKey(it) }})"
+            f"'authorizedKeys') }}; print({KEYS}.collect {{ line ->"
+            " [line, line.split()[1]].any { keys.isAuthorizedKey(it) } })"
         )
         assert jenkins.groovy(accepts) == "[true, true]"
 
