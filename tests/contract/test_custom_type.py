@@ -26,6 +26,11 @@ class TestMaintenance(Lifecycle):
 
     copies = 0  # The example makes no bulk read.
 
+    def test_a_write_that_cannot_be_saved_is_not_left_in_memory(self, jenkins, workspace):
+        if jenkins.real:
+            pytest.skip("Jenkins only logs that it could not save, and the example uses only REST")
+        super().test_a_write_that_cannot_be_saved_is_not_left_in_memory(jenkins, workspace)
+
     def _due_a_restart(self, jenkins):
         """Before 2.482 Jenkins restores the offline mark only once the agent has connected."""
         return jenkins.version >= (2, 482) and super()._due_a_restart(jenkins)
