@@ -30,7 +30,8 @@ def _variables(environment: Node) -> list[tuple[str, str]]:
 
 def _store_variables(environment: Node, pairs: list[tuple[str, str]]) -> None:
     """`EnvVars` is a sorted map that ignores letter case, in Java's own serial form."""
-    ordered = sorted({name.lower(): (name, value) for name, value in pairs}.items())
+    first = {name.lower(): name for name, _ in reversed(pairs)}
+    ordered = sorted({n.lower(): (first[n.lower()], value) for n, value in pairs}.items())
     default = Node("default", children=[Node("comparator", attributes={"class": _COMPARATOR})])
     tree = Node("tree-map", children=[default, Node("int", str(len(ordered)))])
     tree.children += [Node("string", each) for _, pair in ordered for each in pair]

@@ -125,7 +125,8 @@ def test_a_value_that_a_constructor_alters_converges_and_is_named_by_every_run(j
     assert [run.exit_status for run in runs] == [2, 0, 0]
     for run in runs:
         assert run["setting:jenkins"]["warnings"] == [
-            "Jenkins stores 'globalNodeProperties/1/env/A/value' as \"two\""
+            "Jenkins stores 'globalNodeProperties/1/env/A/value' as \"two\"",
+            "Jenkins drops 'globalNodeProperties/1/env/a'",
         ]
 
 
