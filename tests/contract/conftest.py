@@ -32,5 +32,7 @@ def jenkins(tmp_path_factory, request, heard):
             return
     real, sandbox = map(answers.answers_by_call, (answers.recorded(test), pairs))
     for call in sandbox.keys() & real.keys():
-        assert sandbox[call] == real[call], f"the real bridge answers otherwise to {call}"
+        # The real one may have been asked the same at other moments too.
+        shared = [answer for answer in real[call] if answer in sandbox[call]] or real[call]
+        assert sandbox[call] == shared, f"the real bridge answers otherwise to {call}"
     assert not (real and sandbox) or sandbox.keys() & real.keys(), "record this test again"

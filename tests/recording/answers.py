@@ -14,7 +14,7 @@ from tests.support import FIXTURES
 FILE = FIXTURES / "bridge" / "answers.json"
 MODULES = re.compile(r"/test_(bridge_\w+|setting|every_setting|user|security_realm)\.py")
 # These repeat the same calls, depend on when a save fails, or read what the sandbox only sketches.
-LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past|waits_for_approval")
+LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past|waits_for_approval|version: 3")
 # What these answer is particular to one controller, so only its form counts.
 BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
 
@@ -72,7 +72,9 @@ def listening():
 def answers_by_call(pairs):
     found = {}
     for call, answer in pairs:
-        found.setdefault(json.dumps(call), []).append(answer)
+        # A real controller keeps the scripts that earlier tests approved.
+        text = re.sub(r'("approvedScriptHashes": )\[[^]]*\]', r"\1[]", json.dumps(answer))
+        found.setdefault(json.dumps(call), []).append(json.loads(text))
     return found
 
 

@@ -83,7 +83,10 @@ def _read_ldap(realm: Node) -> None:
 
 
 def _construct_server(server: Node) -> None:
-    _fill(server, userSearchBase="", userSearch="uid={0}")
+    cleared = server.value("groupSearchBase") == ""  # Its setter makes null of that.
+    _fill(server, userSearchBase="", userSearch="uid={0}", groupSearchBase="")
+    if cleared:
+        server.remove("groupSearchBase")
     _fill(server, displayNameAttributeName="displayname", mailAddressAttributeName="mail")
     if server.find("groupMembershipStrategy") is None:
         search = {"class": f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy"}

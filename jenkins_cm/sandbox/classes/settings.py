@@ -79,7 +79,19 @@ def _declare_resources(manager: Node) -> None:
         manager.put(Node("resources", children=declared.children))
 
 
+def _warn_at_double(monitor: Node) -> None:
+    if (threshold := monitor.value("freeSpaceThreshold")) is None:
+        raise JavaException("java.lang.NullPointerException", '"size" is null')
+    size = re.fullmatch(r"([0-9]+)(\w*)", threshold)
+    if size and monitor.find("freeSpaceWarningThreshold") is None:
+        monitor.put(Node("freeSpaceWarningThreshold", f"{2 * int(size[1])}{size[2]}"))
+
+
 CLASSES = [
+    *(
+        JavaClass(f"hudson.node_monitors.{kind}SpaceMonitor", construct=_warn_at_double)
+        for kind in ("Disk", "Temporary")
+    ),
     JavaClass(
         f"{_LOCKABLE}sManager",
         {"resources": many(_LOCKABLE, "")},

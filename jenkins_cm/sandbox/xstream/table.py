@@ -92,8 +92,9 @@ def _joined(table: JavaClass, recorded: JavaClass) -> JavaClass:
 
     def with_bases(fields: dict[str, Field]) -> dict[str, Field]:
         return {
-            name: replace(field, base=recorded.fields.get(name, field).type)
+            name: replace(field, base=real.type, unordered=real.unordered)
             for name, field in fields.items()
+            for real in [recorded.fields.get(name, field)]
         }
 
     added = {name: recorded.fields[name] for name in lacking if name not in table.fields}
