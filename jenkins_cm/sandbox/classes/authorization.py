@@ -40,7 +40,7 @@ def _grant_entries(matrix: Node) -> None:
     for entry in matrix.all("entries/*"):
         for name in (each.text or "" for each in entry.all("permissions/*")):
             if name not in (*IDS, *IDS.values()):
-                message = f"Failed to parse '{name}' --- no such permission"
+                message = f"Permission cannot be null for: {entry.value('name')}"
                 raise JavaException("java.lang.IllegalArgumentException", message)
             grant = f"{kinds[entry.tag]}:{IDS.get(name, name)}:{entry.value('name')}"
             matrix.children.append(Node("permission", grant))

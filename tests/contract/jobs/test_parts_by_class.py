@@ -137,7 +137,7 @@ def test_a_secret_in_a_property_is_compared_kept_and_never_shown(jenkins, worksp
         ("sources: {kind: github, arguments: {'repo url[': a}}", "no field 'repo url['"),
         (
             "properties: {authorizationMatrix: {entries: {user: {name: a, permissions: J/R}}}}",
-            "IllegalArgumentException",
+            "Permission cannot be null",
         ),
         ("properties: {folderLibrarys: {}}", "folderLibrar"),
     ],
