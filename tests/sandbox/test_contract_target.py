@@ -11,7 +11,7 @@ def test_a_controller_on_another_machine_is_refused_before_any_request():
 
 
 def test_the_run_ends_when_the_controller_holds_work(target):
-    target.sandbox.scripts["jenkins-cm-disposable"] = "not disposable: it holds jobs"
+    target.sandbox.scripts["jenkins-cm.test."] = "not disposable: it holds jobs"
     environment = {"JENKINS_CM_TEST_URL": target.url, "JENKINS_CM_TEST_TOKEN": target.token}
     with pytest.raises(pytest.exit.Exception, match="it holds jobs"):
         RealTarget(environment).reset()
