@@ -94,7 +94,7 @@ def test_the_version_is_1_1_only_where_needed():
         ("<!-- -->\n<!DOCTYPE a [<!ENTITY b 'marked'>]><a>&b;</a>", "job.xml:2", "DOCTYPE"),
         ("<!DOCTYPE a SYSTEM 'marked.dtd'><a/>".encode("utf-16"), "job.xml:1", "DOCTYPE"),
         pytest.param("<a>" * 101 + "</a>" * 101, "job.xml:1", "100 elements", id="deep"),
-        pytest.param("<a>" * 99_000, "job.xml:1", "100 elements", id="very deep"),
+        pytest.param("<a>" * 99_000 + "</a>" * 99_000, "job.xml:1", "100 elements", id="very deep"),
         pytest.param("<b/>" * 250_001, "job.xml", "250,000 elements", id="wide"),
     ],
 )
