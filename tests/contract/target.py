@@ -22,6 +22,7 @@ from lxml import etree
 from jenkins_cm.sandbox import Sandbox
 from jenkins_cm.sandbox.model.plugins import from_catalogue
 from jenkins_cm.sandbox.xstream.markup import write
+from jenkins_cm.sandbox.xstream.schema import tag_of
 
 BASELINE = Path(__file__).with_name("baseline.groovy")
 XML = {"Content-Type": "application/xml; charset=UTF-8"}
@@ -243,7 +244,7 @@ class SandboxTarget(Target):
             if name.partition(".")[0] == "jenkins" and name.count(".") < 2:
                 held = jenkins.config.find(name[8:]) if "." in name else jenkins.config
             else:
-                held = jenkins.setting(name.replace("$", "_-"))
+                held = jenkins.setting(tag_of(name))
             plain = jenkins.cipher.decrypt
             return re.sub(SEALED, lambda m: plain(m[0]).hex(), write(held) if held else "<null/>")
 

@@ -269,6 +269,8 @@ class Node(XmlOrAttributes):
         return drift
 
     def _marks(self, live: LiveConfig | None) -> list[Change]:
+        if self.offline is None:
+            return []
         return offline.changes(live.parsed() if live else None, self.offline, self.offline_reason)
 
     def inspect(self, turn: Turn) -> Drift | None:

@@ -7,6 +7,7 @@ from typing import Any
 from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.resources.providers.describable.overlay import label, overlay
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.values.shorthand import listed
 from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
 
 JENKINS = "jenkins"
@@ -57,8 +58,8 @@ def with_environment(
     merged = {key: live.get(key) if value is None else value for key, value in variables.items()}
     entries = [{"key": key, "value": value} for key, value in merged.items() if value is not None]
     if others is None:
-        listed = enumerate(properties or ())
-        others = [{"$live": at} for at, found in listed if found["$class"] != VARIABLES_PROPERTY]
+        placed = enumerate(properties or ())
+        others = [{"$live": at} for at, found in placed if found["$class"] != VARIABLES_PROPERTY]
     return [*others, {"$class": VARIABLES_PROPERTY, "env": entries}] if entries else others
 
 
@@ -69,7 +70,7 @@ def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
     if (class_name, field) == (JENKINS_CLASS, PRIMARY_VIEW) and isinstance(value, dict):
         return label(value) or value  # Configuration as Code repeats the whole view here.
     if (class_name, field) == (JENKINS_CLASS, "nodeMonitors") and value != "":
-        return [_switched_on(one) for one in (value if isinstance(value, list) else [value])]
+        return [_switched_on(one) for one in listed(value)]
     if (class_name, field) == (JENKINS_CLASS, UPDATE_CENTER) and isinstance(value or {}, dict):
         return _with_default_site(value or {"sites": []}, live)
     if (class_name, field) == (JENKINS_CLASS, "labelAtoms"):
@@ -95,7 +96,7 @@ def _with_default_site(centre: dict[str, Any], live: dict[str, Any]) -> dict[str
     """Jenkins would add it again at each start."""
     if (sites := centre.get("sites")) is None:
         return centre
-    sites = sites if isinstance(sites, list) else [sites] if sites else []
+    sites = listed(sites) if sites else []
     default = [one for one in live["sites"] if one["id"] == "default"]
     return {**centre, "sites": sites if "default" in map(label, sites) else sites + default}
 

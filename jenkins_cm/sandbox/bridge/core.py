@@ -25,8 +25,7 @@ def checked(name: str, value: Any, live: Any) -> Any:
         return [{"properties": [], **atom} for atom in _named(value, "name", name, _label_name)]
     if name == "log" and isinstance(value := value or {}, dict):
         recorders = _named(value.get("recorders"), "name", "recorders")
-        loggers = (list(map(_logger, _listed(one.get("loggers")))) for one in recorders)
-        return value | {"recorders": [one | {"loggers": next(loggers)} for one in recorders]}
+        return value | {"recorders": list(map(_recorder, recorders))}
     if name == "updateCenter" and isinstance(value := value or {}, dict):
         return value | {"sites": _named(value.get("sites"), "id", "sites")}
     return value
@@ -72,6 +71,10 @@ def _named(value: Any, key: str, where: str, check: Callable[[str], str] = good_
     if len({one[key] for one in items}) < len(items):
         raise BridgeError("bad_value", f"'{where}' has two items of one name")
     return items
+
+
+def _recorder(recorder: Json) -> Json:
+    return recorder | {"loggers": list(map(_logger, _listed(recorder.get("loggers"))))}
 
 
 def _logger(logger: Json) -> Json:

@@ -74,8 +74,10 @@ def value_of(context: Context, owner: Node, parameter: Parameter) -> object:
                 each.text if each.tag == "string" else describe(context, each)
                 for each in (node.find("a") or node).children
             ]
+            if not field.unordered:
+                return items
             by_text = {each if isinstance(each, str) else json.dumps(each): each for each in items}
-            return [by_text[text] for text in sorted(by_text)] if field.unordered else items
+            return [by_text[text] for text in sorted(by_text)]
         case "object" | "free":
             java_class = node.attributes.get("class") or field.type or "java.lang.Object"
             return describe(context, Node(node.tag, None, {"class": java_class}, node.children))

@@ -7,7 +7,7 @@ from lxml import etree
 
 from jenkins_cm.sandbox.model.credentials import Store
 from jenkins_cm.sandbox.xstream.markup import write
-from tests.contract.target import job_path
+from tests.contract.target import SEALED, job_path
 
 REVEAL = """
 import com.cloudbees.plugins.credentials.*
@@ -40,7 +40,7 @@ def _revealed_xml(jenkins, identifier, folder, domain):
         holder = Store(inside, inside.items.get(folder)).domain(domain)
         found = holder and holder.get(identifier)
         return found and re.sub(
-            r"\{[A-Za-z0-9+/=]{20,}\}",
+            SEALED,
             lambda sealed: f"{{{base64.b64encode(inside.cipher.decrypt(sealed[0])).decode()}}}",
             write(found),
         )

@@ -38,9 +38,7 @@ def as_xml(text):
 
 
 def install(jenkins, tmp_path, plugin):
-    if not jenkins.real:
-        Workspace(tmp_path / "set-up", jenkins).settle(f"- plugin: {plugin}")
-    jenkins.need_plugins(plugin)
+    jenkins.provide(plugin)
     return Workspace(tmp_path, jenkins)
 
 
