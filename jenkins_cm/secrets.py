@@ -234,6 +234,8 @@ def plain_spans(text: str, *, user_names: bool = True) -> list[Span]:
 
 def spans(text: str) -> list[Span]:
     """Where a text holds a secret in any form, in order."""
+    if not text or text.isalnum():
+        return []
     sealed = (found.span() for each in (_SEALED, _IN_BRACES) for found in each.finditer(text))
     return merged([*plain_spans(text), *sealed])
 

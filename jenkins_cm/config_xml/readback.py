@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 from jenkins_cm.config_xml.align import pair_children
 from jenkins_cm.config_xml.comparison import path_of
@@ -40,6 +41,8 @@ def losses(sent: Element, read_back: Element) -> list[DroppedElement]:
     Defaults, migrations and fields that the rules know to be obsolete are no loss. Nor is a value
     that came back changed: `compare` shows those.
     """
+    if _has_all(read_back, sent):
+        return []
     kept = migrated(read_back)
     # Only a version proves that Jenkins wrote the attribute, and did not just store the text.
     marks = (element.get("plugin", "").partition("@") for element in kept.iter("*"))
@@ -49,6 +52,16 @@ def losses(sent: Element, read_back: Element) -> list[DroppedElement]:
         for node in _gone(normal(migrated(sent)), normal(kept))
         for loss in _explained(node, installed)
     ]
+
+
+def _has_all(kept: Element, sent: Element) -> bool:
+    """The usual case, which takes no rules: each element is still there, with its class."""
+    if sent.get("class") != kept.get("class"):
+        return False
+    left: dict[Any, list[Element]] = {}
+    for child in reversed(kept):
+        left.setdefault(child.tag, []).append(child)
+    return all(left.get(child.tag) and _has_all(left[child.tag].pop(), child) for child in sent)
 
 
 def needed_plugins(root: Element) -> list[str]:

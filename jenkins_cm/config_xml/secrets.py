@@ -33,7 +33,7 @@ def secret_texts(root: Element) -> list[str]:
         text = get_text(element)
         if is_secret(element):
             texts.append(text)
-        elif not text.isspace():
+        elif text and not text.isspace():
             texts += (text[start:end] for start, end in secrets.spans(text))
         for name, value in attributes_of(element):
             if is_secret_attribute(name, value):

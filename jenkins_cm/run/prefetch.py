@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from jenkins_cm.controller import Blocked, Call
+from jenkins_cm.controller.bridge import REQUEST_CHARS
 from jenkins_cm.errors import ControllerError, InputError, JenkinsCmError, ResourceError
 from jenkins_cm.manifest.deferred import NotRun, NotYet
 from jenkins_cm.manifest.steps import Step
@@ -102,14 +103,31 @@ def _by_name(step: Step) -> Resource | None:
 
 
 def _send(rounds: list[Iterator[Iterable[Call]]], context: ControllerContext) -> None:
-    """The calls of a round go with the first read that follows it."""
-    while rounds:
-        advanced = [(each, calls) for each in rounds if (calls := _next(each)) is not None]
-        if not (rounds := [each for each, _ in advanced]):
-            return
-        context.jenkins.bridge.expect(*(call for _, calls in advanced for call in calls))
-        if not context.jenkins.administer:
-            return
+    """The calls of a round go with the first read that follows it.
+
+    Those that fill a request go on ahead, so that few at a time hold what they have parsed.
+    """
+    waiting: list[Iterator[Iterable[Call]]] = []
+    calls: list[Call] = []
+    size = 0
+
+    def go_on() -> None:
+        context.jenkins.bridge.expect(*calls)
+        if context.jenkins.administer:
+            _send(waiting, context)
+
+    for each in rounds:
+        if (own := _next(each)) is None:
+            continue
+        own_size = sum(len(call.json) for call in own)
+        if waiting and size + own_size > REQUEST_CHARS:
+            go_on()
+            waiting, calls, size = [], [], 0
+        waiting.append(each)
+        calls += own
+        size += own_size
+    if waiting:
+        go_on()
 
 
 def _next(rounds: Iterator[Iterable[Call]]) -> list[Call] | None:

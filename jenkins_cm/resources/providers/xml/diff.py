@@ -14,10 +14,13 @@ BY_RULES_ALONE = (
 )
 
 
-def diff(comparison: XmlComparison) -> list[Change]:
-    """Where there is none, a receipt is kept. Raises if a write could not succeed."""
+def diff(comparison: XmlComparison, trip: RoundTrip | None = None) -> list[Change]:
+    """Where there is none, a receipt is kept. Raises if a write could not succeed.
+
+    `trip` is its round trip, if that has been made already.
+    """
     config, live, turn = comparison.config, comparison.live, comparison.config.turn
-    confirmed = _by_the_controller(comparison) if turn.jenkins.administer else None
+    confirmed = _by_the_controller(comparison, trip) if turn.jenkins.administer else None
     changes, losses = confirmed or (comparison.by_rules(), [])
     undecided = [] if confirmed else comparison.undecided()
     secrets = ciphertext.settle(comparison, undecided, config.receipt(live.name))
@@ -36,13 +39,13 @@ def diff(comparison: XmlComparison) -> list[Change]:
 
 
 def _by_the_controller(
-    comparison: XmlComparison,
+    comparison: XmlComparison, trip: RoundTrip | None
 ) -> tuple[list[Change], list[DroppedElement]] | None:
     """What a write would change, and the fields that it would lose; None if Jenkins cannot say.
 
     It is asked even where the rules see no difference, since a rule may be wrong.
     """
-    if (trip := RoundTrip.of_update(comparison)) is None:
+    if (trip := trip or RoundTrip.of_update(comparison)) is None:
         return [], []
     if (loaded := trip.loaded()) is None:
         return None

@@ -65,8 +65,10 @@ class XmlResource(XmlDeclaration):
         if live is None:
             yield from creation_questions(config)
         elif live.xml is not None and not config.holding_receipt(live):
-            trip = RoundTrip.of_update(XmlComparison(config, live))
+            comparison = XmlComparison(config, live)
+            trip = RoundTrip.of_update(comparison)
             yield [trip.call] if trip else []
+            diff(comparison, trip)  # This leaves a receipt, which spares its turn the work.
 
     # Comparing
 
