@@ -19,7 +19,7 @@ ENGINE = [
     for name in MODULES
     if name.split(".")[1:2] in (["run"], ["graph"], ["manifest"], ["export"], ["report"], ["watch"])
 ]
-SUBJECTS = {f"jenkins_cm.resources.{target.partition('.')[0]}" for target in BUILT_IN.values()}
+SUBJECTS = {".".join(["jenkins_cm", *target.split(".")[:2]]) for target in BUILT_IN.values()}
 TAGS = {"file", "fact"}
 EXCEPTIONS = {
     ("manifest.document", "job"),  # Keys by which the files of other tools are recognised.

@@ -35,6 +35,9 @@ class _Linker:
         self.references = References(catalog)
         self._whole: dict[Step, list[Step]] = {}
         self._implicit: dict[tuple[str, str], Step] = {}
+        self._added = {
+            (step.target, step.ref): step for step in catalog.steps if step.kind.implicit
+        }
         self._placed: set[int] = set()
         """The entries of parts that found their whole on some controller, or have no need to."""
         for step in [step for step in catalog.steps if not step.ruled_out]:
@@ -52,7 +55,7 @@ class _Linker:
                     self.graph.uses[whole].add(part)
         groups: dict[Step, list[Step]] = {generator: [] for generator in self._catalog.generators}
         for step in self._catalog.steps:
-            groups.setdefault(step.generator or step, []).append(step)
+            groups.setdefault([step, *step.sources][-1], []).append(step)
             if not step.ruled_out:
                 self._implied(step)
                 self._flow.connect(step)
@@ -64,7 +67,8 @@ class _Linker:
             return
         if ref in BUILT_IN and resource_type(ref).implicit:
             if (part.target, ref) not in self._implicit:
-                self._implicit[part.target, ref] = self._add_implicit(ref, part)
+                added = self._added.get((part.target, ref))
+                self._implicit[part.target, ref] = added or self._add_implicit(ref, part)
             self._whole[part] = [self._implicit[part.target, ref]]
             return
         try:
@@ -150,8 +154,11 @@ class _Linker:
                 self.graph.notifies[sender].update(listeners)
 
     def _implied(self, step: Step) -> None:
-        held = False
-        for each in step.kind.links(step.declared):
+        held, links = False, list(step.kind.links(step.declared))
+        for family in {step.family, *(each.family for each in links if each.kind != "before")}:
+            sources = (s for s in self.references.may_yield(family) if s.target == step.target)
+            self.graph.connect([s for s in sources if s is not step], [step], Edge.ORDER)
+        for each in links:
             others = self._linked(step, each)
             if not others or (each.kind == "inside" and held):
                 continue

@@ -67,7 +67,7 @@ class ResourceGraph:
     def sort(self) -> list[Problem]:
         """Settle the order: the manifest's, where the edges allow. Gives the cycles."""
         try:
-            self.order = list(nx.lexicographical_topological_sort(self.edges))
+            self.order = list(nx.lexicographical_topological_sort(self.edges, self._position))
             return []
         except nx.NetworkXUnfeasible:
             knots = list(nx.strongly_connected_components(self.edges))
@@ -76,6 +76,16 @@ class ResourceGraph:
             if len(nodes) > 1 or self.edges.has_edge(min(nodes), min(nodes)):
                 problems += self._untie(nodes)
         return problems or self.sort()
+
+    def _position(self, node: int) -> tuple[int, int]:
+        return self.steps[node].position if node >= 0 else (node, node)
+
+    def ahead_of(self, sources: Sequence[Step]) -> set[int]:
+        """The first of these sources, and all that precedes them and waits for none of them."""
+        waiting = {node for step in sources for node in nx.descendants(self.edges, step.index)}
+        first = {step.index for step in sources} - waiting
+        last = max(place for place, node in enumerate(self.order) if node in first)
+        return set(self.order[: last + 1]) - waiting
 
     def _untie(self, nodes: set[int]) -> list[Problem]:
         knot: nx.DiGraph[int] = nx.DiGraph(self.edges.subgraph(nodes))

@@ -19,6 +19,7 @@ class References:
         self._named: dict[str, list[Step]] = defaultdict(list)
         self._identified: dict[tuple[str, str | None], list[Step]] = defaultdict(list)
         self._types: dict[str, str] = {}
+        self._unexpanded = catalog.unexpanded
         for step in catalog.generators:
             self._named.setdefault(step.ref, [])
         for step in catalog.steps:
@@ -29,7 +30,7 @@ class References:
         self._types.setdefault(step.family, step.declared.type_name)
         self._identified[step.family, step.identity].append(step)
         self._identified[step.family, None].append(step)
-        if generator := step.generator:
+        for generator in step.sources:
             names.add(generator.ref)
             self._types.setdefault(generator.family, generator.declared.type_name)
             self._identified[generator.family, generator.identity].append(step)
@@ -39,6 +40,9 @@ class References:
     def identified(self, family: str, identity: str | None) -> Sequence[Step]:
         """On every controller. With no identity: the whole family."""
         return self._identified.get((family, identity), ())
+
+    def may_yield(self, family: str) -> list[Step]:
+        return [source for source in self._unexpanded if family in source.kind.yields]
 
     def find(self, ref: str, holder: Declared) -> Sequence[Step]:
         """On every controller. `holder` is the entry in which the reference stands."""
@@ -56,6 +60,8 @@ class References:
                 pass
         if steps or spelt in self._named or spelt in self._stepless:
             return steps
+        if name and (sources := self.may_yield(family)):
+            return [source for source in sources if source.declared is not holder]
         close = [known for known in self._named if fold(known) == fold(spelt)]
         close += [known for known in self._named if known.partition(":")[2] == (name or ref)]
         advice = suggestion(close[0], close) if close else suggestion(ref, self._named)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
@@ -40,6 +40,12 @@ class Catalog:
     """Likewise the tags that stand in the manifest, on whichever controller."""
     empty_loops: dict[tuple[str, str], FactValue] = field(default_factory=dict)
     """What loops without items register, by controller and name."""
+    expanded: set[Step] = field(default_factory=set)
+
+    @property
+    def unexpanded(self) -> list[Step]:
+        """The sources whose resources only their turn can tell."""
+        return [step for step in self.steps if step.kind.yields and step not in self.expanded]
 
     def peek(self, step: Step, *, leniently: bool = False) -> Resource | None:
         """A resource ahead of its turn. `leniently` leaves out values that depend on the run."""
@@ -92,6 +98,20 @@ def build_catalog(
     return catalog
 
 
+def extended(
+    catalog: Catalog, yielded: Mapping[Step, Sequence[dict[str, Any]]], found: list[Problem]
+) -> Catalog:
+    """A copy that also has what these sources gave in their turns."""
+    copy = replace(catalog, steps=[], expanded={*catalog.expanded, *yielded})
+    collector = _Collector(copy, found)
+    collector.take_over(catalog.steps)
+    for source, entries in yielded.items():
+        collector.adopt(source, entries)
+    for index, step in enumerate(copy.steps):
+        step.index = index
+    return copy
+
+
 def _fact_of(entry: Entry) -> str | None:
     written = entry.written
     name = entry.name if isinstance(entry.name, str) else ANY_FACT
@@ -113,7 +133,7 @@ class _Collector:
             self._catalog.stepless.add(family)
         if isinstance(entry.name, str):
             self._catalog.stepless.add(f"{family}:{entry.name}")
-        tags = (entry.type_name, family, *leaves(entry.relations.get("tags")))
+        tags = (entry.type_name, family, *entry.kind.yields, *leaves(entry.relations.get("tags")))
         self._catalog.written_tags.update(tag for tag in tags if isinstance(tag, str))
         made: list[tuple[int, Step]] = []
         for controller in controllers:
@@ -133,20 +153,38 @@ class _Collector:
         for _, step in sorted(made, key=lambda pair: pair[0]):
             self._register(step)
 
+    def take_over(self, steps: list[Step]) -> None:
+        self._catalog.steps += steps
+        for step in (step for step in steps if not step.ruled_out):
+            self._first.setdefault(_thing(step), step)
+
+    def adopt(self, source: Step, entries: Iterable[dict[str, Any]]) -> None:
+        """An entry that knows its own place, as those of the YAML reader do, keeps it."""
+        declared = source.declared
+        for data in entries:
+            where = getattr(data, "location", declared.location)
+            try:
+                entry = read_entry(Written(data, declared.base, where), generated=True)
+                for _, child in self.expander.steps(entry, source.controller, source.entry):
+                    child.generator, child.relations = source, source.relations
+                    child.item, child.ruled_out = source.item, source.ruled_out
+                    child.when = None if source.kind.yields else source.when
+                    self._register(child)
+            except InputError as error:
+                self._problems += error.problems
+
     def _register(self, step: Step) -> None:
         if step.kind.generator:
             self._catalog.generators.append(step)
             try:
-                for child in self._children(step):
-                    self._register(child)
+                self.adopt(step, self._entries_of(step))
             except InputError as error:
                 self._problems += error.problems
             except JenkinsCmError as error:
                 self._problems.append(Problem(step.declared.location, f"{step.ref}: {error}"))
             return
         if not step.ruled_out:
-            label = (step.ref,) if step.kind.labelled else step.thing
-            first = self._first.setdefault((step.controller, *label), step)
+            first = self._first.setdefault(_thing(step), step)
             # Two conditions that wait for the run may exclude each other; the run then checks.
             if first is not step and (first.when is None or step.when is None):
                 self._problems.append(_duplicate(step, first))
@@ -156,10 +194,10 @@ class _Collector:
             self._refs.add((step.controller, step.ref))
         self._catalog.steps.append(step)
 
-    def _children(self, generator: Step) -> Iterator[Step]:
+    def _entries_of(self, generator: Step) -> list[dict[str, Any]]:
         resource, declared = generator.resource, generator.declared
         if resource is None:
-            return
+            return []
         key = f"{declared.base}:{resource.model_dump()}"
         if key not in self._generated:
             try:
@@ -173,14 +211,12 @@ class _Collector:
                     + str(error).partition("\n")[0]
                 )
                 self._catalog.disk.gaps.append(Gap(reason, controller=generator.target))
-                return
-        for data in self._generated[key]:
-            entry = read_entry(Written(data, declared.base, declared.location))
-            for _, child in self.expander.steps(entry, generator.controller, generator.entry):
-                child.generator, child.relations = generator, generator.relations
-                child.item, child.when = generator.item, generator.when
-                child.ruled_out = generator.ruled_out
-                yield child
+                return []
+        return self._generated[key]
+
+
+def _thing(step: Step) -> tuple[str, ...]:
+    return (step.controller, *((step.ref,) if step.kind.labelled else step.thing))
 
 
 def _duplicate(step: Step, first: Step) -> Problem:

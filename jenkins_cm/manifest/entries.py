@@ -29,12 +29,12 @@ class Entry:
     values: dict[str, Any]
 
 
-def read_entry(written: Written) -> Entry:
+def read_entry(written: Written, *, generated: bool = False) -> Entry:
     data, where = written.data, written.location
     if not isinstance(data, Mapping) or not data:
         raise InputError.at(where, "an entry is a mapping that starts with its type: `- job: NAME`")
     keys = [key for key in data if not is_bare(key)]
-    named = [key for key in keys if key in BUILT_IN and key not in IMPLICIT]
+    named = [key for key in keys if key in BUILT_IN and (generated or key not in IMPLICIT)]
     named = named or [key for key in keys if key in type_names()]
     if not named:
         first, known = next(iter(data)), type_names()

@@ -74,7 +74,7 @@ class Expander:
         self.gaps.append(
             Gap(
                 f"the {entry.type_name} at {entry.written.location} {why}",
-                () if entry.kind.generator else (family_of(entry.type_name),),
+                () if entry.kind.generator else entry.kind.yields or (family_of(entry.type_name),),
                 target if isinstance(target, str) else None,
             )
         )

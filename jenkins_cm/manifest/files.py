@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from jenkins_cm.decoding import decode
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import Problem, ResourceError
 from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
@@ -36,6 +36,7 @@ class Disk:
         """Files and folders whose content at the time of reading cannot be known."""
         self.gaps: list[Gap] = []
         """Signs that what was read is not the whole declaration."""
+        self.remarks: list[Problem] = []
         self._planned: dict[Path, bytes | None] = {}
         self._planned_in: dict[Path, set[str]] = {}
         self._cache: dict[Path, bytes] = {}
@@ -152,6 +153,12 @@ class LocalFiles(Files):
 
     def listing(self, path: str | Path) -> list[str] | None:
         return self.disk.listing(self.path(path))
+
+    def matches(self, pattern: str) -> list[Path]:
+        return self.disk.matches(self.base, pattern)
+
+    def remark(self, problem: Problem) -> None:
+        self.disk.remarks.append(problem)
 
     def note(self, path: str | Path) -> None:
         self.disk.seen.setdefault(self.path(path), None)

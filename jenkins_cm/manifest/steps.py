@@ -52,7 +52,19 @@ class Step:
     @property
     def tags(self) -> set[str]:
         inherited = self.generator.tags if self.generator else ()
-        return {self.declared.type_name, self.family, *self.relations.tags, *inherited}
+        own = (self.declared.type_name, self.family, *self.kind.yields)
+        return {*own, *self.relations.tags, *inherited}
+
+    @property
+    def sources(self) -> list[Step]:
+        """The step that it came from, and the one that that came from."""
+        return [self.generator, *self.generator.sources] if self.generator else []
+
+    @property
+    def position(self) -> tuple[int, int]:
+        """Its place in the manifest. What a source yields in its turn stands where that does."""
+        late = self.generator if self.generator and self.generator.kind.yields else self
+        return late.index, self.index
 
     @property
     def thing(self) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +57,13 @@ def locate(value: Any, path: tuple[Any, ...], otherwise: Location) -> Location:
             otherwise = Location(value.location.file, value.lines[key])
             value = value[key]
     return otherwise
+
+
+def placed(data: Mapping[str, Any], where: Location) -> Map:
+    """For an entry that was made from another tool's file: it stands at this line of that."""
+    mapping = Map(data)
+    mapping.location, mapping.lines = where, dict.fromkeys(data, where.line)
+    return mapping
 
 
 def without(mapping: Map, keys: Any) -> Map:

@@ -134,6 +134,8 @@ class Resource(Attributes):
     """Attributes that hold Jinja conditions."""
     generator: ClassVar[bool] = False
     """It stands for the resources that `generate` gives, and has no turn of its own."""
+    yields: ClassVar[tuple[str, ...]] = ()
+    """It stands for resources of these families too, which `expand` gives in its turn."""
     implicit: ClassVar[bool] = False
     """Never declared: it is added when a resource names it as its `aggregate`, and shown only when
     it has something to say. Each other resource on the controller comes after it, where it can."""
@@ -216,6 +218,10 @@ class Resource(Attributes):
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
         """For a `generator`: the entries that it stands for. They inherit its tags and order."""
+        return ()
+
+    def expand(self, turn: Turn) -> Iterable[dict[str, Any]]:
+        """For one that `yields`: like `generate`, with the controller at hand and no `inspect`."""
         return ()
 
     def located(self, turn: Turn) -> Self:

@@ -17,32 +17,32 @@ ENTRY_POINT_GROUP = "jenkins_cm.types"
 
 # In the order in which the reference and an export list them.
 BUILT_IN = {
-    "plugin": "plugins.plugin:Plugin",
-    "restart": "plugins.restart:Restart",
-    "user": "security.user:User",
-    "security_realm": "security.security_realm:SecurityRealm",
-    "authorization_strategy": "security.authorization_strategy:AuthorizationStrategy",
-    "num_executors": "system.num_executors:NumExecutors",
-    "agent_port": "agents.agent_port:AgentPort",
-    "setting": "system.setting:Setting",
-    "job": "jobs.job:Job",
-    "folder": "jobs.folder:Folder",
-    "pipeline": "jobs.pipeline:Pipeline",
-    "multibranch": "jobs.multibranch:Multibranch",
-    "organization_folder": "jobs.organization_folder:OrganizationFolder",
-    "job_builder": "jobs.job_builder:JobBuilder",
-    "build": "jobs.build:Build",
-    "credentials": "credentials.credentials:Credentials",
-    "node": "agents.node:Node",
-    "cloud": "agents.cloud:Cloud",
-    "view": "jobs.view:View",
-    "groovy": "system.groovy:Groovy",
-    "exec": "local.exec:Exec",
-    "file": "local.file:File",
-    "concat": "local.concat:Concat",
-    "fragment": "local.concat:Fragment",
-    "fact": "local.fact:Fact",
-    "include_vars": "local.fact:IncludeVars",
+    "plugin": "resources.plugins.plugin:Plugin",
+    "restart": "resources.plugins.restart:Restart",
+    "user": "resources.security.user:User",
+    "security_realm": "resources.security.security_realm:SecurityRealm",
+    "authorization_strategy": "resources.security.authorization_strategy:AuthorizationStrategy",
+    "num_executors": "resources.system.num_executors:NumExecutors",
+    "agent_port": "resources.agents.agent_port:AgentPort",
+    "setting": "resources.system.setting:Setting",
+    "job": "resources.jobs.job:Job",
+    "folder": "resources.jobs.folder:Folder",
+    "pipeline": "resources.jobs.pipeline:Pipeline",
+    "multibranch": "resources.jobs.multibranch:Multibranch",
+    "organization_folder": "resources.jobs.organization_folder:OrganizationFolder",
+    "job_builder": "sources.job_builder.source:JobBuilder",
+    "build": "resources.jobs.build:Build",
+    "credentials": "resources.credentials.credentials:Credentials",
+    "node": "resources.agents.node:Node",
+    "cloud": "resources.agents.cloud:Cloud",
+    "view": "resources.jobs.view:View",
+    "groovy": "resources.system.groovy:Groovy",
+    "exec": "resources.local.exec:Exec",
+    "file": "resources.local.file:File",
+    "concat": "resources.local.concat:Concat",
+    "fragment": "resources.local.concat:Fragment",
+    "fact": "resources.local.fact:Fact",
+    "include_vars": "resources.local.fact:IncludeVars",
 }
 
 IMPLICIT = ("restart",)
@@ -66,7 +66,7 @@ def type_names() -> list[str]:
 
 @cache
 def resource_type(name: str) -> type[Resource]:
-    target = f"jenkins_cm.resources.{BUILT_IN[name]}" if name in BUILT_IN else _added()[name]
+    target = f"jenkins_cm.{BUILT_IN[name]}" if name in BUILT_IN else _added()[name]
     module, _, attribute = target.partition(":")
     try:
         found = getattr(import_module(module), attribute)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Controller
+    from jenkins_cm.errors import Problem
     from jenkins_cm.resources.base import Resource
     from jenkins_cm.resources.declared import Declared
     from jenkins_cm.state import Receipts, StateDirectory
@@ -38,6 +39,13 @@ class Files(ABC):
         """The names in a folder, sorted; None if it is not a folder."""
         folder = self.path(path)
         return sorted(each.name for each in folder.iterdir()) if folder.is_dir() else None
+
+    def matches(self, pattern: str) -> list[Path]:
+        """The files that a glob finds, sorted."""
+        raise NotImplementedError
+
+    def remark(self, problem: Problem) -> None:  # noqa: B027
+        """Record a warning about some input, which belongs to no one resource."""
 
     @abstractmethod
     def note(self, path: str | Path) -> None:

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 from jenkins_cm import process
+from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.graph.applier import walk
 from jenkins_cm.graph.order import Edge
 from jenkins_cm.manifest.files import Disk
@@ -40,12 +41,13 @@ def converge(
         fleet.disk = disk or catalog.disk.successor()
         scheduler = _Scheduler(RunState(manifest, fleet, planning=planning), result, review)
         try:
-            walk(manifest.graph, scheduler.visit, options.parallel)
+            scheduler.take_all()
         except KeyboardInterrupt:
             options.stop.set()
             process.end_all()
             raise
         scheduler.finish()
+        result.warnings += map(str, sorted(set(fleet.disk.remarks)))
         for name in catalog.selected:
             result.controllers[name] = catalog.redactor.scrub(fleet.controllers[name].key)
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
@@ -57,10 +59,46 @@ def converge(
 class _Scheduler:
     def __init__(self, run: RunState, result: Result, review: Reviewer | None) -> None:
         self._run, self._result, self._review = run, result, review
-        self._manifest, self._options = run.manifest, run.fleet.options
+        self._options, self._parallel = run.fleet.options, run.fleet.options.parallel
         self._stopped = False
         self._taken: set[int] = set()
         self._prefetcher = Prefetcher(run)
+
+    def take_all(self) -> None:
+        """A source that needs the controller goes early, and what it gives joins the graph."""
+        run = self._run
+        while sources := [
+            step
+            for step in run.manifest.catalog.unexpanded
+            if step in run.manifest.chosen and step not in run.results
+        ]:
+            walk(run.graph, partial(self._visit_if, run.graph.ahead_of(sources)), self._parallel)
+            if run.yielded:
+                self._expand()
+        walk(run.graph, self.visit, self._parallel)
+
+    def _visit_if(self, among: set[int], node: int) -> None:
+        if node in among:
+            self.visit(node)
+
+    def _expand(self) -> None:
+        run = self._run
+        yielded, run.yielded = dict(sorted(run.yielded.items(), key=lambda p: p[0].index)), {}
+        try:
+            run.follow(run.manifest.with_yielded(yielded))
+        except JenkinsCmError as error:
+            for source in yielded:
+                run.results[source].status, run.results[source].message = "failed", str(error)
+                run.blocked[source.index] = f"{source.ref}, which failed"
+            return
+        # Junctions are numbered anew.
+        self._taken = {node for node in self._taken if node >= 0}
+        run.pending = {node: kinds for node, kinds in run.pending.items() if node >= 0}
+        run.blocked = {node: why for node, why in run.blocked.items() if node >= 0}
+        self._prefetcher = Prefetcher(run)
+        for source in yielded:
+            if any(s.family in source.kind.yields for s in run.results):
+                run.fleet.controllers[source.target].forget()  # They saw only some of their family.
 
     def prefetch(self, step: Step) -> None:
         self._prefetcher.before(step)
@@ -90,7 +128,7 @@ class _Scheduler:
     def _step(self, step: Step, behind: Pending) -> Pending:
         run = self._run
         skipped = ResourceResult(step.ref, step.controller, "skipped")
-        if step not in self._manifest.chosen:
+        if step not in self._run.manifest.chosen:
             skipped.selected, skipped.message = False, "left out by the filter"
         elif step.index in run.blocked:
             skipped.message = f"it depends on {run.blocked[step.index]}"
@@ -120,7 +158,7 @@ class _Scheduler:
         return pending
 
     def finish(self) -> None:
-        run, catalog = self._run, self._manifest.catalog
+        run, catalog = self._run, self._run.manifest.catalog
         pruned: dict[str, list[ResourceResult]] = {}
         if self._stopped:
             self._result.errors.append("The run was stopped before its end; run again to finish.")
@@ -130,7 +168,7 @@ class _Scheduler:
                 outcomes = pool.map(prune_on, catalog.selected)
                 pruned = dict(zip(catalog.selected, outcomes, strict=True))
         by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}
-        for step in run.graph.steps:
+        for step in sorted(run.graph.steps, key=lambda step: step.position):
             if step.controller in by_controller and (result := self._reported(step)):
                 result.controller, result.pending = step.controller, run.owed_before(step)
                 by_controller[step.controller].append(result)
@@ -146,4 +184,5 @@ class _Scheduler:
             first = next(s for s in shared.steps if s is shared.leader or s in run.followers)
             return run.results[shared.leader] if step is first else None
         silent = result.status in ("unchanged", "skipped") and not result.warnings
-        return None if step.kind.implicit and silent else result
+        expanded = step in run.manifest.catalog.expanded
+        return None if silent and (step.kind.implicit or expanded) else result

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, backslashes, suggestion
 from jenkins_cm.graph.links import link
 from jenkins_cm.graph.order import ResourceGraph
 from jenkins_cm.graph.selection import Filters, select
-from jenkins_cm.manifest.catalog import Catalog, build_catalog
+from jenkins_cm.manifest.catalog import Catalog, build_catalog, extended
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.document import Document, read_document
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
@@ -30,12 +32,26 @@ class Manifest:
     catalog: Catalog
     graph: ResourceGraph
     chosen: set[Step]
-    filtered: bool
+    filters: Filters
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.filters)
+
+    def with_yielded(self, yielded: Mapping[Step, Sequence[dict[str, Any]]]) -> Manifest:
+        """A copy that also has what these sources gave in their turns."""
+        problems: list[Problem] = []
+        catalog = extended(self.catalog, yielded, problems)
+        graph, references = link(catalog, problems)
+        if problems:
+            raise InputError(problems)
+        chosen = select(catalog, graph, references, self.filters) | yielded.keys()
+        return Manifest(catalog, graph, chosen, self.filters)
 
     @property
     def warnings(self) -> list[Problem]:
         """What was accepted, but is unlikely to mean what was intended."""
-        found = set(self.catalog.document.warnings)
+        found = {*self.catalog.document.warnings, *self.catalog.disk.remarks}
         for step in self.catalog.steps:
             if step.path and (advice := backslashes(step.declared.name)):
                 message = f"{step.ref} is taken as it is spelt{advice}"
@@ -70,7 +86,7 @@ def load(
         )
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
-    return Manifest(catalog, graph, chosen, bool(filters))
+    return Manifest(catalog, graph, chosen, filters)
 
 
 def load_document(

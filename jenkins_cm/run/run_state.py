@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.inputs import names_secret
@@ -45,9 +46,8 @@ class Shared:
 
 class RunState:
     def __init__(self, manifest: Manifest, fleet: Fleet, *, planning: bool) -> None:
-        self.manifest, self.fleet, self.planning = manifest, fleet, planning
-        self.graph = graph = manifest.graph
-        self.place = {node: place for place, node in enumerate(graph.order)}
+        self.fleet, self.planning = fleet, planning
+        self.place: dict[int, int] = {}
         self.results: dict[Step, ResourceResult] = {}
         self.followers: set[Step] = set()
         self.parts: dict[Step, Part] = {}
@@ -62,19 +62,36 @@ class RunState:
         """Those whose `when` was false."""
         self._owed = OwedRefreshes(fleet.state, manifest.catalog.document.path)
         self._would_owe: set[Step] = set()
-        self._families: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
-        things: dict[tuple[str, ...], list[Step]] = defaultdict(list)
-        for step in graph.steps:
-            self._families[None if step.path else step.target, step.family].append(step)
-            if not step.kind.labelled and not step.ruled_out:
-                things[step.thing].append(step)
-        self._shared = {thing: Shared(steps) for thing, steps in things.items() if len(steps) > 1}
-        self._steps = {id(step.declared): step for step in graph.steps}
+        self.yielded: dict[Step, list[dict[str, Any]]] = {}
+        """What sources have given in their turns, until the manifest has it."""
+        self._shared: dict[tuple[str, ...], Shared] = {}
         self._lock = threading.Lock()
-        fleet.delegates.update(step.target for step in graph.steps)
+        self.follow(manifest)
+        fleet.delegates.update(step.target for step in self.graph.steps)
         fleet.facts.empty_loops = manifest.catalog.empty_loops
         if manifest.filtered:
             fleet.disk.secret.update(self._secret_files_left_out())
+
+    def follow(self, manifest: Manifest) -> None:
+        """Go on with this manifest, which has all the steps of the one before it."""
+        self.manifest, self.graph = manifest, manifest.graph
+        done = {step.index: self.place[step.index] for step in self.results}
+        places = enumerate(self.graph.order, max(done.values(), default=-1) + 1)
+        self.place = {node: place for place, node in places} | done
+        self._families: dict[tuple[str | None, str], list[Step]] = defaultdict(list)
+        things: dict[tuple[str, ...], list[Step]] = defaultdict(list)
+        for step in self.graph.steps:
+            self._families[None if step.path else step.target, step.family].append(step)
+            if not step.kind.labelled and not step.ruled_out:
+                things[step.thing].append(step)
+        for thing, steps in things.items():
+            if len(steps) > 1:
+                self._shared.setdefault(thing, Shared(steps)).steps = steps
+        self._steps = {id(step.declared): step for step in self.graph.steps}
+        self._unknown = [
+            Gap(f"what {step.ref} stands for is not known", step.kind.yields, step.target)
+            for step in manifest.catalog.unexpanded
+        ]
 
     def _secret_files_left_out(self) -> Iterator[Path]:
         """They have no turn in which to be found secret, and a selected resource may read them."""
@@ -101,7 +118,7 @@ class RunState:
 
     def gap(self, controller: str | None, families: Collection[str]) -> Gap | None:
         """The first sign that some resources of these families were not read."""
-        gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps)
+        gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps, *self._unknown)
         return next((gap for gap in gaps if gap.may_hide(controller, families)), None)
 
     def step_of(self, declared: Declared) -> Step | None:

@@ -165,6 +165,9 @@ class StepRunner:
     def _converge(self, resource: Resource) -> None:
         step, turn, run, result = self._step, self._turn, self._run, self.result
         self._scheduler.prefetch(step)
+        if step.kind.yields:
+            run.yielded[step] = list(resource.expand(turn))
+            return
         resource = resource.located(turn)
         content = resource.contribute(turn)
         if drift := resource.inspect(turn):

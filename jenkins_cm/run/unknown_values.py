@@ -19,7 +19,7 @@ from jenkins_cm.resources.turn import Turn
 def likely_action(step: Step, turn: Turn, known: Mapping[str, Any]) -> Action:
     if step.declared.absent:
         return "delete"
-    if step.kind.labelled or step.kind.refreshable:
+    if step.kind.labelled or step.kind.refreshable or step.kind.yields:
         return "run"
     if step.path is not None:
         return "update" if os.path.exists(step.path) else "create"

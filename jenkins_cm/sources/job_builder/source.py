@@ -14,8 +14,8 @@ from pydantic import Field
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.local_paths import not_found, shown
 from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.jobs.jjb.rendering import Rendered, Rendering, Request, render
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.sources.job_builder.rendering import Rendered, Rendering, Request, render
 
 _YAML = {".yaml", ".yml", ".inc"}
 _CONTENT = re.compile(rb"^(?!---\s*$)[ \t]*[^\s#]", re.MULTILINE)

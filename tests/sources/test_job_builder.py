@@ -11,10 +11,10 @@ from xml.etree.ElementTree import canonicalize
 import pytest
 
 from jenkins_cm.errors import InputError, ResourceError
-from jenkins_cm.resources.jobs.jjb import rendering
-from jenkins_cm.resources.jobs.jjb.rendering import Request, render
-from jenkins_cm.resources.jobs.job_builder import JobBuilder
 from jenkins_cm.sandbox import Sandbox
+from jenkins_cm.sources.job_builder import rendering
+from jenkins_cm.sources.job_builder.rendering import Request, render
+from jenkins_cm.sources.job_builder.source import JobBuilder
 from tests.support import EXAMPLES
 
 SHOP = EXAMPLES / "job-builder"
