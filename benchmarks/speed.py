@@ -49,7 +49,7 @@ def counted(relay, run):
     relay.take_counts()
     timing = run()
     requests, writes = relay.take_counts()
-    return timing, f"{requests:,} requests, {writes:,} writes"
+    return timing, f"{requests:,} requests, {writes:,} REST writes, {timing.changed:,} changed"
 
 
 def start_up():
