@@ -107,6 +107,10 @@ def _add(into: dict[str, Any], more: dict[str, Any]) -> None:
             into[key] = value
 
 
+def xml_name(java_class: str) -> str:
+    return java_class.replace("_", "__").replace("$", "_-")
+
+
 def java_name(tag: str) -> str:
     """XStream writes `_` as `__` and `$` as `_-` in a tag, but not in a `class` attribute."""
     return re.sub("_[_-]", lambda found: "_" if found[0] == "__" else "$", tag)

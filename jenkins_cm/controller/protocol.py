@@ -13,7 +13,7 @@ from jenkins_cm.secrets import scrub
 
 READING_VERBS = frozenset(
     """hello read items list check_name round_trip build describe get user plugins
-    update_center""".split()  # noqa: SIM905
+    update_center variables""".split()  # noqa: SIM905
 )
 _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
 MOST_NAMES_SHOWN = 60
@@ -46,6 +46,7 @@ class BridgeError(ResourceError):
 
     def __init__(self, details: dict[str, Any]) -> None:
         self.details = details
+        self.key = details.get("name")
         self.kind = str(details.get("kind"))
         message = scrub(str(details.get("message")))
         known = details.get("known")

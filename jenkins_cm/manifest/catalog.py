@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
 from jenkins_cm.manifest.deferred import Deferred
@@ -21,6 +21,9 @@ from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of
 from jenkins_cm.scalars import leaves
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Controller
 
 
 @dataclass(slots=True)
@@ -40,6 +43,10 @@ class Catalog:
     """Likewise the tags that stand in the manifest, on whichever controller."""
     empty_loops: dict[tuple[str, str], FactValue] = field(default_factory=dict)
     """What loops without items register, by controller and name."""
+    connect: Callable[[str], Controller] | None = None
+    """Gives a controller by its name, once a run has begun."""
+    wants_controller: bool = False
+    """A generator would have asked it."""
     expanded: set[Step] = field(default_factory=set)
 
     @property
@@ -71,6 +78,7 @@ def build_catalog(
     redactor: Redactor,
     selected: Sequence[str],
     found: list[Problem],
+    connect: Callable[[str], Controller] | None = None,
 ) -> Catalog:
     entries = []
     found += template_problems(list(document.variables.values()))
@@ -84,6 +92,7 @@ def build_catalog(
             found += error.problems
     unsettled = {fact for entry in entries if (fact := _fact_of(entry))}
     catalog = Catalog(document, disk, redactor, selected, Scope(document.variables, unsettled))
+    catalog.connect = connect
     collector = _Collector(catalog, found)
     # A change to a local file owes refreshes even on the controllers that --limit leaves out.
     shares_files = any(overrides(entry.kind, "local_path") for entry in entries)
@@ -117,6 +126,22 @@ def _fact_of(entry: Entry) -> str | None:
     name = entry.name if isinstance(entry.name, str) else ANY_FACT
     values = {k: ANY_FACT if isinstance(v, Deferred) else v for k, v in entry.values.items()}
     return entry.kind.sets(Declared(entry.type_name, name, values, written.base, written.location))
+
+
+class _GeneratorFiles(LocalFiles):
+    def __init__(self, catalog: Catalog, generator: Step) -> None:
+        super().__init__(catalog.disk, generator.declared.base)
+        self._catalog, self._generator = catalog, generator
+
+    def conceal(self, secret: str) -> None:
+        self._catalog.redactor.add(secret)
+
+    def controller(self) -> Controller | None:
+        catalog, generator = self._catalog, self._generator
+        if generator.ruled_out or generator.controller not in catalog.selected:
+            return None
+        catalog.wants_controller = True
+        return catalog.connect(generator.target) if catalog.connect else None
 
 
 class _Collector:
@@ -199,9 +224,10 @@ class _Collector:
         if resource is None:
             return []
         key = f"{declared.base}:{resource.model_dump()}"
+        key += generator.target if self._catalog.connect and generator.kind.from_casc else ""
         if key not in self._generated:
             try:
-                files = LocalFiles(self._catalog.disk, declared.base)
+                files = _GeneratorFiles(self._catalog, generator)
                 self._generated[key] = list(resource.generate(files))
             except JenkinsCmError as error:
                 if not generator.ruled_out:

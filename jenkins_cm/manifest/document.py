@@ -28,11 +28,14 @@ from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
 from jenkins_cm.manifest.stray_keys import cut_secrets
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.registry import CASC
 
 DEFAULT_CONTROLLER = "default"
 MAX_INCLUDE_DEPTH = 16
 
 _JCASC_KEYS = {"jenkins", "unclassified", "tool", "security", "appearance", "configuration-as-code"}
+_JCASC_ONLY_KEYS = {"credentials", "jobs", "groovy", "globalcredentialsconfiguration"}
+"""A manifest may have one of these by mistake, so they count only where there is no other."""
 _JOB_BUILDER_KEYS = {"job", "job-template", "job-group", "project", "defaults", "builder", "view"}
 RESERVED_NAMES = ("item", "controller", "controllers", "facts", "vars")
 
@@ -99,7 +102,16 @@ class _Reader:
     def file(self, path: Path, including: tuple[str, ...]) -> None:
         real = os.path.realpath(path)
         self._read.add(real)
-        data = read_yaml(self._disk, path, self._problems, self._document.warnings)
+        problems: list[Problem] = []
+        warnings: list[Problem] = []
+        is_folder = not including and os.path.isdir(path)
+        data = None if is_folder else read_yaml(self._disk, path, problems, warnings)
+        if is_folder or (not including and _is_casc(data)):
+            entry = Written({CASC: str(path.name or path)}, path.parent, Location(shown(path), 1))
+            self._document.entries.append(entry)
+            return
+        self._problems += problems
+        self._document.warnings += warnings
         for rest in cut_secrets(data) if self._document.warnings else ():
             self._redactor.add(rest)
         self._document.files.append(path)
@@ -134,7 +146,9 @@ class _Reader:
             self._report(
                 self._given["prune"], "prune needs an `owner`, to know whose jobs they are"
             )
-        self._disk.gaps += map(Gap, () if self._disk.gaps else self._lost_resources())
+        self._disk.gaps += map(
+            Gap, self._lost_resources() if self._data and not self._disk.gaps else ()
+        )
         return document
 
     def _lost_resources(self) -> Iterator[str]:
@@ -246,6 +260,16 @@ def _top_level(values: dict[str, Any], data: Map) -> TopLevel:
     )
 
 
+def _is_casc(data: Any) -> bool:
+    """Or the values of Jenkins' Helm chart, which hold such files."""
+    if not isinstance(data, Map) or "resources" in data:
+        return False
+    keys = {key.lower() for key in data if not key.startswith("x-")}
+    parts = (data.get(key) for key in ("controller", "master"))
+    helm = any(isinstance(part, dict) and "JCasC" in part for part in parts)
+    return helm or not keys.isdisjoint(_JCASC_KEYS) or (bool(keys) and keys <= _JCASC_ONLY_KEYS)
+
+
 def _manifest_data(data: Any, start: Location) -> Map:
     """The top-level mapping, unless the file is plainly something else."""
     if data is None:
@@ -259,13 +283,9 @@ def _manifest_data(data: Any, start: Location) -> Map:
         raise InputError.at(start, f"this is a Job Builder file; {advice}")
     if not isinstance(data, Map):
         raise InputError.at(start, "a manifest is a mapping, with its list under `resources:`")
-    jcasc = _JCASC_KEYS.intersection(data) or data.keys() <= {"credentials", "jobs"}
-    if data and jcasc and "resources" not in data:
-        raise InputError.at(
-            start,
-            "this is a Configuration as Code (JCasC) file, not a jenkins-cm manifest;"
-            " `jenkins-cm export DIR` writes a manifest from the controller that it configures",
-        )
+    if _is_casc(data):
+        advice = f"name it under `resources:`, as `- {CASC}: PATH`"
+        raise InputError.at(start, f"this is a Configuration as Code (JCasC) file; {advice}")
     ignored = [key for key in data if key.startswith(("x-", ".", "$schema"))]
     return without(
         data, [*ignored, *(key for key in TopLevel.model_fields if data.get(key) is None)]

@@ -61,6 +61,10 @@ class Step:
         return [self.generator, *self.generator.sources] if self.generator else []
 
     @property
+    def from_casc(self) -> bool:
+        return any(source.kind.from_casc for source in self.sources)
+
+    @property
     def position(self) -> tuple[int, int]:
         """Its place in the manifest. What a source yields in its turn stands where that does."""
         late = self.generator if self.generator and self.generator.kind.yields else self

@@ -40,13 +40,13 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 class Map(dict[str, Any]):
     __slots__ = ("lines", "location")
-    lines: dict[Any, int]
+    lines: dict[Any, int | Location]
     location: Location
 
 
 class Seq(list[Any]):
     __slots__ = ("lines", "location")
-    lines: dict[Any, int]
+    lines: dict[Any, int | Location]
     location: Location
 
 
@@ -54,9 +54,18 @@ def locate(value: Any, path: tuple[Any, ...], otherwise: Location) -> Location:
     """The line of the deepest part of a path that the data has."""
     for key in path:
         if isinstance(value, Map | Seq) and key in value.lines:
-            otherwise = Location(value.location.file, value.lines[key])
+            line = value.lines[key]  # What is merged from several files has the file too.
+            otherwise = Location(value.location.file, line) if isinstance(line, int) else line
             value = value[key]
     return otherwise
+
+
+def line_of_key(value: Any, key: str) -> Location | None:
+    """Where a key first stands, at any depth."""
+    if isinstance(value, Map) and key in value.lines:
+        return locate(value, (key,), value.location)
+    inner = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return next(filter(None, (line_of_key(each, key) for each in inner)), None)
 
 
 def placed(data: Mapping[str, Any], where: Location) -> Map:
@@ -83,9 +92,23 @@ def read_yaml(
     """
     source = shown(path)
     text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
+    return parse_yaml(text, path, problems, [] if warnings is None else warnings)
+
+
+def parse_yaml(
+    text: str,
+    path: Path,
+    problems: list[Problem],
+    warnings: list[Problem],
+    *,
+    last_wins: bool = False,
+) -> Any:
+    """`last_wins` makes a key that is given twice a warning, as Configuration as Code has it."""
+    source = shown(path)
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_whole_character, text)
-    reader = _Reader(text, source, path.parent, problems, [] if warnings is None else warnings)
+    reader = _Reader(text, source, path.parent, problems, warnings)
+    reader.last_wins = last_wins
     try:
         return reader.document()
     except yaml.YAMLError as error:
@@ -168,6 +191,7 @@ class _Reader:
         self._values = 0
         self._aliased = 0
         self._deepest = 0
+        self.last_wins = False
 
     def document(self) -> Any:
         found = None
@@ -278,10 +302,14 @@ class _Reader:
                 if not all(isinstance(source, Map) for source in sources):
                     self._report(event, "<< takes a mapping, or a list of mappings")
                 merged += (source for source in sources if isinstance(source, Map))
-            elif key in mapping:
+            elif key in mapping and not self.last_wins:
                 first = mapping.lines[key]
                 self._report(event, f"duplicate key '{key}'; it is first given on line {first}")
             else:
+                if key in mapping:
+                    self._warn(
+                        event, f"'{key}' is given again, so line {mapping.lines[key]} is void"
+                    )
                 key = key if isinstance(key, StrayKey) else str(key)
                 mapping[key], mapping.lines[key] = value, event.start_mark.line + 1
         for source in merged:

@@ -136,6 +136,9 @@ class Resource(Attributes):
     """It stands for the resources that `generate` gives, and has no turn of its own."""
     yields: ClassVar[tuple[str, ...]] = ()
     """It stands for resources of these families too, which `expand` gives in its turn."""
+    from_casc: ClassVar[bool] = False
+    """What it generates is Configuration as Code's own: null stands for a value that is not known,
+    and all families are read together."""
     implicit: ClassVar[bool] = False
     """Never declared: it is added when a resource names it as its `aggregate`, and shown only when
     it has something to say. Each other resource on the controller comes after it, where it can."""

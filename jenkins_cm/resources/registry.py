@@ -36,6 +36,8 @@ BUILT_IN = {
     "node": "resources.agents.node:Node",
     "cloud": "resources.agents.cloud:Cloud",
     "view": "resources.jobs.view:View",
+    "casc": "sources.casc.source:Casc",
+    "reload": "sources.casc.reload:Reload",
     "groovy": "resources.system.groovy:Groovy",
     "exec": "resources.local.exec:Exec",
     "file": "resources.local.file:File",
@@ -45,8 +47,10 @@ BUILT_IN = {
     "include_vars": "resources.local.fact:IncludeVars",
 }
 
-IMPLICIT = ("restart",)
+IMPLICIT = ("restart", "reload")
 """The engine adds these by itself, and no manifest names them."""
+CASC = "casc"
+"""What a JCasC file stands for, when it is given in place of a manifest."""
 PRUNED = ("job",)
 """What `prune: true` covers."""
 

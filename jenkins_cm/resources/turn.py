@@ -47,6 +47,13 @@ class Files(ABC):
     def remark(self, problem: Problem) -> None:  # noqa: B027
         """Record a warning about some input, which belongs to no one resource."""
 
+    def conceal(self, secret: str) -> None:  # noqa: B027
+        """Keep a text out of all output. `Secret` attributes need no call."""
+
+    def controller(self) -> Controller | None:
+        """For a generator. None offline; one that asks is then asked again as a run begins."""
+        return None
+
     @abstractmethod
     def note(self, path: str | Path) -> None:
         """Record a file or folder that is read in another way, such as by a subprocess."""
@@ -170,10 +177,6 @@ class Turn(Files):
     @abstractmethod
     def pause(self, seconds: float) -> None:
         """Sleep. Raises if the run is asked to stop meanwhile."""
-
-    @abstractmethod
-    def conceal(self, secret: str) -> None:
-        """Keep a text out of all output. `Secret` attributes need no call."""
 
     @abstractmethod
     def is_secret(self, attribute: str | None = None) -> bool:

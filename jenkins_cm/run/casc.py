@@ -15,14 +15,14 @@ _USERS = "jenkins.securityRealm.local.users"
 
 def warn(turn: Turn, step: Step, *, changing: bool) -> None:
     """Only an administrator's first contact tells of it."""
-    if step.kind.casc_keys(step.declared):
+    if step.kind.casc_keys(step.declared) and not step.from_casc:
         overview = turn.shared(__name__, turn.jenkins.overview)
         if found := overlap(overview.casc if overview else None, step, changing=changing):
             turn.warn(str(found))
 
 
 def overlap(casc: Casc | None, step: Step, *, changing: bool) -> Obstacle | None:
-    if casc is None or not (own := step.kind.casc_keys(step.declared)):
+    if casc is None or step.from_casc or not (own := step.kind.casc_keys(step.declared)):
         return None
     known = {key.lower(): key for key in casc.keys}
     known |= {f"{_USERS}.{user}".lower(): _USERS for user in casc.users}

@@ -36,9 +36,11 @@ def converge(
     """The caller holds the state directory's lock."""
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
-    result.warnings += map(str, manifest.warnings)
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
         fleet.disk = disk or catalog.disk.successor()
+        if catalog.wants_controller:
+            manifest = manifest.connected(fleet.disk, lambda name: fleet.controllers[name].jenkins)
+        result.warnings += map(str, manifest.warnings)
         scheduler = _Scheduler(RunState(manifest, fleet, planning=planning), result, review)
         try:
             scheduler.take_all()
@@ -47,7 +49,11 @@ def converge(
             process.end_all()
             raise
         scheduler.finish()
-        result.warnings += map(str, sorted(set(fleet.disk.remarks)))
+        result.warnings += [
+            text
+            for text in map(str, sorted(set(fleet.disk.remarks)))
+            if text not in result.warnings
+        ]
         for name in catalog.selected:
             result.controllers[name] = catalog.redactor.scrub(fleet.controllers[name].key)
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, backslashes, suggestion
 from jenkins_cm.graph.links import link
@@ -24,6 +24,9 @@ from jenkins_cm.run.missing_secrets import unexpanded
 from jenkins_cm.run.options import Options
 from jenkins_cm.scalars import untyped
 
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Controller
+
 
 @dataclass(frozen=True, slots=True)
 class Manifest:
@@ -38,15 +41,29 @@ class Manifest:
     def filtered(self) -> bool:
         return bool(self.filters)
 
+    def connected(self, disk: Disk, connect: Callable[[str], Controller]) -> Manifest:
+        """A copy whose generators have had the controller to ask."""
+        old = self.catalog
+        disk.gaps += old.disk.gaps
+        disk.seen.update(old.disk.seen)
+        problems: list[Problem] = []
+        return self._of(
+            build_catalog(old.document, disk, old.redactor, old.selected, problems, connect),
+            problems,
+        )
+
     def with_yielded(self, yielded: Mapping[Step, Sequence[dict[str, Any]]]) -> Manifest:
         """A copy that also has what these sources gave in their turns."""
         problems: list[Problem] = []
-        catalog = extended(self.catalog, yielded, problems)
+        manifest = self._of(extended(self.catalog, yielded, problems), problems)
+        return replace(manifest, chosen=manifest.chosen | yielded.keys())
+
+    def _of(self, catalog: Catalog, problems: list[Problem]) -> Manifest:
         graph, references = link(catalog, problems)
-        if problems:
-            raise InputError(problems)
-        chosen = select(catalog, graph, references, self.filters) | yielded.keys()
-        return Manifest(catalog, graph, chosen, self.filters)
+        _refuse(problems, catalog.redactor)
+        return Manifest(
+            catalog, graph, select(catalog, graph, references, self.filters), self.filters
+        )
 
     @property
     def warnings(self) -> list[Problem]:
@@ -78,8 +95,7 @@ def load(
         if step.controller in selected:
             problems += undefined_names(step, catalog)
             document.warnings += unexpanded(step)
-    if problems:
-        raise InputError(replace(each, message=redactor.scrub(each.message)) for each in problems)
+    _refuse(problems, redactor)
     if options.prune and not document.owner:
         raise JenkinsCmError(
             "--prune needs an `owner` in the manifest, to know whose jobs they are"
@@ -87,6 +103,11 @@ def load(
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
     return Manifest(catalog, graph, chosen, filters)
+
+
+def _refuse(problems: list[Problem], redactor: Redactor) -> None:
+    if problems:
+        raise InputError(replace(each, message=redactor.scrub(each.message)) for each in problems)
 
 
 def load_document(

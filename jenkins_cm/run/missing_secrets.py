@@ -68,6 +68,8 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
     wanted = Counter(place.path[-1] for place in declared)
     free_form = marked(step.kind, Mark.SENSITIVE)
     for place in declared:
+        if place.value is None and step.from_casc:
+            continue  # See `unknown_but_needed`.
         key, secret = place.path[-1], _is_secret(place) or place.path[-1] in sealed
         if isinstance(text := place.value, str) and (fault := _fault(text)):
             # An argument by position has no name, but its digest is in the outcome.
@@ -85,6 +87,24 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
     for login, password in _logins_without_password(after, nothing):
         if password not in wanted and any(place.value == login.value for place in declared):
             turn.warn(f"it is written with {login.path[-1]} and without {password}")
+
+
+def unknown_but_needed(step: Step, values: Mapping[str, Any], outcome: Any) -> str | None:
+    """Why a resource from Configuration as Code may not be written: a variable would be empty."""
+    if not step.from_casc or outcome is None:
+        return None
+
+    def key(place: Place) -> str:
+        return str(place.path[-1]).lower()
+
+    after = places(Resource, {"": outcome})
+    kept = Counter(key(place) for place in after if place.value not in (None, ""))
+    declared = list(places(step.kind, values))
+    wanted = Counter(key(place) for place in declared if place.value != "")
+    lacking = [str(p) for p in declared if p.value is None and kept[key(p)] < wanted[key(p)]]
+    if not lacking:
+        return None
+    return f"it cannot be written without {', '.join(lacking)}, whose variable is not set here"
 
 
 def _logins_without_password(

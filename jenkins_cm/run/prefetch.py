@@ -60,10 +60,12 @@ class Prefetcher:
             family.used += 1
 
     def _family(self, step: Step) -> _Family:
-        run, key = self._run, (step.target, step.family)
+        run, key = self._run, (step.target, "" if step.from_casc else step.family)
         with self._lock:
             if key not in self._families:
-                steps = sorted(run.family(*key), key=lambda each: run.place[each.index])
+                alike = (s for s in run.graph.steps if s.from_casc and s.target == step.target)
+                found = run.family(*key) if key[1] else alike
+                steps = sorted(found, key=lambda each: run.place[each.index])
                 self._families[key] = _Family([each for each in steps if not each.ruled_out])
             return self._families[key]
 

@@ -25,13 +25,14 @@ from jenkins_cm.errors import (
 )
 from jenkins_cm.manifest.deferred import NotRun, NotYet, Withheld, deferred_in, is_literal
 from jenkins_cm.manifest.steps import Step
+from jenkins_cm.manifest.yaml_reader import line_of_key
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import ANYTHING, Drift, Managed, Outcome, Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import with_losses
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run import casc
-from jenkins_cm.run.missing_secrets import check_declared, check_write
+from jenkins_cm.run.missing_secrets import check_declared, check_write, unknown_but_needed
 from jenkins_cm.run.redact import hide_secret_changes
 from jenkins_cm.run.run_state import Pending, RunState, Shared
 from jenkins_cm.run.step_turn import StepTurn
@@ -182,11 +183,15 @@ class StepRunner:
             if turn.refresh_due and not step.relations.noop:
                 self._decline_refresh()
         else:
+            lack = None
             if drift.action != "delete":
-                check_write(step, self._known(), turn, resource.outcome(drift))
-            self._intend(resource, drift)
+                check_write(step, self._known(), turn, outcome := resource.outcome(drift))
+                lack = unknown_but_needed(step, self._known(), outcome)
+            self._intend(resource, replace(drift, message=lack or drift.message))
             if run.planning or step.relations.noop:
                 self._leave(drift)
+            elif lack:
+                raise ResourceError(lack)
             else:
                 self._correct(resource, drift)
         if step.kind.aggregate(step.declared):
@@ -339,6 +344,8 @@ class StepRunner:
         elif isinstance(error, JenkinsCmError):
             result.message = str(error)
             result.location = None if isinstance(error, ControllerUnusable) else result.location
+            if self._step.from_casc and (key := getattr(error, "key", None)):
+                result.location = line_of_key(self._step.written, key) or result.location
         else:
             result.message = describe_bug(error, with_text=not turn.is_secret())
         chosen = self._run.manifest.chosen

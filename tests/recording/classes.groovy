@@ -67,7 +67,7 @@ def names = { Class owner ->
 
 ['hudson.security.SecurityRealm', 'hudson.security.AuthorizationStrategy', 'hudson.slaves.Cloud', 'hudson.model.JobProperty',
  'com.cloudbees.plugins.credentials.Credentials', 'com.cloudbees.hudson.plugins.folder.AbstractFolderProperty',
- 'jenkins.branch.BranchSource', 'jenkins.scm.api.SCMNavigator'].each { want(bridge.type(it)) }
+ 'hudson.model.Node', 'hudson.model.View', 'hudson.model.UserProperty', 'jenkins.branch.BranchSource', 'jenkins.scm.api.SCMNavigator'].each { want(bridge.type(it)) }
 
 while (waiting) {
     Class owner = waiting.pop()

@@ -56,6 +56,17 @@ Map setterOfField(found, Class owner) {
      write: { object, value -> found.accessible = true; found.set(object, value) }]
 }
 
+// Lists that have no setter, since they are changed in place.
+List selfSavingLists(Class owner) {
+    owner.getMethods().findAll {
+        it.name ==~ /get[A-Z].*/ && !it.parameterTypes && !it.bridge && !Modifier.isStatic(it.modifiers) &&
+            !annotation(it, 'Deprecated') && type('hudson.util.PersistedList').isAssignableFrom(it.returnType)
+    }.sort { it.toString() }.collect { method ->
+        [name: propertyName(method), type: generic().forMethodReturnType(method, owner),
+         write: { object, items -> method.invoke(object).replaceBy(items) }]
+    }
+}
+
 // Those that are `obsolete` are taken, and not described.
 List settersOf(Class owner) { once(['setters', owner]) { findSetters(owner) } }
 
@@ -67,12 +78,14 @@ List findSetters(Class owner) {
     def all = marked.collect { setter(it, owner) + [obsolete: annotation(it, 'Deprecated') != null] } +
         lineage(owner).collectMany { it.getDeclaredFields().findAll(bound) }.collect { setterOfField(it, owner) }
     // Configuration as Code calls any setter. What one stores in a field of its own must outlast a rebuild.
-    all += others.findAll { !annotation(it, 'Deprecated') && getter(owner, propertyName(it)) }.findResults { method ->
+    all += others.findAll { getter(owner, propertyName(it)) }.findResults { method ->
         def (one, held) = [setter(method, owner), field(owner, propertyName(method))]
-        if (held && Modifier.isTransient(held.modifiers) && !isDescribable(one.type)) return null
-        boolean stored = held?.type == one.type.resolve() && isValue(one.type)
+        boolean old = annotation(method, 'Deprecated')
+        if (held && Modifier.isTransient(held.modifiers) && !isDescribable(one.type) && !old) return null
+        boolean stored = held?.type == one.type.resolve() && isValue(one.type) && !old
         stored ? one + [unbound: true] : isValue(one.type) || isDescribable(one.type) ? one + [obsolete: true] : null
     }
+    all += selfSavingLists(owner).findAll { field(owner, it.name) }
     all.unique { it.name }.sort { it.name }
 }
 
@@ -88,8 +101,9 @@ def convert(value, wanted, String where) {
     if (value instanceof Map && value.containsKey('$held')) return value['$held']
     if (!generic().isInstance(wanted)) return convertToShape(value, wanted, where)
     Class raw = wanted.resolve(Object)
-    def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what") }
-    if (value == null) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
+    def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what", [name: where]) }
+    boolean many = raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable
+    if (value == null || (asCasc && value == [] && !many)) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
     if (value instanceof String && value ==~ DIGEST) {
         def secret = secretFor(value)
         if (raw.isInstance(secret)) return secret
@@ -97,13 +111,13 @@ def convert(value, wanted, String where) {
     }
     boolean scalar = !(value instanceof Map || value instanceof List)
     if (raw == byte[] || raw.getName() == SECRET_BYTES) {
-        if (raw != byte[] && scalar && raw.isSecretBytes(value.toString())) return raw.fromString(value)
+        if (raw != byte[] && scalar && (asCasc || raw.isSecretBytes(value.toString()))) return raw.fromString(value)
         def encoded = value instanceof Map ? value['$base64'] : null
         if (!scalar && encoded == null) refuse('text')
         byte[] bytes = scalar ? value.toString().getBytes('UTF-8') : encoded.decodeBase64()
         return raw == byte[] ? bytes : raw.fromString(bytes.encodeBase64().toString())
     }
-    if (raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable) {
+    if (many) {
         def element = raw.isArray() ? wanted.componentType : wanted.as(Iterable).getGeneric(0)
         def items = (value instanceof List ? value : [value]).collect { convert(it, element, where) }
         if (outlined != null) return items
@@ -147,6 +161,8 @@ def convert(value, wanted, String where) {
         if (raw.getConstructors().any { it.parameterTypes == [String] }) {
             return raw.getConstructor(String).newInstance(text)
         }
+        def converter = type('org.kohsuke.stapler.Stapler').lookupConverter(raw)
+        if (converter) return converter.convert(raw, text)
     }
     // A scalar is not quoted: it may be a password in the wrong position.
     if (scalar) return construct(classFor(text, raw, "'$where' names no class or symbol that fits"), [:])
@@ -165,6 +181,7 @@ def convert(value, wanted, String where) {
 }
 
 def construct(Class owner, Map spec) {
+    if (!spec['$args'] && configuratorOf(owner)) return configured(configuratorOf(owner), spec)
     def bound = boundConstructor(owner)
     def create = { constructor, List values ->
         if (outlined != null) {
@@ -191,6 +208,7 @@ def construct(Class owner, Map spec) {
     }
     def required = bound ? parameters(bound)*.name : []
     def setters = settersOf(owner).findAll { !(it.name in required) }
+    spec = respelt(spec, required + setters*.name)
     refuseUnknown(spec.keySet().findAll { !it.startsWith('$') }, required + setters*.name, owner)
     if (outlined != null) return outline(owner, (bound ? parameters(bound) : []) + setters, spec)
     def plain = bound ?: owner.getConstructors().find { !it.parameterTypes }
@@ -205,6 +223,13 @@ def construct(Class owner, Map spec) {
     }
     owner.getMethods().findAll { annotation(it, 'PostConstruct') }.each { it.invoke(object) }
     object
+}
+
+// Configuration as Code ignores the letter case of a key.
+Map respelt(Map given, Collection known) {
+    !asCasc ? given : given.collectEntries { name, value ->
+        [name in known ? name : known.find { it.equalsIgnoreCase(name) } ?: name, value]
+    }
 }
 
 void refuseUnknown(Collection names, Collection known, Class owner) {

@@ -55,7 +55,7 @@ Class classFor(String name, Class base, String complaint = noSuchClass(name)) {
     if (found && base.isAssignableFrom(found)) return found
     def fitting = descriptors().findAll { base.isAssignableFrom(it.clazz) }
     found = fitting.find { name in symbols(it.getClass(), it.clazz) }?.clazz ?:
-        fitting.find { shortNames(it.clazz, base).any { name.equalsIgnoreCase(it) } }?.clazz
+        fitting.find { (symbols(it.getClass(), it.clazz) + shortNames(it.clazz, base)).any { name.equalsIgnoreCase(it) } }?.clazz
     if (found) return found
     def known = base == Object ? [] : fitting.collect {
         symbolOf(it.clazz) ?: heading(it.clazz)['$aliases']?.first() ?: it.clazz.getName()
@@ -94,7 +94,7 @@ def extension(String name) {
     if (found != null) return found
     found = settings().find { name in symbols(it.getClass()) } ?:
         settings().find { name.equalsIgnoreCase(settingName(it)) } ?:
-        settings().find { name.equalsIgnoreCase(sectionOf(it) + '.' + settingName(it)) } ?:
+        settings().find { one -> (symbols(one.getClass()) + settingName(one)).any { name.equalsIgnoreCase(sectionOf(one) + '.' + it) } } ?:
         descriptors().find { name in symbols(it.getClass()) }
     if (found != null) return found
     def known = settings().collect { settingName(it) }

@@ -18,6 +18,7 @@ def verb_list(call) {
     switch (call.kind) {
         case 'users': return type('hudson.model.User').all.collect { entry(it.id, it) }
         case 'nodes': return jenkins.nodes.collect { entry(it.nodeName, it) }
+        case 'views': return jenkins.views.collect { entry(it.viewName, it) }
         case 'id_strategies':
             def realm = jenkins.securityRealm
             return [entry('users', realm.userIdStrategy), entry('groups', realm.groupIdStrategy)]

@@ -18,15 +18,13 @@ Map findSettable(object) {
     current.findAll { it.name ==~ /get[A-Z].*/ && !it.parameterTypes }.each { method ->
         def name = propertyName(method)
         def held = field(owner, name)
-        if (type('hudson.util.PersistedList').isAssignableFrom(method.returnType)) {
-            found[name] = [type: generic().forMethodReturnType(method, owner),
-                           write: { target, items -> method.invoke(target).replaceBy(items) }]
-        } else if (isA(object, 'hudson.model.Descriptor') && held &&
+        if (isA(object, 'hudson.model.Descriptor') && held &&
             held.declaringClass != type('hudson.model.Descriptor') &&
                 !(held.modifiers & (Modifier.TRANSIENT | Modifier.FINAL))) {
             found[name] = setterOfField(held, owner)  // Older plugins set fields only from their form.
         }
     }
+    selfSavingLists(owner).each { found[it.name] = it }
     // The clouds have neither getter nor setter.
     owner.getFields().findAll {
         !Modifier.isStatic(it.modifiers) && type('hudson.util.PersistedList').isAssignableFrom(it.type)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -23,7 +24,7 @@ from jenkins_cm.resources.values.places import Named, words_of
 
 _HOME = Home("jenkins", "hudson.slaves.Cloud")
 _NAMING = ("name", "cloudName")
-_ALL = Call("get", target="jenkins", fields=["clouds"])
+ALL = Call("get", target="jenkins", fields=["clouds"])
 
 
 class Cloud(DescribableResource):
@@ -60,18 +61,23 @@ class Cloud(DescribableResource):
     def casc_keys(cls, declared: Declared) -> list[str]:
         return ["jenkins.clouds"]
 
+    @property
+    def _home(self) -> Home:
+        return replace(_HOME, as_casc=self.as_casc)
+
     def _overlaid(self, turn: Turn, live: Described | None) -> Overlaid:
         if not (kind := self.kind or (live and live["$class"])):
             raise ResourceError("it does not exist; to create it, give `kind`, such as kubernetes")
         known = turn.jenkins.bridge.ask(_HOME.signature(kind))
         naming = {one["name"]: self.name for one in known["parameters"] if one["name"] in _NAMING}
-        return Overlaid(turn, _HOME, {"$class": known["class"], **self.arguments, **naming}, live)
+        declared = {"$class": known["class"], **self.arguments, **naming}
+        return Overlaid(turn, self._home, declared, live)
 
     def _own(self, clouds: list[Described]) -> Described | None:
-        return next((one for one in clouds if _name(one) == self.name), None)
+        return next((one for one in clouds if name_of(one) == self.name), None)
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
-        yield [_ALL, *([_HOME.signature(self.kind)] if self.kind else [])]
+        yield [ALL, *([_HOME.signature(self.kind)] if self.kind else [])]
         if self.ensure == "present":
             yield [self._overlaid(turn, self._own(_clouds(turn.jenkins))).call]
 
@@ -94,9 +100,9 @@ class Cloud(DescribableResource):
 
     def _put(self, turn: Turn, clouds: list[Described], own: list[Described]) -> None:
         listed: list[Described] = [{"$live": at} for at in range(len(clouds))]
-        at = next((at for at, one in enumerate(clouds) if _name(one) == self.name), len(clouds))
+        at = next((at for at, one in enumerate(clouds) if name_of(one) == self.name), len(clouds))
         listed[at : at + 1] = own
-        _HOME.set(turn, {"clouds": listed}, {"clouds": clouds})
+        self._home.set(turn, {"clouds": listed}, {"clouds": clouds})
 
     def losses(self, turn: Turn, live: Comparison) -> Sequence[Loss]:
         own = self._own(live.live) or {}
@@ -117,7 +123,7 @@ class Cloud(DescribableResource):
 
     @classmethod
     def list_live(cls, source: Export) -> Iterable[tuple[str, Described]]:
-        return [(_name(one), one) for one in _clouds(source.jenkins)]
+        return [(name_of(one), one) for one in _clouds(source.jenkins)]
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Described) -> dict[str, Any] | None:
@@ -131,11 +137,11 @@ class Cloud(DescribableResource):
 
 def _clouds(jenkins: Controller) -> list[Described]:
     jenkins.require_administer("managing clouds")
-    jenkins.bridge.expect(_ALL)
-    return list(jenkins.bridge.ask(_ALL)["values"]["clouds"])
+    jenkins.bridge.expect(ALL)
+    return list(jenkins.bridge.ask(ALL)["values"]["clouds"])
 
 
-def _name(cloud: Described) -> str:
+def name_of(cloud: Described) -> str:
     return next((cloud[key] for key in _NAMING if cloud.get(key)), "")
 
 

@@ -25,7 +25,7 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
-from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
+from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
@@ -42,8 +42,8 @@ _USUAL = {
 }
 
 
-class Node(XmlOrAttributes):
-    """A permanent agent, inbound or over SSH: by attributes, or by its XML.
+class Node(XmlAttributesOrClass):
+    """A permanent agent, inbound or over SSH: by attributes, by its class, or by its XML.
 
     Unless `offline` is given, one that someone took offline stays so. It comes after the
     credentials that it names.
@@ -51,6 +51,7 @@ class Node(XmlOrAttributes):
 
     family = bridge_kind = "node"
     heading = "Nodes"
+    base_class = "hudson.model.Node"
     root_tag = "slave"
     of_any_class = ("description", "labels", "executors", "mode", "environment")
     beside_the_xml = (*offline.PATHS, "secret_fact")
@@ -183,8 +184,8 @@ class Node(XmlOrAttributes):
             return ()
         if identifier := declared.text("credentials_id"):
             return [Link("needs", "credentials", f"/{identifier}")]
-        by_xml = declared.values.get("config") or declared.values.get("config_file")
-        return [Link("after", "credentials")] if by_xml else ()
+        unread = any(map(declared.values.get, ("config", "config_file", "arguments")))
+        return [Link("after", "credentials")] if unread else ()
 
     @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:
@@ -282,7 +283,7 @@ class Node(XmlOrAttributes):
         outcome, in_xml = Outcome(), [c for c in drift.changes if c.path not in offline.PATHS]
         if in_xml or drift.action != "update":
             unmarked = self.model_copy(update=dict.fromkeys(offline.PATHS))
-            outcome = XmlOrAttributes.correct(unmarked, turn, replace(drift, changes=in_xml))
+            outcome = XmlAttributesOrClass.correct(unmarked, turn, replace(drift, changes=in_xml))
         if len(in_xml) < len(drift.changes):
             before = drift.live.parsed() if drift.live else None
             offline.mark(turn.jenkins, self.name, bool(self.offline), self.offline_reason, before)

@@ -16,11 +16,17 @@ from jenkins_cm.resources.credentials.kinds import KINDS
 from jenkins_cm.resources.credentials.typed import Given
 from jenkins_cm.resources.fields import InputFile, Mark, Secret, Sensitive
 from jenkins_cm.resources.folders import paths
+from jenkins_cm.resources.providers.describable.overlaid import AsCasc
 from jenkins_cm.resources.turn import Files
 
 _CONTENT = ("content", "content_base64", "source")
 _OF_KINDS = {slot.attribute for kind in KINDS.values() for slot in kind.slots} | set(_CONTENT)
 _ALSO_SYMBOLS = ("certificate", "aws")
+
+
+def is_usable_id(name: str) -> bool:
+    unusable = name != name.strip() or name in ("", ".", "..")
+    return not (unusable or re.search(r"[/\\%\x00-\x1f]", name))
 
 
 def _lower(value: Any) -> Any:
@@ -47,6 +53,7 @@ class CredentialsAttributes(Resource):
     arguments: dict[str, Sensitive] | None = Field(
         None, description="For a class: the arguments of its form, by name."
     )
+    as_casc: AsCasc = False
     username: str | None = Field(None, description="For `username_password` and `ssh_key`.")
     username_secret: bool | None = Field(None, description="Whether builds mask the username.")
     password: Secret | None = Field(None, description="For `username_password` and `certificate`.")
@@ -81,7 +88,7 @@ class CredentialsAttributes(Resource):
     @field_validator("name")
     @classmethod
     def _fits_a_url(cls, name: str) -> str:
-        if name != name.strip() or name in ("", ".", "..") or re.search(r"[/\\%\x00-\x1f]", name):
+        if not is_usable_id(name):
             raise ValueError("an id cannot hold / \\ or %; a folder's credential takes `store`")
         return name
 

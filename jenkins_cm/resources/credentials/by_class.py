@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jenkins_cm.change import Change
@@ -37,6 +37,7 @@ class ByClass:
     name: str
     """A class or its symbol."""
     arguments: Mapping[str, Any]
+    as_casc: bool = False
 
     def same_class(self, live: Element) -> bool:
         return bool(class_of(live) == self._signature()["class"])
@@ -56,7 +57,8 @@ class ByClass:
             if parameter["secret"] and isinstance(self.arguments.get(parameter["name"]), str):
                 self.turn.conceal(self.arguments[parameter["name"]])
         declared = _unwrapped(dict(self.arguments))
-        if live is None and (gaps := [k for k, v in declared.items() if None in leaves(v)]):
+        gaps = [key for key, value in declared.items() if None in leaves(value)]
+        if live is None and gaps and not self.as_casc:  # There the run holds back the write.
             raise ResourceError(
                 f"a new credential needs a value for {', '.join(gaps)}; declare what is missing, "
                 "or set the variable that it comes from"
@@ -66,7 +68,8 @@ class ByClass:
         declared |= {name: value for name, value in common.items() if name in names}
         old = None if live is None else bridge.ask(loading(self.folder, live))["arguments"]
         declared = {"$class": known["class"], **declared}
-        return Overlaid(self.turn, home(self.folder), declared, old, **options)
+        own = replace(home(self.folder), as_casc=self.as_casc)
+        return Overlaid(self.turn, own, declared, old, **options)
 
     def _signature(self) -> dict[str, Any]:
         self.turn.jenkins.bridge.expect(call := home(self.folder).signature(self.name))

@@ -15,7 +15,7 @@ from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
 from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
 from jenkins_cm.resources.credentials import exporting
 from jenkins_cm.resources.credentials.attributes import CredentialsAttributes
-from jenkins_cm.resources.credentials.by_class import ByClass, loading
+from jenkins_cm.resources.credentials.by_class import ByClass, home, loading
 from jenkins_cm.resources.credentials.domain import GLOBAL, Domain
 from jenkins_cm.resources.credentials.kinds import KINDS, class_of, kind_of
 from jenkins_cm.resources.credentials.store import Stored, Stores, reading
@@ -82,7 +82,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         return exporting.entry(source, name, live)
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
-        yield [reading(self.store)]
+        signature = [home(self.store).signature(self.kind)] if self.kind and self.by_class else []
+        yield [reading(self.store), *signature]
         if self.ensure == "absent" or not self.by_class:
             return
         live = next(iter(_stores(turn).find(self.store, self.name)), None)
@@ -166,6 +167,10 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             why = "cannot be compared without Overall/Administer, and no receipt vouches for it"
             return replace(drift, message=f"{', '.join(names)} {why}")
         return drift
+
+    def outcome(self, drift: Drift) -> Any:
+        """One of another kind keeps nothing."""
+        return {} if any(one.path == "kind" for one in drift.changes) else super().outcome(drift)
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
         if drift.action != "delete" and _rewrites(drift.changes):
@@ -296,7 +301,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             values = self.kind_values(turn)
             return Typed(turn, self.store, self.name, kind, values, {"file_name": file_name})
         turn.jenkins.require_administer(f"a credential of the class {name}")
-        return ByClass(turn, self.store, self.name, name, self.arguments or {})
+        return ByClass(turn, self.store, self.name, name, self.arguments or {}, self.as_casc)
 
     @staticmethod
     def _kept(form: Typed | ByClass, live: Stored | None) -> Element | None:

@@ -13,7 +13,7 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, kind, set_text
 from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
-from jenkins_cm.config_xml.table import java_name
+from jenkins_cm.config_xml.table import java_name, xml_name
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
 from jenkins_cm.resources.base import Drift, Snapshot
@@ -21,7 +21,7 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
 from jenkins_cm.resources.losses import Loss
-from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
+from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.values.shorthand import Texts
 
@@ -42,8 +42,9 @@ _ALL = "hudson.model.AllView"
 _NO_PATTERN = ("nothing to repeat", "missing )", "unbalanced", "unterminated character set")
 
 
-class View(XmlOrAttributes):
-    """A view; in a folder, `Folder/Name`. A list view by attributes, or any view by its XML.
+class View(XmlAttributesOrClass):
+    """A view; in a folder, `Folder/Name`. A list view by attributes, or any view by its
+    class or its XML.
 
     It comes after the jobs, since Jenkins edits a view when a job in it is renamed or deleted.
     """
@@ -51,6 +52,7 @@ class View(XmlOrAttributes):
     family = bridge_kind = "view"
     heading = "Views"
     place = "name"
+    base_class = "hudson.model.View"
     root_tag = "hudson.model.ListView"
     of_any_class = ("description",)
     permissions = "View/Read, Create, Configure and Delete"
@@ -243,7 +245,7 @@ class View(XmlOrAttributes):
     def _column_elements(self, live: list[Element]) -> Iterator[Element]:
         """A live column keeps its own settings."""
         for name in self.columns or ():
-            tag = COLUMNS.get(name, name).replace("_", "__").replace("$", "_-")
+            tag = xml_name(COLUMNS.get(name, name))
             found = next((each for each in live if each.tag == tag), None)
             if found is not None:
                 live.remove(found)

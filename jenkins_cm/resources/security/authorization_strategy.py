@@ -93,7 +93,8 @@ class AuthorizationStrategy(SecurityChoice):
         if self.grants is None and self.roles is None:
             return super().comparison(turn)
         live, class_name = self.live(turn), self.lookup(self.name).class_name
-        permissions = Permissions(turn.jenkins.bridge.ask(PERMISSIONS))
+        listed = turn.jenkins.bridge.ask(PERMISSIONS)
+        permissions = Permissions(listed, turn.warn if self.as_casc else None)
         if self.grants is not None:
             root = self.grants.element(turn.jenkins, class_name, permissions)
         else:

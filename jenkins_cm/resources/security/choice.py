@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -23,6 +23,7 @@ from jenkins_cm.resources.providers.describable.resource import Comparison, Desc
 from jenkins_cm.resources.providers.describable.spelling import plain, same
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.security import as_xml, next_start
+from jenkins_cm.resources.security.grants import PERMISSIONS
 from jenkins_cm.resources.security.known import BASES, BY_SLOT, TYPES, Known, look_up
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.values.places import Named, Path, places, words_of
@@ -94,9 +95,8 @@ class SecurityChoice(DescribableResource):
     def reading(cls) -> Call:
         return Call("read", target=cls.slot, describe=True)
 
-    @classmethod
-    def home(cls) -> Home:
-        return Home(cls.slot, BASES[cls.slot])
+    def home(self) -> Home:
+        return Home(self.slot, BASES[self.slot], self.as_casc)
 
     @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:
@@ -130,6 +130,20 @@ class SecurityChoice(DescribableResource):
         """The arguments as the class should get them."""
         return self.arguments
 
+    def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
+        """Only beside other families does this save a request."""
+        if not self.as_casc:
+            return
+        yield [self.reading(), PERMISSIONS, Call("plugins", checksums=[])]
+        if self.arguments is not None:
+            yield [self._as_in_casc(turn, turn.jenkins.bridge.ask(self.reading())).call]
+
+    def _as_in_casc(self, turn: Turn, live: Read) -> Overlaid:
+        known = self.lookup(self.name)
+        declared = {"$class": known.class_name, **(self.arguments or {})}
+        outline = not known.harmless(self.arguments or {}) or None
+        return Overlaid(turn, self.home(), declared, live["arguments"], outline=outline)
+
     def live(self, turn: Turn, *also: Call) -> Read:
         """The live object. The calls in `also` travel with that request."""
         jenkins, known = turn.jenkins, self.lookup(self.name)
@@ -151,7 +165,11 @@ class SecurityChoice(DescribableResource):
             if is_secret(place.name, place.value):  # It may have been given by position.
                 turn.conceal(place.value)
         known = self.lookup(self.name)
-        return self._by_arguments(turn, known, given, exact=known.harmless(given or {}))
+        exact = known.harmless(given or {})
+        if self.as_casc and isinstance(given, dict | None):
+            new = self._as_in_casc(turn, live := self.live(turn))
+            return self._compared(turn, live, new, exact=exact, by_xml=False)
+        return self._by_arguments(turn, known, given, exact=exact)
 
     def _by_xml(self, turn: Turn, root: Element) -> Comparison:
         for secret in config_xml.secret_texts(root):
@@ -195,10 +213,15 @@ class SecurityChoice(DescribableResource):
             # Going through the getters writes their defaults out, which is best avoided.
             if not (exact and alone) or not same(bridge, new.built, over_live.built):
                 new = over_live
+        return self._compared(turn, live, new, exact=exact, by_xml=by_position)
+
+    def _compared(
+        self, turn: Turn, live: Read, new: Overlaid, *, exact: bool, by_xml: bool
+    ) -> Comparison:
         if exact:
             new.warn_of_altered(unreadable=False)
         # An argument that has no getter shows only in the XML.
-        by_xml = by_position or not _names(named) <= _names(new.built)
+        by_xml = by_xml or not _names(new.built) >= _names(new.declared)
         changes = self._differences(turn, live, new.answer, by_xml=by_xml)
         changes = [one.hidden() if not exact and "$xml" in one.path else one for one in changes]
         return Comparison(changes, new.wanted, new.answer, live["digest"], exact=exact)
@@ -240,6 +263,7 @@ class SecurityChoice(DescribableResource):
                 login=login if connection.has_login else None,
                 secrets_from=next(iter(wanted)),
                 files=files or None,
+                as_casc=self.as_casc or None,
                 if_unchanged=[{"target": slot, "digest": one.live} for slot, one in wanted.items()],
                 **{slot: one.wanted for slot, one in wanted.items()},
             )
@@ -283,4 +307,4 @@ def _names(value: Any) -> set[str]:
         return set().union(*map(_names, value))
     if not isinstance(value, dict):
         return set()
-    return {key for key in value if key[:1] != "$"}.union(*map(_names, value.values()))
+    return {key.lower() for key in value if key[:1] != "$"}.union(*map(_names, value.values()))

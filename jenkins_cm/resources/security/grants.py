@@ -6,7 +6,7 @@ Facts are a flat mapping from a path to a text or a sorted list, so order is nev
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Self
 
@@ -25,6 +25,10 @@ Facts = dict[tuple[str, ...], Any]
 # EITHER is what Jenkins makes of an old grant that does not say which it is for.
 _HOLDERS = {"USER": "users", "GROUP": "groups", "EITHER": "either"}
 _ADMINISTER = "Overall/Administer"
+_IN_NO_ROLE = [
+    f"hudson.model.Hudson.{name}"
+    for name in ("RunScripts", "UploadPlugins", "ConfigureUpdateCenter")
+]
 _ROLE_MAPS = {"global": "globalRoles", "items": "projectRoles", "agents": "slaveRoles"}
 
 
@@ -40,7 +44,11 @@ Name = Annotated[str, AfterValidator(_plain)]
 class Permissions:
     """The controller's permissions, by the names in its web UI and by their ids."""
 
-    def __init__(self, listed: Sequence[Mapping[str, Any]]) -> None:
+    def __init__(
+        self, listed: Sequence[Mapping[str, Any]], ignoring: Callable[[str], None] | None = None
+    ) -> None:
+        """`ignoring` is told of each permission that a role cannot have, in place of an error."""
+        self._ignoring = ignoring
         self._names: dict[str, str] = {one["id"]: one["name"] for one in listed}
         self._off = {one["name"] for one in listed if not one["enabled"]}
         self._ids = {key.lower(): id_ for id_, name in self._names.items() for key in (id_, name)}
@@ -56,6 +64,15 @@ class Permissions:
         raise NeedsPlugin(
             unknown + (suggestion(name, self._names.values()) or "; is its plugin installed?")
         )
+
+    def of_a_role(self, names: Iterable[str]) -> list[str]:
+        found = set()
+        for name in names:
+            if self._ignoring and self._ids.get(name.lower()) in (None, *_IN_NO_ROLE):
+                self._ignoring(f"no role can have the permission '{name}' here, so it is left out")
+            else:
+                found.add(self.id(name))
+        return sorted(found)
 
     def names(self, granted: Iterable[str]) -> list[str]:
         return sorted({self._names.get(one, one) for one in granted})
@@ -73,15 +90,18 @@ class Grants(Attributes):
     groups: dict[Name, list[str]] = Field(
         default_factory=dict, description="Each group's permissions; `authenticated` is a group."
     )
+    either: dict[Name, list[str]] = Field(
+        default_factory=dict, description="Old grants, which hold for a user or group of that name."
+    )
 
     def element(
         self, jenkins: Controller, class_name: str, permissions: Permissions
     ) -> etree._Element:
         root = etree.Element(class_name)
-        kinds: dict[str, ids.Kind] = {"USER": "users", "GROUP": "groups"}
-        for prefix, kind in kinds.items():
+        for prefix, attribute in _HOLDERS.items():
+            kind: ids.Kind = "groups" if attribute == "groups" else "users"
             spellings: dict[tuple[str, str], list[str]] = {}
-            for holder, names in getattr(self, kind).items():
+            for holder, names in getattr(self, attribute).items():
                 for one in sorted(set(map(permissions.id, names))):
                     # Of one grant in two spellings, Jenkins saves whichever it comes to first.
                     earlier = spellings.setdefault((one, user_key(holder)), [])
@@ -98,6 +118,8 @@ class Role(Attributes):
     )
     users: list[Name] = Field(default_factory=list, description="The users who have the role.")
     groups: list[Name] = Field(default_factory=list, description="The groups that have it.")
+    either: list[Name] = Field(default_factory=list, description="Names of a user or a group.")
+    template: Name | None = Field(None, description="The template that its permissions follow.")
 
 
 class Roles(Attributes):
@@ -106,6 +128,9 @@ class Roles(Attributes):
     )
     items: dict[Name, Role] | None = Field(None, description="For the jobs that `pattern` matches.")
     agents: dict[Name, Role] | None = Field(None, description="For the agents that it matches.")
+    templates: dict[Name, list[str]] | None = Field(
+        None, description="The permissions of each permission template."
+    )
 
     @model_validator(mode="after")
     def _patterns(self) -> Self:
@@ -122,19 +147,30 @@ class Roles(Attributes):
         return {kind: roles for kind, roles in kinds if roles is not None}
 
     def element(self, root: etree._Element, permissions: Permissions) -> etree._Element:
-        """Put the declared kinds into `root`. Other kinds, and permission templates, stay."""
+        """Put the declared kinds into `root`. Other kinds stay."""
+
+        def grant(node: etree._Element, names: Iterable[str]) -> None:
+            granted = etree.SubElement(node, "permissions")
+            for one in permissions.of_a_role(names):
+                etree.SubElement(granted, "permission").text = one
+
+        if self.templates is not None:
+            etree.strip_elements(root, "permissionTemplates")
+            root.insert(0, templates := etree.Element("permissionTemplates"))
+            for name, names in self.templates.items():
+                grant(etree.SubElement(templates, "template", name=name), names)
         for kind, roles in self._declared().items():
             for old in root.findall(f"roleMap[@type='{_ROLE_MAPS[kind]}']"):
                 root.remove(old)
             role_map = etree.SubElement(root, "roleMap", type=_ROLE_MAPS[kind])
             for name, role in roles.items():
                 node = etree.SubElement(role_map, "role", name=name, pattern=role.pattern or ".*")
-                granted = etree.SubElement(node, "permissions")
-                for one in sorted(set(map(permissions.id, role.permissions))):
-                    etree.SubElement(granted, "permission").text = one
+                if role.template:
+                    node.set("templateName", role.template)
+                grant(node, (self.templates or {}).get(role.template or "", role.permissions))
                 holders = etree.SubElement(node, "assignedSIDs")
-                for holder_kind, names in (("USER", role.users), ("GROUP", role.groups)):
-                    for holder in dict.fromkeys(names):
+                for holder_kind, attribute in _HOLDERS.items():
+                    for holder in dict.fromkeys(getattr(role, attribute)):
                         etree.SubElement(holders, "sid", type=holder_kind).text = holder
         return root
 

@@ -17,12 +17,14 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
 from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.fields import Secret
+from jenkins_cm.resources.fields import Secret, Sensitive
 from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.providers.describable.overlaid import AsCasc
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.security import ids, own_login
 from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
+from jenkins_cm.resources.security.user_properties import UserProperties
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.scalars import truth
 
@@ -67,6 +69,10 @@ class User(Managed[Record]):
         description="Each token's name and value: `11` and 32 hex digits. Others stay.",
     )
     revoked_api_tokens: list[str] | None = Field(None, description="Names of tokens to remove.")
+    properties: dict[str, dict[str, Sensitive]] = Field(
+        {}, description="Properties of any plugin, by symbol or class. Others stay."
+    )
+    as_casc: AsCasc = False
     case_sensitive: bool = Field(
         False,
         description="Lets another entry have the same id in another letter case. The realm in force"
@@ -208,6 +214,11 @@ class User(Managed[Record]):
         yield [first := self._reading(turn, by_receipt=True)]
         if self._is_unproven(turn, turn.jenkins.bridge.ask(first)):
             yield [self._reading(turn, by_receipt=False)]
+        yield from self._properties.rounds(turn)
+
+    @property
+    def _properties(self) -> UserProperties:
+        return UserProperties(self.name, self.properties, as_casc=self.as_casc)
 
     def _is_unproven(self, turn: Turn, user: Record | None) -> bool:
         """Whether its password went unchecked for a receipt that no longer holds."""
@@ -272,7 +283,10 @@ class User(Managed[Record]):
         if self.full_name is not None and declared["full_name"] is None:
             declared["full_name"] = live["id"] if live else self.name
         shown = differences(declared, _profile(live) if live else None)
-        return [*(one for one in shown if one.old or one.new), *self._secret_changes(turn, live)]
+        found = [*(one for one in shown if one.old or one.new), *self._secret_changes(turn, live)]
+        for kind, overlaid in self._properties.overlaid(turn).items():
+            found += (replace(c, path=f"properties/{kind}/{c.path}") for c in overlaid.changes())
+        return found
 
     def _secret_changes(self, turn: Turn, live: Record | None) -> Iterator[Change]:
         stored = live["password_digest"] if live else None
@@ -304,7 +318,11 @@ class User(Managed[Record]):
     def update(self, turn: Turn, live: Record, changes: Sequence[Change]) -> None:
         new = {change.path: change.new for change in changes}
         password, tokens = self._secrets_in(changes)
-        properties = []
+        properties = [
+            overlaid.wanted
+            for overlaid in self._properties.overlaid(turn).values()
+            if any(overlaid.changes())
+        ]
         if "email" in new:
             properties.append({"$class": _MAIL, "emailAddress": new["email"]})
         if "public_keys" in new:
@@ -319,6 +337,7 @@ class User(Managed[Record]):
             password_hash=None if self._plain_password else password,
             properties=properties,
             tokens=tokens,
+            as_casc=self.as_casc or None,
         )
 
     def losses(self, turn: Turn, live: Record) -> Sequence[Loss]:

@@ -63,7 +63,7 @@ def with_environment(
     return [*others, {"$class": VARIABLES_PROPERTY, "env": entries}] if entries else others
 
 
-def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
+def as_stored(class_name: str, field: str, value: Any, live: Any, as_casc: bool) -> Any:
     """What Jenkins makes of a value, where that is more than trimming it."""
     if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
         return value.strip().removesuffix("/") + "/"
@@ -75,8 +75,20 @@ def as_stored(class_name: str, field: str, value: Any, live: Any) -> Any:
         return _with_default_site(value or {"sites": []}, live)
     if (class_name, field) == (JENKINS_CLASS, "labelAtoms"):
         # A label that has only a name exists as soon as anything uses it.
-        return [atom for atom in overlay(value, live) if _has_more_than_a_name(atom)]
+        atoms = _added_to(listed(value), live) if as_casc else overlay(value, live)
+        return [atom for atom in atoms if _has_more_than_a_name(atom)]
     return "" if _is_placeholder(class_name, field, value) else value
+
+
+def _added_to(atoms: list[Any], live: list[dict[str, Any]]) -> list[Any]:
+    """Configuration as Code replaces the properties of the labels that it lists, and no more."""
+    left = {atom["name"]: atom for atom in live}
+    own = [
+        {"description": left.pop(label(atom), {}).get("description"), **atom}
+        for atom in atoms
+        if isinstance(atom, dict)
+    ]
+    return own + list(left.values())
 
 
 def _switched_on(monitor: Any) -> Any:

@@ -17,7 +17,7 @@ from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.providers.describable.changes import changes
-from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
+from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid, obsolete
 from jenkins_cm.resources.providers.describable.overlay import keeping_unchanged
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
@@ -57,6 +57,9 @@ class Setting(DescribableResource):
 
     name: str = Field(description="A descriptor, by symbol or class, or `jenkins` itself.")
     ensure: Literal["present"] = Field("present", description="A setting cannot be removed.")
+    section: str | None = Field(
+        None, description="Its root key in Configuration as Code, where two have the same name."
+    )
     values: dict[str, Sensitive] = Field(
         description="Field names and their values. `jenkins` also takes `labels` (a list) and"
         " `environment` (a mapping of the global variables)."
@@ -113,7 +116,8 @@ class Setting(DescribableResource):
 
     @property
     def _home(self) -> Home:
-        return Home(core.target(self.name))
+        name = f"{self.section}.{self.name}" if self.section else self.name
+        return Home(core.target(name), as_casc=self.as_casc)
 
     @property
     def _given(self) -> dict[str, Any]:
@@ -124,8 +128,20 @@ class Setting(DescribableResource):
         return core.FIELD_OF.get(name, name) if self.name == core.JENKINS else name
 
     def _reading(self) -> Call:
-        fields = sorted(set(map(self._field, self._given)))
-        return Call("get", target=self._home.target, fields=fields)
+        fields = set(map(self._field, self._given))
+        return Call("get", target=self._home.target, fields=sorted(fields))
+
+    def _fitted(self, answer: Any) -> tuple[Self, Any]:
+        """Each field as the controller spells it, less those that it only has a getter left for."""
+        if not self.as_casc:
+            return self, answer
+        spelt = {name.lower(): name for name in answer["fields"]}
+
+        def fitted(values: dict[str, Any]) -> dict[str, Any]:
+            return {spelt[k.lower()]: item for k, item in values.items() if k.lower() in spelt}
+
+        copy = self.model_copy(update={"values": fitted(self.values)})
+        return copy, answer | {"values": fitted(answer["values"])}
 
     def _overlaid(self, turn: Turn, answer: Any) -> Overlaid:
         self._refuse_unknown(answer["fields"])
@@ -133,7 +149,7 @@ class Setting(DescribableResource):
         live = configuration(class_name, answer["values"])
         for name, value in configuration(class_name, self._given).items():
             if (field := self._field(name)) == name:
-                values[field] = core.as_stored(class_name, name, value, live[field])
+                values[field] = core.as_stored(class_name, name, value, live[field], self.as_casc)
             elif name == "labels":
                 values[field] = " ".join(filter(None, value)) if isinstance(value, list) else value
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
@@ -146,7 +162,8 @@ class Setting(DescribableResource):
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
         yield [self._reading()]
-        yield [self._overlaid(turn, turn.jenkins.bridge.ask(self._reading())).call]
+        fitted, first = self._fitted(turn.jenkins.bridge.ask(self._reading()))
+        yield [fitted._overlaid(turn, first).call]
 
     def comparison(self, turn: Turn) -> Comparison:
         turn.jenkins.require_administer("managing settings")
@@ -160,13 +177,21 @@ class Setting(DescribableResource):
             # Any getter can be read, and one that is no setting may fail in any way.
             self._refuse_unknown(bridge.call("get", target=self._home.target)["fields"])
             raise
-        class_name, overlaid = first["class"], self._overlaid(turn, first)
+        fitted, first = self._fitted(first)
+        for name, value in self.values.items():
+            if value is not None and name.lower() not in map(str.lower, fitted._given):
+                turn.warn(obsolete(name))
+        return fitted._compared(turn, first)
+
+    def _compared(self, turn: Turn, first: Any) -> Comparison:
+        bridge, class_name, overlaid = (
+            turn.jenkins.bridge,
+            first["class"],
+            self._overlaid(turn, first),
+        )
         self._refuse_rivals(turn, class_name)
         if state := ", ".join(declared_state(class_name, self._given)):
             turn.warn(f"left alone, as live state and not configuration: {state}")
-        for name in self.values.keys() - self._given.keys():
-            if self.values[name] is not None:
-                turn.warn(f"'{name}' is left out: Jenkins no longer has that setting")
         overlaid.warn_of_altered()
         live, built = overlaid.live or {}, configuration(class_name, overlaid.built)
         found = [
@@ -220,7 +245,9 @@ class Setting(DescribableResource):
             core.check_sites(drift.live.built[core.UPDATE_CENTER])
 
     def outcome(self, drift: Drift) -> Any:
-        values = dict(drift.live.built)
+        # A field that is null is not written, and so lacks nothing.
+        kept = {name: True for name, value in self.values.items() if value is None}
+        values = kept | drift.live.built
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
             variables = core.environment_of(values.pop(core.NODE_PROPERTIES))
             values[core.ENVIRONMENT] = (

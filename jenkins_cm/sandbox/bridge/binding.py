@@ -91,6 +91,7 @@ def find_class(
         for each in fitting
         for ending in ("", base, f"{base}Impl")
         if name.lower() == simple_name(each.name).replace(ending, "", 1).lower()
+        or name.lower() in each.symbols.lower().split()
     )
     if found := next(exact, None) or next(simple, None):
         return found

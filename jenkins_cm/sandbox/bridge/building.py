@@ -29,7 +29,7 @@ _BOOLEANS = dict.fromkeys(("true", "yes", "on"), "true") | dict.fromkeys(
 
 
 def _must_be(where: str, what: str) -> BridgeError:
-    return BridgeError("bad_value", f"'{where}' must be {what}")
+    return BridgeError("bad_value", f"'{where}' must be {what}", name=where)
 
 
 def sealed(context: Context, xml: str) -> str:
@@ -53,7 +53,13 @@ def build(context: Context, value: Any, wanted: str | None, where: str = "object
 
 def outline(context: Context, value: Any, wanted: str | None) -> Json:
     context = Outlining(
-        context.jenkins, context.login, context.key, [], context.secrets, context.seen
+        context.jenkins,
+        context.login,
+        context.key,
+        [],
+        context.secrets,
+        context.seen,
+        context.as_casc,
     )
     node = _object(context, value, wanted, "object")
     plugins = plugins_of(context, node)
@@ -88,7 +94,7 @@ def as_field(built: Node, tag: str, declared: str | None = None) -> Node:
 
 def convert(context: Context, value: Any, parameter: Parameter) -> Node | None:
     field, tag, where = parameter.field, parameter.tag, parameter.name
-    if value is None:
+    if value is None or (context.as_casc and value == [] and field.kind != "list"):
         is_primitive = field.default or field.initial is not None
         if primitive := {"flag": "false", "number": "0"}.get(field.kind) if is_primitive else None:
             return Node(tag, primitive)
@@ -139,8 +145,8 @@ def _scalar(context: Context, value: Any, field: Field, where: str) -> str:
         return found[0]
     if not is_scalar:
         raise _must_be(where, "text")
-    if field.kind == "bytes":
-        return cipher.encrypt(text.encode()) if cipher.decrypt(text) is None else text
+    if field.kind == "bytes" and cipher.decrypt(text) is None:
+        return cipher.encrypt(base64.b64decode(text + "==") if context.as_casc else text.encode())
     return cipher.as_secret(text) if field.kind == "secret" else text
 
 
@@ -190,6 +196,9 @@ def _construct(context: Context, known: JavaClass, given: Json) -> Node:
         if accepted is not signatures[0]:
             built.attributes["constructor"] = "short"
         given = {each.name: value for each, value in zip(accepted, positional, strict=True)}
+    if context.as_casc:
+        spelt = {each.name.lower(): each.name for each in accepted}
+        given = {spelt.get(name.lower(), name): value for name, value in given.items()}
     names = (name for name in given if not name.startswith("$"))
     refuse_unknown(names, [each.name for each in accepted], known)
     for each in accepted:

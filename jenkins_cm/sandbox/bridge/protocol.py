@@ -46,6 +46,7 @@ class Context:
     """The request's patterns for a secret's `name` and for a `ciphertext`."""
     seen: dict[str, bytes] = field(default_factory=dict)
     """The secret behind each digest that this call has made."""
+    as_casc: bool = False
 
     def hmac(self, data: bytes) -> str:
         return hmac.digest(self.key, data, "sha256").hex()
@@ -126,6 +127,7 @@ def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> J
         # Earlier releases send none, since their Groovy has its own.
         secrets = request.get("secrets") or {"name": "", "ciphertext": CIPHERTEXT.pattern}
         context = Context(jenkins, login, key, request.get("preserve") or [], secrets)
+        context.as_casc = bool(call.get("as_casc"))
         for condition in call.get("if_unchanged") or ():
             if not _is_unchanged(replace(context, seen={}), condition):
                 raise BridgeError("stale", f"{condition['target']} has changed since it was read")

@@ -107,6 +107,10 @@ def list_(context: Context, call: Json) -> list[Json]:
                 {"name": name, "class": named(node)["class"]}
                 for name, node in jenkins.nodes.items()
             ]
+        case "views":
+            views = jenkins.config.all("views/*")
+            listed = [{"name": one.value("name"), "class": named(one)["class"]} for one in views]
+            return sorted(listed, key=lambda one: one["name"] or "")
         case "settings":
             return [
                 {

@@ -73,6 +73,8 @@ def get(context: Context, call: Json) -> Json:
         name: Parameter(name, name, kind, False)
         for name, kind in (known.fields | known.transient).items()
     } | fields
+    spelt = {name.lower(): one for name, one in getters.items()}
+    getters |= {name: spelt[name.lower()] for name in asked if name.lower() in spelt}
     refuse_unknown((name for name in asked if name not in getters), fields, known)
     xml_of(context, node)  # Notes its secrets, for which the values may hold digests.
     live, assigned = as_read(known, node), _assigned(context, call)

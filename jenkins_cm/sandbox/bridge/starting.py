@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from jenkins_cm.sandbox.bridge.building import plugins_of
-from jenkins_cm.sandbox.bridge.protocol import Context, Json
+from jenkins_cm.sandbox.bridge.protocol import Context, Json, verb
 from jenkins_cm.sandbox.model.jenkins import Jenkins
 
 _CASC = "configuration-as-code"
@@ -48,3 +48,14 @@ def _keys(value: Any, depth: int) -> Iterator[str]:
     for key, inner in value.items() if depth and isinstance(value, dict) else ():
         yield str(key)
         yield from (f"{key}.{below}" for below in _keys(inner, depth - 1))
+
+
+@verb("variables")
+def variables(context: Context, call: Json) -> Json:
+    """Its one secret source is a document in its home."""
+    known = context.jenkins.home.read("variables") or {}
+    found = {name: known.get(name) for name in call["names"]}
+    return {
+        name: value if value is None or call.get("reveal") else context.digest(value.encode())
+        for name, value in found.items()
+    }

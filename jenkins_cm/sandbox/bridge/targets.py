@@ -19,9 +19,9 @@ def extension(context: Context, name: str) -> JavaClass:
     settings = available(context, "descriptor")
     for known in settings + available(context, "extension"):
         names = (known.name, known.name.removesuffix("$DescriptorImpl"), *known.symbols.split())
-        if name in names or name.lower() in map(
-            str.lower, (setting_name(known), known.setting or "")
-        ):
+        section = (known.setting or "").partition(".")[0]
+        others = (f"{section}.{one}" for one in (setting_name(known), *known.symbols.split()))
+        if name in names or name.lower() in map(str.lower, (setting_name(known), *others)):
             return known
     raise unknown_class(name, [setting_name(each) for each in settings])
 

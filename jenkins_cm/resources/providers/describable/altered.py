@@ -44,7 +44,9 @@ def altered(path: str, given: Any, built: Any, empty_secret: str) -> Iterator[Al
             items = given if isinstance(given, list) else [given]
             yield from _in_list(path, items, built, empty_secret)
     elif isinstance(built, dict):
-        for name, value in _arguments(given, built).items():
+        spelt = {name.lower(): name for name in built}
+        for key, value in _arguments(given, built).items():
+            name = key if key in built or "$class" not in built else spelt.get(key.lower(), key)
             if name in built or "$class" not in built:
                 yield from altered(
                     f"{path}/{name}".lstrip("/"), value, built.get(name), empty_secret

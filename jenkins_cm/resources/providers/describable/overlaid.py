@@ -5,19 +5,39 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import Field
 
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Call
+from jenkins_cm.controller.protocol import Answer
 from jenkins_cm.resources.providers.describable.altered import altered
 from jenkins_cm.resources.providers.describable.changes import argument_changes
-from jenkins_cm.resources.providers.describable.overlay import overlay
+from jenkins_cm.resources.providers.describable.overlay import afresh, overlay, without_key
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest
 
 Described = dict[str, Any]
 """An object's arguments or fields, as docs/bridge.md describes them."""
+
+AsCasc = Annotated[
+    bool,
+    Field(
+        description="Read its values as Configuration as Code does: an argument that is left out "
+        "has its default, and only one that is null keeps its live value."
+    ),
+]
+OBSOLETE = frozenset(
+    """agentProtocols excludeClientIPFromCrumb myViewsTabBar remotingSecurity
+    vmargs""".split()  # noqa: SIM905
+)
+"""Keys that many files of Configuration as Code have, and that newer versions of Jenkins lack."""
+
+
+def obsolete(key: str) -> str:
+    return f"'{key}' is left out: Jenkins no longer has that setting"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,13 +47,14 @@ class Home:
     target: str
     base: str | None = None
     """The class that a new one must have. None for the fields of the target itself."""
+    as_casc: bool = False
 
     def building(self, value: Described, **options: Any) -> Call:
         """Makes the object, or converts the fields, and attaches nothing."""
-        source = self._secrets_for(value)
+        options |= {"secrets_from": self._secrets_for(value), "as_casc": self.as_casc or None}
         if self.base is None:
-            return Call("get", target=self.target, values=value, secrets_from=source)
-        return Call("build", object=value, base=self.base, secrets_from=source, **options)
+            return Call("get", target=self.target, values=value, **options)
+        return Call("build", object=value, base=self.base, **options)
 
     def signature(self, name: str) -> Call:
         """Gives the class behind a name or symbol, and its parameters."""
@@ -56,6 +77,7 @@ class Home:
             values=values,
             secrets_from=self._secrets_for(values),
             if_unchanged=[condition],
+            as_casc=self.as_casc or None,
             **more,
         )
 
@@ -70,19 +92,34 @@ class Overlaid:
         self, turn: Turn, home: Home, declared: Described, live: Described | None, **options: Any
     ) -> None:
         self._turn, self._home, self.declared, self.live = turn, home, declared, live
-        self.wanted: Described = overlay(declared, live)
+        self._options = options
+        # An outline has no defaults to compare, so there the live values must stand in.
+        self._afresh = home.as_casc and not options.get("outline")
+        self.wanted: Described = (afresh if self._afresh else overlay)(declared, live)
         self.call = home.building(self.wanted, **options)
 
     @cached_property
     def answer(self) -> dict[str, Any]:
         """Only now is it known which of the declared values are secrets."""
         bridge = self._turn.jenkins.bridge
-        answer: dict[str, Any] = bridge.ask(self.call)
+        while (key := self._obsolete(got := bridge.batch([self.call])[0])) is not None:
+            self._turn.warn(obsolete(key))
+            self.declared, self.wanted = (without_key(v, key) for v in (self.declared, self.wanted))
+            self.call = self._home.building(self.wanted, **self._options)
+        answer: dict[str, Any] = got.value()
         sealed = f"{answer.get('xml')} {self._home.built(answer)}"
         for text in leaves(self.declared) if has_digest(sealed) else ():
             if isinstance(text, str) and bridge.digest(text) in sealed:
                 self._turn.conceal(text)
         return answer
+
+    def _obsolete(self, answer: Answer) -> str | None:
+        error = answer.error or {}
+        key = error.get("name") if error.get("kind") == "unknown_field" else None
+        found = (
+            self._home.as_casc and key in OBSOLETE and without_key(self.wanted, key) != self.wanted
+        )
+        return key if found else None
 
     @property
     def built(self) -> Described:
@@ -90,7 +127,7 @@ class Overlaid:
 
     def changes(self) -> Iterator[Change]:
         """Only in the declared arguments: the others are the live ones, or defaults."""
-        built = {k: v for k, v in self.built.items() if k in self.declared}
+        built = {k: v for k, v in self.built.items() if self._afresh or k in self.declared}
         return argument_changes(self.live, built, self._turn.jenkins.bridge.digest(""))
 
     def warn_of_altered(self, *, unreadable: bool = True) -> list[str]:

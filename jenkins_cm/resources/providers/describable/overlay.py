@@ -40,6 +40,38 @@ def overlay(declared: Any, live: Any) -> Any:
     return kept | given | ({"$last": last} if last else {})
 
 
+def afresh(declared: Any, live: Any) -> Any:
+    """For objects that are built anew, so that what is left out is its default.
+
+    Only a value that is null, and an id that Jenkins has made up, are taken from the live one.
+    """
+    if declared is None:
+        return live
+    if isinstance(live, list) and isinstance(declared, dict):
+        declared = [declared]
+    if isinstance(declared, list):
+        before = live if isinstance(live, list) else []
+        return list(map(afresh, declared, _counterparts(declared, before)))
+    if not (isinstance(live, dict) and isinstance(declared, dict)):
+        return declared
+    if (arguments := _arguments_for(declared, live) if "$class" in live else declared) is None:
+        return declared
+    known = {name.lower(): value for name, value in live.items()}
+    given = {name: afresh(value, known.get(name.lower())) for name, value in arguments.items()}
+    if is_made_up("id", live.get("id")):
+        given.setdefault("id", live["id"])
+    if "$class" in declared:
+        return {"$class": declared["$class"], **given}
+    return given if arguments is declared else {next(iter(declared)): given}
+
+
+def without_key(value: Any, key: str) -> Any:
+    """At any depth."""
+    if isinstance(value, dict):
+        return {name: without_key(item, key) for name, item in value.items() if name != key}
+    return [without_key(item, key) for item in value] if isinstance(value, list) else value
+
+
 def _differs(given: Any, live: Any) -> bool:
     return isinstance(given, dict | list) or str(given).lower() != str(live).lower()
 
@@ -128,10 +160,10 @@ def wrapped(declared: Mapping[str, Any], described: Mapping[str, Any]) -> bool:
     if len(declared) != 1:
         return False
     ((name, inner),) = declared.items()
-    if name not in described:
+    if name.lower() not in map(str.lower, described):
         return True
     is_symbol = name == described.get("$symbol")
-    return is_symbol and isinstance(inner, dict) and not isinstance(described[name], dict)
+    return is_symbol and isinstance(inner, dict) and not isinstance(described.get(name), dict)
 
 
 def _arguments_for(declared: dict[str, Any], live: Mapping[str, Any]) -> dict[str, Any] | None:

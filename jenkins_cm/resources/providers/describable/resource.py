@@ -11,7 +11,7 @@ from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import OutcomeUnknown
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.providers.describable.altered import only_spelling
-from jenkins_cm.resources.providers.describable.overlaid import Described
+from jenkins_cm.resources.providers.describable.overlaid import AsCasc, Described
 from jenkins_cm.resources.providers.receipts import Receipt, fingerprint
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import leaves
@@ -33,6 +33,8 @@ class Comparison:
 
 class DescribableResource(Managed[Comparison]):
     """Give `comparison`, and `update`, which also creates."""
+
+    as_casc: AsCasc = False
 
     @abstractmethod
     def comparison(self, turn: Turn) -> Comparison: ...

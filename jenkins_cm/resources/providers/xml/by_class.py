@@ -1,0 +1,118 @@
+"""A view or node that may also be declared by its class and arguments, and built by Jenkins."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element, parse, serialise
+from jenkins_cm.config_xml.table import xml_name
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.base import Drift, Managed
+from jenkins_cm.resources.fields import Sensitive
+from jenkins_cm.resources.providers.describable.changes import class_label
+from jenkins_cm.resources.providers.describable.overlaid import AsCasc, Home, Overlaid
+from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
+from jenkins_cm.resources.turn import Files, Turn
+
+_OWN = ("kind", "arguments", "as_casc")
+_NAMING = ("name", "nodeName")
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class _Compared(LiveConfig):
+    built: Any = None
+    """The arguments that it is about to have."""
+
+
+class XmlAttributesOrClass(XmlOrAttributes):
+    """By class it is compared argument by argument, and written as the XML that Jenkins builds."""
+
+    base_class: ClassVar[str]
+
+    kind: str | None = Field(
+        None, description="A symbol or class, in place of the attributes. Needs Overall/Administer."
+    )
+    arguments: dict[str, Sensitive] = Field(
+        {}, description="With `kind`: as in Configuration as Code."
+    )
+    as_casc: AsCasc = False
+
+    @model_validator(mode="after")
+    def _class_alone(self) -> Self:
+        if self.kind is None and self.arguments:
+            raise ValueError("`arguments` need `kind`")
+        if self.kind and (self.by_xml or self._attributes):
+            other = self._attributes[0] if self._attributes else "config"
+            raise ValueError(f"give either `kind` with its arguments, or '{other}'")
+        return self
+
+    @property
+    def _attributes(self) -> list[str]:
+        return [name for name in super()._attributes if name not in _OWN]
+
+    def _describing(self, live: LiveConfig) -> Call:
+        return Call("read", target=f"{self.bridge_kind}:{live.name}", describe=True)
+
+    def _overlaid(self, turn: Turn, live: LiveConfig | None) -> Overlaid:
+        jenkins = turn.jenkins
+        jenkins.require_administer(f"building '{self.kind}' from its arguments")
+        read = live and jenkins.bridge.ask(self._describing(live))
+        home = Home(f"{self.bridge_kind}:{self.name}", self.base_class, self.as_casc)
+        declared = {"$class": self.kind, **self.arguments, "name": self.name.rpartition("/")[2]}
+        return Overlaid(turn, home, declared, read["arguments"] if read else None, sealed=True)
+
+    def _as_xml(self, turn: Turn, live: LiveConfig | None) -> Self:
+        answer = self._overlaid(turn, live).answer
+        root = parse(answer["sealed_xml"], self.name)
+        if root.tag != self.root_tag:  # Only Jenkins' own config.xml has aliases such as listView.
+            root.tag = xml_name(answer["class"])
+        return self.model_copy(update={"kind": None, "arguments": {}, "config": serialise(root)})
+
+    def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
+        if self.kind is None:
+            yield from super().questions(config, live)
+            return
+        if live:
+            yield [self._describing(live)]
+        yield [self._overlaid(config.turn, live).call]
+
+    def declared_kind(self, files: Files) -> Element | None:
+        return None if self.kind else super().declared_kind(files)
+
+    def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
+        if self.kind is None:
+            return super().drift(turn, live)
+        drift = Managed.drift(self, turn, live)
+        if live and drift and drift.action == "update":
+            built = self._overlaid(turn, live).built
+            return replace(drift, live=_Compared(live.name, live.digest, live.xml, built=built))
+        return drift
+
+    def outcome(self, drift: Drift) -> Any:
+        return drift.live.built if isinstance(drift.live, _Compared) else super().outcome(drift)
+
+    def compare(self, turn: Turn, live: LiveConfig | None) -> Sequence[Change]:
+        if self.kind is None:
+            return super().compare(turn, live)
+        (overlaid := self._overlaid(turn, live)).warn_of_altered()
+        old, new = class_label(overlaid.live), class_label(overlaid.built)
+        found = [change for change in overlaid.changes() if change.path not in _NAMING]
+        return [Change("kind", old, new)] * (old != new) + found
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        if self.kind is None or drift.action == "delete":
+            super().preflight(turn, drift)
+        else:
+            self._as_xml(turn, drift.live).preflight(turn, drift)
+
+    def create(self, turn: Turn) -> None:
+        XmlOrAttributes.create(self._as_xml(turn, None) if self.kind else self, turn)
+
+    def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
+        XmlOrAttributes.update(self._as_xml(turn, live) if self.kind else self, turn, live, changes)

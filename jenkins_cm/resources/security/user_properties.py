@@ -1,0 +1,44 @@
+"""A user's properties of any plugin's class."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from jenkins_cm.controller import Call
+from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
+from jenkins_cm.resources.turn import Turn
+
+_BASE = "hudson.model.UserProperty"
+
+
+class UserProperties:
+    def __init__(self, user: str, declared: Mapping[str, Described], *, as_casc: bool) -> None:
+        self._user, self._declared = user, declared
+        self._home = Home("jenkins", _BASE, as_casc)
+
+    def rounds(self, turn: Turn) -> Iterator[list[Call]]:
+        if self._declared:
+            yield [self._home.signature(kind) for kind in self._declared]
+            yield [self._reading(turn)]
+            yield [each.call for each in self.overlaid(turn).values()]
+
+    def _classes(self, turn: Turn) -> dict[str, str]:
+        calls = {kind: self._home.signature(kind) for kind in self._declared}
+        turn.jenkins.bridge.expect(*calls.values())
+        return {kind: turn.jenkins.bridge.ask(call)["class"] for kind, call in calls.items()}
+
+    def _reading(self, turn: Turn) -> Call:
+        return Call("user", id=self._user, properties=list(self._classes(turn).values()))
+
+    def overlaid(self, turn: Turn) -> dict[str, Overlaid]:
+        if not self._declared:
+            return {}
+        user: dict[str, Any] | None = turn.jenkins.bridge.ask(self._reading(turn))
+        live = user["properties"] if user else {}
+        return {
+            kind: Overlaid(
+                turn, self._home, {"$class": name, **self._declared[kind]}, live.get(name)
+            )
+            for kind, name in self._classes(turn).items()
+        }

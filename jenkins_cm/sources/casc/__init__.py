@@ -1,0 +1,1 @@
+"""The YAML of the Configuration as Code plugin (JCasC), read as that plugin reads it."""
