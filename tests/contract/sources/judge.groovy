@@ -36,13 +36,15 @@ def system = ACL.as2(ACL.SYSTEM2)
 try {
     switch (request.getParameter('action')) {
         case 'isolated':
+            if (!request.servletContext.getAttribute('jenkins-cm.test.settings')) {
+                request.servletContext.setAttribute('jenkins-cm.test.settings',
+                    [crumbs: j.crumbIssuer, tabs: j.viewsTabBar, statistics: j.noUsageStatistics,
+                     protocols: j.agentProtocols.toSet(), xml: descriptors.collectEntries { [it, xml(it)] }])
+            }
             print NetworkInterface.networkInterfaces.toList().every { it.loopback }
             break
-        case 'restore':  // What the baseline leaves. The first time, it is noted.
-            def kept = request.servletContext.getAttribute('jenkins-cm.test.settings') ?:
-                [crumbs: j.crumbIssuer, tabs: j.viewsTabBar, statistics: j.noUsageStatistics,
-                 protocols: j.agentProtocols.toSet(), xml: descriptors.collectEntries { [it, xml(it)] }]
-            request.servletContext.setAttribute('jenkins-cm.test.settings', kept)
+        case 'restore':
+            def kept = request.servletContext.getAttribute('jenkins-cm.test.settings')
             kept.xml.findAll { one, text -> xml(one) != text }.each { one, text ->
                 def file = new hudson.XmlFile(File.createTempFile('setting', '.xml'))
                 file.file.setText(text, 'UTF-8')

@@ -27,6 +27,9 @@ class Judge:
         self.jenkins, self.ui = jenkins, jenkins.ui
         if self._do("isolated") != "true":
             pytest.skip("the files name real hosts, and this controller has a network")
+
+    def restore(self):
+        """The settings that the baseline leaves as they are. Call it after a test."""
         self._do("restore")
 
     def _do(self, action, **fields):
@@ -35,7 +38,7 @@ class Judge:
 
     def start_anew(self, *, anonymous=False):
         """`anonymous`: with all allowed to all, so that no realm can lock the tests out."""
-        self._do("restore")
+        self.restore()
         self.jenkins.reset()
         self.ui = self.jenkins.ui
         if anonymous:

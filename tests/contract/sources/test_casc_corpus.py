@@ -80,15 +80,15 @@ def test_a_section_means_what_it_means_to_the_plugin(
         return run
 
     def edited(by):
-        """Whether the plugin would now undo something, which a plan must then show."""
+        """Whether it differs now. A plan may be quiet only if the plugin would undo nothing."""
         try:
             before = judge.apply(by, root)
         except Refused:
             return False
-        run = plan()
-        undone = judge.apply(text, root) != before
-        assert run.changed or not undone or "would be lost" in run.output, f"missed:\n{by}"
-        return undone
+        if plan().changed or "would be lost" in workspace.runs[-1].output:
+            return before != theirs
+        assert judge.apply(text, root) == before, f"missed:\n{by}"
+        return False
 
     try:
         try:
@@ -118,7 +118,7 @@ def test_a_section_means_what_it_means_to_the_plugin(
         counts["the same export"] += 1
         workspace.assert_quiet()
     finally:
-        judge.start_anew()
+        judge.restore()
 
 
 _LETTING_IN = ("tests", "Matrix", "loggedInUsers", "unsecured")
