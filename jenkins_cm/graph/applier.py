@@ -56,7 +56,8 @@ class _Walk:
         for node in (node for node in self._graph.order if node >= 0):
             step = self._graph.steps[node]
             lane = step.controller
-            if step.kind.concurrency in barriers:
+            # What a JCasC file lists stays in that order on the controller.
+            if step.kind.concurrency in barriers or (step.from_casc and "ordered" in barriers):
                 first = []
                 for each in lanes if step.relations.run_once else [lane]:
                     first += since.pop(each, [last[each]] if each in last else [])

@@ -62,7 +62,7 @@ class Step:
 
     @property
     def from_casc(self) -> bool:
-        return any(source.kind.from_casc for source in self.sources)
+        return self.generator is not None and self.generator.kind.from_casc
 
     @property
     def position(self) -> tuple[int, int]:

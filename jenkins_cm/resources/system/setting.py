@@ -17,7 +17,13 @@ from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.providers.describable.changes import changes
-from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid, obsolete
+from jenkins_cm.resources.providers.describable.overlaid import (
+    OBSOLETE,
+    Described,
+    Home,
+    Overlaid,
+    obsolete,
+)
 from jenkins_cm.resources.providers.describable.overlay import keeping_unchanged
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
@@ -173,7 +179,11 @@ class Setting(DescribableResource):
             first = bridge.ask(self._reading())
         except UnknownClass as error:
             raise self._missing(turn, error.note) from None
-        except BridgeError:
+        except BridgeError as error:
+            if self.as_casc and error.key in OBSOLETE:
+                turn.warn(obsolete(error.key))
+                rest = {name: one for name, one in self.values.items() if name != error.key}
+                return self.model_copy(update={"values": rest}).comparison(turn)
             # Any getter can be read, and one that is no setting may fail in any way.
             self._refuse_unknown(bridge.call("get", target=self._home.target)["fields"])
             raise

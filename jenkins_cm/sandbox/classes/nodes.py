@@ -58,6 +58,12 @@ def _default_work_dir(launcher: Node, *, disabled: bool) -> None:
         launcher.put(Node("workDirSettings", children=settings))
 
 
+def _new_agent(agent: Node) -> None:
+    for tag, text_ in (("numExecutors", "1"), ("mode", "NORMAL")):
+        if agent.find(tag) is None:
+            agent.put(Node(tag, text_))
+
+
 CLASSES = [
     JavaClass(
         "hudson.slaves.DumbSlave",
@@ -76,6 +82,7 @@ CLASSES = [
         alias="slave",
         symbols="permanent",
         role="node",
+        construct=_new_agent,
         arguments="name remoteFS launcher | labelString:label mode nodeDescription:description "
         "nodeProperties numExecutors retentionStrategy",
     ),

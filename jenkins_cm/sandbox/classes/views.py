@@ -72,5 +72,6 @@ CLASSES = [
         role="view",
         migrate=_migrate_list,
         on_create=_new_list,
+        construct=_new_list,
     ),
 ]

@@ -6,7 +6,6 @@ import base64
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import cached_property
 
 from jenkins_cm.errors import JenkinsCmError
@@ -14,6 +13,11 @@ from jenkins_cm.resources.turn import Files
 from jenkins_cm.secrets import is_login_name, is_secret
 
 _PLUGIN = "configuration-as-code"
+NOT_FROM_HERE = frozenset(
+    """HOME HOSTNAME JAVA_HOME JENKINS_API_TOKEN JENKINS_HOME JENKINS_USER_ID PATH PWD
+    USER""".split()  # noqa: SIM905
+)
+"""In this environment they speak of this machine and its login, and not of the controller."""
 _FILE = re.compile(r"(?:read)?file(base64)?:(.+)", re.IGNORECASE | re.DOTALL)
 _PROPERTY = re.compile(r"(?m)^[ \t]*([^#!\s](?:\\.|[^\s:=\\])*)[ \t]*[:=]?[ \t]*(.*)")
 _ESCAPE = re.compile(r"\\(?:u([0-9a-fA-F]{4})|(.))")
@@ -77,7 +81,7 @@ class Variables:
         path = os.path.join(os.environ.get("SECRETS", "/run/secrets"), name)
         if os.path.isfile(path):
             return self._stored(name, files.read_text(os.path.abspath(path)).strip())
-        with suppress(KeyError, ValueError):
+        if name not in NOT_FROM_HERE and name in os.environ:
             return os.environ[name]
         return self._stored(name, self._properties.get(name))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from jenkins_cm.sources.casc.variables import NOT_FROM_HERE
 from tests.contract.target import KEEPING, Ui
 
 SCRIPT = Path(__file__).with_name("judge.groovy").read_text()
@@ -45,9 +46,11 @@ class Judge:
             self._do("restore", open="yes")
             self.ui = Ui(self.jenkins.url, None)
 
-    def apply(self, text, root=""):
+    def apply(self, text, root="", given=None):
         """Gives its export afterwards."""
-        answer = self._do("apply", yaml=text, root=root, variables=json.dumps(variables(text)))
+        answer = self._do(
+            "apply", yaml=text, root=root, variables=json.dumps(given or variables(text))
+        )
         if not answer.startswith("{"):
             raise Refused(answer[:300])
         return _steady(json.loads(answer))
@@ -69,6 +72,14 @@ def _steady(value):
     return list(map(_steady, value)) if isinstance(value, list) else _UUID.sub("", value or "")
 
 
+def lines(value, path=""):
+    """An export in a form whose differences are easy to read."""
+    if isinstance(value, str):
+        return {f"{path}: {value}"}
+    parts = value.items() if isinstance(value, dict) else enumerate(value)
+    return {path}.union(*(lines(item, f"{path}/{key}") for key, item in parts))
+
+
 def variables(text):
     """A value for each that has no default."""
 
@@ -82,7 +93,9 @@ def variables(text):
 
 def documents(path):
     """The root node of a JCasC file. A file on another machine becomes a variable."""
-    root = yaml.compose(_FILE.sub("${FILE_TEXT}", path.read_text()))
+    text = _FILE.sub("${FILE_TEXT}", path.read_text())
+    ours = "|".join([*NOT_FROM_HERE, "JENKINS_URL"])
+    root = yaml.compose(re.sub(rf"(?<!\^)\$\{{({ours})\b", r"${THEIR_\1", text))
     scripts = child(root, "controller", "JCasC", "configScripts") or child(
         root, "master", "JCasC", "configScripts"
     )

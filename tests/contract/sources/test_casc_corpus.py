@@ -114,7 +114,8 @@ def test_a_section_means_what_it_means_to_the_plugin(
                 v for v in ours["jenkins"]["views"] if "all" not in v or v in listed
             ]
             ours["jenkins"]["primaryView"] = theirs["jenkins"]["primaryView"]
-        assert ours == theirs
+        ours, theirs = map(judging.lines, (ours, theirs))
+        assert ours == theirs, f"ours: {sorted(ours - theirs)}\ntheirs: {sorted(theirs - ours)}"
         counts["the same export"] += 1
         workspace.assert_quiet()
     finally:

@@ -30,7 +30,7 @@ AsCasc = Annotated[
     ),
 ]
 OBSOLETE = frozenset(
-    """agentProtocols excludeClientIPFromCrumb myViewsTabBar remotingSecurity
+    """adminAddress agentProtocols excludeClientIPFromCrumb myViewsTabBar
     vmargs""".split()  # noqa: SIM905
 )
 """Keys that many files of Configuration as Code have, and that newer versions of Jenkins lack."""
@@ -132,8 +132,8 @@ class Overlaid:
 
     def warn_of_altered(self, *, unreadable: bool = True) -> list[str]:
         """`unreadable`: also of what cannot be read back, unless the caller compares the XML."""
-        turn = self._turn
-        found = altered("", self.declared, self.built, turn.jenkins.bridge.digest(""))
+        turn, built = self._turn, self.built
+        found = altered("", self.declared, built, turn.jenkins.bridge.digest(""))
         hide = turn.is_secret()
         warnings = [f"Jenkins {one.told(hide=hide)}" for one in found if one.readable or unreadable]
         for warning in warnings:

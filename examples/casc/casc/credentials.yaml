@@ -1,0 +1,9 @@
+credentials:
+  system:
+    domainCredentials:
+      - credentials:
+          - string:
+              scope: GLOBAL
+              id: deploy-token
+              description: For the deploy jobs
+              secret: ${DEPLOY_TOKEN}
