@@ -245,8 +245,11 @@ def build(value, Class base) { reloaded(convert(value, generic().forClass(base),
 def verb_build(call) {
     if (call.outline) return outlineOf(call.object, baseOf(call))
     leavingNoTrace {
-        def object = build(call.object, baseOf(call))
-        named(object) + [xml: xmlOf(object), arguments: describe(object), plugins: pluginsOf(object)] +
+        def made = convert(call.object, generic().forClass(baseOf(call)), 'object')
+        def object = reloaded(made)
+        def arguments = describe(object)
+        named(object) + [xml: xmlOf(object), arguments: arguments, plugins: pluginsOf(object)] +
+            unsaved(arguments) { describe(made) } +
             (call.sealed ? [sealed_xml: jenkins.XSTREAM2.toXML(object)] : [:])
     }
 }

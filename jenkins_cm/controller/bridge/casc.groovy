@@ -59,3 +59,9 @@ def verb_variables(call) {
         [name, value == null || call.reveal ? value : digest(value)]
     }
 }
+
+// The plugin sets an object as it was made, and that may differ from what a restart makes of it.
+Map unsaved(saved, Closure describing) {
+    def made = asCasc ? describing() : saved
+    made == saved ? [:] : [unsaved: made]
+}

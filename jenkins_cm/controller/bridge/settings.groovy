@@ -47,7 +47,7 @@ Map findSettable(object) {
 
 boolean isMany(value) { value instanceof Collection || value instanceof Object[] }
 
-Map converted(object, Map values, Map fields) {
+Map converted(object, Map values, Map fields, boolean saved = true) {
     refuseUnknown(values.keySet(), fields.keySet(), object.getClass())
     values.collectEntries { name, value ->
         // Its secrets are not in the object's XML, and a digest may stand for one.
@@ -62,7 +62,7 @@ Map converted(object, Map values, Map fields) {
         }
         def asSaved = { one ->
             try {
-                ['$held': held.any { it.is(one) } ? one : reloaded(one)]
+                ['$held': !saved || held.any { it.is(one) } ? one : reloaded(one)]
             } catch (RuntimeException error) {
                 throw new Refusal('bad_value', "Jenkins cannot save '$name' (${failure(error).message})")
             }
@@ -90,6 +90,13 @@ def verb_get(call) {
             isMany(live[it]) && [live[it].getClass(), field(object.getClass(), it)?.type].any { it && Set.isAssignableFrom(it) }
         }
         def described = { name, value -> describe(name in unordered ? value?.toList()?.toSet() : value, name) }
+        def shown = { Map built ->
+            built.collectEntries { name, value ->
+                [name, value instanceof String && isA(live[name], SECRET) ?
+                    digestOf(type(SECRET).fromString(value)) : described(name, value)]
+            }
+        }
+        def saved = shown(declared)
         named(object) + [
             fields: fields.collectEntries { name, one -> [name, typeName(one.type)] },
             unordered: unordered,
@@ -98,10 +105,7 @@ def verb_get(call) {
                 if (state) value.each { it.keySet().removeAll(state) }
                 [name, value]
             },
-            declared: declared.collectEntries { name, value ->
-                [name, value instanceof String && isA(live[name], SECRET) ?
-                    digestOf(type(SECRET).fromString(value)) : described(name, value)]
-            }]
+            declared: saved] + unsaved(saved) { shown(converted(object, call.values ?: [:], fields, false)) }
     }
 }
 

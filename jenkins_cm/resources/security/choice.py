@@ -222,7 +222,8 @@ class SecurityChoice(DescribableResource):
             new.warn_of_altered(unreadable=False)
         # An argument that has no getter shows only in the XML.
         by_xml = by_xml or not _names(new.built) >= _names(new.declared)
-        changes = self._differences(turn, live, new.answer, by_xml=by_xml)
+        built = new.answer | {"arguments": new.built}
+        changes = self._differences(turn, live, built, by_xml=by_xml)
         changes = [one.hidden() if not exact and "$xml" in one.path else one for one in changes]
         return Comparison(changes, new.wanted, new.answer, live["digest"], exact=exact)
 

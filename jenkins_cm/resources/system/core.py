@@ -157,4 +157,5 @@ def as_read(class_name: str, field: str, value: Any) -> Any:
 
 def _is_placeholder(class_name: str, field: str, value: Any) -> bool:
     """With no address set, the getter gives a translated sentence that ends in this one."""
-    return class_name == LOCATION and field == "adminAddress" and "<nobody@nowhere>" in str(value)
+    is_address = class_name == LOCATION and field == "adminAddress"
+    return is_address and str(value).rstrip().endswith("<nobody@nowhere>")

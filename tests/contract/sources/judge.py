@@ -29,9 +29,9 @@ class Judge:
         if self._do("isolated") != "true":
             pytest.skip("the files name real hosts, and this controller has a network")
 
-    def restore(self):
+    def restore(self, **fields):
         """The settings that the baseline leaves as they are. Call it after a test."""
-        self._do("restore")
+        assert self._do("restore", **fields) == ""
 
     def _do(self, action, **fields):
         data = {"script": KEEPING, "text": SCRIPT, "action": action, **fields}
@@ -43,7 +43,7 @@ class Judge:
         self.jenkins.reset()
         self.ui = self.jenkins.ui
         if anonymous:
-            self._do("restore", open="yes")
+            self.restore(open="yes")
             self.ui = Ui(self.jenkins.url, None)
 
     def apply(self, text, root="", given=None):
@@ -68,6 +68,11 @@ def _steady(value):
     if isinstance(value, dict):
         if "labelAtoms" in value:
             value["labelAtoms"] = [atom for atom in value["labelAtoms"] if atom.get("properties")]
+        if "domainCredentials" in value:  # In the order of a hash, and always with the global one.
+            groups = (group for group in value["domainCredentials"] if group.get("credentials"))
+            value["domainCredentials"] = sorted(groups, key=lambda group: str(group.get("domain")))
+        if "permissions" in value:
+            value.pop("description", None)  # Of a role, which Jenkins does not save.
         return {key: _steady(item) for key, item in value.items() if item not in ("", [], {})}
     return list(map(_steady, value)) if isinstance(value, list) else _UUID.sub("", value or "")
 
@@ -84,6 +89,8 @@ def variables(text):
     """A value for each that has no default."""
 
     def value(name):
+        if "PROTO" in name:
+            return "http"
         if re.search("url|server|endpoint", name, re.IGNORECASE):
             return "http://127.0.0.1:9/x"
         return "2" if re.search("port|executors|num", name, re.IGNORECASE) else f"is{len(name)}long"

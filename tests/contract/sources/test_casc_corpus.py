@@ -114,6 +114,9 @@ def test_a_section_means_what_it_means_to_the_plugin(
                 v for v in ours["jenkins"]["views"] if "all" not in v or v in listed
             ]
             ours["jenkins"]["primaryView"] = theirs["jenkins"]["primaryView"]
+        if key == "updateCenter":  # Jenkins would add its default site again at the next start.
+            sites = ours["jenkins"]["updateCenter"]["sites"]
+            del sites[len(theirs["jenkins"]["updateCenter"]["sites"]) :]
         ours, theirs = map(judging.lines, (ours, theirs))
         assert ours == theirs, f"ours: {sorted(ours - theirs)}\ntheirs: {sorted(theirs - ours)}"
         counts["the same export"] += 1

@@ -14,7 +14,12 @@ from jenkins_cm.controller import Call
 from jenkins_cm.controller.protocol import Answer
 from jenkins_cm.resources.providers.describable.altered import altered
 from jenkins_cm.resources.providers.describable.changes import argument_changes
-from jenkins_cm.resources.providers.describable.overlay import afresh, overlay, without_key
+from jenkins_cm.resources.providers.describable.overlay import (
+    afresh,
+    or_unsaved,
+    overlay,
+    without_key,
+)
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest
@@ -121,9 +126,11 @@ class Overlaid:
         )
         return key if found else None
 
-    @property
+    @cached_property
     def built(self) -> Described:
-        return self._home.built(self.answer)
+        saved = self._home.built(self.answer)
+        unsaved = self.answer.get("unsaved")
+        return or_unsaved(saved, unsaved, self.live) if unsaved and self.live else saved
 
     def changes(self) -> Iterator[Change]:
         """Only in the declared arguments: the others are the live ones, or defaults."""

@@ -65,6 +65,17 @@ def afresh(declared: Any, live: Any) -> Any:
     return given if arguments is declared else {next(iter(declared)): given}
 
 
+def or_unsaved(saved: Any, unsaved: Any, live: Any) -> Any:
+    """What loading would rewrite is no drift while the live object has yet to be loaded."""
+    if unsaved == live:
+        return live
+    if all(isinstance(each, dict) for each in (saved, unsaved, live)):
+        return {k: or_unsaved(item, unsaved.get(k, item), live.get(k)) for k, item in saved.items()}
+    if all(isinstance(each, list) and len(each) == len(saved) for each in (saved, unsaved, live)):
+        return list(map(or_unsaved, saved, unsaved, live))
+    return saved
+
+
 def without_key(value: Any, key: str) -> Any:
     """At any depth."""
     if isinstance(value, dict):
