@@ -25,6 +25,7 @@ EXCEPTIONS = {
     ("manifest.document", "job"),  # Keys by which the files of other tools are recognised.
     ("manifest.document", "view"),
     ("manifest.document", "credentials"),
+    ("manifest.document", "groovy"),
     ("export.withholding", "plugin"),  # An attribute in XML.
     ("run.saved_plan", "job"),  # Format 1 sealed only jobs.
 }

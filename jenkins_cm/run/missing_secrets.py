@@ -89,7 +89,9 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
             turn.warn(f"it is written with {login.path[-1]} and without {password}")
 
 
-def unknown_but_needed(step: Step, values: Mapping[str, Any], outcome: Any) -> str | None:
+def unknown_but_needed(
+    step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: Any
+) -> str | None:
     """Why a resource from Configuration as Code may not be written: a variable would be empty."""
     if not step.from_casc or outcome is None:
         return None
@@ -98,7 +100,8 @@ def unknown_but_needed(step: Step, values: Mapping[str, Any], outcome: Any) -> s
         return str(place.path[-1]).lower()
 
     after = places(Resource, {"": outcome})
-    kept = Counter(key(place) for place in after if place.value not in (None, ""))
+    nothing = (None, "", turn.jenkins.bridge.digest(""))
+    kept = Counter(key(place) for place in after if place.value not in nothing)
     declared = list(places(step.kind, values))
     wanted = Counter(key(place) for place in declared if place.value != "")
     lacking = [str(p) for p in declared if p.value is None and kept[key(p)] < wanted[key(p)]]

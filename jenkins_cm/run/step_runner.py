@@ -186,7 +186,7 @@ class StepRunner:
             lack = None
             if drift.action != "delete":
                 check_write(step, self._known(), turn, outcome := resource.outcome(drift))
-                lack = unknown_but_needed(step, self._known(), outcome)
+                lack = unknown_but_needed(step, self._known(), turn, outcome)
             self._intend(resource, replace(drift, message=lack or drift.message))
             if run.planning or step.relations.noop:
                 self._leave(drift)

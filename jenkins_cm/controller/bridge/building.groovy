@@ -103,7 +103,9 @@ def convert(value, wanted, String where) {
     Class raw = wanted.resolve(Object)
     def refuse = { String what -> throw new Refusal('bad_value', "'$where' must be $what", [name: where]) }
     boolean many = raw.isArray() || Collection.isAssignableFrom(raw) || raw == Iterable
-    if (value == null || (asCasc && value == [] && !many)) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
+    boolean isText = raw in [String, CharSequence, Object, byte[]] || raw.getName() in [SECRET, SECRET_BYTES]
+    if (asCasc && !many && (value == [] || (value == '' && !isText))) value = null
+    if (value == null) return raw.isPrimitive() ? Array.get(Array.newInstance(raw, 1), 0) : null
     if (value instanceof String && value ==~ DIGEST) {
         def secret = secretFor(value)
         if (raw.isInstance(secret)) return secret

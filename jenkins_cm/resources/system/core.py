@@ -13,6 +13,7 @@ from jenkins_cm.resources.values.variables import VARIABLES_PROPERTY
 JENKINS = "jenkins"
 JENKINS_CLASS = "hudson.model.Hudson"
 LOCATION = "jenkins.model.JenkinsLocationConfiguration"
+_WITH_SLASH = (LOCATION, "jenkins.security.ResourceDomainConfiguration")
 NODE_PROPERTIES = "globalNodeProperties"
 ENVIRONMENT = "environment"
 CLOUDS = "clouds"
@@ -65,7 +66,7 @@ def with_environment(
 
 def as_stored(class_name: str, field: str, value: Any, live: Any, as_casc: bool) -> Any:
     """What Jenkins makes of a value, where that is more than trimming it."""
-    if class_name == LOCATION and field == "url" and isinstance(value, str) and value.strip():
+    if class_name in _WITH_SLASH and field == "url" and isinstance(value, str) and value.strip():
         return value.strip().removesuffix("/") + "/"
     if (class_name, field) == (JENKINS_CLASS, PRIMARY_VIEW) and isinstance(value, dict):
         return label(value) or value  # Configuration as Code repeats the whole view here.

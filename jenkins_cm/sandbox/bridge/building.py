@@ -94,7 +94,9 @@ def as_field(built: Node, tag: str, declared: str | None = None) -> Node:
 
 def convert(context: Context, value: Any, parameter: Parameter) -> Node | None:
     field, tag, where = parameter.field, parameter.tag, parameter.name
-    if value is None or (context.as_casc and value == [] and field.kind != "list"):
+    is_text = field.kind in ("text", "secret", "bytes") and not field.choices
+    is_empty = field.kind != "list" and (value == [] or (value == "" and not is_text))
+    if value is None or (context.as_casc and is_empty):
         is_primitive = field.default or field.initial is not None
         if primitive := {"flag": "false", "number": "0"}.get(field.kind) if is_primitive else None:
             return Node(tag, primitive)

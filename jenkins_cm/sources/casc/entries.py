@@ -40,6 +40,8 @@ class Translation:
             self._take(part)
         if self._problems:
             raise InputError(self._problems)
+        # As in the plugin, since other settings check theirs against the root URL.
+        self.entries.sort(key=lambda entry: entry.get("setting", "").lower() != "location")
 
     def _compared(self, section: Section, prefix: str) -> Iterator[Section]:
         for part in section.parts():

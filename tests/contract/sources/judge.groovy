@@ -10,7 +10,7 @@ def j = Jenkins.get()
 def load = { j.pluginManager.uberClassLoader.loadClass(it) }
 def casc = load('io.jenkins.plugins.casc.ConfigurationAsCode').get()
 def descriptors = j.getExtensionList(Descriptor).findAll { it instanceof GlobalConfiguration || it.globalConfigPage }
-def xml = { "<?xml version='1.1'?>" + Jenkins.XSTREAM2.toXML(it) }
+def xml = { "<?xml version='1.1'?>" + it.configFile.XStream.toXML(it) }
 def revealed = { String text ->
     text.replaceAll(/\{[A-Za-z0-9+\/=]{20,}\}/) { String sealed ->
         def bytes = load('com.cloudbees.plugins.credentials.SecretBytes')
@@ -46,7 +46,7 @@ try {
         case 'restore':
             def kept = request.servletContext.getAttribute('jenkins-cm.test.settings')
             kept.xml.findAll { one, text -> xml(one) != text }.each { one, text ->
-                def file = new hudson.XmlFile(File.createTempFile('setting', '.xml'))
+                def file = new hudson.XmlFile(one.configFile.XStream, File.createTempFile('setting', '.xml'))
                 file.file.setText(text, 'UTF-8')
                 file.unmarshalNullingOut(one)
                 file.delete()
@@ -72,6 +72,12 @@ try {
                 variables.each { System.clearProperty(it.key) }
             }
         case 'export':
+            print groovy.json.JsonOutput.toJson(export(request.getParameter('root')))
+            break
+        case 'reload':  // What a restart does to the objects.
+            j.save()
+            j.reload()
+            ComputerSet.monitors.replaceBy(Jenkins.XSTREAM2.fromXML(Jenkins.XSTREAM2.toXML(new ArrayList(ComputerSet.monitors))))
             print groovy.json.JsonOutput.toJson(export(request.getParameter('root')))
             break
         case 'files':

@@ -55,8 +55,8 @@ class Judge:
             raise Refused(answer[:300])
         return _steady(json.loads(answer))
 
-    def export(self, root=""):
-        return _steady(json.loads(self._do("export", root=root)))
+    def export(self, root="", *, reloaded=False):
+        return _steady(json.loads(self._do("reload" if reloaded else "export", root=root)))
 
     def files(self):
         """Each file of its home with its time, its users, and its settings in memory."""
@@ -73,6 +73,10 @@ def _steady(value):
             value["domainCredentials"] = sorted(groups, key=lambda group: str(group.get("domain")))
         if "permissions" in value:
             value.pop("description", None)  # Of a role, which Jenkins does not save.
+        if value.get("scope") == "GLOBAL":
+            del value["scope"]  # None is the same.
+        if value.get("adminAddress", "").endswith("<nobody@nowhere>"):
+            del value["adminAddress"]  # None, in any language.
         return {key: _steady(item) for key, item in value.items() if item not in ("", [], {})}
     return list(map(_steady, value)) if isinstance(value, list) else _UUID.sub("", value or "")
 
@@ -91,7 +95,7 @@ def variables(text):
     def value(name):
         if "PROTO" in name:
             return "http"
-        if re.search("url|server|endpoint", name, re.IGNORECASE):
+        if re.search("url|endpoint", name, re.IGNORECASE):
             return "http://127.0.0.1:9/x"
         return "2" if re.search("port|executors|num", name, re.IGNORECASE) else f"is{len(name)}long"
 

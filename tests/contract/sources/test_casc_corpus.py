@@ -30,6 +30,8 @@ def _corpus():
     last, cases = {}, []
     for name, root, key, section in found.values():
         _let_in_the_tests(section)
+        if key == "resourceRoot":  # Jenkins drops it while there is no root URL.
+            child(section, root).value += yaml.compose("location: {url: 'http://ci.test/'}").value
         cases.append(pytest.param(root, key, section, last.get((root, key)), id=name))
         last[root, key] = yaml.serialize(section)
     return cases
@@ -108,21 +110,32 @@ def test_a_section_means_what_it_means_to_the_plugin(
         judge.start_anew(anonymous=anonymous)
         workspace.converge()
         ours = judge.export(root)
-        if key == "views":
-            listed = theirs["jenkins"]["views"]
-            ours["jenkins"]["views"] = [
-                v for v in ours["jenkins"]["views"] if "all" not in v or v in listed
-            ]
-            ours["jenkins"]["primaryView"] = theirs["jenkins"]["primaryView"]
-        if key == "updateCenter":  # Jenkins would add its default site again at the next start.
-            sites = ours["jenkins"]["updateCenter"]["sites"]
-            del sites[len(theirs["jenkins"]["updateCenter"]["sites"]) :]
-        ours, theirs = map(judging.lines, (ours, theirs))
-        assert ours == theirs, f"ours: {sorted(ours - theirs)}\ntheirs: {sorted(theirs - ours)}"
-        counts["the same export"] += 1
+        workspace.forget_state()
         workspace.assert_quiet()
+        if not _differences(key, ours, theirs):
+            counts["the same export"] += 1
+            return
+        # Loading rewrites some values, and we write an object as it will be once loaded.
+        ours = judge.export(root, reloaded=True)
+        judge.start_anew(anonymous=anonymous)
+        judge.apply(text)
+        left = _differences(key, ours, judge.export(root, reloaded=True))
+        assert not left, "\n".join(left)
+        counts["the same export once reloaded"] += 1
     finally:
         judge.restore()
+
+
+def _differences(key, ours, theirs):
+    """Less the two things that the plugin removes and an apply leaves."""
+    if key == "views":
+        own, listed = ours["jenkins"], theirs["jenkins"]["views"]
+        own["views"] = [view for view in own["views"] if "all" not in view or view in listed]
+        own["primaryView"] = theirs["jenkins"]["primaryView"]
+    if key == "updateCenter":
+        del ours["jenkins"][key]["sites"][len(theirs["jenkins"][key]["sites"]) :]
+    ours, theirs = map(judging.lines, (ours, theirs))
+    return [f"{'+' if line in ours else '-'} {line}" for line in sorted(ours ^ theirs)]
 
 
 _LETTING_IN = ("tests", "Matrix", "loggedInUsers", "unsecured")

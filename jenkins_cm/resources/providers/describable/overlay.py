@@ -44,18 +44,20 @@ def afresh(declared: Any, live: Any) -> Any:
     """For objects that are built anew, so that what is left out is its default.
 
     Only a value that is null, and an id that Jenkins has made up, are taken from the live one.
+    Where that has none it is empty, which any constructor takes: such an object is only shown.
     """
     if declared is None:
-        return live
+        return "" if live is None else live
     if isinstance(live, list) and isinstance(declared, dict):
         declared = [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
         return list(map(afresh, declared, _counterparts(declared, before)))
-    if not (isinstance(live, dict) and isinstance(declared, dict)):
+    if not isinstance(declared, dict):
         return declared
+    live = live if isinstance(live, dict) else {}
     if (arguments := _arguments_for(declared, live) if "$class" in live else declared) is None:
-        return declared
+        return afresh(declared, None)
     known = {name.lower(): value for name, value in live.items()}
     given = {name: afresh(value, known.get(name.lower())) for name, value in arguments.items()}
     if is_made_up("id", live.get("id")):
