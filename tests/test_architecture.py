@@ -27,6 +27,7 @@ EXCEPTIONS = {
     ("manifest.document", "credentials"),
     ("export.withholding", "plugin"),  # An attribute in XML.
     ("run.saved_plan", "job"),  # Format 1 sealed only jobs.
+    ("run.saved_plan", "view"),  # A source's views once had no `ignore`.
 }
 
 

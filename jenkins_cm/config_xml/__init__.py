@@ -6,7 +6,7 @@
 - Export: `tidy`.
 - Only `set_text` and the module `editing` work in place, for XML that is made from attributes.
 - Secrets: `secret_elements`, `secret_texts`, `mask`.
-- Types: `kind`, `same_kind`, `can_disable`, `needed_plugins`.
+- Types: `kind`, `family`, `same_kind`, `can_disable`, `needed_plugins`.
 
 What is noise, a default or a secret is data, in `rules/*.toml`.
 """
@@ -14,7 +14,7 @@ What is noise, a default or a secret is data, in `rules/*.toml`.
 from jenkins_cm.config_xml.comparison import compare, undecided_secrets
 from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
 from jenkins_cm.config_xml.ignoring import check_xpath, select
-from jenkins_cm.config_xml.kinds import can_disable, kind, same_kind
+from jenkins_cm.config_xml.kinds import can_disable, family, kind, same_kind
 from jenkins_cm.config_xml.merging import loadable, merge
 from jenkins_cm.config_xml.readback import DroppedElement, losses, needed_plugins
 from jenkins_cm.config_xml.references import parse_declared
@@ -28,6 +28,7 @@ __all__ = [
     "can_disable",
     "check_xpath",
     "compare",
+    "family",
     "get_text",
     "kind",
     "loadable",

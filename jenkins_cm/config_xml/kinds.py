@@ -5,11 +5,28 @@ from __future__ import annotations
 from jenkins_cm.config_xml.document import Element
 from jenkins_cm.config_xml.table import java_name, table
 
+# A plugin's type is known by how classes are named, or by fields that it inherits.
+_SIGNS = {
+    "view": (("View", "Dashboard"), {"filterExecutors", "filterQueue"}),
+    "job": (("Job", "Project", "Folder"), {"keepDependencies", "builders", "healthMetrics"}),
+}
+
 
 def kind(root: Element) -> str:
     """The type in words, such as "pipeline" or "folder"; the class for an unknown type."""
     name = _root_class(root)
     return str(table().kinds.get(name, {}).get("name", name))
+
+
+def family(root: Element) -> str | None:
+    """Whether it is a "job" (or folder) or a "view"; None for other XML, such as a node's."""
+    name = _root_class(root)
+    if name in table().kinds:
+        return None if kind(root) == "node" else "job"
+    for found, (endings, fields) in _SIGNS.items():
+        if name.endswith(endings) or any(child.tag in fields for child in root):
+            return found
+    return None
 
 
 def same_kind(first: Element, second: Element) -> bool:

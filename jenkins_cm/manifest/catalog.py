@@ -250,5 +250,9 @@ def _duplicate(step: Step, first: Step) -> Problem:
     if where == step.declared.location and step.item is not NO_ITEM:
         advice = 'make its name depend on the item, as in: !template "{{ item }}"'
         return Problem(where, f"{step.ref} is declared more than once by this loop; {advice}")
+    one, other = first.generator, step.generator
+    if where == step.declared.location and one and other and one is not other:
+        places = f"{one.declared.location} and {other.declared.location}"
+        return Problem(where, f"{step.ref} is declared twice, by the entries at {places}")
     spelt = "" if first.ref == step.ref else f", as {first.ref}"
     return Problem(step.declared.location, f"{step.ref} is already declared at {where}{spelt}")

@@ -63,15 +63,15 @@ class Disk:
         """Something may have written to the disk."""
         self._cache = {}
 
-    def matches(self, base: Path, pattern: str) -> list[Path]:
-        """The files that a glob finds, in order."""
+    def matches(self, base: Path, pattern: str, folders: bool = False) -> list[Path]:
+        """The files that a glob finds, in order; with `folders`, those too."""
         if "\0" in pattern:
             return []
         found = glob.glob(with_home(pattern), root_dir=base, recursive=True)
         return [
             path
             for path in sorted(absolute(base, each) for each in found)
-            if not os.path.isdir(path)
+            if folders or not os.path.isdir(path)
         ]
 
     def listing(self, folder: Path) -> list[str] | None:
@@ -154,8 +154,8 @@ class LocalFiles(Files):
     def listing(self, path: str | Path) -> list[str] | None:
         return self.disk.listing(self.path(path))
 
-    def matches(self, pattern: str) -> list[Path]:
-        return self.disk.matches(self.base, pattern)
+    def matches(self, pattern: str, *, folders: bool = False) -> list[Path]:
+        return self.disk.matches(self.base, pattern, folders)
 
     def remark(self, problem: Problem) -> None:
         self.disk.remarks.append(problem)
@@ -163,5 +163,5 @@ class LocalFiles(Files):
     def note(self, path: str | Path) -> None:
         self.disk.seen.setdefault(self.path(path), None)
 
-    def note_gap(self, reason: str, *families: str) -> None:
-        self.disk.gaps.append(Gap(reason, families))
+    def note_gap(self, reason: str, *families: str, identity: str | None = None) -> None:
+        self.disk.gaps.append(Gap(reason, families, identity=identity))

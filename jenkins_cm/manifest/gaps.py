@@ -27,6 +27,8 @@ class Gap:
     """The controller that they would be on; None for any."""
     file: str | None = None
     """The manifest file that looks cut off, as its entries' locations name it."""
+    identity: str | None = None
+    """The one resource that may be missing; None for any."""
 
     def may_hide(self, controller: str | None, families: Collection[str]) -> bool:
         """With no controller, the question is about local files, which all of them share."""

@@ -40,8 +40,8 @@ class Files(ABC):
         folder = self.path(path)
         return sorted(each.name for each in folder.iterdir()) if folder.is_dir() else None
 
-    def matches(self, pattern: str) -> list[Path]:
-        """The files that a glob finds, sorted."""
+    def matches(self, pattern: str, *, folders: bool = False) -> list[Path]:
+        """The files that a glob finds, sorted; with `folders`, those too."""
         raise NotImplementedError
 
     def remark(self, problem: Problem) -> None:  # noqa: B027
@@ -58,10 +58,11 @@ class Files(ABC):
     def note(self, path: str | Path) -> None:
         """Record a file or folder that is read in another way, such as by a subprocess."""
 
-    def note_gap(self, reason: str, *families: str) -> None:  # noqa: B027
+    def note_gap(self, reason: str, *families: str, identity: str | None = None) -> None:  # noqa: B027
         """Record a sign that resources of these families (default: any) are missing from the input.
 
-        The reason completes "nothing was pruned, since ...".
+        The reason completes "nothing was pruned, since ...". With `identity`, only that one
+        resource may be missing, and the rest is pruned.
         """
 
 
@@ -157,8 +158,11 @@ class Turn(Files):
         """Whether this run corrects that entry: selected, not `noop`, with no open `when`."""
 
     @abstractmethod
-    def gap(self, *families: str) -> str | None:
-        """Why `declared` may lack some of these families. What is undeclared must then stay."""
+    def gap(self, *families: str, identity: str | None = None) -> str | None:
+        """Why `declared` may lack some of these families. What is undeclared must then stay.
+
+        A sign that concerns one resource alone is given only for its `identity`.
+        """
 
     @abstractmethod
     def planned(self, thing: str) -> bool | None:

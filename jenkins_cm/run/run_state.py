@@ -116,10 +116,13 @@ class RunState:
     def family(self, controller: str, family: str) -> list[Step]:
         return self._families.get((controller, family)) or self._families.get((None, family), [])
 
-    def gap(self, controller: str | None, families: Collection[str]) -> Gap | None:
+    def gap(
+        self, controller: str | None, families: Collection[str], identity: str | None = None
+    ) -> Gap | None:
         """The first sign that some resources of these families were not read."""
         gaps = (*self.manifest.catalog.disk.gaps, *self.fleet.disk.gaps, *self._unknown)
-        return next((gap for gap in gaps if gap.may_hide(controller, families)), None)
+        found = (gap for gap in gaps if gap.identity in (None, identity))
+        return next((gap for gap in found if gap.may_hide(controller, families)), None)
 
     def step_of(self, declared: Declared) -> Step | None:
         return self._steps.get(id(declared))

@@ -263,12 +263,18 @@ def _run_facts(review: Review, version: int) -> dict[str, Any]:
     if version == 1:
         writes = [(key, _as_in_version_1(key[1], write)) for key, write in writes]
     return {
-        "values": [[key, sorted(write.declared.items())] for key, write in writes],
+        "values": [[key, _sealed_values(key[1], write)] for key, write in writes],
         "controller": [
             [key, write.action, write.address, sorted(write.changes), write.unshown, write.stored]
             for key, write in writes
         ],
     }
+
+
+def _sealed_values(ref: str, write: Write) -> list[tuple[str, str]]:
+    """Older plans lack the `ignore` that a source gives its views. Its effect is in the changes."""
+    unsealed = "ignore" if write.generated and ref.startswith("view:") else None
+    return sorted(each for each in write.declared.items() if each[0] != unsealed)
 
 
 def _as_in_version_1(ref: str, write: Write) -> Write:

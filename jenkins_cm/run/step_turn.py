@@ -108,12 +108,12 @@ class StepTurn(LocalFiles, Turn, Local):
         steps = self._run.family(self._step.target, family)
         return [step.declared for step in steps if ruled_out or not step.ruled_out]
 
-    def gap(self, *families: str) -> str | None:
-        found = self.first_gap(*families)
+    def gap(self, *families: str, identity: str | None = None) -> str | None:
+        found = self.first_gap(*families, identity=identity)
         return found.reason if found else None
 
-    def first_gap(self, *families: str) -> Gap | None:
-        return self._run.gap(None if self._step.path else self._step.target, families)
+    def first_gap(self, *families: str, identity: str | None = None) -> Gap | None:
+        return self._run.gap(None if self._step.path else self._step.target, families, identity)
 
     def inputs(self) -> Collection[Path]:
         return inputs(self._run.manifest.catalog, self._fleet)

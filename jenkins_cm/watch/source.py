@@ -49,9 +49,9 @@ class _FollowedDisk(Disk):
         self.seen = _Noting(stamps)
         self._stamps, self._kept, self._loading = stamps, kept, loading
 
-    def matches(self, base: Path, pattern: str) -> list[Path]:
-        self._stamps.note((base, pattern))
-        return super().matches(base, pattern)
+    def matches(self, base: Path, pattern: str, folders: bool = False) -> list[Path]:
+        self._stamps.note((base, pattern, folders))
+        return super().matches(base, pattern, folders)
 
     def listing(self, folder: Path) -> list[str] | None:
         # In a plan, a folder also holds what the run has yet to write.

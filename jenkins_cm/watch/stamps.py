@@ -15,8 +15,8 @@ from typing import TypeAlias
 from jenkins_cm.atomic import TEMPORARY_SUFFIX
 from jenkins_cm.manifest.files import Disk
 
-Followed: TypeAlias = Path | tuple[Path, str]
-"""A file, a folder, or a glob with the folder that it starts at."""
+Followed: TypeAlias = Path | tuple[Path, str, bool]
+"""A file, a folder, or a glob, as the arguments of `Disk.matches`."""
 Stamp: TypeAlias = tuple[int, ...] | frozenset[str] | None
 """A file's identity and times, or the paths in a folder or glob."""
 

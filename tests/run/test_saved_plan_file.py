@@ -26,6 +26,12 @@ def test_a_file_of_version_1_is_still_applied(local):
     assert local.read("version.txt") == "1.2"
 
 
+def test_a_file_from_before_ignore_covered_job_builders_views_is_still_applied(local):
+    shutil.copytree(FIXTURES / "saved_plan_job_builder", local.root, dirs_exist_ok=True)
+    run = local.converge("--plan", local.root / "version-2.json")
+    assert run.changed == ["job:app", "view:Apps"]
+
+
 @pytest.mark.parametrize("version", [1, 2])
 def test_a_file_with_deletes_is_still_applied(local, version):
     shutil.copytree(FIXTURES / "saved_plan_deletes", local.root, dirs_exist_ok=True)

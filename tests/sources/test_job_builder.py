@@ -5,33 +5,28 @@ import re
 import subprocess
 import sys
 from pathlib import Path
-from unittest.mock import Mock
 from xml.etree.ElementTree import canonicalize
 
 import pytest
 
 from jenkins_cm.errors import InputError, ResourceError
+from jenkins_cm.manifest.files import Disk, LocalFiles
 from jenkins_cm.sandbox import Sandbox
 from jenkins_cm.sources.job_builder import rendering
-from jenkins_cm.sources.job_builder.rendering import Request, render
+from jenkins_cm.sources.job_builder.rendering import Request
 from jenkins_cm.sources.job_builder.source import JobBuilder
 from tests.support import EXAMPLES
 
 SHOP = EXAMPLES / "job-builder"
 
 
-@pytest.fixture(autouse=True)
-def home(monkeypatch, tmp_path):
-    """No INI file of the developer's is in reach."""
-    for name in ("JJB_CONF", "XDG_CACHE_HOME"):
-        monkeypatch.delenv(name, raising=False)
-    (tmp_path / "home").mkdir()
-    monkeypatch.setenv("HOME", str(tmp_path / "home"))
-    return tmp_path / "home"
-
-
 def request(local, path, **options):
     return Request(str(local.root), (str(local.root / path),), **options)
+
+
+def render(asked):
+    (rendered,) = rendering.render([asked])
+    return rendered
 
 
 def refs(local):
@@ -105,7 +100,9 @@ def test_plugins_info_chooses_the_xml_of_an_old_plugin(local):
         ),
         ("- job: {name: é}".encode("utf-16"), r"jobs.yaml: .*UTF-8"),
         ("- job-template: {name: unused}", r"jenkins.yaml:2: .*no job and no view"),
-        ("- job: {name: 'a?'}", r"jenkins.yaml:2: .*'\?'"),
+        ("- job: {name: b}\n- job: {name: 'a?'}", r"jobs.yaml:2: .*'\?'"),
+        ("password: hush", r"jobs.yaml:1: .*not Job Builder YAML"),
+        ("- job: {name: a, builders: [shell: 'echo ${X}']}", r"jobs.yaml:1: .*older Job Builder"),
     ],
 )
 def test_an_error_names_its_file_and_line(local, text, expected):
@@ -152,10 +149,9 @@ def test_a_rendering_is_reused_until_an_input_changes(local):
 def test_what_was_read_is_noted_even_when_the_rendering_fails(local):
     local.write("jobs/a.yaml", "- job: {name: a, builders: !include: ../steps.inc }")
     local.write("steps.inc", "- no-such-step")
-    files = Mock(path=lambda path: local.root / path)
     with pytest.raises(InputError):
-        JobBuilder(name="jobs").generate(files)
-    noted = {os.path.relpath(call.args[0], local.root) for call in files.note.call_args_list}
+        JobBuilder(name="jobs").generate(LocalFiles(disk := Disk(), local.root))
+    noted = {os.path.relpath(path, local.root) for path in disk.seen}
     assert noted == {"jobs", "jobs/a.yaml", "steps.inc"}
 
 

@@ -60,6 +60,29 @@ def test_a_change_to_an_input_and_to_nothing_else_sets_off_a_cycle(
     assert loop.wait() == cause
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("teams/new/jobs/b.yaml", "- job: {name: b}"),
+        ("teams/a/jobs/b.yaml", "- job: {name: b}"),
+        ("teams/empty/jobs/b.yaml", "- job: {name: b}"),
+        ("out/b/config.xml", "<project/>"),
+        ("out/b", "<project/>"),
+    ],
+)
+def test_new_folders_and_files_of_a_job_builder_are_followed(work, watching, name, text):
+    work.write("teams/a/jobs/a.yaml", "- job: {name: a}")
+    work.write("teams/empty/jobs/README", "")
+    work.write("out/c/config.xml", "<project/>")
+    work.declare("- job_builder: teams/*/jobs:out")
+    loop = watching(work)
+    assert not loop.cycle("start").failed
+    assert loop.wait() == "interval"
+    work.write(name, text)
+    loop.cycle(cause := loop.wait())
+    assert (cause, work.jenkins.ui.exists("b")) == ("edit", True)
+
+
 def test_a_config_map_is_followed_through_its_swap_of_links(local, watching):
     def publish(version, text):
         local.write(f"..{version}/jenkins.yaml", f"resources: [{{file: out, content: {text}}}]")

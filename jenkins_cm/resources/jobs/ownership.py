@@ -19,7 +19,7 @@ from jenkins_cm.resources.folders import paths
 # A browser sends a description's line ends as CRLF.
 _MARK = re.compile(r"(?:\r?\n){0,2}<!-- Managed by jenkins-cm \(v1\): owner=(\S+) item=(\S+) -->")
 # Job Builder knows its own jobs by this at the very end.
-_JOB_BUILDER = "<!-- Managed by Jenkins Job Builder -->"
+JOB_BUILDER_MARK = "<!-- Managed by Jenkins Job Builder -->"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +56,7 @@ def stamp(root: Element, mark: OwnerMark) -> None:
         description = root.makeelement("description")
         root.insert(0, description)
     text = description.text or ""
-    head = text.removesuffix(_JOB_BUILDER)
+    head = text.removesuffix(JOB_BUILDER_MARK)
     gap = "\n\n" if head else ""
     description.text = f"{head}{gap}{mark}{text[len(head) :]}"
 

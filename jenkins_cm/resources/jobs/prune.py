@@ -38,6 +38,9 @@ def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[str]:
         key = paths.key(path)
         if key in needed or not names.absent.isdisjoint((key, *paths.ancestors(key))):
             continue
+        if ours and (gap := turn.gap("job", identity=key)):
+            turn.warn(f"'{path}' is not pruned, since {gap}")
+            ours = False
         if ours and (will_move or not names.is_leaving(path)):
             if key not in strangers:
                 found.append(path)

@@ -1,1 +1,1 @@
-"""Runs the real Jenkins Job Builder, apart from this process, to turn its YAML into XML."""
+"""Jenkins Job Builder's YAML, rendered apart from this process, or the XML that it has written."""

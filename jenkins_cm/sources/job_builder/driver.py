@@ -1,4 +1,4 @@
-"""The program that Job Builder's interpreter runs: a JSON request in, a JSON answer out.
+"""The program that Job Builder's interpreter runs: JSON requests in, JSON answers out.
 
 It imports nothing of jenkins-cm, which that interpreter may not have. It calls Job Builder's
 library rather than its command, because the command opens a cache in the user's home, may ask the
@@ -128,6 +128,7 @@ def render(request: Json, answer: Json) -> None:
     from jenkins_jobs.xml_config import XmlJobGenerator, XmlViewGenerator
 
     config = configuration(request["conf"])
+    answer["allow_duplicates"] = config.yamlparser["allow_duplicates"]
     paths = sources(request, config)
     answer["searched"] += map(str, paths)
     registry = ModuleRegistry(config, plugins(request["plugins_info"]))
@@ -156,7 +157,8 @@ def render(request: Json, answer: Json) -> None:
                 answer["problems"].append(problem(error, item.context, None))
             else:
                 left = [tag for tag in LEFT_ALONE if made.xml.find(tag) is None]
-                answer[kind].append([str(made.name), text, left])
+                pos = item.context[-1].pos  # That of its `job` or `job-template`.
+                answer[kind].append([str(made.name), text, left, str(pos.path), pos.line + 1])
     filters = (sys.modules.get(name) for name in config.yamlparser.get("filter_modules", ()))
     answer["read"] += [module.__file__ for module in filters if module and module.__file__]
 
@@ -179,6 +181,8 @@ def problem(error: Exception, context: list[Any], last_read: str | None) -> Json
     steps.append((component_at_fault(error), ""))
     if isinstance(error, JenkinsJobsException):
         message = str(error.message)
+        if message.startswith("The topmost collection"):  # It goes on to quote the whole file.
+            message = "this is not Job Builder YAML, which is a list; move it or narrow the path"
         steps.append((error.pos, ""))
     elif isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
         file, line = str(error.problem_mark.name), error.problem_mark.line + 1
@@ -199,9 +203,21 @@ def problem(error: Exception, context: list[Any], last_read: str | None) -> Json
     return {"file": file, "line": line, "message": message, "trail": [s for s in trail if s[2]]}
 
 
-def main() -> None:
-    request = json.load(sys.stdin)
+def answer_to(request: Json, reads: Reads) -> Json:
+    """Macros, defaults and anchors belong to one request. Only Job Builder's code is shared."""
     answer: Json = {"jobs": [], "views": [], "problems": [], "read": [], "searched": []}
+    reads.paths.clear()
+    try:
+        with contextlib.redirect_stdout(sys.stderr):  # A plug-in module may print.
+            render(request, answer)
+    except Exception as error:
+        answer["problems"].append(problem(error, [], reads.paths[-1] if reads.paths else None))
+    answer["read"] += dict.fromkeys(reads.paths)
+    return answer
+
+
+def main() -> None:
+    requests = json.load(sys.stdin)
     logging.disable(logging.CRITICAL)
     # Rendering makes millions of small objects and keeps most, so collecting only costs time.
     gc.disable()
@@ -211,16 +227,15 @@ def main() -> None:
         cache_lookups()
         merge_every_key()
     except ImportError as error:
-        answer["unusable"] = str(error)
-    else:
-        reads = Reads()
-        try:
-            with contextlib.redirect_stdout(sys.stderr):  # A plug-in module may print.
-                render(request, answer)
-        except Exception as error:
-            answer["problems"].append(problem(error, [], reads.paths[-1] if reads.paths else None))
-        answer["read"] += dict.fromkeys(reads.paths)
-    sys.stdout.write(json.dumps(answer))
+        sys.stdout.write(json.dumps({"unusable": str(error)}))
+        return
+    reads = Reads()
+    answers: list[Json] = []
+    for request in requests:
+        if answers:
+            gc.collect(0)  # What the last request left.
+        answers.append(answer_to(request, reads))
+    sys.stdout.write(json.dumps({"answers": answers}))
 
 
 if __name__ == "__main__":

@@ -9,6 +9,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -18,8 +20,10 @@ from jenkins_cm.errors import Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
 
 TIMEOUT = 600
+"""Seconds for each request."""
 _INSTALL = "install it with: pip install 'jenkins-cm[job-builder]'"
-_REMEMBERED = 32
+_OLDER = "render it with that version, and give the folder of XML that `jenkins-jobs test -o` wrote"
+_REMEMBERED = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,10 +40,12 @@ class Request:
 
 
 class Rendered(NamedTuple):
+    family: str
     name: str
     xml: str
     left_alone: list[str]
     """The fields that keep their live value."""
+    location: Location
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,27 +55,35 @@ class Rendering:
     problems: list[Problem]
     inputs: list[str]
     """Every file that was read, and every folder that was searched for YAML."""
+    allow_duplicates: bool
 
 
 # In memory only, for `watch` and for several controllers: the XML may hold passwords.
 _remembered: dict[Request, tuple[bytes, Rendering]] = {}
 
 
-def render(request: Request) -> Rendering:
-    fingerprint, rendering = _remembered.pop(request, (b"", None))
-    if rendering is None or fingerprint != _fingerprint(rendering.inputs):
-        before = _fingerprint(rendering.inputs) if rendering else None
-        known = rendering.inputs if rendering else []
-        rendering = _run(request)
+def render(requests: Sequence[Request]) -> list[Rendering]:
+    """Each apart from the others, from one `cwd`. Those whose input holds are not run again."""
+    found: dict[Request, tuple[bytes, Rendering]] = {}
+    before: dict[Request, tuple[bytes, list[str]] | None] = {}
+    for request in requests:
+        fingerprint, rendering = _remembered.pop(request, (b"", None))
+        if rendering is None:
+            before[request] = None
+        elif fingerprint == (now := _fingerprint(rendering.inputs)):
+            found[request] = fingerprint, rendering
+        else:
+            before[request] = now, rendering.inputs
+    for request, rendering in _run_all(list(before)):
         fingerprint = _fingerprint(rendering.inputs)
         # The first rendering is not trusted again: a file could have changed while it ran, and
         # only a second can be bracketed by fingerprints of the files that are now known.
-        if rendering.problems or rendering.inputs != known or before != fingerprint:
-            fingerprint = b""
-    _remembered[request] = fingerprint, rendering
+        trusted = not rendering.problems and before[request] == (fingerprint, rendering.inputs)
+        found[request] = fingerprint if trusted else b"", rendering
+    _remembered.update(found)
     while len(_remembered) > _REMEMBERED:
         del _remembered[next(iter(_remembered))]
-    return rendering
+    return [found[request][1] for request in requests]
 
 
 def _fingerprint(paths: list[str]) -> bytes:
@@ -108,21 +122,36 @@ def interpreter() -> list[str]:
     raise ResourceError(f"cannot tell which Python runs {command}; {_INSTALL}")
 
 
-def _run(request: Request) -> Rendering:
-    python = interpreter()
+def cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _run_all(requests: list[Request]) -> Iterator[tuple[Request, Rendering]]:
+    """A process for each core, not for each request: starting takes longer than most folders."""
+    count = min(cores(), len(requests))
+    shares = [requests[first::count] for first in range(count)]
+    with ThreadPoolExecutor(count or 1) as pool:
+        for share, renderings in zip(shares, pool.map(_run, shares), strict=True):
+            yield from zip(share, renderings, strict=True)
+
+
+def _run(requests: list[Request]) -> list[Rendering]:
+    python, timeout = interpreter(), TIMEOUT * len(requests)
     environment = {**os.environ, "PYTHONUTF8": "1", "PYTHONWARNINGS": "ignore"}
     environment.pop("JENKINS_API_TOKEN", None)
     try:
         done = subprocess.run(
             [*python, str(Path(__file__).with_name("driver.py"))],
-            input=json.dumps(asdict(request)).encode(),
+            cwd=requests[0].cwd,
+            input=json.dumps(list(map(asdict, requests))).encode(),
             capture_output=True,
-            cwd=request.cwd,
             env=environment,
-            timeout=TIMEOUT,
+            timeout=timeout,
         )
     except subprocess.TimeoutExpired:
-        raise ResourceError(f"Job Builder was still rendering after {TIMEOUT} seconds") from None
+        raise ResourceError(f"Job Builder was still rendering after {timeout} seconds") from None
     except OSError as error:
         raise ResourceError(f"cannot run {python[0]} for Job Builder: {error.strerror}") from None
     try:
@@ -133,13 +162,26 @@ def _run(request: Request) -> Rendering:
     if "unusable" in answer:
         raise ResourceError(
             f"the Job Builder of {python[0]} cannot be used ({answer['unusable']}): version 6 is "
-            f"needed, with setuptools older than 82; {_INSTALL}"
+            f"needed, with setuptools older than 82; {_INSTALL}. If the YAML needs an older Job "
+            f"Builder, {_OLDER}"
         )
+    return list(map(_rendering, answer["answers"], requests))
+
+
+def _rendering(answer: dict[str, Any], request: Request) -> Rendering:
+    jobs, views = (
+        [
+            Rendered(family, name, xml, left_alone, Location(shown(Path(file)), line))
+            for name, xml, left_alone, file, line in answer[f"{family}s"]
+        ]
+        for family in ("job", "view")
+    )
     return Rendering(
-        [Rendered(*job) for job in answer["jobs"]],
-        [Rendered(*view) for view in answer["views"]],
+        jobs,
+        views,
         [_problem(found, request) for found in answer["problems"]],
         [*answer["searched"], *answer["read"]],
+        answer.get("allow_duplicates", False),
     )
 
 
@@ -151,6 +193,8 @@ def _problem(found: dict[str, Any], request: Request) -> Problem:
         for place in [Location(shown(Path(file)), line)]
     ]
     message = " ".join(found["message"].split())
-    return Problem(
-        location, f"Job Builder: {message}" + (f" ({'; '.join(trail)})" if trail else "")
-    )
+    message += f" ({'; '.join(trail)})" if trail else ""
+    # Older versions filled in templates only, and left the braces of a plain job alone.
+    if "Missing parameter" in message and any(step.startswith("in job '") for step in trail):
+        message += f". If an older Job Builder takes this YAML, {_OLDER}"
+    return Problem(location, f"Job Builder: {message}")

@@ -1,33 +1,40 @@
-"""Jenkins Job Builder's YAML as a source of jobs and views."""
+"""Jenkins Job Builder's YAML, or a folder of XML, as a source of jobs and views."""
 
 from __future__ import annotations
 
 import os
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
-from jenkins_cm.errors import InputError, ResourceError
-from jenkins_cm.local_paths import not_found, shown
+from jenkins_cm.errors import InputError, Problem, ResourceError
+from jenkins_cm.local_paths import shown
+from jenkins_cm.manifest.yaml_reader import placed
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.sources.job_builder.rendering import Rendered, Rendering, Request, render
+from jenkins_cm.sources.job_builder.search import FAMILIES, Search, existing
+from jenkins_cm.sources.job_builder.written_xml import read_folder
 
 _YAML = {".yaml", ".yml", ".inc"}
 _CONTENT = re.compile(rb"^(?!---\s*$)[ \t]*[^\s#]", re.MULTILINE)
+_LEAVE_OUT = "take it out of the `job_builder`, or put it in `exclude`, if that is meant"
 
 
 class JobBuilder(Resource):
-    """Existing Jenkins Job Builder YAML. The name is a file or folder, or several: `a:b`.
+    """Existing Jenkins Job Builder YAML, or a folder of XML as `jenkins-jobs test -o` writes it.
+    The name is a file, a folder or a glob, or several: `a:b`.
 
-    The real Job Builder renders it before the run, without a controller and without its cache.
-    Each job becomes a `job` and each view a `view`, so they are compared, planned, owned and
-    pruned like any other, and can be referred to as `job:PATH`. YAML that renders to nothing is an
-    error. Needs `pip install 'jenkins-cm[job-builder]'`, or `jenkins-jobs` on PATH.
+    The real Job Builder renders the YAML before the run, without a controller and without its
+    cache, and each folder of a glob apart from the others. Each job becomes a `job` and each view
+    a `view`, so they are compared, planned, owned and pruned like any other, and can be referred
+    to as `job:PATH`. To find none is an error. YAML needs `pip install 'jenkins-cm[job-builder]'`,
+    or `jenkins-jobs` on PATH.
     """
 
     generator = True
@@ -38,6 +45,8 @@ class JobBuilder(Resource):
   recursive: true
   conf: jenkins_jobs.ini
   names: ["payments-*"]
+- job_builder: "*/config/definitions"
+  exclude: [attic]
 """
 
     names: list[str] | None = Field(
@@ -52,79 +61,110 @@ class JobBuilder(Resource):
         None, description="Whether subfolders are searched for YAML. Default: as in `conf`."
     )
     exclude: list[str] | None = Field(
-        None, description="Globs of subfolders that `recursive` leaves out. Default: as in `conf`."
+        None,
+        description="Globs of what to leave out: subfolders under `recursive` (default: as in "
+        "`conf`), matches of a glob, and anything in a folder of XML.",
     )
     plugins_info: str | None = Field(
         None,
         description="A file from `jenkins-jobs get-plugins-info`, for plugins so old that Job "
         "Builder writes other XML for them. Default: the XML for current versions.",
     )
-    ignore: list[str] = Field([], description="XPaths left to Jenkins, in every job.")
+    ignore: list[str] = Field([], description="XPaths left to Jenkins, in every job and view.")
     show_diff: bool = Field(True, description="False hides the values of every job's changes.")
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
-        rendering = render(request := self._request(files))
-        for path in rendering.inputs:
-            files.note(path)
-        if rendering.problems:
-            raise InputError(rendering.problems)
-        self._refuse_nothing(rendering)
-        for gap in _gaps(request, rendering):
-            files.note_gap(gap, "job", "view")
-        return [
-            *(self._entry("job", job) for job in rendering.jobs),
-            *(self._entry("view", view) for view in rendering.views),
-        ]
+        search = Search(files, self.name, self.exclude or ())
+        requests = {own: self._request(files, each) for own, each in search.renderings().items()}
+        found: dict[Path, list[Rendered]] = {}
+        problems: list[Problem] = []
+        last_wins = False
+        for own, rendering in zip(requests, render(list(requests.values())), strict=True):
+            for path in rendering.inputs:
+                files.note(path)
+            for gap in _gaps(requests[own], rendering):
+                files.note_gap(gap, *FAMILIES)
+            found[own] = [*rendering.jobs, *rendering.views]
+            problems += rendering.problems
+            last_wins = rendering.allow_duplicates
+        for folder in search.xml:
+            found[folder.path] = list(filter(self._chosen, read_folder(files, folder, problems)))
+        for empty in search.empty:
+            files.note_gap(f"{shown(empty)} holds no YAML and no XML; {_LEAVE_OUT}", *FAMILIES)
+        items, clashes = _each_once(found)
+        for clash in clashes:
+            if last_wins:
+                files.remark(replace(clash, message=f"{clash.message}; the later one is taken"))
+            else:
+                advice = "rename one, or `exclude` its folder"
+                problems.append(replace(clash, message=f"{clash.message}; {advice}"))
+        if problems:
+            raise InputError(problems)
+        self._refuse_nothing(items, search)
+        return [placed(self._entry(item), item.location) for item in items]
 
-    def _request(self, files: Files) -> Request:
-        def existing(path: str) -> str:
-            found = files.path(path)
-            files.note(found)
-            if not os.path.exists(found):
-                raise ResourceError(not_found(found))
-            return str(found)
-
-        whole = ":\\" in self.name or os.path.exists(files.path(self.name))
-        paths = [self.name] if whole else self.name.split(":")
-        if not all(paths):
-            raise ResourceError("one of its paths is empty; remove the extra ':'")
+    def _request(self, files: Files, paths: list[Path]) -> Request:
         conf = self.conf or os.environ.get("JJB_CONF")
         return Request(
             cwd=str(files.path(".")),
-            paths=tuple(map(existing, paths)),
+            paths=tuple(map(str, paths)),
             names=tuple(self.names or ()),
-            conf=existing(conf) if conf else None,
-            plugins_info=existing(self.plugins_info) if self.plugins_info else None,
+            conf=str(existing(files, conf)) if conf else None,
+            plugins_info=str(existing(files, self.plugins_info)) if self.plugins_info else None,
             recursive=self.recursive,
             exclude=None if self.exclude is None else tuple(self.exclude),
         )
 
-    def _refuse_nothing(self, rendering: Rendering) -> None:
+    def _chosen(self, item: Rendered) -> bool:
+        return any(fnmatch(item.name, glob) for glob in self.names or ["*"])
+
+    def _refuse_nothing(self, items: list[Rendered], search: Search) -> None:
         """A wrong path or glob would otherwise look like the removal of all its jobs."""
-        found = [item.name for item in (*rendering.jobs, *rendering.views)]
         for glob in self.names or ():
-            if not any(fnmatch(name, glob) for name in found):
+            if not any(fnmatch(item.name, glob) for item in items):
                 raise ResourceError(f"'{glob}' in names matches no job or view; mend or remove it")
-        if not found:
+        if not items:
+            cause = (
+                "set 'recursive: true' if the YAML is in subfolders"
+                if search.yaml
+                else "write the XML before this run"
+            )
             raise ResourceError(
-                "it renders no job and no view. Check the path, set 'recursive: true' if the YAML "
-                "is in subfolders, or remove this entry if no job is meant to be left"
+                f"it {'renders' if search.yaml else 'holds'} no job and no view. Check the path, "
+                f"{cause}, or remove this entry if no job is meant to be left"
             )
 
-    def _entry(self, type_name: str, item: Rendered) -> dict[str, Any]:
+    def _entry(self, item: Rendered) -> dict[str, Any]:
         if self.ensure == "absent":
             # The XML says what kind of item may be deleted.
-            return {type_name: item.name, "ensure": "absent", "config": item.xml}
-        entry: dict[str, Any] = {type_name: item.name, "config": item.xml}
-        if type_name == "job":
-            if ignore := self.ignore + item.left_alone:
-                entry["ignore"] = ignore
-            if not self.show_diff:
-                entry["show_diff"] = False
+            return {item.family: item.name, "ensure": "absent", "config": item.xml}
+        entry: dict[str, Any] = {item.family: item.name, "config": item.xml}
+        is_job = item.family == "job"
+        if ignore := self.ignore + (item.left_alone if is_job else []):
+            entry["ignore"] = ignore
+        if is_job and not self.show_diff:
+            entry["show_diff"] = False
         return entry
 
     def inspect(self, turn: Turn) -> None:
         """Its jobs and views take the turns."""
+
+
+def _each_once(found: dict[Path, list[Rendered]]) -> tuple[list[Rendered], list[Problem]]:
+    """A job in shared YAML comes from every folder's rendering, and is still one job."""
+    kept: dict[tuple[str, str], tuple[Path, Rendered]] = {}
+    clashes = []
+    for folder, items in found.items():
+        for item in items:
+            other, first = kept.get((item.family, item.name), (folder, item))
+            if first.xml != item.xml:
+                message = (
+                    f"{item.family}:{item.name} comes from {shown(other)} ({first.location}), and "
+                    f"again, with other XML, from {shown(folder)}"
+                )
+                clashes.append(Problem(item.location, message))
+            kept[item.family, item.name] = folder, item
+    return [item for _, item in kept.values()], clashes
 
 
 def _gaps(request: Request, rendering: Rendering) -> Iterator[str]:
@@ -135,5 +175,7 @@ def _gaps(request: Request, rendering: Rendering) -> Iterator[str]:
         if not _CONTENT.search(path.read_bytes()):
             yield f"{shown(path)} is empty; write `[]` in it if that is meant"
     for path in map(Path, request.paths):
-        if path.is_dir() and not any(each.is_relative_to(path) for each in read):
-            yield f"{shown(path)} holds no YAML; take it out of the `job_builder` if that is meant"
+        # Job Builder opens a file by its real path, so a link's place is not among those read.
+        real = {each.resolve() for each in (path, *path.glob("*.y*ml"))}
+        if path.is_dir() and all(real.isdisjoint((each, *each.parents)) for each in read):
+            yield f"{shown(path)} holds no YAML; {_LEAVE_OUT}"

@@ -10,7 +10,7 @@ import pytest
 
 from tests.contract.lifecycle import Lifecycle
 from tests.support import EXAMPLES, FIXTURES
-from tests.workspace import Workspace
+from tests.workspace import Workspace, paths_of
 
 # As docs/seeding.md lists them.
 SEEDER = ["Overall/Read", *(f"Job/{x}" for x in ("Read", "Create", "Configure", "Delete", "Build"))]
@@ -146,6 +146,35 @@ def test_a_view_in_a_folder_is_quiet(jenkins, tmp_path):
     assert sorted(workspace.converge().changed) == ["job:f", "view:f/Mine"]
     assert jenkins.ui.json("/job/f/view/Mine")["name"] == "Mine"
     workspace.forget_state()
+    workspace.assert_quiet()
+
+
+def test_ignore_covers_views(jenkins, tmp_path):
+    workspace = Workspace(tmp_path, jenkins)
+    view = "- view: {name: v, description: Ours, regex: %s}"
+    workspace.write("jobs.yaml", view % "a")
+    workspace.settle("- {job_builder: jobs.yaml, ignore: [description]}")
+    workspace.write("jobs.yaml", (view % "a").replace("Ours", "Other"))
+    workspace.assert_quiet()
+    workspace.write("jobs.yaml", (view % "b").replace("Ours", "Other"))
+    assert paths_of(workspace.converge()["view:v"]) == ["includeRegex"]
+    assert jenkins.ui.json("/view/v")["description"].startswith("Ours")
+
+
+def test_the_xml_that_job_builder_wrote_can_take_the_place_of_its_yaml(jenkins, tmp_path):
+    workspace = example("job-builder", jenkins, tmp_path)
+    job_builder_update(jenkins, workspace)
+    jenkins.ui.do("/job/shop/job/release/disable")
+    command = [sys.executable, "-m", "jenkins_jobs", "test", "--config-xml", "-o", "out", "jobs"]
+    environment = os.environ | {"XDG_CACHE_HOME": str(workspace.root / "cache")}
+    subprocess.run(command, cwd=workspace.root, env=environment, check=True)
+    workspace.declare("- job_builder: out")
+    workspace.assert_quiet()
+    assert sorted(workspace.runs[-1].having("unchanged")) == [*SHOP, "view:Tests"]
+
+    jenkins.ui.edit("shop/basket-test", "make test-basket", "true")
+    jenkins.ui.do("/view/Tests/doDelete")
+    assert sorted(workspace.converge().changed) == ["job:shop/basket-test", "view:Tests"]
     workspace.assert_quiet()
 
 

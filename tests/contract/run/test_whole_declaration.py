@@ -60,6 +60,11 @@ GAPS = {
         {"a/a.yaml": JOB_BUILDER, "b/README": "Team B"},
         "b holds no YAML",
     ),
+    "an empty folder of a glob": (
+        TOP + "resources:\n- job_builder: teams/*\n",
+        {"teams/a/a.yaml": JOB_BUILDER, "teams/b/README": "Team B"},
+        "b holds no YAML",
+    ),
     "a source that `when` excuses": (
         TOP + "resources:\n- {job_builder: gone, when: false}\n",
         {},
@@ -83,6 +88,10 @@ WHOLE = {
     "Job Builder's empty list": (
         TOP + "resources:\n- job_builder: jobs\n",
         {"jobs/a.yaml": JOB_BUILDER, "jobs/b.yaml": "[]"},
+    ),
+    "a folder of XML": (
+        TOP + "resources:\n- {job_builder: out, exclude: ['*.log']}\n",
+        {"out/b": "<project/>", "out/README.md": "<b>Generated</b>", "out/logs/a.log": ""},
     ),
     "an empty loop": (TOP + "vars: {names: []}\n" + LOOP % "names", {}),
     "a command's loop that `when` excuses": (
