@@ -96,8 +96,8 @@ class TestGlob:
     @pytest.mark.parametrize(
         ("entry", "expected"),
         [
-            ("'teams/*:taems/*'", r"jenkins.yaml:2: .*'taems/\*' matches no folder"),
-            ("'teams/a:teams/*.md'", "matches no folder and no YAML"),
+            ("'teams/*:taems/*'", r"jenkins.yaml:2: .*'taems/\*' matches no file"),
+            ("'teams/a:teams/*.md'", "matches no file of YAML and no folder"),
             ("teams/*, exclude: ['*']", "leaves out all"),
             ("teams/*, names: [a, c]", "'c' in names matches no"),
         ],
@@ -169,7 +169,7 @@ class TestXmlFolder:
             {
                 "out/team.xml": "<com.cloudbees.hudson.plugins.folder.Folder/>",
                 "out/team/a.xml": JOB.encode("utf-16"),
-                "out/team/b.xml": latin.encode("latin-1"),
+                "out/team/b.XML": latin.encode("latin-1"),
                 "out/team/c.xml": MARKED.encode("utf-8-sig"),
                 "out/multi.xml": "<org.example.Multi><builders/></org.example.Multi>",
                 "out/wall.xml": "\n<org.example.Wall><filterQueue/></org.example.Wall>",
@@ -218,6 +218,11 @@ class TestXmlFolder:
         run = workspace.converge("--force")
         assert run.changed == []
         assert re.search(r"nothing was pruned, since \S*out/b\S* holds no XML", run.output), run
+
+    def test_flat_output_that_ends_at_a_folder_holds_back_pruning(self, local):
+        local.write("out/team", "<com.cloudbees.hudson.plugins.folder.Folder/>")
+        assert list(generated(local, "out", disk := Disk())) == ["job:team"]
+        assert ["--config-xml" in gap.reason for gap in disk.gaps] == [True]
 
     def test_a_folder_that_is_written_while_it_is_read_holds_back_pruning(self, local):
         class Busy(Disk):

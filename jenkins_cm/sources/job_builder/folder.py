@@ -74,6 +74,10 @@ def is_yaml(path: Path) -> bool:
     return path.suffix in (".yaml", ".yml") and not is_xml(path)
 
 
+def ends_in_xml(path: Path) -> bool:
+    return path.suffix.lower() == ".xml"
+
+
 def is_xml(path: Path) -> bool:
     """Not read through `Files`, or a saved plan would depend on files that are no input."""
     start = b""
@@ -81,7 +85,7 @@ def is_xml(path: Path) -> bool:
         with suppress(OSError), path.open("rb") as file:
             start = file.read(1024)
     text = start.decode(text_encoding(start), "replace")
-    return path.suffix == ".xml" or text.lstrip().startswith("<")
+    return ends_in_xml(path) or text.lstrip().startswith("<")
 
 
 def _modified(folder: Path) -> int | None:

@@ -76,7 +76,7 @@ class Search:
         found = self._files.matches(pattern, folders=True)
         if not any(os.path.isdir(path) or is_yaml(path) or is_xml(path) for path in found):
             raise ResourceError(
-                f"'{pattern}' matches no folder and no YAML file{backslashes(pattern)}"
+                f"'{pattern}' matches no file of YAML and no folder{backslashes(pattern)}"
             )
         kept = [path for path in found if not any(self._exclusions(pattern, path))]
         if not kept:

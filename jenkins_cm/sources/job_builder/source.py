@@ -125,7 +125,8 @@ class JobBuilder(Resource):
                 raise ResourceError(f"'{glob}' in names matches no job or view; mend or remove it")
         if not items:
             cause = (
-                "set 'recursive: true' if the YAML is in subfolders"
+                "set 'recursive: true' if the YAML is in subfolders, `exclude` any YAML in a "
+                "folder of XML"
                 if search.yaml
                 else "write the XML before this run"
             )

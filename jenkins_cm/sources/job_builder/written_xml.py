@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 from jenkins_cm import config_xml
+from jenkins_cm.config_xml import Element
 from jenkins_cm.decoding import decode_xml
 from jenkins_cm.errors import InputError, Location, Problem
 from jenkins_cm.local_paths import shown
@@ -12,11 +13,15 @@ from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.ownership import JOB_BUILDER_MARK
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.driver import LEFT_ALONE
-from jenkins_cm.sources.job_builder.folder import Folder, is_xml
+from jenkins_cm.sources.job_builder.folder import Folder, ends_in_xml, is_xml
 from jenkins_cm.sources.job_builder.rendering import Rendered
 from jenkins_cm.sources.job_builder.search import FAMILIES
 
 _AGAIN = "generate it again, remove it, or put it in `exclude`"
+_FLAT_FOLDER = (
+    "is the XML of a folder, at whose first job `jenkins-jobs test -o` fails; give that command "
+    "--config-xml"
+)
 
 
 def read_folder(files: Files, folder: Folder, problems: list[Problem]) -> list[Rendered]:
@@ -28,7 +33,7 @@ def read_folder(files: Files, folder: Folder, problems: list[Problem]) -> list[R
         files.note_gap(f"{shown(path)} {sign}", *FAMILIES)
 
     found = []
-    bare_names = any(path.suffix != ".xml" and is_xml(path) for path in folder.files)
+    bare_names = any(not ends_in_xml(path) and is_xml(path) for path in folder.files)
     for path in folder.files:
         files.note(path)
         # Job Builder opens a file before it has the text, so if it is stopped, one is left empty.
@@ -36,9 +41,14 @@ def read_folder(files: Files, folder: Folder, problems: list[Problem]) -> list[R
             doubt(path, f"holds no XML; {_AGAIN}")
             continue
         try:
-            found.append(_item(data, path, folder.path, bare_names=bare_names))
+            xml = decode_xml(data, shown(path))
+            root = config_xml.parse_declared(xml, shown(path))
+            found.append(_item(xml, root, path, folder.path, bare_names=bare_names))
         except InputError as error:
             problems += error.problems
+            continue
+        if not ends_in_xml(path) and config_xml.kind(root) == "folder":
+            doubt(path, _FLAT_FOLDER)
     for path in folder.empty:
         doubt(path, f"holds no XML; {_AGAIN}")
     if folder.has_changed():
@@ -60,9 +70,7 @@ def _note_overwritten(files: Files, found: list[Rendered]) -> None:
             files.remark(Problem(view.location, f"this {sign}"))
 
 
-def _item(data: bytes, path: Path, top: Path, *, bare_names: bool) -> Rendered:
-    xml = decode_xml(data, shown(path))
-    root = config_xml.parse_declared(xml, shown(path))
+def _item(xml: str, root: Element, path: Path, top: Path, *, bare_names: bool) -> Rendered:
     where = Location(shown(path), getattr(root, "sourceline", 0))
     if (family := config_xml.family(root)) is None:
         raise InputError.at(
@@ -71,10 +79,10 @@ def _item(data: bytes, path: Path, top: Path, *, bare_names: bool) -> Rendered:
             "is one, give it to a `job` or `view` as `config_file`",
         )
     name = path.relative_to(top)
-    if path.name == "config.xml":
+    if path.name.lower() == "config.xml":
         name = name.parent
     # Job Builder adds no ending, so among its other files, `check-pom.xml` is a job's whole name.
-    elif path.suffix == ".xml" and not (bare_names and _is_marked(root)):
+    elif ends_in_xml(path) and not (bare_names and _is_marked(root)):
         name = name.with_suffix("")
     if not name.parts:
         raise InputError.at(
@@ -84,5 +92,5 @@ def _item(data: bytes, path: Path, top: Path, *, bare_names: bool) -> Rendered:
     return Rendered(family, name.as_posix(), xml, left_alone, where)
 
 
-def _is_marked(root: config_xml.Element) -> bool:
+def _is_marked(root: Element) -> bool:
     return JOB_BUILDER_MARK in config_xml.get_text(root.find("description"))
