@@ -1,0 +1,9 @@
+- builder:
+    name: test
+    builders:
+      - shell: npm test
+
+- job:
+    name: search-test
+    properties: [keep-twenty-builds]
+    builders: [test]
