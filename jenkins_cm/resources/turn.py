@@ -179,6 +179,10 @@ class Turn(Files):
     def warn(self, message: str) -> None: ...
 
     @abstractmethod
+    def lacks(self, path: str) -> None:
+        """A value is not known here. A plan still shows a change, and an apply refuses it."""
+
+    @abstractmethod
     def pause(self, seconds: float) -> None:
         """Sleep. Raises if the run is asked to stop meanwhile."""
 

@@ -90,22 +90,11 @@ def check_write(step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: 
 
 
 def unknown_but_needed(
-    step: Step, values: Mapping[str, Any], turn: StepTurn, outcome: Any
+    step: Step, values: Mapping[str, Any], turn: StepTurn, new: bool
 ) -> str | None:
-    """Why a resource from Configuration as Code may not be written: a variable would be empty."""
-    if not step.from_casc or outcome is None:
-        return None
-
-    def key(place: Place) -> str:
-        return str(place.path[-1]).lower()
-
-    after = places(Resource, {"": outcome})
-    nothing = (None, "", turn.jenkins.bridge.digest(""))
-    kept = Counter(key(place) for place in after if place.value not in nothing)
-    declared = list(places(step.kind, values))
-    wanted = Counter(key(place) for place in declared if place.value != "")
-    lacking = [str(p) for p in declared if p.value is None and kept[key(p)] < wanted[key(p)]]
-    if not lacking:
+    """Why it may not be written: a variable of Configuration as Code would be left empty."""
+    plain = [key for key, value in values.items() if value is None and new and step.from_casc]
+    if not (lacking := [*plain, *turn.lacking]):
         return None
     return f"it cannot be written without {', '.join(lacking)}, whose variable is not set here"
 

@@ -185,8 +185,8 @@ class StepRunner:
         else:
             lack = None
             if drift.action != "delete":
-                check_write(step, self._known(), turn, outcome := resource.outcome(drift))
-                lack = unknown_but_needed(step, self._known(), turn, outcome)
+                check_write(step, self._known(), turn, resource.outcome(drift))
+                lack = unknown_but_needed(step, self._known(), turn, drift.action == "create")
             self._intend(resource, replace(drift, message=lack or drift.message))
             if run.planning or step.relations.noop:
                 self._leave(drift)

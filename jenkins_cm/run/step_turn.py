@@ -55,6 +55,7 @@ class StepTurn(LocalFiles, Turn, Local):
         self.empty_file: Path | None = None
         """The last `!file` that held nothing."""
         self.warnings: list[str] = []
+        self.lacking: dict[str, None] = {}
 
     @property
     def local(self) -> Local:
@@ -144,6 +145,9 @@ class StepTurn(LocalFiles, Turn, Local):
     def warn(self, message: str) -> None:
         if message not in self.warnings:
             self.warnings.append(message)
+
+    def lacks(self, path: str) -> None:
+        self.lacking[path] = None
 
     def pause(self, seconds: float) -> None:
         if self._fleet.options.stop.wait(seconds):

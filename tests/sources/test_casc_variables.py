@@ -57,6 +57,12 @@ def test_a_file_is_read_beside_the_manifest(workspace):
     assert message_from(workspace, "${readFile:motd} ${fileBase64:motd}") == f"Hello {encoded}"
 
 
+def test_a_file_outside_the_project_is_secret_and_no_variable(workspace):
+    (outside := workspace.root.parent / "outside").write_text("s3cr3t words")
+    assert message_from(workspace, f"${{readFile:{outside}}}") == "(hidden)"
+    assert message_from(workspace, f"${{{outside}}}") is None
+
+
 @pytest.mark.parametrize(
     ("variable", "value", "file", "text"),
     [

@@ -168,10 +168,6 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             return replace(drift, message=f"{', '.join(names)} {why}")
         return drift
 
-    def outcome(self, drift: Drift) -> Any:
-        """One of another kind keeps nothing."""
-        return {} if any(one.path == "kind" for one in drift.changes) else super().outcome(drift)
-
     def preflight(self, turn: Turn, drift: Drift) -> None:
         if drift.action != "delete" and _rewrites(drift.changes):
             form = self._form(turn, drift.live)

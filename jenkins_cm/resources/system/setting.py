@@ -255,9 +255,7 @@ class Setting(DescribableResource):
             core.check_sites(drift.live.built[core.UPDATE_CENTER])
 
     def outcome(self, drift: Drift) -> Any:
-        # A field that is null is not written, and so lacks nothing.
-        kept = {name: True for name, value in self.values.items() if value is None}
-        values = kept | drift.live.built
+        values = dict(drift.live.built)
         if self.name == core.JENKINS and core.ENVIRONMENT in self._given:
             variables = core.environment_of(values.pop(core.NODE_PROPERTIES))
             values[core.ENVIRONMENT] = (

@@ -23,7 +23,7 @@ def system_credentials(system: Section) -> Iterator[Map]:
             given.skip("it holds no credentials")
         for choice in map(Section.choice, group.items_of("credentials")):
             name = choice.text_of("id", "")
-            if name is None or domain["name"] is None:
+            if name is None or None in domain.values():
                 continue
             if not name:
                 choice.skip("it has no id, so Jenkins makes up a new one each time")

@@ -75,10 +75,12 @@ class Variables:
             if not os.path.isfile(files.path(file[2])):
                 return None
             content = files.read_bytes(file[2])
-            return (
+            text = (
                 base64.b64encode(content).decode() if file[1] else content.decode(errors="replace")
             )
-        path = os.path.join(os.environ.get("SECRETS", "/run/secrets"), name)
+            inside = files.path(file[2]).resolve().is_relative_to(files.path(".").resolve())
+            return text if inside else self._stored(name, text)
+        path = f"{os.environ.get('SECRETS', '/run/secrets')}/{name}"
         if os.path.isfile(path):
             return self._stored(name, files.read_text(os.path.abspath(path)).strip())
         if name not in NOT_FROM_HERE and name in os.environ:
@@ -86,7 +88,7 @@ class Variables:
         return self._stored(name, self._properties.get(name))
 
     def _stored(self, name: str, value: str | None) -> str | None:
-        """One that is kept among secrets is one, whatever it is called."""
+        """One that is kept among secrets, or outside the project, is one, whatever it is called."""
         if value and not is_login_name(name):
             self._conceal(value)
         return value

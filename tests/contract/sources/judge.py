@@ -12,7 +12,7 @@ from jenkins_cm.sources.casc.variables import NOT_FROM_HERE
 from tests.contract.target import KEEPING, Ui
 
 SCRIPT = Path(__file__).with_name("judge.groovy").read_text()
-_VARIABLE = re.compile(r"(?<!\^)\$\{([\w.-]+)\}")
+_VARIABLE = re.compile(r"(?<!\^)\$\{([\w./-]+)\}")
 _FILE = re.compile(r"\$\{(read)?file(base64)?:(\$\{[^}]*\}|[^}])*\}", re.IGNORECASE)
 _UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 

@@ -204,6 +204,12 @@ class TestAVariableThatIsNotSet:
         assert "without password, whose variable is not set" in run["user:jane"]["message"]
         assert set(workspace.plan().changed) == needing
 
+    def test_a_new_item_of_a_list_is_not_written_without_it(self, workspace):
+        settle(workspace)
+        workspace.write("casc.yaml", WHOLE.replace("env: [", "env: [{key: NEW, value: '${NEW}'}, "))
+        assert workspace.plan().changed == ["setting:jenkins"]
+        assert "env/1/value, whose variable" in workspace.apply()["setting:jenkins"]["message"]
+
     def test_no_grant_is_taken_away_for_it(self, workspace):
         settle(workspace)
         workspace.write("casc.yaml", WHOLE.replace("Job/Build:jane", "Job/Build:${WHO}"))

@@ -12,15 +12,18 @@ from pydantic import Field
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Call
 from jenkins_cm.controller.protocol import Answer
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.providers.describable.altered import altered
 from jenkins_cm.resources.providers.describable.changes import argument_changes
 from jenkins_cm.resources.providers.describable.overlay import (
+    LACKING,
     afresh,
     or_unsaved,
     overlay,
     without_key,
 )
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.values.places import places
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest
 
@@ -112,6 +115,10 @@ class Overlaid:
             self.declared, self.wanted = (without_key(v, key) for v in (self.declared, self.wanted))
             self.call = self._home.building(self.wanted, **self._options)
         answer: dict[str, Any] = got.value()
+        if self._home.as_casc:
+            for place in places(Resource, afresh(self.declared, self.live)):
+                if place.value is LACKING:
+                    self._turn.lacks(str(place))
         sealed = f"{answer.get('xml')} {self._home.built(answer)}"
         for text in leaves(self.declared) if has_digest(sealed) else ():
             if isinstance(text, str) and bridge.digest(text) in sealed:

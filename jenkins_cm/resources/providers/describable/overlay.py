@@ -12,6 +12,14 @@ OTHER_NAMES = ("$symbol", "$aliases")
 """The keys of a described object that only repeat its class."""
 
 
+class _Lacking(str):
+    __slots__ = ()
+
+
+LACKING = _Lacking()
+"""An empty text, which any constructor takes. An object with it can be shown, and not written."""
+
+
 def overlay(declared: Any, live: Any) -> Any:
     """What to give the bridge for a field. A live secret comes along as its digest."""
     if declared is None:
@@ -44,10 +52,10 @@ def afresh(declared: Any, live: Any) -> Any:
     """For objects that are built anew, so that what is left out is its default.
 
     Only a value that is null, and an id that Jenkins has made up, are taken from the live one.
-    Where that has none it is empty, which any constructor takes: such an object is only shown.
+    Where that has none it is `LACKING`.
     """
     if declared is None:
-        return "" if live is None else live
+        return LACKING if live is None else live
     if isinstance(live, list) and isinstance(declared, dict):
         declared = [declared]
     if isinstance(declared, list):

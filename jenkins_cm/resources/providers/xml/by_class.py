@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import ClassVar, Self
 
 from pydantic import Field, model_validator
 
@@ -22,12 +21,6 @@ from jenkins_cm.resources.turn import Files, Turn
 
 _OWN = ("kind", "arguments", "as_casc")
 _NAMING = ("name", "nodeName")
-
-
-@dataclass(frozen=True, slots=True, repr=False)
-class _Compared(LiveConfig):
-    built: Any = None
-    """The arguments that it is about to have."""
 
 
 class XmlAttributesOrClass(XmlOrAttributes):
@@ -86,16 +79,7 @@ class XmlAttributesOrClass(XmlOrAttributes):
         return None if self.kind else super().declared_kind(files)
 
     def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
-        if self.kind is None:
-            return super().drift(turn, live)
-        drift = Managed.drift(self, turn, live)
-        if live and drift and drift.action == "update":
-            built = self._overlaid(turn, live).built
-            return replace(drift, live=_Compared(live.name, live.digest, live.xml, built=built))
-        return drift
-
-    def outcome(self, drift: Drift) -> Any:
-        return drift.live.built if isinstance(drift.live, _Compared) else super().outcome(drift)
+        return Managed.drift(self, turn, live) if self.kind else super().drift(turn, live)
 
     def compare(self, turn: Turn, live: LiveConfig | None) -> Sequence[Change]:
         if self.kind is None:
