@@ -20,6 +20,7 @@ String answer(String payload) {
             mac = Mac.getInstance('HmacSHA256')
             mac.init(new SecretKeySpec((call.key ?: request.key).decodeHex(), 'HmacSHA256'))
             seen = [:]
+            seenAsBytes = [:]
             asCasc = call.as_casc
             JsonOutput.toJson([ok: ifUnchanged(call.if_unchanged) { perform(call) }])
         } catch (Throwable error) {

@@ -7,6 +7,8 @@ static final DIGEST = ~/\{(?<![^>"]\{)hmac:[0-9a-f]{64}\}(?=[<"]|$)/
 
 def secretName, ciphertext  // patterns, from the request
 Map seen = [:]  // digest -> secret, for the call in hand
+// One text may be a Secret here and SecretBytes there, and neither reads the other's ciphertext.
+Map seenAsBytes = [:]  // a start tag and a digest -> ciphertext
 
 String hmac(byte[] data) { type('hudson.Util').toHexString(mac.doFinal(data)) }
 
@@ -14,7 +16,7 @@ String digest(String plain) { '{hmac:' + hmac(plain.getBytes('UTF-8')) + '}' }
 
 String digestOf(secret) {
     def text = isA(secret, SECRET) ? digest(secret.plainText) : '{hmac:' + hmac(secret.plainData) + '}'
-    seen[text] = secret
+    if (!isA(seen[text], SECRET)) seen[text] = secret
     text
 }
 
@@ -25,6 +27,8 @@ String mask(String text) {
         def secret = type(SECRET).decrypt(sealed)
         if (secret == null && type(SECRET_BYTES)?.isSecretBytes(sealed)) {
             secret = type(SECRET_BYTES).fromString(sealed)
+            int at = text.indexOf(sealed)
+            seenAsBytes[text.substring(Math.max(0, text.lastIndexOf('<', at)), at) + digestOf(secret)] = sealed
         }
         secret == null ? sealed : digestOf(secret)
     }

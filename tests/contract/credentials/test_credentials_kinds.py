@@ -199,3 +199,14 @@ class TestInADomainOfAFolder(CredentialsLifecycle):
     secrets = ("open-sesame",)
     holds: ClassVar = {"secret": b"open-sesame"}
     rotated, drifted_paths = "secret", ("secret",)
+
+
+def test_one_text_may_be_a_secret_and_a_file(workspace):
+    text = "- {credentials: text, kind: secret_text, secret: the-same-7Qx4Zk}"
+    file = "- {credentials: file, kind: secret_file, content: the-same-7Qx4Zk}"
+    workspace.settle(text, file)
+    workspace.settle(
+        "- {credentials: text, description: a}", "- {credentials: file, description: b}"
+    )
+    workspace.declare(text, file)
+    workspace.assert_quiet()

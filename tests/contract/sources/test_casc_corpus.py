@@ -99,7 +99,8 @@ def test_a_section_means_what_it_means_to_the_plugin(
             counts["refused by the plugin"] += 1
             pytest.skip(str(refusal))
         counts["accepted"] += 1
-        assert plan().changed == [], workspace.runs[-1]
+        drift = [(ref, workspace.runs[-1][ref]["changes"]) for ref in plan().changed]
+        assert not drift, str(drift)
         counts["quiet after the plugin"] += 1
         edits = [by for name, by in judging.edits(section) if _keeps_the_tests_in(key, by)]
         for by in random.Random(text).sample(edits, min(EDITS, len(edits))):
