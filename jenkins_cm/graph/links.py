@@ -60,7 +60,10 @@ class _Linker:
                 self._implied(step)
                 self._flow.connect(step)
         for holder, steps in groups.items():
-            self._declared(holder, steps)
+            self._declared(holder, steps, holder.relations)
+        for step in self._catalog.steps:
+            if step.own_relations:
+                self._declared(step, [step], step.own_relations)
 
     def _find_whole(self, part: Step) -> None:
         if (ref := part.kind.aggregate(part.declared)) is None:
@@ -115,9 +118,9 @@ class _Linker:
         if wholes := self._finished(sources, targets)[len(sources) :]:
             self.graph.connect(wholes, targets, kind & ~Edge.FIRM)
 
-    def _declared(self, holder: Step, steps: list[Step]) -> None:
+    def _declared(self, holder: Step, steps: list[Step], relations: Relations) -> None:
         for key in ("require", "subscribe", "before", "notify"):
-            for number, ref in enumerate(getattr(holder.relations, key)):
+            for number, ref in enumerate(getattr(relations, key)):
                 try:
                     self._reference(holder, steps, key, self.references.find(ref, holder.declared))
                 except JenkinsCmError as error:

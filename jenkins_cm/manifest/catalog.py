@@ -191,7 +191,8 @@ class _Collector:
             try:
                 entry = read_entry(Written(data, declared.base, where), generated=True)
                 for _, child in self.expander.steps(entry, source.controller, source.entry):
-                    child.generator, child.relations = source, source.relations
+                    child.generator, child.own_relations = source, child.relations
+                    child.relations = source.relations
                     child.item, child.ruled_out = source.item, source.ruled_out
                     child.when = None if source.kind.yields else source.when
                     self._register(child)

@@ -40,6 +40,8 @@ class Step:
     resource: Resource | None = None
     """The checked resource, if none of its values is deferred."""
     generator: Step | None = None
+    own_relations: Relations | None = None
+    """Those of the entry that its generator gave. Only their references count."""
     path: Path | None = None
     """The local file or folder that it manages."""
     index: int = 0

@@ -14,6 +14,7 @@ class Folders(Resource):
 
     paths: list[str]
     needs: str | None = None
+    notes: str | None = None
 
     def inspect(self, turn):
         raise AssertionError
@@ -23,6 +24,9 @@ class Folders(Resource):
             require_plugin(turn, self.needs, "this source")
         for line, path in enumerate(self.paths, 1):
             yield placed({"folder": path}, Location("folders.txt", line))
+        if self.notes:
+            command = ["sh", "-c", "echo >> count"]
+            yield {"exec": "note", "command": command, "refreshonly": "true", "subscribe": self.notes}
 
 
 @pytest.fixture(autouse=True)
@@ -63,6 +67,12 @@ def test_a_reference_finds_one_of_them(workspace):
     assert workspace.converge("--target", "job:Team").changed == ["job:Team"]
     assert workspace.converge().changed == ["exec:note", "job:Team/App"]
     assert workspace.exists("noted")
+
+
+def test_one_of_them_may_subscribe_to_another(workspace):
+    workspace.settle("- {folders: s, paths: [A, B], notes: 'job:B'}")
+    workspace.settle("- {folders: s, paths: [A, B, C], notes: 'job:B'}")
+    assert workspace.read("count") == "\n"
 
 
 def test_a_reference_to_none_of_them_fails_before_they_are_written(workspace):
