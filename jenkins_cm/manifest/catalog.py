@@ -16,7 +16,7 @@ from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import ANY_FACT, FactValue, Scope
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.redaction import Redactor
+from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of
@@ -190,6 +190,9 @@ class _Collector:
             where = getattr(data, "location", declared.location)
             try:
                 entry = read_entry(Written(data, declared.base, where), generated=True)
+                if source.kind.yields and self._catalog.redactor.spans(entry.name, Kind.DERIVED):
+                    message = f"the name of this {entry.type_name} holds a secret, and would be shown"
+                    raise InputError.at(where, message)
                 for _, child in self.expander.steps(entry, source.controller, source.entry):
                     child.generator, child.own_relations = source, child.relations
                     child.relations = source.relations

@@ -89,6 +89,12 @@ def test_one_that_is_also_declared_is_an_error_with_both_lines(workspace):
     assert "jenkins.yaml:2" in message
 
 
+def test_a_name_that_is_made_from_a_secret_is_refused(workspace):
+    workspace.declare("- {folders: s, paths: [!secret s3cr3t-as-a-name]}")
+    assert "folders.txt:1: the name of this folder holds" in workspace.plan()["folders:s"]["message"]
+    workspace.assert_never_shown("s3cr3t-as-a-name")
+
+
 def test_they_inherit_tags_and_noop(workspace):
     workspace.declare("- folder: Other", "- {folders: s, paths: [A], tags: mine, noop: true}")
     run = workspace.apply("--tags", "mine")
