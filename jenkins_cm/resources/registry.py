@@ -31,6 +31,7 @@ BUILT_IN = {
     "multibranch": "resources.jobs.multibranch:Multibranch",
     "organization_folder": "resources.jobs.organization_folder:OrganizationFolder",
     "job_builder": "sources.job_builder.source:JobBuilder",
+    "job_dsl": "sources.job_dsl.source:JobDsl",
     "build": "resources.jobs.build:Build",
     "credentials": "resources.credentials.credentials:Credentials",
     "node": "resources.agents.node:Node",

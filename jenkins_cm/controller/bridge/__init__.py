@@ -34,7 +34,8 @@ MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
 SLOW_TIMEOUT = 600.0
 _LOADING_CODE = frozenset({"load_plugins", "run"})
-_SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
+_TIMED_VERBS = frozenset({"run", "job_dsl"})
+_SLOW_VERBS = _TIMED_VERBS | {"secure", "install_plugin", "load_plugins", "update_center"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -216,5 +217,5 @@ class Bridge:
 def _extra_time(call: Call) -> float:
     if call.verb not in _SLOW_VERBS:
         return 0.0
-    own = json.loads(call.json).get("timeout") if call.verb == "run" else None
+    own = json.loads(call.json).get("timeout") if call.verb in _TIMED_VERBS else None
     return float(own or SLOW_TIMEOUT)

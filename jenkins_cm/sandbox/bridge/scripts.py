@@ -29,3 +29,19 @@ def run(context: Context, call: Json) -> Json:
     if outcome := registered_outcome(context.jenkins, call["script"], call.get("args")):
         return outcome
     raise BridgeError("failed", CANNOT_RUN)
+
+
+@verb("job_dsl")
+def job_dsl(context: Context, call: Json) -> Json:
+    """A registered answer gets the whole call, and its `result` has the keys that are not empty."""
+    if "job-dsl" not in context.jenkins.plugins.active:
+        raise BridgeError("not_found", "the plugin job-dsl is not running")
+    lists = ("items", "views", "queued", "unmanaged", "warnings", "missing")
+    nothing: Json = {**{key: [] for key in lists}, "environment": {}, "fault": None}
+    if not call["scripts"]:
+        return nothing
+    texts = (one.get(key) or "" for one in call["scripts"] for key in ("text", "file", "url"))
+    outcome = registered_outcome(context.jenkins, "\n".join(texts), call)
+    if outcome is None or outcome["error"]:
+        raise BridgeError("failed", outcome["error"] if outcome else CANNOT_RUN)
+    return nothing | dict(outcome["result"])

@@ -11,6 +11,7 @@ from pydantic import Field
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.sources.casc.entries import Translation
+from jenkins_cm.sources.casc.jobs import job_dsl
 from jenkins_cm.sources.casc.reading import read_merged
 from jenkins_cm.sources.casc.section import Section
 from jenkins_cm.sources.casc.values import worked_out
@@ -55,6 +56,8 @@ class Casc(Resource):
         root = Section(files, self.name, worked_out(document, files, variables), document.location)
         found = Translation(root)
         yield from found.entries
+        if found.jobs:
+            yield from job_dsl(found.jobs, self.name, groovy_sandbox=self.groovy_sandbox)
         if listed := {
             family: names for family, names in found.replaced.items() if names is not None
         }:

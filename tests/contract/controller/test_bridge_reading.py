@@ -193,3 +193,10 @@ def test_sealed_credentials_are_stored_and_then_compared_by_digest(jenkins, brid
     with pytest.raises(BridgeError) as error:
         bridge.call("build", base=CREDENTIALS, object=kept)
     assert error.value.kind == "bad_value"
+
+
+def test_no_job_dsl_script_renders_to_nothing(jenkins):
+    jenkins.provide("job-dsl")
+    with connect(jenkins) as controller:
+        answer = controller.bridge.call("job_dsl", scripts=[], sandbox=True, timeout=60)
+    assert (answer["items"], answer["views"], answer["fault"]) == ([], [], None)

@@ -1,0 +1,10 @@
+listView('shop/Builds') {
+    jobs {
+        regex('.*-build')
+    }
+    columns {
+        status()
+        name()
+        lastSuccess()
+    }
+}

@@ -1,0 +1,1 @@
+"""Has the real Job DSL plugin turn scripts into XML, on the controller and without a write."""
