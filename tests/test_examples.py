@@ -20,7 +20,12 @@ def example(name, tmp_path):
     return workspace
 
 
-@pytest.mark.parametrize("name", sorted(p.parent.name for p in EXAMPLES.glob("*/jenkins.yaml")))
+NAMES = {path.parent.name for path in EXAMPLES.glob("*/jenkins.yaml")}
+NEED_GROOVY = {"job-dsl"}
+"""tests/contract runs these on a real controller."""
+
+
+@pytest.mark.parametrize("name", sorted(NAMES - NEED_GROOVY))
 def test_an_example_converges_and_is_then_quiet(name, tmp_path):
     workspace = example(name, tmp_path)
     is_package = workspace.exists("pyproject.toml")

@@ -191,7 +191,9 @@ class _Collector:
             try:
                 entry = read_entry(Written(data, declared.base, where), generated=True)
                 if source.kind.yields and self._catalog.redactor.spans(entry.name, Kind.DERIVED):
-                    message = f"the name of this {entry.type_name} holds a secret, and would be shown"
+                    message = (
+                        f"the name of this {entry.type_name} holds a secret, and would be shown"
+                    )
                     raise InputError.at(where, message)
                 for _, child in self.expander.steps(entry, source.controller, source.entry):
                     child.generator, child.own_relations = source, child.relations

@@ -211,7 +211,8 @@ class Expander:
             return entry.values
         values = dict(entry.values)
         for key in values:
-            if entry.kind.generator or key in entry.kind.static_attributes:
+            early = entry.kind.generator or key in entry.kind.static_attributes
+            if early and not is_literal(values[key]):  # A copy would lose its lines.
                 values[key] = self._early(entry, resolver, key, values[key])
         if isinstance(values.get("ensure"), Deferred):
             # Known now, it can order deletions. Otherwise it is worked out at its turn.

@@ -26,7 +26,12 @@ class Folders(Resource):
             yield placed({"folder": path}, Location("folders.txt", line))
         if self.notes:
             command = ["sh", "-c", "echo >> count"]
-            yield {"exec": "note", "command": command, "refreshonly": "true", "subscribe": self.notes}
+            yield {
+                "exec": "note",
+                "command": command,
+                "refreshonly": "true",
+                "subscribe": self.notes,
+            }
 
 
 @pytest.fixture(autouse=True)
@@ -91,7 +96,9 @@ def test_one_that_is_also_declared_is_an_error_with_both_lines(workspace):
 
 def test_a_name_that_is_made_from_a_secret_is_refused(workspace):
     workspace.declare("- {folders: s, paths: [!secret s3cr3t-as-a-name]}")
-    assert "folders.txt:1: the name of this folder holds" in workspace.plan()["folders:s"]["message"]
+    assert (
+        "folders.txt:1: the name of this folder holds" in workspace.plan()["folders:s"]["message"]
+    )
     workspace.assert_never_shown("s3cr3t-as-a-name")
 
 

@@ -19,11 +19,12 @@ def job_dsl(jobs: Section, label: str, *, groovy_sandbox: bool) -> Iterator[Map]
     provided: dict[str, str | None] = {}  # Each counts for the scripts after it.
     for item in jobs.items():
         source = _first(item)
-        if source and source.key.lower() == "providedenv":
+        if source.key.lower() == "providedenv":
+            if source.value is None:
+                raise source.error("expected a mapping")
             provided |= {p.key: "" if p.value == [] else p.text for p in source.parts()}
-        elif source is None or source.value is None or _may_read_unknown(source, provided):
-            where = (source or item).location
-            reason = f"the script at {where} needs a variable that is not set here"
+        elif source.value is None or _may_read_unknown(source, provided):
+            reason = f"the script at {source.location} needs a variable that is not set here"
             jobs.files.note_gap(reason, "job", "view")
         elif source.value == []:
             raise source.error("expected text")
@@ -36,10 +37,7 @@ def job_dsl(jobs: Section, label: str, *, groovy_sandbox: bool) -> Iterator[Map]
         yield jobs.entry("job_dsl", label, scripts=scripts, groovy_sandbox=groovy_sandbox)
 
 
-def _first(item: Section) -> Section | None:
-    """None if the whole item is a variable that is not set."""
-    if item.value is None:
-        return None
+def _first(item: Section) -> Section:
     if not (parts := list(item.only(*_SOURCES, "providedEnv").parts())):
         raise item.error("expected script, file, url or providedEnv")
     for part in parts[1:]:

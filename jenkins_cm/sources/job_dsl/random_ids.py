@@ -10,8 +10,9 @@ import re
 import uuid
 
 _DRAWN = re.compile(
-    r"(<randomName>choice-parameter-|<id>dashboard_portlet_)\d+(?=<)"
-    r"|(\.(?:Git|ListSubversionTags)ParameterDefinition>(?:(?!Definition>).)*?<uuid>)[-0-9a-f]{36}",
+    r"(<randomName>choice-parameter-|<id>dashboard_portlet_|\.DeploymentTask>\s*<id>)[0-9a-v]+(?=<)"
+    r"|(<[\w.]+\.(?:Git|ListSubversionTags)ParameterDefinition>(?:(?!Definition>).)*?<uuid>)"
+    r"[-0-9a-f]{36}",
     re.DOTALL,
 )
 

@@ -26,6 +26,7 @@ _FAULTS = {
     "`node.a[0].{0}` or `node / 'a' / '{0}'`",
     "variable": "there is no variable '{}'; a script has no seed job around it, so give what it "
     "needs in `variables` (in JCasC, `providedEnv`)",
+    "method": "{}\nIf a plugin gives this method, is that installed?",
     "class": "{}; name the folder of helper classes in `classpath`",
     "unlisted": "no earlier script makes the template '{}'; to use the job on the controller, list "
     "it in `templates`",
@@ -98,13 +99,15 @@ class Rendering:
     def _error(self, turn: Turn, fault: Note, timeout: float) -> Exception:
         kind, text = fault["kind"], fault.get("message", "").strip()
         if kind == "timeout":
-            message = f"the scripts did not end within {timeout:g} s; raise `timeout` if they need it"
+            message = (
+                f"the scripts did not end within {timeout:g} s; raise `timeout` if they need it"
+            )
             message += ". This one cannot be stopped, and runs on" * fault["running"]
         else:
             message = _FAULTS.get(kind, "{}").format(text)
         problem = self.problem(fault, message)
         # In a plan, an earlier resource may bring what is missing.
-        if kind in ("method", "class") and turn.planned("plugin"):
+        if kind in ("method", "class", "plugin") and turn.planned("plugin"):
             return NeedsPlugin(str(problem))
         if kind == "template" and turn.planned(thing := effects.thing("job", text)):
             return NotReady(str(problem), needs=[thing])

@@ -54,7 +54,9 @@ class Script:
         """For a block of YAML: the file's line at which each line of the text starts."""
         with suppress(JenkinsCmError):
             if self.text is not None and self.declared.line:
-                lines = re.split(r"\r?\n", self.files.read_text(os.path.abspath(self.declared.file)))
+                lines = re.split(
+                    r"\r?\n", self.files.read_text(os.path.abspath(self.declared.file))
+                )
                 starts = list(_starts(lines, self.declared.line))
                 # A variable may have brought lines of its own.
                 if len(starts) == self.text.rstrip().count("\n") + 1:
@@ -78,10 +80,8 @@ def _starts(lines: Sequence[str], key_line: int) -> Iterator[int]:
         if indent < margin:
             return
         plain = head[2] == ">" and not line[margin].isspace()
-        if not line.strip():
-            empty += [number]
-        elif not (plain and foldable):
+        if not (plain and foldable):
             yield from (*empty, number)
         elif empty:
             yield from (*empty[1:], number)
-        foldable, empty = plain, empty if not line.strip() else []
+        foldable, empty = plain, []

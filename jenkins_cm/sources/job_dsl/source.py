@@ -59,6 +59,7 @@ class JobDsl(Resource):
 
     yields = ("job", "view")
     labelled = True
+    static_attributes = ("scripts", "workspace", "classpath")
     example = """\
 - job_dsl: jobs/*.groovy
   classpath: src/main/groovy
@@ -85,7 +86,8 @@ class JobDsl(Resource):
         [], description="Folders with the source of helper classes, besides each script's own."
     )
     relative_to: str | None = Field(
-        None, description="The folder where names start, for a seed job that looked them up in its own."
+        None,
+        description="The folder where names start, for a seed job that looked them up in its own.",
     )
     templates: Texts = Field(
         [], description="The jobs on the controller that a sandboxed script may name in `using`."
@@ -157,7 +159,9 @@ class JobDsl(Resource):
             if script.path:
                 script.text = workspace.source(script.path)
                 if not script.text.strip():
-                    reason = f"{shown(script.path)} is empty; write a comment in it if that is meant"
+                    reason = (
+                        f"{shown(script.path)} is empty; write a comment in it if that is meant"
+                    )
                     files.note_gap(reason, *self.yields)
         return Rendering(workspace, scripts, classpath)
 

@@ -56,10 +56,11 @@ class Workspace:
 
     def take_named(self, text: str, classpath: list[Path]) -> None:
         """The classes and files that some Groovy names, as far as its text tells."""
-        waiting, seen = [text], set()
+        waiting = [text]
+        seen: set[str] = set()
         while waiting:
-            for path in self._literal_paths(text := waiting.pop()):
-                self.take(path)
+            for spelt in self._literal_paths(text := waiting.pop()):
+                self.take(spelt)
             words = set(_WORD.findall(text)) - seen
             seen |= words
             for path in (p for f in classpath for w in words for p in self._classes(f).get(w, ())):
@@ -118,8 +119,12 @@ class Workspace:
                 f"{shown(path)} {how} out of the workspace; set `workspace` to a folder around it"
             )
         if self._state and real.is_relative_to(self._state):
-            raise ResourceError(f"{shown(path)} is in the state directory, which no script may read")
-        named = [*around, *(each for each in map(_real, self._named) if real.is_relative_to(each))]
+            raise ResourceError(
+                f"{shown(path)} is in the state directory, which no script may read"
+            )
+        # As they are spelt: a link in place of one of them must not open a hidden folder.
+        spelt = (absolute(_real(self._base), self.key(each)) for each in self._named)
+        named = [*around, *(each for each in spelt if real.is_relative_to(each))]
         below = min((real.relative_to(each).parts for each in named), key=len)
         # Kubernetes keeps the files of a volume in a folder that starts with two dots.
         if any(name.startswith(".") and not name.startswith("..") for name in below):

@@ -16,7 +16,8 @@ _CONFIG = """\
 <properties><hudson.model.ParametersDefinitionProperty><parameterDefinitions>{parameters}
 </parameterDefinitions></hudson.model.ParametersDefinitionProperty></properties></project>"""
 _PARAMETER = (
-    "<hudson.model.StringParameterDefinition><name>{}</name></hudson.model.StringParameterDefinition>"
+    "<hudson.model.StringParameterDefinition><name>{}</name>"
+    "</hudson.model.StringParameterDefinition>"
 )
 _CHECK_OUT = """
 def request = org.kohsuke.stapler.Stapler.currentRequest

@@ -40,6 +40,7 @@ ESTATE = {
         job('shop/copy') {
             using('shop/template')
             label('linux')
+            publishers { archiveJunit('*.xml') { healthScaleFactor(1.5) } }
             parameters {
                 choiceParam('TARGET', ['a', 'b'])
                 password {
@@ -85,7 +86,8 @@ ESTATE = {
         class Builder {
             String name
             def build(factory) {
-                factory.job(name) { steps { shell(factory.readFileFromWorkspace('scripts/build.sh')) } }
+                def text = factory.readFileFromWorkspace('scripts/build.sh')
+                factory.job(name) { steps { shell(text) } }
             }
         }
         """,
@@ -99,13 +101,14 @@ SNAPSHOT = """
 def (j, found) = [Jenkins.get(), []]
 j.rootDir.eachFileRecurse {
     def name = j.rootDir.toPath().relativize(it.toPath()).toString()
-    // Lockable Resources saves some time after the reset that comes before each test.
-    boolean dated = it.file && !name.contains('LockableResources')
+    // These two are saved some time after the reset that comes before each test.
+    boolean dated = it.file && !(name =~ /LockableResources|^queue.xml/)
     if (!(name =~ /^(logs|users)\\b/)) found << "$name ${dated ? it.lastModified() : ''}"
 }
 def approval = org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval.get()
 found += [j.allItems*.fullName, j.views*.viewName, j.queue.items*.task*.name,
-    Jenkins.XSTREAM2.toXML(approval), org.jenkinsci.plugins.configfiles.GlobalConfigFiles.get().configs*.id]
+    Jenkins.XSTREAM2.toXML(approval),
+    org.jenkinsci.plugins.configfiles.GlobalConfigFiles.get().configs*.id]
 print found.join('\\n')
 """
 
@@ -166,7 +169,9 @@ def test_the_scripts_converge_and_an_edit_is_drift(jenkins, dsl):
     plan = dsl.plan()
     assert plan.changed == ["job:shop/cart-build", "job:shop/new-build"]
     dsl.declare(ENTRY % "", "- folder: shop/new-build")
-    assert failed(dsl).startswith("jenkins.yaml:2: jobs/b_jobs.groovy:4: job:shop/new-build is already")
+    assert failed(dsl).startswith(
+        "jenkins.yaml:2: jobs/b_jobs.groovy:4: job:shop/new-build is already"
+    )
     dsl.assert_never_shown("a-default-password")
 
 
@@ -187,7 +192,9 @@ def test_rendering_writes_nothing_and_names_what_it_leaves(jenkins, dsl, how):
     before = jenkins.groovy(SNAPSHOT)
     plan = dsl.plan()
     assert set(plan.changed) == {*REFS, "job:new", "build:new"}, plan
-    assert [text.partition(" is ")[0].partition(",")[0] for text in plan["job_dsl:jobs"]["warnings"]] == [
+    assert [
+        text.partition(" is ")[0].partition(",")[0] for text in plan["job_dsl:jobs"]["warnings"]
+    ] == [
         "jobs/one.groovy:3: userContent 'hello.txt'",
         "jobs/one.groovy:4: the config file 'one'",
         "jobs/one.groovy: queue('old') starts nothing",
@@ -198,7 +205,9 @@ def test_rendering_writes_nothing_and_names_what_it_leaves(jenkins, dsl, how):
 
 
 def test_a_queued_job_is_built_only_when_it_changes(jenkins, dsl):
-    text = "job('a') { description('%s'); quietPeriod(0) }\njob('b') { description('%s') }\nqueue('a')"
+    text = (
+        "job('a') { description('%s'); quietPeriod(0) }\njob('b') { description('%s') }\nqueue('a')"
+    )
     for descriptions, count in [("11", 1), ("12", 1), ("22", 2)]:
         script(dsl, text % tuple(descriptions))
         dsl.settle(ENTRY % "")
@@ -297,9 +306,15 @@ def test_a_saved_plan_holds_though_jenkins_encrypts_anew_each_time(dsl):
         ("\n\nimport no.Such", "one.groovy:2: unable to resolve class no.Such"),
         ("job('a') {\n  configure {\n    1 / 0\n  }\n}", "one.groovy:3: ArithmeticException"),
         ("job('a')\nreadFileFromWorkspace('none.sh')", "one.groovy:2: none.sh does not exist"),
-        ("job('a')\nacme.Odd.go()", "src/acme/Odd.groovy:3: Exception: odd (from jobs/one.groovy:2)"),
+        (
+            "job('a')\nacme.Odd.go()",
+            "src/acme/Odd.groovy:3: Exception: odd (from jobs/one.groovy:2)",
+        ),
         ("job('a')\nnew acme.Broken()", "src/acme/Broken.groovy:2: "),
-        ("job('a') {\n configure { it.a[0]; it.scm.b }\n}", "one.groovy:2: the Groovy sandbox cannot"),
+        (
+            "job('a') {\n configure { it.a[0]; it.scm.b }\n}",
+            "one.groovy:2: the Groovy sandbox cannot",
+        ),
         ("job('a')\njob('a:b')", "one.groovy:2: job:a:b: Jenkins does not allow ':'"),
     ],
 )
@@ -307,7 +322,8 @@ def test_a_fault_has_its_file_and_line(dsl, text, expected):
     write(
         dsl,
         {
-            "src/acme/Odd.groovy": "package acme\nclass Odd {\n static go() { throw new Exception('odd') }\n}",
+            "src/acme/Odd.groovy": "package acme\nclass Odd {\n"
+            " static go() { throw new Exception('odd') }\n}",
             "src/acme/Broken.groovy": "package acme\nclass Broken { ) }",
         },
     )
@@ -330,7 +346,10 @@ def test_a_fault_has_its_file_and_line(dsl, text, expected):
     ],
 )
 def test_the_groovy_sandbox_holds_and_says_what_to_do(dsl, text):
-    write(dsl, {"src/acme/Reader.groovy": "package acme\nclass Reader { static go() { new File('x') } }"})
+    write(
+        dsl,
+        {"src/acme/Reader.groovy": "package acme\nclass Reader { static go() { new File('x') } }"},
+    )
     message = failure(dsl, text)
     assert "the Groovy sandbox does not allow this" in message
     assert "groovy_sandbox: false" in message
@@ -338,7 +357,10 @@ def test_the_groovy_sandbox_holds_and_says_what_to_do(dsl, text):
 
 def test_an_approved_signature_counts_and_has_no_rights(jenkins, dsl):
     jenkins.ui.create("private", project())
-    signatures = ["staticMethod jenkins.model.Jenkins get", "method hudson.model.ItemGroup getItems"]
+    signatures = [
+        "staticMethod jenkins.model.Jenkins get",
+        "method hudson.model.ItemGroup getItems",
+    ]
     text = "job('sees-' + jenkins.model.Jenkins.get().getItems().size())"
     dsl.settle(f"- {{setting: scriptApproval, values: {{approvedSignatures: {signatures}}}}}")
     script(dsl, text)
@@ -405,7 +427,9 @@ def test_the_example_converges_and_all_its_scripts_take_one_request(dsl):
 def served(tmp_path):
     """A folder, and its URL. The controller is on this machine."""
     (folder := tmp_path / "served").mkdir()
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+    with HTTPServer(
+        ("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)
+    ) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield folder, f"http://127.0.0.1:{server.server_port}"
         server.shutdown()
@@ -419,8 +443,8 @@ def casc(workspace, text):
 def test_what_configuration_as_code_made_from_jobs_is_adopted(jenkins, dsl, served):
     jenkins.need_plugins("configuration-as-code")
     folder, url = served
-    (folder / "far.groovy").write_text("job(\"$TEAM/far\")")
-    local = dsl.write("near.groovy", "job(\"$TEAM/near\")")
+    (folder / "far.groovy").write_text('job("$TEAM/far")')
+    local = dsl.write("near.groovy", 'job("$TEAM/near")')
     casc(
         dsl,
         f"""

@@ -68,6 +68,7 @@ class Rendering {
             try { answer.fault = fault(error) } catch (Throwable ignored) { }  // It may be the script's own class.
         } finally {
             loader.leaveSandbox()
+            loader.releaseClasses()
             unsaved.abort()
             identity.close()
         }
@@ -159,7 +160,8 @@ class Rendering {
         // The plugin starts with a place of its own, and Groovy quotes the arguments of a call.
         String text = (error.message ?: '').replaceFirst(/^\((unknown source|[^()]*, line \d+)\) /, '')
         text = text.replaceFirst(/(?s) values: .*?(?=\nPossible solutions|\z)/, '').take(1000)
-        if (error instanceof MissingMethodException || text.contains('needs to be')) return [kind: 'method', message: text]
+        if (error instanceof MissingMethodException) return [kind: 'method', message: text]
+        if (error instanceof DslException && text.contains(' needs to be ')) return [kind: 'plugin', message: text]
         [kind: 'failed', message: error instanceof DslException ? text : "${error.getClass().getSimpleName()}: $text" as String]
     }
 }
@@ -260,6 +262,7 @@ class Loader extends JenkinsDslScriptLoader {
     private final Rendering rendering
     private final Map<Object, Map> places = new IdentityHashMap()
     private final DslInterceptor interceptor = new DslInterceptor()
+    private final Set<GroovyClassLoader> compilers = []
     private int next
     private scope
 
@@ -284,6 +287,7 @@ class Loader extends JenkinsDslScriptLoader {
 
     protected JenkinsJobParent runScriptEngine(ScriptRequest request, GroovyShell shell) {
         rendering.current = next++
+        compilers << shell.classLoader
         super.runScriptEngine(request, shell)
     }
 
@@ -308,6 +312,14 @@ class Loader extends JenkinsDslScriptLoader {
         scope?.close()
         if (scope != null) interceptor.unregister()
         scope = null
+    }
+
+    // Groovy would hold on to them until memory runs short, and `watch` makes more all day.
+    void releaseClasses() {
+        compilers.each { compiler ->
+            compiler.loadedClasses.each { InvokerHelper.removeClass(it) }
+            compiler.clearCache()
+        }
     }
 
     protected void runScript(Script script) {
@@ -431,8 +443,22 @@ class DslInterceptor extends GroovyInterceptor {
 
     private static boolean isPlain(Object it) { it instanceof GroovyObject && !(it instanceof Closure || it instanceof Map || it instanceof GString) }
 
-    private static boolean has(Object it, String method, Object[] arguments) {
-        InvokerHelper.getMetaClass(it).pickMethod(method, MetaClassHelper.convertToTypeArray(arguments)) != null
+    private static MetaMethod picked(Object it, String method, Object[] arguments) {
+        InvokerHelper.getMetaClass(it).pickMethod(method, MetaClassHelper.convertToTypeArray(arguments))
+    }
+
+    private static boolean has(Object it, String method, Object[] arguments) { picked(it, method, arguments) != null }
+
+    // The sandbox does not see that `1.5` fits a double.
+    private static Object[] fitted(MetaMethod method, Object[] arguments) {
+        Class[] types = method.getNativeParameterTypes()
+        for (int at = 0; at < Math.min(types.length, arguments.length); at++) {
+            if (!(arguments[at] instanceof BigDecimal)) continue
+            Number number = (Number) arguments[at]
+            if (types[at] == Double.TYPE || types[at] == Double) arguments[at] = number.doubleValue()
+            if (types[at] == Float.TYPE || types[at] == Float) arguments[at] = number.floatValue()
+        }
+        arguments
     }
 
     private static boolean lacks(Object it, String property) {
@@ -450,9 +476,9 @@ class DslInterceptor extends GroovyInterceptor {
         if (method == 'invokeMethod' && arguments.length == 2) {
             return checked(receiver, String.valueOf(arguments[0]), InvokerHelper.asArray(arguments[1]))
         }
-        if (has(receiver, method, arguments) || (receiver instanceof Script && ((Script) receiver).binding.hasVariable(method))) {
-            return next.call(receiver, method, arguments)
-        }
+        MetaMethod own = picked(receiver, method, arguments)
+        if (own != null) return next.call(receiver, method, fitted(own, arguments))
+        if (receiver instanceof Script && ((Script) receiver).binding.hasVariable(method)) return next.call(receiver, method, arguments)
         if (receiver instanceof NodeBuilder) return ((NodeBuilder) receiver).invokeMethod(method, (Object) arguments)
         Object[] missing = [method, arguments] as Object[]
         if (has(receiver, 'methodMissing', missing)) return checked(receiver, 'methodMissing', missing)
