@@ -14,6 +14,7 @@ class Folders(Resource):
 
     paths: list[str]
     needs: str | None = None
+    notes: str | None = None
 
     def inspect(self, turn):
         raise AssertionError
@@ -23,6 +24,14 @@ class Folders(Resource):
             require_plugin(turn, self.needs, "this source")
         for line, path in enumerate(self.paths, 1):
             yield placed({"folder": path}, Location("folders.txt", line))
+        if self.notes:
+            command = ["sh", "-c", "echo >> count"]
+            yield {
+                "exec": "note",
+                "command": command,
+                "refreshonly": "true",
+                "subscribe": self.notes,
+            }
 
 
 @pytest.fixture(autouse=True)
@@ -65,6 +74,12 @@ def test_a_reference_finds_one_of_them(workspace):
     assert workspace.exists("noted")
 
 
+def test_one_of_them_may_subscribe_to_another(workspace):
+    workspace.settle("- {folders: s, paths: [A, B], notes: 'job:B'}")
+    workspace.settle("- {folders: s, paths: [A, B, C], notes: 'job:B'}")
+    assert workspace.read("count") == "\n"
+
+
 def test_a_reference_to_none_of_them_fails_before_they_are_written(workspace):
     workspace.declare("- {folder: Other, require: 'job:Typo'}", SOURCE)
     run = workspace.apply()
@@ -77,6 +92,14 @@ def test_one_that_is_also_declared_is_an_error_with_both_lines(workspace):
     message = workspace.plan()["folders:s"]["message"]
     assert "folders.txt:2" in message
     assert "jenkins.yaml:2" in message
+
+
+def test_a_name_that_is_made_from_a_secret_is_refused(workspace):
+    workspace.declare("- {folders: s, paths: [!secret s3cr3t-as-a-name]}")
+    assert (
+        "folders.txt:1: the name of this folder holds" in workspace.plan()["folders:s"]["message"]
+    )
+    workspace.assert_never_shown("s3cr3t-as-a-name")
 
 
 def test_they_inherit_tags_and_noop(workspace):
