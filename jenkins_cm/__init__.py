@@ -7,7 +7,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jenkins_cm.api import apply, apply_plan, diff, doctor, draw, history, plan, validate
+    from jenkins_cm.api import apply, apply_plan, diff, doctor, draw, history, lock, plan, validate
     from jenkins_cm.change import Change
     from jenkins_cm.errors import InputError, JenkinsCmError, PlanRefused
     from jenkins_cm.report.formats import render
@@ -27,6 +27,7 @@ __all__ = [
     "doctor",
     "draw",
     "history",
+    "lock",
     "plan",
     "render",
     "validate",

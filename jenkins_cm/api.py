@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
     from jenkins_cm.controller import Finding
     from jenkins_cm.errors import Problem
+    from jenkins_cm.locking import LockResult
     from jenkins_cm.state.history import HistoryEntry
 
 
@@ -50,6 +51,16 @@ def apply_plan(plan: Path | str, manifest: Path | str | None = None, **options: 
     from jenkins_cm.run import saved_plan
 
     return saved_plan.apply_plan(Path(plan), manifest, Options(**options))
+
+
+def lock(
+    manifest: Path | str, *, upgrade: bool | Sequence[str] = False, **options: Any
+) -> LockResult:
+    """Write `plugins.lock` beside a manifest. `upgrade` moves on all plugins, or those named."""
+    from jenkins_cm import locking
+
+    names = [upgrade] if isinstance(upgrade, str) else upgrade
+    return locking.lock(manifest, names, Options(**options))
 
 
 def history(

@@ -55,9 +55,17 @@ class PluginSite:
     def __init__(self):
         self.files = {}
         self.listed = {}
+        self.releases = {}
+        self.has_releases = True
+        """Whether it serves plugin-versions.json."""
+        self.warnings = []
+        self.deprecations = {}
         self.downloads = []
+        self.requests = []
+        self.faults = {}
+        """By the end of a path, what its next requests meet: a status, `cut` or `corrupt`."""
         self.login = None
-        """`user:password`, if archives take one."""
+        """`user:password`, if it takes one."""
         self.logins = []
         self.moved_to = None
         site = self
@@ -65,20 +73,26 @@ class PluginSite:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self):
                 basic = f"Basic {base64.b64encode((site.login or '').encode()).decode()}"
+                site.requests.append(path := self.path.partition("?")[0])
                 if site.login and self.headers["Authorization"] != basic:
                     self.send_error(401)
                     return
                 site.logins.append(self.headers["Authorization"])
-                if site.moved_to:
+                if site.moved_to and not path.endswith(".json"):
                     self.send_response(302)
                     self.send_header("Location", site.moved_to)
                     self.end_headers()
                     return
-                body = site._body(self.path.partition("?")[0])
-                self.send_response(404 if body is None else 200)
-                self.send_header("Content-Length", str(len(body or b"")))
+                body = site._body(path)
+                waiting = (left for end, left in site.faults.items() if left and path.endswith(end))
+                fault = next(waiting, [None]).pop(0)
+                if isinstance(fault, int) or body is None:
+                    self.send_error(fault or 404)
+                    return
+                self.send_response(200)
+                self.send_header("Content-Length", str(len(body)))
                 self.end_headers()
-                self.wfile.write(body or b"")
+                self.wfile.write({"cut": body[:20], "corrupt": body[::-1]}.get(fault, body))
 
             def log_message(self, *_):
                 pass
@@ -107,13 +121,37 @@ class PluginSite:
                 for one in release.dependencies
             ],
         }
+        self.releases.setdefault(name, {})[version] = self.listed[name]
         return self.url + path, release.sha256
+
+    def warn(self, id, name, pattern):
+        """A security warning for the versions that match."""
+        self.warnings.append(
+            {
+                "id": id,
+                "type": "core" if name == "core" else "plugin",
+                "name": name,
+                "message": "Stored XSS vulnerability",
+                "url": f"{self.url}/advisory/{id}",
+                "versions": [{"pattern": pattern}],
+            }
+        )
+
+    def mirror(self, login):
+        """Another server with the same files, which passes the data on with this one's URLs."""
+        other = PluginSite()
+        other.login, other.files, other.listed = login, self.files, self.listed
+        other.releases, other.warnings = self.releases, self.warnings
+        return other
 
     def _body(self, path):
         if path == "/update-center.json":
             core = {"name": "core", "version": "2.500", "url": f"{self.url}/jenkins.war"}
             data = {"updateCenterVersion": "1", "id": "default", "core": core}
+            data |= {"warnings": self.warnings, "deprecations": self.deprecations}
             return f"updateCenter.post(\n{json.dumps(data | {'plugins': self.listed})}\n);".encode()
+        if path == "/current/plugin-versions.json" and self.has_releases:
+            return json.dumps({"plugins": self.releases, "updateCenterVersion": "1"}).encode()
         if path.endswith(".hpi"):
             self.downloads.append(path)
         return self.files.get(path)

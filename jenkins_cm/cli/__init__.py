@@ -22,6 +22,7 @@ _COMMANDS = {
     "apply": "converge",
     "plan": "converge",
     "watch": "watch",
+    "lock": "lock",
     "history": "history",
     "validate": "offline",
     "graph": "offline",

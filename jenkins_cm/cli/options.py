@@ -147,6 +147,11 @@ def run_options(function: F) -> F:
         ),
         click.option("--prune", is_flag=True, help="Remove this owner's undeclared jobs."),
         click.option("--force", is_flag=True, help="Prune even past the limit."),
+        click.option(
+            "--fail-on-security-warning",
+            is_flag=True,
+            help="Exit with 1 if an update site warns of Jenkins or one of its plugins.",
+        ),
         connection_options,
     )(function)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
@@ -16,6 +16,7 @@ from jenkins_cm.controller.protocol import Garbled
 from jenkins_cm.controller.reply import Blocked, Dropped, Forbidden, NotFound, Refused
 from jenkins_cm.controller.rest import Rest
 from jenkins_cm.controller.startup import Casc
+from jenkins_cm.controller.update_sites import Mirror, UpdateSites
 from jenkins_cm.errors import JenkinsCmError, NotReady, ResourceError
 
 if TYPE_CHECKING:
@@ -77,11 +78,17 @@ class Controller:
     Once it is found unusable it stays so: make a new one to try again.
     """
 
-    def __init__(self, connection: Connection, digest_key: bytes | None = None) -> None:
+    def __init__(
+        self,
+        connection: Connection,
+        digest_key: bytes | None = None,
+        mirror: Callable[[], Mirror | None] = lambda: None,
+    ) -> None:
         """With the same `digest_key`, a secret reads the same in another run."""
         self.connection = connection
         self.rest = Rest(lambda: self.client, self.forget)
         self.bridge = Bridge(lambda: self.client, self._forget_overview, digest_key)
+        self.sites = UpdateSites(self.bridge, mirror)
         self._client: Client | None = None
         self._opening = threading.Lock()
         self._reading = threading.RLock()
@@ -164,7 +171,7 @@ class Controller:
 
     def _greet(self) -> Overview | None:
         try:
-            overview = _overview(self.bridge.call("hello"))
+            overview = _overview(hello := self.bridge.call("hello"))
         except Forbidden:
             return None
         except (Blocked, NotFound, Dropped) as error:
@@ -177,6 +184,7 @@ class Controller:
             self._blocked = Obstacle(cause, error.advice or "let it through there", by_proxy=True)
             return None
         self._greeted = True
+        self.sites.hear(hello.get("advisories"))
         return overview
 
     @property

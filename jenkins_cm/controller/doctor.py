@@ -34,7 +34,7 @@ def diagnose(controller: Controller) -> list[Finding]:
     """Never raises: a failure is the last finding."""
     findings: list[Finding] = []
     try:
-        for check in (_server, _login, _powers, _plugins):
+        for check in (_server, _login, _powers, _plugins, _advisories):
             findings.extend(check(controller))
     except ControllerError as error:
         findings.append(Finding("error", error.cause, error.advice))
@@ -160,3 +160,18 @@ def _plugins(controller: Controller) -> Iterator[Finding]:
     if pending := sorted(name for name, p in plugins.items() if p.active != p.enabled):
         advice = "restart, once no error stands in the way"
         yield Finding("warning", f"Changes wait for a restart: {', '.join(pending)}", advice)
+
+
+def _advisories(controller: Controller) -> Iterator[Finding]:
+    if not controller.administer:
+        return
+    sites = controller.sites
+    advice = "let it reach its update site, or give it an update_mirror and run `lock`"
+    if sites.fetched is None:
+        yield Finding("warning", "It has no update site's data, so no warning is known", advice)
+    elif stale := sites.staleness:
+        yield Finding("warning", stale[0].upper() + stale[1:], advice)
+    elif not sites.advisories:
+        yield Finding("ok", "Its update sites list no security warning or deprecation for it")
+    for each in sites.advisories:
+        yield Finding("warning", each.text, each.url and f"see {each.url}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, TypeAlias
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
@@ -32,6 +33,22 @@ References: TypeAlias = Annotated[OneOrMore, BeforeValidator(_no_mapping)]
 Tags: TypeAlias = Annotated[OneOrMore, AfterValidator(_no_comma)]
 
 
+def _plain_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[\w.\[\]:-]+(/[^\s?#]*)?", url):
+        raise ValueError("expected an http or https URL, with the login in username and password")
+    return re.sub(r"/update-center[\w.]*\.json$", "", url)
+
+
+class UpdateMirror(Attributes):
+    """A copy or proxy of the update site, from which the controller downloads in its place."""
+
+    url: Annotated[str, AfterValidator(_plain_url)] = Field(
+        description="The folder that holds `update-center.json` and `download/`."
+    )
+    username: str | None = Field(None, description="For Basic authentication.")
+    password: Secret | None = Field(None, description="Its password or token.")
+
+
 class ControllerBlock(Attributes):
     """How to reach a controller."""
 
@@ -54,6 +71,9 @@ class ControllerBlock(Attributes):
         None, description="The longest wait for a server that does not answer at all yet."
     )
     allow_restart: bool = Field(False, description="Whether plugin changes may restart it.")
+    update_mirror: UpdateMirror | None = Field(
+        None, description="Where plugins and the update site's data come from."
+    )
     vars: dict[str, Any] = Field({}, description="Variables for this controller alone.")
 
 

@@ -148,8 +148,8 @@ def _syntax_problem(error: yaml.YAMLError, text: str, source: str) -> Problem:
         number, message = spaced, _ODD_SPACE
     elif line.lstrip().startswith("```"):
         message = "this is a Markdown code fence; remove it, and the one at the end"
-    elif line.startswith(("<<<<<<<", "=======", ">>>>>>>")):
-        message = "this is the marker of a merge conflict; resolve it"
+    elif (marker := _conflict_marker(error, text)) is not None:
+        number, message = marker, "this is the marker of a merge conflict; resolve it"
     elif re.search(r"![a-z0-9]+ +!", line):
         message += "; a tag inside another goes in brackets, as in: !secret [!env NAME]"
     elif "mapping values" in message or "{{" in line:
@@ -163,6 +163,14 @@ def _escaped_quote(error: yaml.MarkedYAMLError, text: str) -> int | None:
     unclosed = re.compile(r'[^"#]*"[^"]*[^"\\]\\"\s*')
     lines = enumerate(text.split("\n")[:end])
     return next((number for number, line in lines if unclosed.fullmatch(line)), None)
+
+
+def _conflict_marker(error: yaml.MarkedYAMLError, text: str) -> int | None:
+    """YAML may take one for the start of a key, and object only to the next line."""
+    lines = text.splitlines()
+    near = (mark.line for mark in (error.context_mark, error.problem_mark) if mark)
+    markers = ("<<<<<<<", "=======", ">>>>>>>")
+    return next((n for n in near if n < len(lines) and lines[n].startswith(markers)), None)
 
 
 def _odd_space(error: yaml.MarkedYAMLError, text: str) -> int | None:

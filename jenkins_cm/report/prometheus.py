@@ -52,6 +52,36 @@ def run_metrics(result: Result) -> Iterator[Metric]:
         {(resource.controller, resource.ref): 1 for resource in drifted[:MOST_NAMED]},
         ("controller", "ref"),
     )
+    yield from _advisory_metrics(result)
+
+
+def _advisory_metrics(result: Result) -> Iterator[Metric]:
+    """A controller with no site's data gets no series: a 0 would say that all is well."""
+    for kind, name, about in (
+        ("security", "security_warnings", "Security warnings for Jenkins and its plugins."),
+        ("deprecation", "deprecated_plugins", "Plugins that an update site calls deprecated."),
+    ):
+        counts: dict[tuple[str, ...], float] = {
+            (controller,): len({(each.component, each.id) for each in found if each.kind == kind})
+            for controller, found in result.advisories.items()
+        }
+        yield metric(name, about, counts, ("controller",))
+    yield metric(
+        "advisory",
+        f"1 for each of a controller's first {MOST_NAMED} warnings and deprecations.",
+        {
+            (controller, each.kind, each.component, each.version, each.id or "", each.state): 1
+            for controller, found in result.advisories.items()
+            for each in found[:MOST_NAMED]
+        },
+        ("controller", "kind", "component", "version", "id", "state"),
+    )
+    yield metric(
+        "update_site_timestamp_seconds",
+        "When the controller got the data that these come from.",
+        {(name,): moment for name, moment in result.advisories_fetched.items()},
+        ("controller",),
+    )
 
 
 def metric(

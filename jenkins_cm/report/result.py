@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
+from jenkins_cm.advisory import Advisory
 from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import Location
 
@@ -71,6 +72,10 @@ class Result:
     seconds: float = 0.0
     inputs: Mapping[Path, bytes | None] = field(default_factory=dict, repr=False)
     """The files and folders that were read, with the SHA-256 of each file. Never shown."""
+    advisories: dict[str, list[Advisory]] = field(default_factory=dict)
+    """For each controller whose update sites' data was seen. `warnings` has them as text."""
+    advisories_fetched: dict[str, float] = field(default_factory=dict)
+    """When each of those got that data, in seconds since the epoch."""
 
     @property
     def summary(self) -> dict[str, int]:
@@ -99,6 +104,11 @@ class Result:
             "resources": [resource.to_json() for resource in self.resources],
             "errors": self.errors,
             "warnings": self.warnings,
+            "advisories": [
+                {"controller": name, **asdict(each)}
+                for name, found in self.advisories.items()
+                for each in found
+            ],
         }
 
 

@@ -21,7 +21,7 @@ from abc import abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -29,7 +29,7 @@ from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.losses import Loss
-from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Call
@@ -216,6 +216,11 @@ class Resource(Attributes):
         """For pruning: the resources that delete what is no longer declared, in order."""
         return ()
 
+    @classmethod
+    def prepare(cls, entries: Entries, files: SharedFiles) -> Any:
+        """Read and check what all its entries share, offline. Turns get it as `Turn.prepared`."""
+        return None
+
     def check(self, files: Files) -> None:
         """Raise for a fault in the files that it names. Runs before any write, and offline."""
 
@@ -271,6 +276,10 @@ class Resource(Attributes):
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         """Remove the drift, and prove it gone."""
         raise NotImplementedError
+
+
+Entries: TypeAlias = Mapping[str, Sequence[tuple[Declared, Resource | None]]]
+"""By the controller that they act on. None stands for values that only the run can tell."""
 
 
 class Managed(Resource, Generic[Live]):

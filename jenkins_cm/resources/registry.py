@@ -18,6 +18,7 @@ ENTRY_POINT_GROUP = "jenkins_cm.types"
 # In the order in which the reference and an export list them.
 BUILT_IN = {
     "plugin": "resources.plugins.plugin:Plugin",
+    "plugin_list": "sources.plugin_list.source:PluginList",
     "restart": "resources.plugins.restart:Restart",
     "user": "resources.security.user:User",
     "security_realm": "resources.security.security_realm:SecurityRealm",

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Controller
-    from jenkins_cm.errors import Problem
-    from jenkins_cm.resources.base import Resource
+    from jenkins_cm.errors import Location, Problem
+    from jenkins_cm.resources.base import Attributes, Resource
     from jenkins_cm.resources.declared import Declared
     from jenkins_cm.state import Receipts, StateDirectory
     from jenkins_cm.state.backups import Backups
 
 T = TypeVar("T")
+M = TypeVar("M", bound="Attributes")
 
 
 class Files(ABC):
@@ -63,6 +64,14 @@ class Files(ABC):
 
         The reason completes "nothing was pruned, since ...".
         """
+
+
+class SharedFiles(Files):
+    """For `Resource.prepare`: the files beside the manifest."""
+
+    @abstractmethod
+    def read_model(self, path: str | Path, model: type[M]) -> tuple[M, Callable[..., Location]]:
+        """A YAML file, checked, with a function that gives the line of a path of keys in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,6 +160,10 @@ class Turn(Files):
 
         `ruled_out`: also those whose `when` was found false before the run.
         """
+
+    def prepared(self, kind: type[Resource]) -> Any:
+        """What that type's `prepare` gave; None if the manifest has no such entry."""
+        return None
 
     @abstractmethod
     def will_apply(self, declared: Declared) -> bool:

@@ -13,6 +13,7 @@ from urllib.parse import quote
 
 from jenkins_cm.config_xml.withholding import Withholder
 from jenkins_cm.controller import Connection, Controller
+from jenkins_cm.controller.update_sites import Mirror, basic
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.checking import checked
@@ -77,6 +78,11 @@ class ControllerContext:
     @property
     def jenkins(self) -> Controller:
         return self._own.get("jenkins", self._connect)
+
+    @property
+    def contacted(self) -> Controller | None:
+        """`jenkins`, if something has asked for it."""
+        return cast(Controller | None, self._own.made("jenkins"))
 
     @property
     def receipts(self) -> Receipts:
@@ -157,7 +163,7 @@ class ControllerContext:
             usable = key in _DEFAULTS and (key != "url" or len(self._document.controllers) == 1)
             return os.environ.get(_DEFAULTS[key]) if usable else None
         resolver = Resolver(scope or self._scope, self.redactor, self.name)
-        value = resolver.resolve(data[key], secret=key in _DEFAULTS)
+        value = resolver.resolve(data[key], secret=key in (*_DEFAULTS, "update_mirror"))
         if key == "token":
             resolver.conceal(value)
         subject = f"controller {self.name}"
@@ -171,6 +177,15 @@ class ControllerContext:
             if self._options.sandbox:
                 return None  # A manifest for a real controller can be tried without its token.
             raise
+
+    def _mirror(self) -> Mirror | None:
+        """The sandbox has its own plugins, and cannot reach a real controller's mirror."""
+        if self._options.sandbox or (block := self._setting("update_mirror")) is None:
+            return None
+        if not (block.username or block.password):
+            return Mirror(block.url)
+        self.redactor.add(password := (block.password or "").strip("\r\n"))
+        return Mirror(block.url, basic(f"{block.username or ''}:{password}".encode()))
 
     def _connect(self) -> Controller:
         if not self.url:
@@ -193,4 +208,5 @@ class ControllerContext:
             connection = self._options.admit(self.name, connection)
         # Receipts hold digests from one run to the next. The state's own key never leaves.
         digest_key = hashlib.sha256(self.state.digest("job digests").encode()).digest()
-        return self._open.enter_context(Controller(connection, digest_key))
+        mirror = partial(self._own.get, "mirror", self._mirror)
+        return self._open.enter_context(Controller(connection, digest_key, mirror))

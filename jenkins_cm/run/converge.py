@@ -13,6 +13,7 @@ from jenkins_cm.graph.order import Edge
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.run import advisories
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
@@ -56,6 +57,12 @@ def converge(
         ]
         for name in catalog.selected:
             result.controllers[name] = catalog.redactor.scrub(fleet.controllers[name].key)
+            advisories.report(
+                fleet.controllers[name],
+                result,
+                strict=options.fail_on_security_warning and not options.stop.is_set(),
+                several=len(catalog.selected) > 1,
+            )
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
     redact(result, catalog.redactor)

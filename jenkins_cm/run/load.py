@@ -16,9 +16,12 @@ from jenkins_cm.manifest.catalog import Catalog, build_catalog, extended
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.document import Document, read_document
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
+from jenkins_cm.manifest.shared_files import FilesBeside
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.undefined import undefined_names
 from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.base import Resource, overrides
+from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.missing_secrets import unexpanded
 from jenkins_cm.run.options import Options
@@ -36,6 +39,8 @@ class Manifest:
     graph: ResourceGraph
     chosen: set[Step]
     filters: Filters
+    prepared: Mapping[type[Resource], Any]
+    """What the types' `prepare` gave."""
 
     @property
     def filtered(self) -> bool:
@@ -61,9 +66,8 @@ class Manifest:
     def _of(self, catalog: Catalog, problems: list[Problem]) -> Manifest:
         graph, references = link(catalog, problems)
         _refuse(problems, catalog.redactor)
-        return Manifest(
-            catalog, graph, select(catalog, graph, references, self.filters), self.filters
-        )
+        chosen = select(catalog, graph, references, self.filters)
+        return replace(self, catalog=catalog, graph=graph, chosen=chosen)
 
     @property
     def warnings(self) -> list[Problem]:
@@ -78,11 +82,17 @@ class Manifest:
 
 
 def load(
-    path: Path | str, options: Options, disk: Disk | None = None, *, thorough: bool = False
+    path: Path | str,
+    options: Options,
+    disk: Disk | None = None,
+    *,
+    thorough: bool = False,
+    prepare: bool = True,
 ) -> Manifest:
     """`disk` remembers what was read, even if loading fails.
 
     `thorough` also tries the templates, whose faults a run finds at their resources' turns.
+    Without `prepare` it can be looked at but not run.
     """
     disk, redactor = disk or Disk(), Redactor()
     problems: list[Problem] = []
@@ -91,6 +101,7 @@ def load(
     catalog = build_catalog(document, disk, redactor, selected, problems)
     graph, references = link(catalog, problems)
     problems += _check_files(catalog, graph)
+    prepared = _prepared(catalog, problems) if prepare and not problems else {}
     for step in catalog.steps if thorough else ():
         if step.controller in selected:
             problems += undefined_names(step, catalog)
@@ -102,7 +113,21 @@ def load(
         )
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
-    return Manifest(catalog, graph, chosen, filters)
+    return Manifest(catalog, graph, chosen, filters, prepared)
+
+
+def _prepared(catalog: Catalog, problems: list[Problem]) -> dict[type[Resource], Any]:
+    steps = [s for s in catalog.steps if not s.ruled_out and s.controller in catalog.selected]
+    files, prepared = FilesBeside(catalog.disk, catalog.document.path.parent), {}
+    for kind in (kind for kind in {step.kind for step in steps} if overrides(kind, "prepare")):
+        entries: dict[str, list[tuple[Declared, Resource | None]]] = {}
+        for step in (step for step in steps if step.kind is kind):
+            entries.setdefault(step.target, []).append((step.declared, catalog.peek(step)))
+        try:
+            prepared[kind] = kind.prepare(entries, files)
+        except InputError as error:
+            problems += error.problems
+    return prepared
 
 
 def _refuse(problems: list[Problem], redactor: Redactor) -> None:

@@ -25,6 +25,7 @@ class Options:
     parallel: int | None = None
     prune: bool = False
     force: bool = False
+    fail_on_security_warning: bool = False
     sandbox: bool = False
     state_dir: Path | str | None = None
     lock_timeout: float = 60.0

@@ -56,6 +56,8 @@ def redact(result: Result, redactor: Redactor) -> None:
 
     result.errors = [redactor.scrub(text) for text in result.errors]
     result.warnings = [redactor.scrub(text) for text in result.warnings]
+    for found in result.advisories.values():
+        found[:] = (replace(each, url=each.url and redactor.scrub(each.url)) for each in found)
     for resource in result.resources:
         resource.message = resource.message and redactor.scrub(resource.message)
         resource.warnings = [redactor.scrub(text) for text in resource.warnings]

@@ -19,6 +19,7 @@ from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import FactValue
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.yaml_reader import read_yaml
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Local, Part, Turn
 from jenkins_cm.run.controller_context import ControllerContext
@@ -107,6 +108,9 @@ class StepTurn(LocalFiles, Turn, Local):
     def declared(self, family: str, *, ruled_out: bool = True) -> Sequence[Declared]:
         steps = self._run.family(self._step.target, family)
         return [step.declared for step in steps if ruled_out or not step.ruled_out]
+
+    def prepared(self, kind: type[Resource]) -> Any:
+        return self._run.manifest.prepared.get(kind)
 
     def gap(self, *families: str) -> str | None:
         found = self.first_gap(*families)

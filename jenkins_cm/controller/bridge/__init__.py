@@ -34,7 +34,9 @@ MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
 SLOW_TIMEOUT = 600.0
 _LOADING_CODE = frozenset({"load_plugins", "run"})
-_SLOW_VERBS = frozenset({"secure", "install_plugin", "load_plugins", "update_center", "run"})
+_SLOW_VERBS = frozenset(
+    {"secure", "install_plugin", "load_plugins", "update_center", "releases", "run"}
+)
 
 
 @dataclass(frozen=True, slots=True)

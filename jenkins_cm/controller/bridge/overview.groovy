@@ -10,7 +10,7 @@ def verb_hello(call) {
      names_restricted: jenkins.projectNamingStrategy.getClass().getSimpleName() != 'DefaultProjectNamingStrategy',
      security_plugins: securityPlugins(), lifecycle: lifecycle(), casc: casc(),
      realm: named(jenkins.securityRealm), authorization: named(jenkins.authorizationStrategy),
-     plugins: jenkins.pluginManager.plugins.collect { plugin(it) }]
+     plugins: jenkins.pluginManager.plugins.collect { plugin(it) }, advisories: advisories()]
 }
 
 def verb_list(call) {

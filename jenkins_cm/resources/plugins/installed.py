@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -47,6 +47,17 @@ class PluginChange:
 
 
 @dataclass(frozen=True, slots=True)
+class Detached:
+    """A plugin that was part of Jenkins up to the version `split`."""
+
+    name: str
+    version: str
+    split: str
+    not_for: Sequence[str]
+    """The plugins that do without it, since they would be in a cycle."""
+
+
+@dataclass(frozen=True, slots=True)
 class InstalledPlugins:
     archives: Mapping[str, Archive]
     running: Mapping[str, str]
@@ -55,6 +66,7 @@ class InstalledPlugins:
     """What Jenkins holds in memory, active or not. Only a restart loads these again."""
     failed: Mapping[str, str] = field(default_factory=dict)
     can_restart: bool = True
+    detached: Sequence[Detached] = ()
 
     @classmethod
     def answered(cls, answer: Mapping[str, Any]) -> InstalledPlugins:
@@ -72,14 +84,31 @@ class InstalledPlugins:
             frozenset(entry["name"] for entry in answer["plugins"]),
             answer["failed"],
             answer["can_restart"],
+            [Detached(**entry) for entry in answer["detached"]],
         )
+
+    @property
+    def versions(self) -> dict[str, str]:
+        return {name: v for name, one in self.archives.items() if (v := one.release.version)}
+
+    def implied(self, release: Release) -> list[Dependency]:
+        """What a plugin built for an old Jenkins may use unasked. It loads without them."""
+        line = ".".join((release.required_core or "").split(".")[:2])
+        return [
+            Dependency(one.name, one.version, optional=True)
+            for one in self.detached
+            if line and release.name not in (one.name, *one.not_for) and not older(one.split, line)
+        ]
 
     def after(self, steps: Iterable[PluginChange]) -> InstalledPlugins:
         archives = {**self.archives, **{step.name: step.new for step in steps}}
         return replace(self, archives={name: kept for name, kept in archives.items() if kept})
 
-    def with_dependencies(self, name: str) -> list[str]:
-        """A plugin and all on disk that it uses, each after what it needs."""
+    def with_dependencies(self, name: str, *, implied: bool = False) -> list[str]:
+        """A plugin and all on disk that it uses, each after what it needs.
+
+        `implied` adds those that are only implied, unless they cannot start.
+        """
         order: dict[str, None] = {}
         seen: set[str] = set()
 
@@ -88,6 +117,9 @@ class InstalledPlugins:
                 seen.add(current)
                 for dependency in archive.release.dependencies:
                     if not dependency.optional:
+                        visit(dependency.name)
+                for dependency in self.implied(archive.release) if implied else ():
+                    if not (self.obstacle(dependency.name) or self.failure(dependency.name)):
                         visit(dependency.name)
                 order[current] = None
 
@@ -107,9 +139,16 @@ class InstalledPlugins:
 
     def to_load(self, name: str) -> list[str]:
         """What to load, in order, for a plugin to start now. Empty if that takes a restart."""
-        if name in self.running or self.failure(name):
+        if self.failure(name):
             return []
-        waiting = [one for one in self.with_dependencies(name) if one not in self.running]
+        running = name in self.running
+        needed = self.with_dependencies(name, implied=True)
+        waiting = [one for one in needed if one not in self.running]
+        if running:
+            # It may run without what it implies. Whatever else it lacks comes with its restart.
+            implied = {d.name for one in needed for d in self.implied(self.archives[one].release)}
+            loads = (self.to_load(one) for one in waiting if one in implied)
+            return list(dict.fromkeys(one for each in loads for one in each))
         for one in waiting:
             archive = self.archives[one]
             if one in self.known or not (archive.enabled and archive.release.loadable):

@@ -2,82 +2,51 @@
 
 from __future__ import annotations
 
-import base64
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from urllib.parse import unquote_to_bytes
 
 from jenkins_cm.controller import BridgeError, Controller
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.plugins.installed import InstalledPlugins, PluginChange
+from jenkins_cm.resources.plugins.lock_file import RELOCK, LockedSet
 from jenkins_cm.resources.plugins.release import Release
 from jenkins_cm.resources.plugins.resolver import Requirement, resolve
-from jenkins_cm.resources.plugins.versions import older
+from jenkins_cm.resources.plugins.update_centre import UpdateCentre, send
 
 
-class UpdateCentre:
-    """What the controller's update sites offer. It downloads no archive."""
+class _Catalogue:
+    """Under a lock it offers nothing: each release then comes with its requirement."""
 
-    def __init__(self, jenkins: Controller, declared: Sequence[str]) -> None:
-        self._jenkins = jenkins
-        self._declared = declared
-        self._offers: dict[str, Release | None] = {}
-        self._refreshed = False
-        self._troubles: Sequence[str] = ()
-
-    @property
-    def core(self) -> str:
-        return self._jenkins.version
+    def __init__(self, centre: UpdateCentre, lock: LockedSet | None) -> None:
+        self._centre, self._lock = centre, lock
+        self.core = centre.core
 
     def offer(self, name: str, at_least: str | None = None) -> Release:
-        if name not in self._offers:
-            self._look_up(name)
-        found = self._offers[name]
-        if not self._refreshed and (not found or older(found.version or "", at_least or "0")):
-            # Jenkins renews its copy of the sites' data only once a day.
-            self._refreshed = True
-            self._offers.clear()
-            self._look_up(name, refresh=True)
-        if found := self._offers[name]:
-            return found
-        if self._troubles:
-            raise ResourceError(
-                f"'{name}' cannot be looked up ({'; '.join(self._troubles)}); let the controller"
-                " reach its update site, or give a file or URL as 'source'"
-            )
-        raise ResourceError(
-            f"no update site offers '{name}'; check the short name, or give a file or URL as"
-            " 'source'"
-        )
+        if self._lock:
+            raise ResourceError(f"{self._lock.location} does not have '{name}'; {RELOCK}")
+        return self._centre.offer(name, at_least)
 
     def examine(self, release: Release) -> Release:
         return release
 
-    def _look_up(self, name: str, *, refresh: bool = False) -> None:
-        # The first look-up serves all declared plugins.
-        names = [name] if self._offers else sorted({name, *self._declared})
-        answer = self._jenkins.bridge.call("update_center", names=names, refresh=refresh)
-        self._troubles = answer.pop("$troubles", self._troubles)
-        for one, entry in {name: None, **answer}.items():
-            self._offers[one] = entry and Release.answered(one, entry)
 
+class _Downloading(_Catalogue):
+    """The catalogue of an apply: an archive is known before anything is replaced by it."""
 
-class _Downloading:
-    """The catalogue of an apply: an archive is opened before anything is replaced by it."""
-
-    def __init__(self, jenkins: Controller, centre: UpdateCentre) -> None:
-        self._jenkins = jenkins
-        self.core = centre.core
-        self.offer = centre.offer
+    def __init__(self, centre: UpdateCentre, lock: LockedSet | None) -> None:
+        super().__init__(centre, lock)
+        self.unverified: set[str] = set()
 
     def examine(self, release: Release) -> Release:
-        found = replace(_send(self._jenkins, release, inspect=True), url=release.url)
-        if release.version not in (None, found.version):
-            raise ResourceError(
-                f"the archive of {release.name} holds version {found.version}, not"
-                f" {release.version}; correct 'version' or 'source'"
-            )
-        return found
+        if release.opened:
+            url = release.url or self._centre.located(release.name, release.version or "").url
+            return replace(release, url=url)
+        if release.guessed:
+            release = self._centre.located(release.name, release.version or "")
+            if release.sha256:
+                return release
+            self.unverified.add(release.name)
+        return self._centre.opened(release)
 
 
 class Installer:
@@ -87,12 +56,14 @@ class Installer:
         requirement_for: Callable[[str], Requirement],
         sourced: Sequence[str],
         others: Sequence[str],
+        lock: LockedSet | None,
     ) -> None:
         """The declared plugins are in `sourced` if they name an archive, and else in `others`."""
         jenkins.require_administer("managing plugins")
         self.requirement_for = requirement_for
+        self.lock = lock
         self._jenkins = jenkins
-        self._checksums = list(sourced)
+        self._checksums = list(lock.plugins if lock else sourced)
         self._centre = UpdateCentre(jenkins, others)
         self._now: InstalledPlugins | None = None
         self.first = self.now
@@ -103,6 +74,7 @@ class Installer:
         if self._now is None:
             answer = self._jenkins.bridge.call("plugins", checksums=self._checksums)
             self._now = InstalledPlugins.answered(answer)
+            self._jenkins.sites.hear(answer["advisories"], self._now.versions)
         return self._now
 
     def forget(self) -> None:
@@ -111,18 +83,20 @@ class Installer:
     def steps(
         self, requirement: Requirement, installed: InstalledPlugins | None = None
     ) -> list[PluginChange]:
-        return resolve(requirement, self.requirement_for, installed or self.now, self._centre)
+        catalogue = _Catalogue(self._centre, self.lock)
+        return resolve(requirement, self.requirement_for, installed or self.now, catalogue)
 
     def converge(
         self,
         requirement: Requirement,
         guard: Callable[[InstalledPlugins, Sequence[PluginChange]], None],
-    ) -> None:
+    ) -> list[Release]:
         """Put a plugin on disk as declared, with what it needs, and start it if Jenkins can.
 
         `guard` raises for steps that must not be taken. Only now is each archive known.
+        Gives what came from an update site that has no checksum for it.
         """
-        catalogue = _Downloading(self._jenkins, self._centre)
+        catalogue = _Downloading(self._centre, self.lock)
         steps = resolve(requirement, self.requirement_for, self.now, catalogue)
         guard(self.now, steps)
         for step in steps:
@@ -137,11 +111,13 @@ class Installer:
             try:
                 self._jenkins.bridge.call("load_plugins", names=names)
             except OutcomeUnknown:
-                if requirement.name not in self.now.running:
+                if not self.now.running.keys() >= set(names):
                     raise
             except BridgeError:
                 if not self.now.failure(requirement.name):
                     raise
+        installed = (step.new.release for step in steps if step.installs and step.new)
+        return [one for one in installed if not one.sha256 or one.name in catalogue.unverified]
 
     def _take(self, step: PluginChange) -> None:
         bridge = self._jenkins.bridge
@@ -149,7 +125,7 @@ class Installer:
             bridge.call("set_plugin", name=step.name, state="absent")
             return
         if step.installs:
-            _send(self._jenkins, step.new.release)
+            send(self._jenkins, step.new.release)
         if step.new.enabled != (step.old is None or step.old.enabled):
             state = "enabled" if step.new.enabled else "disabled"
             bridge.call("set_plugin", name=step.name, state=state)
@@ -162,32 +138,3 @@ class Installer:
             step.new.release.version,
             step.new.enabled,
         )
-
-
-def _send(jenkins: Controller, release: Release, *, inspect: bool = False) -> Release:
-    url, authorization = _without_login(release.url) if release.url else (None, None)
-    try:
-        answer = jenkins.bridge.call(
-            "install_plugin",
-            name=release.name,
-            url=url,
-            authorization=authorization,
-            data=base64.b64encode(release.data).decode() if release.data else None,
-            sha256=release.sha256,
-            inspect=inspect or None,
-        )
-    except BridgeError as error:
-        what = " ".join(filter(None, (release.name, release.version)))
-        raise ResourceError(f"{what} was not installed: {error}") from None
-    return Release.answered(release.name, answer)
-
-
-def _without_login(url: str) -> tuple[str, str | None]:
-    """Java ignores a login in a URL, so it goes as the value of an `Authorization` header."""
-    scheme, _, rest = url.partition("://")
-    authority, slash, path = rest.partition("/")
-    login, _, host = authority.rpartition("@")
-    if not login:
-        return url, None
-    pair = unquote_to_bytes(login if ":" in login else f"{login}:")
-    return f"{scheme}://{host}{slash}{path}", f"Basic {base64.b64encode(pair).decode()}"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -14,20 +14,22 @@ from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
 from jenkins_cm.controller import Call
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
 from jenkins_cm.letter_case import fold
-from jenkins_cm.local_paths import absolute
-from jenkins_cm.resources.base import Drift, Outcome, Resource
+from jenkins_cm.local_paths import absolute, shown
+from jenkins_cm.resources.base import Drift, Entries, Outcome, Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile
+from jenkins_cm.resources.plugins import lock_file
 from jenkins_cm.resources.plugins.effects import UNKNOWN_PLUGINS, starting
 from jenkins_cm.resources.plugins.installed import Archive, InstalledPlugins, PluginChange
 from jenkins_cm.resources.plugins.installer import Installer
-from jenkins_cm.resources.plugins.release import Release
+from jenkins_cm.resources.plugins.lock_file import RELOCK, LockedSet
+from jenkins_cm.resources.plugins.release import SHA256, SHORT_NAME, VERSION, Release
 from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
 from jenkins_cm.resources.plugins.versions import bare
 from jenkins_cm.resources.security import next_start
-from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -37,7 +39,8 @@ class Plugin(Resource):
 
     A new plugin starts at once where Jenkins allows that. An upgrade, a downgrade, disabling and
     removal wait for a restart: one for all plugins, and only with `allow_restart` on the
-    controller. A plugin that another still needs is neither removed nor disabled.
+    controller. A plugin that another still needs is neither removed nor disabled. Once
+    `jenkins-cm lock` has written `plugins.lock`, that decides each version that is left open here.
     """
 
     concurrency = "alone"
@@ -72,14 +75,14 @@ class Plugin(Resource):
     def _short_name(cls, name: str) -> str:
         if ":" in name:
             raise ValueError("give the short name alone, and the version as 'version'")
-        if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_.-]*", name):
+        if not re.fullmatch(SHORT_NAME, name):
             raise ValueError("expected a plugin's short name, such as workflow-job")
         return name
 
     @field_validator("version")
     @classmethod
     def _one_version(cls, version: str | None) -> str | None:
-        if version is not None and not re.fullmatch(r"[0-9A-Za-z][\w.+-]*", bare(version)):
+        if version is not None and not re.fullmatch(VERSION, bare(version)):
             raise ValueError("expected one exact version, or latest")
         return version and bare(version)
 
@@ -87,7 +90,7 @@ class Plugin(Resource):
     @classmethod
     def _sha256(cls, checksum: str | None) -> str | None:
         digits = checksum and checksum.strip().lower().removeprefix("sha256:")
-        if digits is not None and not re.fullmatch(r"[0-9a-f]{64}", digits):
+        if digits is not None and not re.fullmatch(SHA256, digits):
             raise ValueError("expected a SHA-256 as 64 hex digits, as sha256sum prints it")
         return digits
 
@@ -130,13 +133,34 @@ class Plugin(Resource):
         entry = {"plugin": name, "version": live.release.version}
         return entry if live.enabled else {**entry, "enable": False}
 
+    @classmethod
+    def prepare(cls, entries: Entries, files: SharedFiles) -> dict[str, LockedSet] | None:
+        """The lock, which must fit the manifest."""
+        if (sets := lock_file.read(files)) is None:
+            return None
+        problems: list[Problem] = []
+        for controller, declared in entries.items():
+            if controller in sets:
+                problems += _misfits(sets[controller], declared, files)
+            elif not all(entry.absent for entry, _ in declared):
+                message = f"it has no plugins for the controller '{controller}'; {RELOCK}"
+                problems.append(Problem(Location(shown(files.path(lock_file.NAME)), 1), message))
+        if problems:
+            raise InputError(problems)
+        return sets
+
     def check(self, files: Files) -> None:
         self.requirement(files)
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
         """What one depends on may be declared too, with a version of its own."""
-        _declared_requirements(turn)[self.name] = self.requirement(turn)
+        _declared_requirements(turn)[self.name] = self.held(turn)
         yield from ()
+
+    def held(self, turn: Turn, declared: Declared | None = None) -> Requirement:
+        """Its requirement, narrowed by the lock if there is one."""
+        requirement, lock = self.requirement(turn, declared), _lock(turn)
+        return lock.hold(requirement) if lock else requirement
 
     def requirement(self, files: Files, declared: Declared | None = None) -> Requirement:
         """`declared` is this plugin's entry, when `files` belongs to another's turn."""
@@ -163,7 +187,7 @@ class Plugin(Resource):
         return found
 
     def inspect(self, turn: Turn) -> Drift | None:
-        installer, requirement = installer_of(turn), self.requirement(turn)
+        installer, requirement = installer_of(turn), self.held(turn)
         if self.name not in installer.now.archives:
             # Jenkins' update centre ignores letter case and its plugin manager does not.
             for other in (name for name in installer.now.archives if fold(name) == fold(self.name)):
@@ -177,11 +201,23 @@ class Plugin(Resource):
             self._loaded(planned)
         # From the run's start: an earlier plugin that needs this one may have brought it already.
         changes = list(_own_changes(before, planned.archives.get(self.name), requirement))
-        changes += [_other_change(step) for step in steps if step.name != self.name]
-        if not changes and planned.to_load(self.name):
+        # What only the lock names is shown once, under the first plugin that needs it.
+        others = [s for s in steps if s.name != self.name]
+        locked = [s.name for s in others if installer.requirement_for(s.name).undeclared]
+        changes += [
+            _other_change(step)
+            for step in others
+            if not (step.name in locked and turn.planned(f"archive:{step.name}"))
+        ]
+        loads = planned.to_load(self.name)
+        if not changes and self.name in loads:
             changes.append(Change("running", False, True))
         if not changes:
+            waiting = (name for name in loads if not turn.planned(f"plugin:{name}"))
+            changes += (Change(f"with/{name}/running", False, True) for name in waiting)
+        if not changes:
             return None
+        _warn_of_implied(turn, planned, steps)
         action: Action = "delete" if requirement.absent else "update" if before else "create"
         unopened = [s.name for s in steps if s.installs and s.new and not s.new.release.opened]
         if self.name in unopened and requirement.source and not requirement.source.sha256:
@@ -192,12 +228,16 @@ class Plugin(Resource):
                 f"what {', '.join(unopened)} depends on, and whether it starts without a restart,"
                 " is known only once its archive is downloaded"
             )
-        effects = starting(planned, planned.to_load(self.name)) | {f"archive:{self.name}": True}
+        effects = starting(planned, loads) | {f"archive:{n}": True for n in (self.name, *locked)}
         return Drift(action, changes, requirement, message, effects=effects)
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, requirement = installer_of(turn), drift.live
-        installer.converge(requirement, partial(next_start.check_steps, turn))
+        for release in installer.converge(requirement, partial(next_start.check_steps, turn)):
+            turn.warn(
+                f"the update site has no checksum for {release.name} {release.version}, so only"
+                " its name and version were checked; `jenkins-cm lock` records one"
+            )
         if left := installer.steps(requirement):
             names = ", ".join(step.name for step in left)
             raise ResourceError(
@@ -214,6 +254,45 @@ class Plugin(Resource):
             )
 
 
+def _misfits(
+    lock: LockedSet, entries: Sequence[tuple[Declared, Resource | None]], files: Files
+) -> Iterator[Problem]:
+    enabled = []
+    for declared, plugin in entries:
+        if not isinstance(plugin, Plugin):
+            continue
+        try:
+            requirement = plugin.requirement(files, declared)
+        except JenkinsCmError:
+            continue  # A command may yet make its file. Its turn then asks the lock.
+        try:
+            if lock.hold(requirement).locked and requirement.enable is not False:
+                enabled.append(plugin.name)
+        except ResourceError as error:
+            yield Problem(declared.location, f"plugin:{plugin.name}: {error}")
+    lock.check_whole(enabled)
+    present = {declared.name for declared, _ in entries if not declared.absent}
+    for name, locked in lock.plugins.items():
+        if locked.declared and name not in present:
+            files.remark(Problem(locked.location, f"{name} is no longer declared; {RELOCK}"))
+
+
+def _warn_of_implied(turn: Turn, planned: InstalledPlugins, steps: Iterable[PluginChange]) -> None:
+    declared = {one.name for one in turn.declared("plugin", ruled_out=False)}
+    for release in (step.new.release for step in steps if step.installs and step.new):
+        lacking = {one.name for one in planned.implied(release)} - planned.archives.keys()
+        if names := ", ".join(sorted(lacking - declared)):
+            turn.warn(
+                f"{release.name} was built for Jenkins {release.required_core} and may use {names},"
+                " which cannot be had from an update site"
+            )
+
+
+def _lock(turn: Turn) -> LockedSet | None:
+    sets: Mapping[str, LockedSet] = turn.prepared(Plugin) or {}
+    return sets.get(turn.controller_name)
+
+
 def _declared_requirements(turn: Turn) -> dict[str, Requirement]:
     return turn.shared(Requirement, dict)
 
@@ -221,18 +300,18 @@ def _declared_requirements(turn: Turn) -> dict[str, Requirement]:
 def installer_of(turn: Turn) -> Installer:
     def make() -> Installer:
         entries = {one.name: one for one in turn.declared("plugin", ruled_out=False)}
-        known = _declared_requirements(turn)
+        known, lock = _declared_requirements(turn), _lock(turn)
 
         def requirement_for(name: str) -> Requirement:
             if name not in entries:
-                return Requirement(name)
+                return lock.dependency(name) if lock else Requirement(name)
             absent = entries[name].absent
             found = known.get(name) or Requirement(name, absent, late=not absent)
             return replace(found, selected=turn.will_apply(entries[name]))
 
         sourced = [name for name, declared in entries.items() if "source" in declared.values]
         others = [name for name in entries if name not in sourced and not entries[name].absent]
-        return Installer(turn.jenkins, requirement_for, sourced, others)
+        return Installer(turn.jenkins, requirement_for, sourced, others, lock)
 
     return turn.shared(Installer, make)
 
@@ -257,7 +336,8 @@ def _own_changes(
         yield Change("version", was, will_be)
     if new is None:
         return
-    if old and requirement.source and new.release.sha256 not in (None, old.release.sha256):
+    compared = requirement.source and not (requirement.locked and was != will_be)
+    if old and compared and new.release.sha256 not in (None, old.release.sha256):
         yield Change("checksum", old.release.sha256, new.release.sha256)
     if new.enabled != (old is None or old.enabled):
         yield Change("enable", old.enabled if old else None, new.enabled)
@@ -269,4 +349,7 @@ def _other_change(step: PluginChange) -> Change:
             return None
         return (archive.release.version or UNKNOWN) + ("" if archive.enabled else " (disabled)")
 
+    if step.old and step.new and state(step.old) == state(step.new):
+        checksums = step.old.release.sha256, step.new.release.sha256
+        return Change(f"with/{step.name}/checksum", *checksums)
     return Change(f"with/{step.name}", state(step.old), state(step.new))

@@ -14,6 +14,9 @@ from typing import Any
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.plugins.versions import bare
 
+SHORT_NAME = r"[A-Za-z0-9][A-Za-z0-9_.-]*"
+VERSION = r"[0-9A-Za-z][\w.+-]*"
+SHA256 = r"[0-9a-f]{64}"
 _LARGEST_MANIFEST = 1 << 20
 
 
@@ -40,6 +43,8 @@ class Release:
     """It lets itself be loaded into a running Jenkins."""
     opened: bool = True
     """False while it is known only by its URL, which says nothing of what it needs."""
+    guessed: bool = False
+    """Its URL is made from that of the version which an update site lists."""
 
     @classmethod
     def answered(cls, name: str, answer: Mapping[str, Any]) -> Release:
@@ -72,11 +77,19 @@ class Release:
                 Dependency(name, version.strip(), "resolution:=optional" in options)
                 for name, version, options in listed
             ),
-            headers.get("jenkins-version"),
+            headers.get("jenkins-version") or headers.get("hudson-version"),
             hashlib.sha256(data).hexdigest(),
             data=data,
             loadable=headers.get("support-dynamic-loading") != "false",
         )
+
+
+def split_login(url: str) -> tuple[str, str]:
+    """A URL without its login, and the login."""
+    scheme, _, rest = url.partition("://")
+    authority, slash, path = rest.partition("/")
+    login, _, host = authority.rpartition("@")
+    return f"{scheme}://{host}{slash}{path}", login
 
 
 def _manifest(data: bytes) -> dict[str, str]:

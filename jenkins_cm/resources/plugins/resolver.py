@@ -27,6 +27,10 @@ class Requirement:
     """This run acts on it. One that is left out is still obeyed when another needs it."""
     late: bool = False
     """Its attributes cannot be known before its own turn."""
+    locked: bool = False
+    """`source` is the release that the lock holds it to."""
+    undeclared: bool = False
+    """Only the lock names it, so it has no turn of its own."""
 
     @property
     def pin(self) -> str | None:
@@ -45,7 +49,7 @@ class Catalogue(Protocol):
         """The newest release that an update site has."""
 
     def examine(self, release: Release) -> Release:
-        """A release known only by its URL, with all that can be learned of it now."""
+        """A release that is to be downloaded, with all that can be learned of it now."""
 
 
 def resolve(
@@ -69,6 +73,7 @@ class _Resolver:
     ) -> None:
         self._requirement_for = requirement_for
         self._catalogue = catalogue
+        self._implied = installed.implied
         self._disk = dict(installed.archives)
         self._brought: set[Requirement] = set()
         self._chosen: dict[str, Archive | None] = {}
@@ -86,6 +91,9 @@ class _Resolver:
         if new and new.enabled:
             for dependency in new.release.dependencies:
                 self._satisfy(name, dependency)
+            if requirement.locked or not old or old.release is not new.release:
+                for dependency in self._implied(new.release):
+                    self._satisfy(name, replace(dependency, optional=not self._at_hand(dependency)))
         if self._chosen[name] is not new or new == old:
             return
         self._protect_dependents(name, old, new)
@@ -94,6 +102,20 @@ class _Resolver:
             self._disk[name] = new
         else:
             del self._disk[name]
+
+    def _at_hand(self, implied: Dependency) -> bool:
+        """An implied dependency is no reason to refuse a plugin, or to enable another."""
+        requirement = self._requirement_for(implied.name)
+        found = self._chosen.get(implied.name, self._disk.get(implied.name))
+        if requirement.absent or requirement.enable is False:
+            return False
+        if found or requirement.source:
+            return not found or found.enabled
+        try:
+            self._catalogue.offer(implied.name)
+        except ResourceError:
+            return False
+        return True
 
     def _choose(
         self, requirement: Requirement, old: Archive | None, at_least: str | None
@@ -105,9 +127,12 @@ class _Resolver:
         if old and release is old.release:
             return replace(old, enabled=enabled)
         if release.required_core and older(self._catalogue.core, release.required_core):
+            remedy = "pin an older version"
+            if requirement.locked or not (requirement.pin or requirement.source):
+                remedy = "have `jenkins-cm lock` find a release that fits"
             raise ResourceError(
                 f"{release.name} {release.version} needs Jenkins {release.required_core}, and this"
-                f" is {self._catalogue.core}; upgrade Jenkins, or pin an older version"
+                f" is {self._catalogue.core}; upgrade Jenkins, or {remedy}"
             )
         return Archive(release, enabled)
 
@@ -130,7 +155,7 @@ class _Resolver:
             offer = self._catalogue.offer(requirement.name)
             if offer.version == requirement.version:
                 return offer
-            return self._catalogue.examine(_earlier(offer, requirement.pin))
+            return self._catalogue.examine(earlier(offer, requirement.pin))
         if (
             had
             and requirement.version is None
@@ -158,7 +183,9 @@ class _Resolver:
         try:
             # A sound one is only checked for what it needs: the rest is left to its own turn.
             self.bring(
-                Requirement(name) if sound else replace(requirement, enable=True),
+                Requirement(name)
+                if sound and not requirement.undeclared
+                else replace(requirement, enable=True),
                 dependency.version,
             )
         except _Explained:
@@ -199,7 +226,7 @@ class _Explained(ResourceError):
     """It names the plugins concerned already, so nothing is put in front of it."""
 
 
-def _earlier(offer: Release, version: str) -> Release:
+def earlier(offer: Release, version: str) -> Release:
     """An update site lists one version, and keeps the others beside it: `…/git/5.7.0/git.hpi`."""
     head, found, tail = (offer.url or "").rpartition(f"/{offer.version}/")
     if not found:
@@ -207,4 +234,4 @@ def _earlier(offer: Release, version: str) -> Release:
             f"the update centre offers {offer.name} {offer.version} only; give version {version}"
             " as a file or URL in 'source'"
         )
-    return Release(offer.name, version, url=f"{head}/{version}/{tail}", opened=False)
+    return Release(offer.name, version, url=f"{head}/{version}/{tail}", opened=False, guessed=True)

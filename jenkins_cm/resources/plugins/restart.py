@@ -12,6 +12,7 @@ from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.resources.base import Drift, Outcome, Resource
 from jenkins_cm.resources.plugins.effects import restarting
 from jenkins_cm.resources.plugins.installed import InstalledPlugins
+from jenkins_cm.resources.plugins.installer import Installer
 from jenkins_cm.resources.plugins.plugin import Plugin, installer_of
 from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
 from jenkins_cm.resources.security import next_start
@@ -42,6 +43,8 @@ class Restart(Resource):
             with suppress(ResourceError):
                 installed = installed.after(installer.steps(requirement, installed))
                 installed = installed.loading(installed.to_load(requirement.name))
+        turn.jenkins.sites.expect(installed.versions)
+        requirements += _locked_dependencies(installer, requirements, installed)
         pending = _pending(requirements, installed)
         attempt = _Attempt(turn)
         if not pending:
@@ -73,6 +76,7 @@ class Restart(Resource):
         installer, requirements, attempt = installer_of(turn), _requirements(turn), _Attempt(turn)
         installer.forget()
         before = installer.now
+        requirements += _locked_dependencies(installer, requirements, before)
         if not (pending := _pending(requirements, before)):
             return Outcome(changed=False)
         if obstacle := next_start.restart_obstacle(turn, before):
@@ -108,10 +112,18 @@ def _requirements(turn: Turn, *, changed: bool = False) -> list[Requirement]:
     for part in turn.parts():
         if isinstance(plugin := part.resource, Plugin) and (part.changed or not changed):
             try:
-                requirements.append(plugin.requirement(turn, entries[plugin.name]))
+                requirements.append(plugin.held(turn, entries[plugin.name]))
             except JenkinsCmError:
                 continue  # Its own turn has failed for the same reason.
     return requirements
+
+
+def _locked_dependencies(
+    installer: Installer, requirements: Iterable[Requirement], installed: InstalledPlugins
+) -> list[Requirement]:
+    roots = (one.name for one in requirements if one.locked and one.enable is not False)
+    names = {one for root in roots for one in installed.with_dependencies(root, implied=True)}
+    return [one for one in map(installer.requirement_for, sorted(names)) if one.undeclared]
 
 
 def _pending(

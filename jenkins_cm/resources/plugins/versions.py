@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
+from functools import lru_cache, reduce
 from itertools import zip_longest
 
 _WORDS = ("snapshot", "alpha", "beta", "milestone", "rc", "", "sp")
@@ -22,12 +24,17 @@ def bare(version: str) -> str:
     return version.partition(" (")[0].strip()
 
 
+@lru_cache(maxsize=4096)
 def older(version: str, than: str) -> bool:
     for left, right in zip_longest(_tokens(version), _tokens(than)):
         left, right = left or _nothing(right), right or _nothing(left)
         if left != right:
             return left < right
     return False
+
+
+def newest(versions: Iterable[str]) -> str:
+    return reduce(lambda best, other: other if older(best, other) else best, versions)
 
 
 def _nothing(other: _Token) -> _Token:

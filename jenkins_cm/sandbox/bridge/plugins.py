@@ -5,11 +5,22 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
+from jenkins_cm.sandbox.model import update_centre
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.model.plugins import Plugin, from_archive
-from jenkins_cm.sandbox.model.update_centre import download, offers
+
+_LIBRARIES = "bouncycastle-api javax-activation-api javax-mail-api"
+# Jenkins has some twenty of these. Here are the last few: name, oldest version, split, exceptions.
+_DETACHED = [
+    ("sshd", "3.236.ved5e1b_cb_50b_2", "2.281", _LIBRARIES),
+    ("javax-activation-api", "1.2.0-2", "2.330", ""),
+    ("javax-mail-api", "1.6.2-5", "2.330", "javax-activation-api"),
+    ("instance-identity", "3.1", "2.356", _LIBRARIES),
+]
 
 
 def _short_name(call: Json) -> str:
@@ -18,13 +29,43 @@ def _short_name(call: Json) -> str:
     return str(call["name"])
 
 
+@contextmanager
+def _downloading() -> Iterator[None]:
+    try:
+        yield
+    except update_centre.DownloadFailed as error:
+        raise BridgeError("failed", error.message, again=error.again) from None
+
+
+def advisories(context: Context, others: Mapping[str, str]) -> Json:
+    jenkins, listed = context.jenkins, []
+    site = update_centre.stored_data(jenkins)
+    setting = jenkins.setting("jenkins.security.UpdateSiteWarningsConfiguration")
+    ignored = [each.text for each in setting.all("ignoredWarnings/*")]
+    loaded = {(name, plugin.version) for name, plugin in jenkins.plugins.loaded.items()}
+    for name, version in [(None, jenkins.version), *sorted({*loaded, *others.items()})]:
+        found = {"name": name, "version": version, "loaded": not name or (name, version) in loaded}
+        for warning in site.get("warnings", []):
+            about = warning["name"] if warning["type"] == "plugin" else None
+            patterns = [each["pattern"] for each in warning.get("versions", [])] or [".*"]
+            applies = about == name and any(re.fullmatch(each, version) for each in patterns)
+            if applies and warning["id"] not in ignored:
+                said = {key: warning[key] for key in ("id", "message", "url")}
+                listed.append({"kind": "security", **found, **said})
+        if notice := site.get("deprecations", {}).get(name):
+            said = {"id": None, "message": None, "url": notice["url"]}
+            listed.append({"kind": "deprecation", **found, **said})
+    return {"fetched": site.get("fetched"), "listed": listed}
+
+
 @verb("plugins")
 def plugins(context: Context, call: Json) -> Json:
     state = context.jenkins.plugins
 
     def archive(plugin: Plugin) -> Json:
-        checksum = {"sha256": plugin.sha256} if plugin.name in (call.get("checksums") or []) else {}
-        return checksum | {
+        asked = plugin.name in (call.get("checksums") or [])
+        return ({"sha256": update_centre.checksum(plugin)} if asked else {}) | {
+            "required_core": plugin.required_core,
             "version": plugin.version,
             "dependencies": plugin.dependencies(),
             "loadable": plugin.loadable,
@@ -41,6 +82,13 @@ def plugins(context: Context, call: Json) -> Json:
         ],
         "archives": {name: archive(plugin) for name, plugin in state.on_disk.items()},
         "failed": state.failed,
+        "detached": [
+            {"name": name, "version": version, "split": split, "not_for": exceptions.split()}
+            for name, version, split, exceptions in _DETACHED
+        ],
+        "advisories": advisories(
+            context, call.get("expected") or {n: p.version for n, p in state.on_disk.items()}
+        ),
     }
 
 
@@ -48,9 +96,9 @@ def plugins(context: Context, call: Json) -> Json:
 def update_center(context: Context, call: Json) -> Json:
     found: Json = {}
     try:
-        offered = offers(context.jenkins, refresh=bool(call.get("refresh")))
+        offered = update_centre.offers(context.jenkins, call)
     except JavaException as error:
-        offered = context.jenkins.home.read("update-site")["offers"] or {}
+        offered = update_centre.stored_data(context.jenkins).get("offers") or {}
         found["$troubles"] = [f"update site 'default': {error.message}"]
     waiting = list(call["names"])
     for name in waiting:
@@ -64,16 +112,25 @@ def update_center(context: Context, call: Json) -> Json:
     return found
 
 
+@verb("releases")
+def releases(context: Context, call: Json) -> list[Json]:
+    with _downloading():
+        listed = update_centre.releases(context.jenkins, call)
+    return [each for each in listed if call.get("version") in (None, each["version"])]
+
+
 @verb("install_plugin", writes=True)
 def install_plugin(context: Context, call: Json) -> Json:
     name = _short_name(call)
     if call.get("data") is None:
-        archive = download(call["url"], call.get("authorization"))
+        with _downloading():
+            archive = update_centre.download_for(context.jenkins, call["url"], call)
     else:
         archive = base64.b64decode(call["data"])
     checksum = hashlib.sha256(archive).hexdigest()
     if (call.get("sha256") or checksum).lower() != checksum:
-        raise BridgeError("bad_value", f"the archive's SHA-256 is {checksum}, not {call['sha256']}")
+        said = f"the archive's SHA-256 is {checksum}, not {call['sha256']}"
+        raise BridgeError("bad_value", said, again=call.get("data") is None)
     try:
         plugin = from_archive(archive)
     except JavaException:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from jenkins_cm.sandbox.bridge import building, starting
 from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters, role_of
 from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
+from jenkins_cm.sandbox.bridge.plugins import advisories
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
 from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
@@ -39,6 +40,7 @@ def hello(context: Context, call: Json) -> Json:
         "realm": realm,
         "authorization": strategy,
         "plugins": [jenkins.plugins.status(name) for name in sorted(jenkins.plugins.loaded)],
+        "advisories": advisories(context, {}),
     }
 
 

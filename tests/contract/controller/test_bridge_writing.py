@@ -204,3 +204,4 @@ def test_a_reload_keeps_what_is_saved(jenkins, bridge):
 def test_a_plugin_that_no_site_offers_is_null(bridge):
     bridge.call("set", target="jenkins", values={"updateCenter": {"sites": []}})
     assert bridge.call("update_center", names=["nowhere"]) == {"nowhere": None}
+    assert bridge.call("releases", name="nowhere", run="1") == []

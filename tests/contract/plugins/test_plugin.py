@@ -7,52 +7,12 @@ import pytest
 
 from jenkins_cm.resources.plugins.versions import older
 from tests.contract.lifecycle import Lifecycle
+from tests.contract.plugins.observing import listed, running, session
 from tests.plugin_site import PluginSite, archive, ranked_versions
 from tests.workspace import changes_of
 
 ALLOWED = "controller: {allow_restart: true}"
 BROKEN = {"Plugin_Class": "example.NoSuchClass"}
-
-
-@pytest.fixture
-def site(jenkins):
-    site = PluginSite()
-    jenkins.ui.do("/pluginManager/siteConfigure", data={"site": f"{site.url}/update-center.json"})
-    if jenkins.real:
-        # The test's site is unsigned, and Jenkins still holds what the last one offered.
-        jenkins.groovy(
-            "DownloadService.signatureCheck = false\n"
-            "new File(Jenkins.get().rootDir, 'updates/default.json').delete()"
-        )
-    yield site
-    site.close()
-
-
-@pytest.fixture
-def names(jenkins):
-    """A running Jenkins never forgets a plugin, so each test has names of its own."""
-    mark = f"cm-test-{os.urandom(3).hex()}"
-    yield [f"{mark}-{word}" for word in ("app", "lib", "base")]
-    if jenkins.real:
-        jenkins.groovy(
-            "Jenkins.get().pluginManager.rootDir.eachFileMatch(~/cm-test-.*/) { it.delete() }"
-        )
-
-
-def listed(jenkins):
-    tree = "plugins[shortName,version,active,enabled,deleted]"
-    return {
-        one["shortName"]: one for one in jenkins.ui.json("/pluginManager", tree=tree)["plugins"]
-    }
-
-
-def running(jenkins, *names):
-    found = listed(jenkins)
-    return [found[n]["version"] if n in found and found[n]["active"] else None for n in names]
-
-
-def session(jenkins):
-    return jenkins.ui.get("/api/json?tree=mode").headers["X-Jenkins-Session"]
 
 
 def writes(jenkins):
@@ -265,9 +225,10 @@ def test_an_older_version_is_pinned_and_latest_follows_the_site(jenkins, workspa
     site.publish(lib, "1.0")
     site.publish(app, "1.9", [f"{lib}:1.0"])
     site.publish(app, "1.10")
+    site.has_releases = False
     workspace.declare(f"- plugin: {app}\n  version: 1.9")
     assert (workspace.plan().exit_status, site.downloads) == (2, [])
-    workspace.converge()
+    assert f"no checksum for {app} 1.9" in workspace.converge()[f"plugin:{app}"]["warnings"][0]
     assert running(jenkins, app, lib) == ["1.9", "1.0"]
     workspace.assert_quiet()
 
@@ -408,8 +369,6 @@ def test_an_archive_goes_by_the_name_inside_it(jenkins, workspace, names):
 
 
 def test_a_urls_login_does_not_follow_a_redirect_to_another_server(jenkins, workspace, site, names):
-    if not jenkins.real:
-        pytest.skip("the sandbox follows no redirect")
     mirror = PluginSite()
     url, _ = mirror.publish(names[0], "1.0")
     site.login, site.moved_to = "me:hush-hush", url

@@ -1,0 +1,1 @@
+"""The lists of Jenkins' plugin installation manager, which its Docker image uses."""
