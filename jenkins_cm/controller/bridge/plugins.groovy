@@ -37,6 +37,18 @@ String sha256(File file) {
     sum.digest().encodeHex().toString()
 }
 
+static Map archiveSums = Collections.synchronizedMap([:])
+
+// Under a lock each run asks for every archive's, which is hundreds of megabytes to read.
+String sha256Unchanged(File file) {
+    def path = file.toPath()
+    def unix = path.fileSystem.supportedFileAttributeViews().contains('unix')
+    def stamp = Files.readAttributes(path, unix ? 'unix:size,ino,ctime' : 'size,lastModifiedTime,creationTime')
+    def known = archiveSums[file.path]
+    if (known?.first() != stamp) known = archiveSums[file.path] = [stamp, sha256(file)]
+    known.last()
+}
+
 // Before 2.449 Jenkins has no such question, and always does.
 boolean loadsDynamically() {
     def lifecycle = type('hudson.lifecycle.Lifecycle').get()
@@ -71,7 +83,7 @@ def verb_plugins(call) {
         def unpacked = new File(manager.workDir ?: manager.rootDir, file.name[0..-5] + '/.timestamp2')
         [name, found.subMap(['version', 'dependencies', 'loadable', 'required_core']) +
             [enabled: !disabler(file).exists(), tried: unpacked.lastModified() == file.lastModified()] +
-            (name in call.checksums ? [sha256: sha256(file)] : [:])]
+            (name in call.checksums ? [sha256: sha256Unchanged(file)] : [:])]
     }
     [restart_required: jenkins.updateCenter.restartRequiredForCompletion,
      can_restart: type('hudson.lifecycle.Lifecycle').get().canRestart(),

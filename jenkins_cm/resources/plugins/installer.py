@@ -39,7 +39,7 @@ class _Downloading(_Catalogue):
 
     def examine(self, release: Release) -> Release:
         if release.opened:
-            url = release.url or self._centre.located(release.name, release.version or "").url
+            url = release.url or self._centre.url(release.name, release.version or "")
             return replace(release, url=url)
         if release.guessed:
             release = self._centre.located(release.name, release.version or "")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import unquote_to_bytes
 
@@ -91,6 +92,13 @@ class UpdateCentre:
         if offer.version == version:
             return offer
         return next(iter(self.releases(name, version)), None) or earlier(offer, version)
+
+    def url(self, name: str, version: str) -> str | None:
+        """For a release whose checksum is known, which spares the large list where it can."""
+        with suppress(ResourceError):
+            offer = self.offer(name, version)
+            return (offer if offer.version == version else earlier(offer, version)).url
+        return self.located(name, version).url
 
     def opened(self, release: Release) -> Release:
         """As its archive describes it. Nothing is installed."""

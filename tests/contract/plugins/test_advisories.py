@@ -1,8 +1,15 @@
 """The security warnings and deprecations of an update site, in each place that shows them."""
 
+from contextlib import closing
+
 import pytest
 
+from jenkins_cm.report.prometheus import exposition
+from jenkins_cm.run.options import Options
+from jenkins_cm.watch.loop import Loop
+from jenkins_cm.watch.settings import Settings
 from tests.contract.connected import connect
+from tests.recording.answers import listening
 
 STRICT = "--fail-on-security-warning"
 
@@ -52,6 +59,18 @@ def test_what_will_be_installed_and_what_is_are_warned_of(workspace, site, warne
         assert f"{app} 1.0 is deprecated" in run.stdout
         assert f"see {site.url}/notice" in run.stdout
     assert site.requests == []
+
+
+def test_watch_serves_them_and_they_cost_no_request(jenkins, workspace, warned, monkeypatch):
+    workspace.settle(f"- plugin: {warned[0]}")
+    assert workspace.cli("lock", workspace.manifest).exit_status == 0
+    for name, value in workspace.env.items():
+        monkeypatch.setenv(name, value)
+    loop = Loop(workspace.manifest, Options(), Settings(noop=True))
+    with listening() as calls, closing(loop):
+        loop.cycle("start")
+    assert [call["verb"] for call, _ in calls] == ["hello", "plugins"]
+    assert 'id="SECURITY-1",kind="security"' in exposition(loop.status().metrics())
 
 
 def test_the_plan_that_mends_it_passes_and_the_apply_only_after_the_restart(
