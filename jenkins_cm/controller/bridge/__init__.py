@@ -35,7 +35,13 @@ MOST_USERS = 100
 SLOW_TIMEOUT = 600.0
 _LOADING_CODE = frozenset({"load_plugins", "run"})
 _TIMED_VERBS = frozenset({"run", "job_dsl"})
-_SLOW_VERBS = _TIMED_VERBS | {"secure", "install_plugin", "load_plugins", "update_center"}
+_SLOW_VERBS = _TIMED_VERBS | {
+    "secure",
+    "install_plugin",
+    "load_plugins",
+    "update_center",
+    "releases",
+}
 
 
 @dataclass(frozen=True, slots=True)
