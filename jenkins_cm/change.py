@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Action: TypeAlias = Literal["create", "update", "delete", "rename", "run"]
+Cause: TypeAlias = Literal["drift", "manifest"]
+"""Why the two sides differ: the controller was changed, or the declaration was."""
 Value: TypeAlias = str | int | bool | list[str] | None
 
 HIDDEN = "(hidden)"

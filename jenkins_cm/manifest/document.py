@@ -28,6 +28,7 @@ from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
 from jenkins_cm.manifest.stray_keys import cut_secrets
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.registry import CASC
 
 DEFAULT_CONTROLLER = "default"
@@ -47,6 +48,8 @@ class Written:
     data: Any
     base: Path
     location: Location
+    kind: type[Resource] | None = None
+    """For an entry that puts a backup back: the class that takes it, in place of its type's."""
 
 
 @dataclass(slots=True)
@@ -62,6 +65,10 @@ class Document:
     """What can be read, but is unlikely to mean what was intended."""
     owner: str | None = None
     prune: Prune = field(default_factory=lambda: Prune.model_construct(enable=False))
+    allowed: list[str] = field(default_factory=list)
+    """Patterns of what may be live and undeclared."""
+    in_order: bool = False
+    """The entries go one after another, whatever order their types imply."""
 
 
 def read_document(
@@ -142,7 +149,7 @@ class _Reader:
         for name, block in document.controllers.items():
             own = self._own_variables(block.data)
             document.variables[name] = {**self._variables, **own, **self._overrides}
-        if document.prune.enable and not document.owner:
+        if document.prune.enable and document.prune.types is None and not document.owner:
             self._report(
                 self._given["prune"], "prune needs an `owner`, to know whose jobs they are"
             )
@@ -178,7 +185,7 @@ class _Reader:
         values = dict(data)
         scope = Scope({DEFAULT_CONTROLLER: {**self._variables, **self._overrides}})
         resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
-        for key in ("include", "owner", "prune"):
+        for key in ("include", "owner", "prune", "unmanaged"):
             try:
                 values[key] = resolver.resolve(data.get(key))
             except InputError as error:
@@ -231,6 +238,7 @@ class _Reader:
                 self._report(where, f"{key} is already settled at {earlier}; keep one of the two")
             self._given[key.removesuffix("s")] = where
         document.owner = top.owner or document.owner
+        document.allowed += top.unmanaged.allow if top.unmanaged else ()
         if "prune" in given:
             document.prune = top.prune if isinstance(top.prune, Prune) else Prune(enable=top.prune)
         blocks = {DEFAULT_CONTROLLER: data["controller"]} if "controller" in given else {}

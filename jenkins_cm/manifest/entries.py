@@ -49,7 +49,7 @@ def read_entry(written: Written, *, generated: bool = False) -> Entry:
         )
     type_name = named[0]
     try:
-        kind = resource_type(type_name)
+        kind = written.kind or resource_type(type_name)
     except JenkinsCmError as error:
         raise InputError.at(where, str(error)) from None
     name = data[type_name]

@@ -9,6 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
 
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Duration, InputFile, Secret
+from jenkins_cm.resources.registry import prunable
 
 OneOrMore: TypeAlias = Annotated[
     list[str],
@@ -78,10 +79,21 @@ class ControllerBlock(Attributes):
 
 
 class Prune(Attributes):
-    """Remove the jobs of this `owner` that are no longer declared."""
+    """Remove what is not declared: the jobs of this `owner`, or all of some types."""
 
     enable: bool = Field(True, description="`false` prunes only under `--prune`.")
     limit: int | None = Field(None, ge=0, description="Removing more than this needs `--force`.")
+    types: Annotated[OneOrMore, AfterValidator(prunable)] | None = Field(
+        None, description="Remove all of these types that `plan --unmanaged` lists."
+    )
+
+
+class Unmanaged(Attributes):
+    """What may be on the controller without being declared."""
+
+    allow: References = Field(
+        [], description="References, which may hold `*` and `?`, or types. Never listed or pruned."
+    )
 
 
 class TopLevel(Attributes):
@@ -96,7 +108,8 @@ class TopLevel(Attributes):
     owner: str | None = Field(
         None, min_length=1, description="Marks the jobs that this manifest makes."
     )
-    prune: bool | Prune = Field(False, description="Remove this owner's undeclared jobs.")
+    prune: bool | Prune = Field(False, description="Remove what is not declared.")
+    unmanaged: Unmanaged | None = Field(None, description="What need not be declared.")
     resources: list[Any] = Field([], description="What should be on the controller.")
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal, TypeAlias
 
 from jenkins_cm.advisory import Advisory
-from jenkins_cm.change import Action, Change
+from jenkins_cm.change import Action, Cause, Change
 from jenkins_cm.errors import Location
 
 JSON_VERSION = 1
@@ -37,6 +37,8 @@ class ResourceResult:
     """False if a filter left it out."""
     location: Location | None = None
     seconds: float = 0.0
+    cause: Cause | None = None
+    """If it has `drifted`: which side has moved since the two last agreed. None if not known."""
 
     @property
     def differs(self) -> bool:

@@ -126,6 +126,8 @@ class Resource(Attributes):
     """`prefetch` also runs for those of its family that a filter omits, or whose turn is over."""
     refreshable: ClassVar[bool] = False
     """It acts on `Turn.refresh_due`, and a refresh is owed to it until it succeeds."""
+    prunable: ClassVar[bool] = False
+    """`prune: {types: […]}` may name it, since `undeclared` gives a way to remove each."""
     pure: ClassVar[bool] = False
     """It only yields a value, so it runs whenever a selected resource needs it."""
     static_attributes: ClassVar[tuple[str, ...]] = ()

@@ -8,7 +8,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.errors import JenkinsCmError, Location, suggestion
 from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
@@ -55,6 +55,8 @@ CASC = "casc"
 """What a JCasC file stands for, when it is given in place of a manifest."""
 PRUNED = ("job",)
 """What `prune: true` covers."""
+PARTS = {"api_token": "user", "update_site": "setting", "approved_script": "setting"}
+"""What can be undeclared though it is no resource, each with the type that declares it."""
 
 
 @cache
@@ -86,6 +88,19 @@ def resource_type(name: str) -> type[Resource]:
 @cache
 def family_of(name: str) -> str:
     return resource_type(name).family or name
+
+
+def prunable(names: list[str]) -> list[str]:
+    """The families and parts that these names stand for. Raises `ValueError` for any other."""
+    for name in names:
+        if name not in PARTS and not (_is_type(name) and resource_type(name).prunable):
+            kinds = {family_of(each) for each in type_names() if resource_type(each).prunable}
+            known = sorted({*kinds, *PARTS})
+            advice = suggestion(name, known) or f"; the types that can are {', '.join(known)}"
+            raise ValueError(f"'{name}' cannot be pruned{advice}")
+        if name not in PARTS and family_of(name) != name:
+            raise ValueError(f"'{name}' is pruned with all its family; write '{family_of(name)}'")
+    return names
 
 
 def _is_type(name: str) -> bool:

@@ -107,7 +107,7 @@ def load(
             problems += undefined_names(step, catalog)
             document.warnings += unexpanded(step)
     _refuse(problems, redactor)
-    if options.prune and not document.owner:
+    if options.prune and document.prune.types is None and not document.owner:
         raise JenkinsCmError(
             "--prune needs an `owner` in the manifest, to know whose jobs they are"
         )

@@ -40,6 +40,7 @@ class ItemResource(XmlResource):
     family = "job"
     bridge_kind = "item"
     place = "name"
+    prunable = True
     static_attributes = ("renamed_from",)
     permissions = (
         "Job/Read and Job/Configure; Job/Create, Job/Delete and Job/Move for those changes. "
