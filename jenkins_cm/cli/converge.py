@@ -64,7 +64,7 @@ def apply(
 def plan(file: str, out: str | None, **arguments: Any) -> int:
     """List the changes that `apply` would make, without making any.
 
-    Exits with 2 if there are differences.
+    Exits with 2 if there are differences, or with --unmanaged anything that is not declared.
     """
     from jenkins_cm import api
 

@@ -145,7 +145,14 @@ def run_options(function: F) -> F:
             help="Resources at once on each controller. Default: 8, with commands and files in the"
             " manifest's order. When given, they too keep only the declared order.",
         ),
-        click.option("--prune", is_flag=True, help="Remove this owner's undeclared jobs."),
+        click.option(
+            "--unmanaged", is_flag=True, help="Also list what is live and is not declared."
+        ),
+        click.option(
+            "--prune",
+            is_flag=True,
+            help="Remove this owner's undeclared jobs, or the types that `prune` names.",
+        ),
         click.option("--force", is_flag=True, help="Prune even past the limit."),
         click.option(
             "--fail-on-security-warning",

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 import time
-from collections import defaultdict
 
 from lxml import etree
 
 from jenkins_cm.printable import printable
-from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.report.result import ResourceResult, Result, Unmanaged
 from jenkins_cm.report.text import details
 
 _LONGEST_DETAILS = 20_000
@@ -19,13 +18,14 @@ _OBEYED = re.compile(r"\[(?=\[(?:ATTACHMENT|PROPERTY)\|)")
 
 def as_junit(result: Result) -> str:
     root = etree.Element("testsuites", name="jenkins-cm", time=f"{result.seconds:.3f}")
-    by_controller: dict[str, list[ResourceResult]] = defaultdict(list)
+    everything: list[ResourceResult | Unmanaged] = [*result.resources, *(result.unmanaged or ())]
+    names = dict.fromkeys(each.controller for each in everything)
+    suites = {name: _suite(root, name, result) for name in names}
     for resource in result.resources:
-        by_controller[resource.controller].append(resource)
-    for controller, resources in by_controller.items():
-        suite = _suite(root, controller, result)
-        for resource in resources:
-            _case(suite, resource, result.planned)
+        _case(suites[resource.controller], resource, result.planned)
+    for each in result.unmanaged or ():
+        case = _named_case(suites[each.controller], each.controller, "unmanaged", each.ref)
+        _note(case, "failure", "", message="it is not declared", type="unmanaged")
     # Always there: Jenkins fails a build whose report has no test in it.
     run = etree.SubElement(
         _suite(root, "jenkins-cm", result), "testcase", classname="jenkins-cm.run", name="run"
@@ -47,10 +47,14 @@ def _suite(root: etree._Element, name: str, result: Result) -> etree._Element:
     return etree.SubElement(root, "testsuite", name=_text(name), timestamp=moment)
 
 
-def _case(suite: etree._Element, resource: ResourceResult, planned: bool) -> None:
+def _named_case(suite: etree._Element, controller: str, kind: str, ref: str) -> etree._Element:
     # Jenkins' test view takes what stands before the last dot for a package.
-    group = f"{resource.controller.replace('.', '_')}.{resource.ref.partition(':')[0]}"
-    case = etree.SubElement(suite, "testcase", classname=_text(group), name=_text(resource.ref))
+    group = f"{controller.replace('.', '_')}.{kind}"
+    return etree.SubElement(suite, "testcase", classname=_text(group), name=_text(ref))
+
+
+def _case(suite: etree._Element, resource: ResourceResult, planned: bool) -> None:
+    case = _named_case(suite, resource.controller, resource.ref.partition(":")[0], resource.ref)
     case.set("time", f"{resource.seconds:.3f}")
     body = "\n".join(details(resource))
     first = (resource.message or "").partition("\n")[0]

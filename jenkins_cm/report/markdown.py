@@ -25,6 +25,10 @@ def as_markdown(result: Result) -> str:
     for title, texts in (("Errors", result.errors), ("Warnings", result.warnings)):
         if texts:
             parts.append(f"**{title}**\n\n{_block(texts, most=20)}")
+    if result.unmanaged:
+        on = len(result.controllers) > 1
+        names = [each.ref + f" on {each.controller}" * on for each in result.unmanaged]
+        parts.append(f"**Unmanaged**\n\n{_block(names, most=_MOST_LINES)}")
     several = len({resource.controller for resource in result.resources}) > 1
     # What a reviewer must not miss goes first, since the end may be cut.
     notable = sorted(_grouped(result), key=lambda pair: _GRAVITY.get(_word(pair[0]), 2))

@@ -52,6 +52,20 @@ def run_metrics(result: Result) -> Iterator[Metric]:
         {(resource.controller, resource.ref): 1 for resource in drifted[:MOST_NAMED]},
         ("controller", "ref"),
     )
+    if result.unmanaged is not None:
+        counts = Counter(each.controller for each in result.unmanaged)
+        yield metric(
+            "unmanaged_resources",
+            "What is on the controller and is not declared.",
+            {(name,): counts[name] for name in controllers},
+            ("controller",),
+        )
+        yield metric(
+            "resource_unmanaged",
+            f"1 for each of the first {MOST_NAMED} of those.",
+            {(each.controller, each.ref): 1 for each in result.unmanaged[:MOST_NAMED]},
+            ("controller", "ref"),
+        )
     yield from _advisory_metrics(result)
 
 

@@ -59,6 +59,14 @@ class ResourceResult:
         }
 
 
+@dataclass(frozen=True, slots=True)
+class Unmanaged:
+    """Something that is on a controller and is not declared."""
+
+    ref: str
+    controller: str
+
+
 @dataclass(slots=True)
 class Result:
     resources: list[ResourceResult] = field(default_factory=list)
@@ -78,6 +86,8 @@ class Result:
     """For each controller whose update sites' data was seen. `warnings` has them as text."""
     advisories_fetched: dict[str, float] = field(default_factory=dict)
     """When each of those got that data, in seconds since the epoch."""
+    unmanaged: list[Unmanaged] | None = None
+    """None unless it was asked for."""
 
     @property
     def summary(self) -> dict[str, int]:
@@ -96,7 +106,7 @@ class Result:
         return any(resource.differs for resource in self.resources)
 
     def exit_status(self, *, detailed: bool = True) -> int:
-        return 1 if self.failed else 2 if detailed and self.differs else 0
+        return 1 if self.failed else 2 if detailed and (self.differs or self.unmanaged) else 0
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -111,7 +121,7 @@ class Result:
                 for name, found in self.advisories.items()
                 for each in found
             ],
-        }
+        } | ({} if self.unmanaged is None else {"unmanaged": list(map(asdict, self.unmanaged))})
 
 
 def changes_as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:

@@ -45,6 +45,11 @@ def as_text(result: Result, *, verbose: bool = False) -> str:
         most = 1 if resource.status == "failed" and not resource.location else _MOST_ALIKE
         others = alike.pop(cause) - 1 if cause and alike[cause] > most and not verbose else 0
         lines += _resource(resource, result.planned, others)
+    for each in result.unmanaged or ():
+        where = f" on {each.controller}" * (len(result.controllers) > 1)
+        lines.append(
+            style(f"? {printable(each.ref)}", bold=True) + printable(f"  unmanaged{where}")
+        )
     lines += [style(f"warning: {printable(text)}", fg="yellow") for text in result.warnings]
     lines += [style(f"error: {printable(text)}", fg="red") for text in result.errors]
     return "\n".join([*lines, *[""] * bool(lines), summary_line(result)])
@@ -60,6 +65,8 @@ def summary_line(result: Result) -> str:
     parts = [f"{n:,} {words.get(key, key)}" for key, n in counts.items() if n]
     if drifted := sum(resource.noop for resource in result.resources):
         parts.append(f"{drifted:,} drifted under noop")
+    if result.unmanaged:
+        parts.append(f"{len(result.unmanaged):,} unmanaged")
     colour = "red" if result.failed else "yellow" if result.differs and result.planned else "green"
     return style(f"{head}:", fg=colour, bold=True) + f" {', '.join(parts) or 'no resources'}."
 

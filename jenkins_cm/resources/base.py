@@ -10,7 +10,7 @@ The engine knows no type by name. Besides those two, it asks each for five thing
 |---|---|
 | `prefetch` | the reads that its turn will make, to be sent together with those of its family |
 | `preflight` | refusals, the same in a plan and an apply |
-| `list_live` | all that is live |
+| `list_live` | all that is live, from which `undeclared` follows |
 | `snapshot` | the live state that a write would destroy |
 | `entry` | one live resource as a manifest entry |
 """
@@ -18,7 +18,7 @@ The engine knows no type by name. Besides those two, it asks each for five thing
 from __future__ import annotations
 
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
@@ -26,10 +26,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAli
 from pydantic import BaseModel, ConfigDict, Field
 
 from jenkins_cm.change import Action, Change
-from jenkins_cm.errors import OutcomeUnknown, ResourceError
+from jenkins_cm.errors import Location, OutcomeUnknown, ResourceError
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Call
@@ -214,9 +215,27 @@ class Resource(Attributes):
         return filter(None, (cls.entry(source, *each) for each in cls.list_live(source)))
 
     @classmethod
-    def undeclared(cls, turn: Turn, *, limit: int | None, force: bool) -> Sequence[Resource]:
-        """For pruning: the resources that delete what is no longer declared, in order."""
-        return ()
+    def live_names(cls, source: Export) -> Iterable[str]:
+        """Give it where the names alone cost less than `list_live`."""
+        return (name for name, _ in cls.list_live(source))
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
+        """What is live and in no entry, in the order in which it can be removed.
+
+        What Jenkins makes by itself is left out.
+        """
+        names, entries = list(cls.live_names(survey)), turn.declared(family)
+        declared = {cls.identity(each.name, each) for each in entries}
+        for name in names:
+            bare = Declared(family, name, {}, Path(), Location(family))
+            if cls.identity(name, bare) not in declared:
+                yield Undeclared(family, name, cls.removal(name), len(names))
+
+    @classmethod
+    def removal(cls, name: str, **attributes: Any) -> Callable[[], Resource]:
+        """For `Undeclared`. The name is a live one, so it needs no check."""
+        return lambda: cls.model_construct(name=name, ensure="absent", **attributes)
 
     @classmethod
     def prepare(cls, entries: Entries, files: SharedFiles) -> Any:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from jenkins_cm.errors import JenkinsCmError, Location, suggestion
 from jenkins_cm.letter_case import fold
-from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.declared import Declared
 
 ENTRY_POINT_GROUP = "jenkins_cm.types"
@@ -88,6 +88,13 @@ def resource_type(name: str) -> type[Resource]:
 @cache
 def family_of(name: str) -> str:
     return resource_type(name).family or name
+
+
+def lists_live(name: str) -> bool:
+    """Whether a type lists what is live, and not just what another of its family has listed."""
+    kind = resource_type(name)
+    hooks = [hook for hook in ("list_live", "export") if overrides(kind, hook)]
+    return any(hook in vars(kind) or family_of(name) == name for hook in hooks)
 
 
 def prunable(names: list[str]) -> list[str]:

@@ -22,6 +22,7 @@ from jenkins_cm.run.pruning import prune
 from jenkins_cm.run.redact import redact
 from jenkins_cm.run.run_state import Pending, RunState
 from jenkins_cm.run.step_runner import Reviewer, StepRunner
+from jenkins_cm.run.unmanaged import report_unmanaged
 from jenkins_cm.state import StateDirectory
 
 
@@ -180,6 +181,10 @@ class _Scheduler:
                 prune_on = partial(prune, run, self._result, self._review, self)
                 outcomes = pool.map(prune_on, catalog.selected)
                 pruned = dict(zip(catalog.selected, outcomes, strict=True))
+        if self._options.unmanaged and not self._stopped:
+            with ThreadPoolExecutor() as pool:
+                lists = pool.map(partial(report_unmanaged, run, self._result), catalog.selected)
+                self._result.unmanaged = [each for found in lists for each in found]
         by_controller: dict[str, list[ResourceResult]] = {name: [] for name in catalog.selected}
         for step in sorted(run.graph.steps, key=lambda step: step.position):
             if step.controller in by_controller and (result := self._reported(step)):

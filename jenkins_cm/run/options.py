@@ -24,6 +24,8 @@ class Options:
     vars: Mapping[str, Any] = field(default_factory=dict, repr=False)
     parallel: int | None = None
     prune: bool = False
+    unmanaged: bool = False
+    """Also list what is live and undeclared."""
     force: bool = False
     fail_on_security_warning: bool = False
     sandbox: bool = False

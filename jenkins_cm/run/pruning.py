@@ -1,20 +1,22 @@
-"""After the declared resources: a turn for each one of this owner that is no longer declared."""
+"""After the declared resources: a turn for each undeclared one that is to be removed."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from jenkins_cm.errors import IncompleteDeclaration, JenkinsCmError, Location, ResourceError
-from jenkins_cm.local_paths import shown
-from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.errors import IncompleteDeclaration, JenkinsCmError, ResourceError
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.losses import Loss, by_kind, with_losses
-from jenkins_cm.resources.registry import PRUNED, resource_type
+from jenkins_cm.resources.losses import Loss, by_kind, some, with_losses
+from jenkins_cm.resources.registry import PARTS, PRUNED
+from jenkins_cm.resources.undeclared import Undeclared
 from jenkins_cm.run.run_state import Pending, RunState
 from jenkins_cm.run.step_runner import Intent, Reviewer, Scheduler, StepRunner
-from jenkins_cm.run.step_turn import StepTurn
+from jenkins_cm.run.unmanaged import Search
+
+LEAST_LIMIT = 5
+LIMIT_SHARE = 10
+"""With no `limit`, a run may prune one in this many of each type, or `LEAST_LIMIT`."""
 
 
 def prune(
@@ -22,21 +24,62 @@ def prune(
 ) -> list[ResourceResult]:
     """Why nothing was pruned goes into the warnings or errors of `result`."""
     on = f" on {controller}" if len(run.fleet.document.controllers) > 1 else ""
+    types = run.fleet.document.prune.types
+    search = Search(run, controller, PRUNED if types is None else types, own_only=types is None)
     try:
         _require_whole_run(run, controller)
-        doomed = [step for name in PRUNED for step in _undeclared(run, result, controller, name)]
+        found = [each for name in reversed(search.types()) for each in search.undeclared(name)]
+        doomed = [each for each in found if not isinstance(each.removal, str)]
+        _keep_to_the_limit(run, doomed)
     except IncompleteDeclaration as why:
         result.warnings.append(f"nothing was pruned{on}, since {why}")
         return []
     except JenkinsCmError as error:
         result.errors.append(f"nothing was pruned{on}: {error}")
         return []
+    for each in (each for each in found if isinstance(each.removal, str)):
+        result.warnings.append(f"{each.ref} is not pruned{on}, since {each.removal}")
     pruning, results = _Pruning(run, review, scheduler), []
-    for step in doomed:
-        results.append(pruning.take(step))
+    for each in doomed:
+        try:
+            results.append(pruning.take(_step_for(search, each)))
+        except JenkinsCmError as error:
+            results.append(ResourceResult(each.ref, controller, "failed", message=str(error)))
         if results[-1].status == "failed" or run.fleet.options.stop.is_set():
             break
     return results
+
+
+def _step_for(search: Search, undeclared: Undeclared) -> Step:
+    assert not isinstance(undeclared.removal, str)
+    resource = undeclared.removal()
+    given = resource.model_fields_set & {"ensure", *resource.static_attributes}
+    values = {attribute: getattr(resource, attribute) for attribute in given}
+    step = search.step(PARTS.get(undeclared.kind, undeclared.kind), resource.name, values)
+    step.ref, step.resource = undeclared.ref, resource
+    return step
+
+
+def _keep_to_the_limit(run: RunState, doomed: Sequence[Undeclared]) -> None:
+    """A `limit` is for all together."""
+    document, groups = run.fleet.document, dict[str, list[Undeclared]]()
+    limit = document.prune.limit
+    for each in () if run.fleet.options.force else doomed:
+        groups.setdefault(each.kind if limit is None else "", []).append(each)
+    for group in groups.values():
+        among = sum({each.kind: each.among for each in group}.values())
+        most = max(LEAST_LIMIT, among // LIMIT_SHARE) if limit is None else limit
+        if len(group) <= most:
+            continue
+        if document.prune.types is None:
+            what, names = f"items of '{document.owner}'", [each.name for each in group[::-1]]
+        else:
+            kinds = ", ".join(dict.fromkeys(each.kind for each in group))
+            what, names = f"of the type {kinds}", sorted(each.ref for each in group)
+        raise ResourceError(
+            f"{len(group)} of the {among} {what} would be pruned ({some(names)}), and the limit is "
+            f"{most}, so none is; if that is meant, pass --force or raise `prune: {{limit: N}}`"
+        )
 
 
 class _Pruning:
@@ -64,7 +107,8 @@ class _Pruning:
             # In a plan, a folder still holds the items that were just listed by themselves.
             new = [loss for loss in self._losses if loss.shown not in self._told]
             self._told.update([name, *(loss.shown for loss in new)])
-            runner.result.message = with_losses("pruned: it is no longer declared", new)
+            since = "no longer" if self._run.fleet.document.prune.types is None else "not"
+            runner.result.message = with_losses(f"pruned: it is {since} declared", new)
         return runner.result
 
     def _reviewed(self, intent: Intent) -> None:
@@ -88,24 +132,5 @@ def _require_whole_run(run: RunState, controller: str) -> None:
     for name, context in contexts.items():
         if name != controller and context.key == contexts[controller].key:
             raise IncompleteDeclaration(
-                f"'{name}' has the same address, and each would prune the other's jobs"
+                f"'{name}' has the same address, and each would prune what the other declares"
             )
-
-
-def _undeclared(run: RunState, result: Result, controller: str, type_name: str) -> list[Step]:
-    kind, document = resource_type(type_name), run.fleet.document
-    where, relations = Location(shown(document.path)), Relations.model_construct()
-
-    def step_for(name: str) -> Step:
-        declared = Declared(type_name, name, {"ensure": "absent"}, document.path.parent, where)
-        identity, ref = kind.identity(name, declared), f"{type_name}:{name}"
-        step = Step(declared, kind, type_name, identity, ref, controller, relations, {}, -1)
-        step.index = len(run.graph.steps)
-        return step
-
-    turn, steps = StepTurn(step_for(""), run, Pending.NOTHING), []
-    for each in kind.undeclared(turn, limit=document.prune.limit, force=run.fleet.options.force):
-        steps.append(step_for(each.name))
-        steps[-1].resource = each
-    result.warnings += turn.warnings
-    return steps

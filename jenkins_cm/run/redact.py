@@ -58,6 +58,10 @@ def redact(result: Result, redactor: Redactor) -> None:
     result.warnings = [redactor.scrub(text) for text in result.warnings]
     for found in result.advisories.values():
         found[:] = (replace(each, url=each.url and redactor.scrub(each.url)) for each in found)
+    for number, each in enumerate(listed := result.unmanaged or []):
+        listed[number] = replace(
+            each, ref=replaced(each.ref, redactor.spans(each.ref, Kind.SECRET))
+        )
     for resource in result.resources:
         resource.message = resource.message and redactor.scrub(resource.message)
         resource.warnings = [redactor.scrub(text) for text in resource.warnings]

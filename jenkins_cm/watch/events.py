@@ -10,7 +10,9 @@ from typing import Literal
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.watch.flapping import ROUNDS
 
-Name = Literal["drift", "failure", "fight", "down", "up", "converged", "broken", "mended"]
+Name = Literal[
+    "drift", "unmanaged", "failure", "fight", "down", "up", "converged", "broken", "mended"
+]
 
 _NAMED = 5
 
@@ -55,7 +57,7 @@ class Standing:
         for name in result.controllers:
             told = self._told.setdefault(name, set())
             if name not in down:
-                yield from self._of_controller(name, by_controller[name], fights, result.planned)
+                yield from self._of_controller(name, by_controller[name], fights, result)
             elif ("down", "") not in told:
                 # What it had before stands: nothing is known of it now.
                 told.add(("down", ""))
@@ -66,12 +68,18 @@ class Standing:
         name: str,
         resources: list[ResourceResult],
         fights: Collection[tuple[str, str]],
-        planned: bool,
+        result: Result,
     ) -> Iterator[Event]:
         drifted = [resource for resource in resources if resource.drifted]
-        left = planned or any(resource.status != "changed" for resource in drifted)
+        unmanaged = [
+            ResourceResult(each.ref, name, "skipped", message="it is not declared")
+            for each in result.unmanaged or ()
+            if each.controller == name
+        ]
+        left = result.planned or any(resource.status != "changed" for resource in drifted)
         states: dict[Name, tuple[str, list[ResourceResult]]] = {
             "drift": ("Drift" if left else "Drift corrected", drifted),
+            "unmanaged": ("Not declared", unmanaged),
             "failure": ("Failed", [r for r in resources if r.status == "failed"]),
             "fight": (
                 f"Fought over (something else has changed it before each of {ROUNDS} cycles)",

@@ -19,7 +19,10 @@ from jenkins_cm.resources.providers.describable.overlaid import Described, Home,
 from jenkins_cm.resources.providers.describable.overlay import label
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.describable.spelling import shortest, without_digests
+from jenkins_cm.resources.system import core
+from jenkins_cm.resources.system.undeclared import declares
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.values.places import Named, words_of
 
 _HOME = Home("jenkins", "hudson.slaves.Cloud")
@@ -36,6 +39,7 @@ class Cloud(DescribableResource):
 
     concurrency = "alone"
     heading = "Clouds"
+    prunable = True
     example = """\
 - cloud: build-cluster
   kind: kubernetes
@@ -124,6 +128,11 @@ class Cloud(DescribableResource):
     @classmethod
     def list_live(cls, source: Export) -> Iterable[tuple[str, Described]]:
         return [(name_of(one), one) for one in _clouds(source.jenkins)]
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
+        whole_list = declares(turn, core.JENKINS, core.CLOUDS)
+        return () if whole_list else super().undeclared(turn, survey, family)
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Described) -> dict[str, Any] | None:

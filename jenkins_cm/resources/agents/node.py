@@ -51,6 +51,7 @@ class Node(XmlAttributesOrClass):
 
     family = bridge_kind = "node"
     heading = "Nodes"
+    prunable = True
     base_class = "hudson.model.Node"
     root_tag = "slave"
     of_any_class = ("description", "labels", "executors", "mode", "environment")

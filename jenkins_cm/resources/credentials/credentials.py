@@ -23,9 +23,12 @@ from jenkins_cm.resources.credentials.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import effects, paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
+from jenkins_cm.resources.jobs.contents import CREDENTIAL_IDS, is_accounted_for
 from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped, require_plugin
+from jenkins_cm.resources.security import accounts
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 
 
 class Credentials(CredentialsAttributes, Managed[Stored]):
@@ -37,6 +40,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     """
 
     place = "store"
+    prunable = True
     static_attributes = ("store",)
     permissions = (
         "Overall/Administer to compare secrets; else Credentials/View, Create, Update, Delete "
@@ -80,6 +84,19 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     @classmethod
     def entry(cls, source: Export, name: str, live: exporting.Found) -> dict[str, Any] | None:
         return exporting.entry(source, name, live)
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        declared = {cls.identity(each.name, each) for each in turn.declared(family)}
+        live = [(found.folder, name) for name, found in exporting.live_credentials(survey)]
+        for folder, name in live:
+            if f"{paths.key(folder)}/{name}" not in declared and not is_accounted_for(
+                turn, folder, CREDENTIAL_IDS, name
+            ):
+                removal = cls.removal(name, store=folder)
+                yield Undeclared(family, paths.join(folder, name), removal, len(live))
+        for user, name in accounts.personal_credentials(turn.jenkins):
+            yield Undeclared(family, f"user:{user}/{name}", "only its user can remove it")
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
         signature = [home(self.store).signature(self.kind)] if self.kind and self.by_class else []

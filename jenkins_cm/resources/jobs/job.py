@@ -9,15 +9,15 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.config_xml import Element
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.jobs import exporting
 from jenkins_cm.resources.jobs.item import ItemResource
 from jenkins_cm.resources.jobs.ownership import unmark
-from jenkins_cm.resources.jobs.prune import orphans
+from jenkins_cm.resources.jobs.prune import undeclared_items
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 
 
 class Job(ItemResource):
@@ -77,9 +77,8 @@ class Job(ItemResource):
         return exporting.entry(source, name, live)
 
     @classmethod
-    def undeclared(cls, turn: Turn, *, limit: int | None, force: bool) -> list[Resource]:
-        found = orphans(turn, limit=limit, force=force)
-        return [_Orphan(name=path, ensure="absent") for path in found]
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
+        return undeclared_items(turn, survey, (_Orphan if survey.own_only else cls).removal)
 
 
 class _Orphan(Job):

@@ -1,69 +1,91 @@
-"""Finds what a manifest's owner once made, and no longer declares."""
+"""Finds the items that are live and not declared."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Iterable, Iterator
+
 from jenkins_cm.errors import IncompleteDeclaration, ResourceError
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.deletion import owner_of
-from jenkins_cm.resources.jobs.live_items import LiveItems, listing
+from jenkins_cm.resources.jobs.live_items import Listed, LiveItems, listing
 from jenkins_cm.resources.jobs.renaming import Names
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 
 _FAMILIES = ("job", "view", "credentials")
 """Those whose declarations keep an item from being pruned."""
-LEAST_LIMIT = 5
-LIMIT_SHARE = 10
-"""With no `limit`, a run may prune one in this many of the owner's items, or `LEAST_LIMIT`."""
 
 
-def orphans(turn: Turn, *, limit: int | None, force: bool) -> list[str]:
-    """Their paths, children before their folder."""
+def undeclared_items(
+    turn: Turn, survey: Survey, removal: Callable[[str], Callable[[], Resource]]
+) -> Iterator[Undeclared]:
+    """Children before their folder."""
     if gap := turn.gap(*_FAMILIES):
         raise IncompleteDeclaration(gap)
-    if turn.owner is None:
+    if survey.own_only and turn.owner is None:
         raise ResourceError("pruning needs to know which jobs are this manifest's; set `owner`")
-    names = Names.of(turn)
-    unmoved = {paths.key(old): new for new, old in LiveItems.of(turn).unmoved.items()}
+    names, items = Names.of(turn), list(_as_they_will_be(turn))
     needed = _needed_folders(turn, names)
-    found: list[str] = []
-    strangers: dict[str, list[str]] = {}
-    owned = 0
-    for item in reversed(listing(turn.jenkins)):
-        ours = owner_of(item, names) == turn.owner
-        owned += ours
-        # In a plan the renames are still to come, and an item is judged by where it will be.
-        will_move = paths.rebased(item.path, unmoved) != item.path
-        path = names.forward(item.path) if will_move else item.path
+    needed |= _with_folders(path for _, path, _ in items if survey.allows(f"job:{path}"))
+    staying: dict[str, list[str]] = {}
+
+    def is_sought(path: str, owner: str | None) -> bool:
+        if owner is not None or survey.own_only:
+            return owner == turn.owner
+        return not belongs_to_another(turn, path)
+
+    among = sum(is_sought(path, owner) for _, path, owner in items)
+    for item, path, owner in reversed(items):
         key = paths.key(path)
         if key in needed or not names.absent.isdisjoint((key, *paths.ancestors(key))):
             continue
-        if ours and (gap := turn.gap("job", identity=key)):
-            turn.warn(f"'{path}' is not pruned, since {gap}")
-            ours = False
-        if ours and (will_move or not names.is_leaving(path)):
-            if key not in strangers:
-                found.append(path)
+        obstacle = None
+        if is_sought(path, owner) and (path != item.path or not names.is_leaving(path)):
+            obstacle = turn.gap("job", identity=key)
+            if not obstacle and key in staying:
+                obstacle = f"it holds {some(staying[key])}"
+            yield Undeclared("job", path, obstacle or removal(path), among)
+            if not obstacle:
                 continue
-            turn.warn(f"the folder '{path}' is not pruned: it holds {some(strangers[key])}")
-        else:
-            for folder in paths.ancestors(key):
-                strangers.setdefault(folder, []).insert(0, path)
-    most = max(LEAST_LIMIT, owned // LIMIT_SHARE) if limit is None else limit
-    if len(found) > most and not force:
-        raise ResourceError(
-            f"{len(found)} of the {owned} items of '{turn.owner}' would be pruned "
-            f"({some(found[::-1])}), and the limit is {most}, so none is; if that is meant, pass "
-            "--force or raise `prune: {limit: N}`"
-        )
-    return found
+        for folder in paths.ancestors(key):
+            staying.setdefault(folder, []).insert(0, path)
+
+
+def belongs_to_another(turn: Turn, path: str) -> bool:
+    """Whether the nearest mark at or around a path is that of another manifest."""
+
+    def owners() -> dict[str, str]:
+        return {paths.key(path): owner for _, path, owner in _as_they_will_be(turn) if owner}
+
+    marked, key = turn.shared(belongs_to_another, owners), paths.key(path)
+    nearest = next((marked[at] for at in (key, *paths.ancestors(key)) if at in marked), None)
+    return nearest not in (None, turn.owner)
+
+
+def _as_they_will_be(turn: Turn) -> Iterator[tuple[Listed, str, str | None]]:
+    """Each item, its path and its owner. In a plan the renames are still to come."""
+    names = Names.of(turn)
+    unmoved = {paths.key(old): new for new, old in LiveItems.of(turn).unmoved.items()}
+    for item in turn.shared(_as_they_will_be, lambda: listing(turn.jenkins)):
+        path = paths.rebased(item.path, unmoved)
+        if path != item.path and names.is_leaving(item.path):
+            path = names.forward(item.path)
+        owner = owner_of(item, names) or owner_of(Listed(path, item.description), names)
+        yield item, path, owner
 
 
 def _needed_folders(turn: Turn, names: Names) -> set[str]:
     """All that is declared, and each folder that something declared lives in."""
-    homes = [
-        *names.present,
-        *(paths.parent(view.name) for view in turn.declared("view") if not view.absent),
-        *(each.text("store") or "" for each in turn.declared("credentials") if not each.absent),
-    ]
+    return _with_folders(
+        [
+            *names.present,
+            *(paths.parent(view.name) for view in turn.declared("view") if not view.absent),
+            *(one.text("store") or "" for one in turn.declared("credentials") if not one.absent),
+        ]
+    )
+
+
+def _with_folders(homes: Iterable[str]) -> set[str]:
     return {path for home in map(paths.key, homes) for path in (home, *paths.ancestors(home))}

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from copy import deepcopy
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from lxml import etree
@@ -20,9 +21,11 @@ from jenkins_cm.resources.base import Drift, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
+from jenkins_cm.resources.jobs.contents import VIEW_NAMES, is_accounted_for
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.values.shorthand import Texts
 
 COLUMNS = {
@@ -38,6 +41,7 @@ COLUMNS = {
 _COLUMN_NAMES = {java_class: name for name, java_class in COLUMNS.items()}
 _USUAL_COLUMNS = [name for name in COLUMNS if name != "last_stable"]
 _ALL = "hudson.model.AllView"
+_DEFAULT_NAMES = ("all", "All")
 # Python's and Java's patterns differ, but neither takes these.
 _NO_PATTERN = ("nothing to repeat", "missing )", "unbalanced", "unterminated character set")
 
@@ -52,6 +56,7 @@ class View(XmlAttributesOrClass):
     family = bridge_kind = "view"
     heading = "Views"
     place = "name"
+    prunable = True
     base_class = "hudson.model.View"
     root_tag = "hudson.model.ListView"
     of_any_class = ("description",)
@@ -230,6 +235,15 @@ class View(XmlAttributesOrClass):
                 yield from (paths.join(folder, name) for name in _names_in(jenkins, folder))
 
     @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        for view in super().undeclared(turn, survey, family):
+            folder, name = paths.parent(view.name), paths.leaf(view.name)
+            if name in _DEFAULT_NAMES or is_accounted_for(turn, folder, VIEW_NAMES, name):
+                continue
+            primary = turn.shared((cls, folder), partial(_primary_in, turn.jenkins, folder))
+            yield replace(view, removal="it is the default view") if name == primary else view
+
+    @classmethod
     def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         found = {key: value for key, value in cls.described(live).items() if value}
         if live.tag != cls.root_tag:
@@ -240,7 +254,7 @@ class View(XmlAttributesOrClass):
 
     @classmethod
     def comes_by_itself(cls, name: str, live: Element) -> bool:
-        return live.tag == _ALL and paths.leaf(name) in ("all", "All")
+        return live.tag == _ALL and paths.leaf(name) in _DEFAULT_NAMES
 
     def _column_elements(self, live: list[Element]) -> Iterator[Element]:
         """A live column keeps its own settings."""
@@ -266,3 +280,8 @@ def _job_names(root: Element) -> Element:
 def _names_in(jenkins: Controller, folder: str) -> list[str]:
     listing = jenkins.rest.get_json(routes.item(folder), "views[name]") or {}
     return [view["name"] for view in listing.get("views", ())]
+
+
+def _primary_in(jenkins: Controller, folder: str) -> str | None:
+    listing = jenkins.rest.get_json(routes.item(folder), "primaryView[name]") or {}
+    return (listing.get("primaryView") or {}).get("name")

@@ -27,9 +27,11 @@ from jenkins_cm.resources.plugins.installer import Installer
 from jenkins_cm.resources.plugins.lock_file import RELOCK, LockedSet
 from jenkins_cm.resources.plugins.release import SHA256, SHORT_NAME, VERSION, Release
 from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
+from jenkins_cm.resources.plugins.unneeded import unneeded
 from jenkins_cm.resources.plugins.versions import bare
 from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -46,6 +48,7 @@ class Plugin(Resource):
     concurrency = "alone"
     interdependent = True
     heading = "Plugins"
+    prunable = True
     example = """\
 - plugin: git
 - plugin: mailer
@@ -132,6 +135,17 @@ class Plugin(Resource):
     def entry(cls, source: Export, name: str, live: Archive) -> dict[str, Any]:
         entry = {"plugin": name, "version": live.release.version}
         return entry if live.enabled else {**entry, "enable": False}
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        installed, lock = installer_of(turn).now, _lock(turn)
+        kept = [
+            *(each.name for each in turn.declared(family)),
+            *(lock.plugins if lock else ()),
+            *(name for name in installed.archives if survey.allows(f"{family}:{name}")),
+        ]
+        for name in unneeded(turn, installed, kept):
+            yield Undeclared(family, name, _Unneeded.removal(name), len(installed.archives))
 
     @classmethod
     def prepare(cls, entries: Entries, files: SharedFiles) -> dict[str, LockedSet] | None:
@@ -252,6 +266,17 @@ class Plugin(Resource):
                 f"it is installed, but Jenkins failed to load it: {reason.rstrip('.')}. Declare"
                 " another version, or fix the cause and restart Jenkins"
             )
+
+
+class _Unneeded(Plugin):
+    """Whatever depends on it is pruned before it, which a plan only says."""
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        if (archive := installer_of(turn).now.archives.get(self.name)) is None:
+            return None
+        turn.warn("it runs until Jenkins is restarted, which pruning never does")
+        changes = [Change("version", archive.release.version, None)]
+        return Drift("delete", changes, self.requirement(turn))
 
 
 def _misfits(

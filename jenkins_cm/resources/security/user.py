@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
@@ -22,14 +23,18 @@ from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.describable.overlaid import AsCasc
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.security import ids, own_login
+from jenkins_cm.resources.security.accounts import (
+    Record,
+    accounts,
+    last_administrators,
+    undeclared_tokens,
+)
 from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
 from jenkins_cm.resources.security.user_properties import UserProperties
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.scalars import truth
-
-Record = dict[str, Any]
-"""An answer of the bridge's `user` verb."""
 
 _MAIL = "hudson.tasks.Mailer$UserProperty"
 _KEYS = "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl"
@@ -44,6 +49,7 @@ class User(Managed[Record]):
     """
 
     heading = "Users"
+    prunable = True
     static_attributes = ("case_sensitive",)
     example = """\
 - user: johndoe
@@ -157,13 +163,28 @@ class User(Managed[Record]):
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Record]]:
         source.jenkins.require_administer("exporting users")
-        bridge = source.jenkins.bridge
-        ids = sorted(one["name"] for one in bridge.call("list", kind="users"))
-        calls = [Call("user", id=one, properties=[_MAIL, _KEYS]) for one in ids]
-        for user in (answer.value() for answer in bridge.batch(calls)):
-            # The rest are commit authors, and people whom a directory once let in.
-            if user and (user["password_digest"] or user["token_names"]):
-                yield user["id"], user
+        return ((one["id"], one) for one in accounts(source.jenkins, properties=[_MAIL, _KEYS]))
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        """Less the run's own login, which its `controller` block stands for."""
+        jenkins, declared = turn.jenkins, defaultdict(list)
+        for entry in turn.declared(family):
+            declared[cls.identity(entry.name, entry)].append(entry)
+        users, going = accounts(jenkins, tokens=[jenkins.connection.token or ""]), []
+        tokens = sum(len(user["token_names"]) for user in users)
+        for user in users:
+            name, own = user["id"], own_login.is_own(jenkins, user["id"])
+            entries = declared[user_key(name)] + declared[f":{name}"]
+            for token in undeclared_tokens(user, entries, user["tokens"][0] if own else ()):
+                revocation = partial(cls.model_construct, name=name, revoked_api_tokens=[token])
+                yield Undeclared("api_token", f"{name}/{token}", revocation, tokens)
+            if not (entries or own or survey.allows(f"{family}:{name}")):
+                going.append(name)
+        last = last_administrators(jenkins, [user["id"] for user in users], going) if going else ()
+        for name in going:
+            removal = "no administrator would be left" if name in last else cls.removal(name)
+            yield Undeclared(family, name, removal, len(users))
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Record) -> dict[str, Any]:

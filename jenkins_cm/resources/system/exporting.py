@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from jenkins_cm.controller import Bridge, Call
+from jenkins_cm.controller import Bridge, Call, Controller
 from jenkins_cm.resources.providers.describable.changes import blank
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home
 from jenkins_cm.resources.providers.describable.overlay import label
@@ -61,22 +61,29 @@ def _words(name: str, value: Any, path: Path) -> list[str]:
     return words
 
 
-def _fields(
-    source: Export, name: str, class_name: str, values: Described
-) -> Iterator[tuple[str, Any]]:
-    jenkins, bridge, own = source.jenkins, source.jenkins.bridge, name == core.JENKINS
+def unusual_fields(
+    jenkins: Controller, name: str, class_name: str, values: Described
+) -> Iterator[tuple[str, Any, Any]]:
+    """Each field that a new controller would not have so: its name, its value and its default."""
     root_url = jenkins.require_administer("exporting settings").url or jenkins.connection.base_url
     defaults, skipped = defaults_of(class_name, root_url), not_settings(class_name)
     for field, live in values.items():
-        live = core.as_read(class_name, field, live)
+        live, own = core.as_read(class_name, field, live), name == core.JENKINS
         if field in skipped or (own and field in core.OWN_TYPE):
             continue
-        if _is_default(bridge, live, defaults.get(field)) or not (
+        if _is_default(jenkins.bridge, live, defaults.get(field)) or not (
             live or defaults.get(field, True)
         ):
             continue
-        if own and field == "nodeMonitors" and core.are_usual_monitors(live):
-            continue
+        if not (own and field == "nodeMonitors" and core.are_usual_monitors(live)):
+            yield field, live, defaults.get(field)
+
+
+def _fields(
+    source: Export, name: str, class_name: str, values: Described
+) -> Iterator[tuple[str, Any]]:
+    bridge, own = source.jenkins.bridge, name == core.JENKINS
+    for field, live, default in unusual_fields(source.jenkins, name, class_name, values):
         if own and field == core.CLOUDS:
             if not source.includes("cloud"):
                 source.warn("the clouds are left out: they are of the type `cloud`")
@@ -90,7 +97,7 @@ def _fields(
             if not (live := core.other_properties(live)):
                 continue
         if blank(live, bridge.digest("")):
-            yield field, [] if isinstance(defaults[field], list) else ""
+            yield field, [] if isinstance(default, list) else ""
         elif spelt := shortest(bridge, Home(core.target(name)), {field: live}):
             yield field, spelt[field]
         else:

@@ -30,7 +30,9 @@ from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
 from jenkins_cm.resources.system import core, exporting
 from jenkins_cm.resources.system.known import live_state_of, plugin_of, ports_of
 from jenkins_cm.resources.system.live_state import configuration, declared_state
+from jenkins_cm.resources.system.undeclared import undeclared_parts
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
 from jenkins_cm.resources.values.variables import variable_changes
 
@@ -119,6 +121,10 @@ class Setting(DescribableResource):
     @classmethod
     def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
         return exporting.entry(source, name, live)
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
+        return undeclared_parts(turn, survey, cls.model_construct)
 
     @property
     def _home(self) -> Home:

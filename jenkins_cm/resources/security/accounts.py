@@ -1,0 +1,60 @@
+"""The accounts of a controller, and which of them and of their tokens nobody declared."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from jenkins_cm.controller import Call, Controller
+from jenkins_cm.letter_case import user_key
+from jenkins_cm.resources.declared import Declared
+from jenkins_cm.resources.security import grants
+from jenkins_cm.resources.security.known import NO_REALM
+
+Record = dict[str, Any]
+"""An answer of the bridge's `user` verb."""
+
+
+def records(jenkins: Controller, **asked: Any) -> Iterator[Record]:
+    """Every user's. `asked` holds arguments of the bridge's `user`."""
+    jenkins.require_administer("listing users")
+    ids = sorted(one["name"] for one in jenkins.bridge.call("list", kind="users"))
+    answers = jenkins.bridge.batch([Call("user", id=one, **asked) for one in ids])
+    return filter(None, (answer.value() for answer in answers))
+
+
+def accounts(jenkins: Controller, **asked: Any) -> list[Record]:
+    """Less commit authors, and people whom a directory once let in."""
+    return [
+        one for one in records(jenkins, **asked) if one["password_digest"] or one["token_names"]
+    ]
+
+
+def personal_credentials(jenkins: Controller) -> Iterator[tuple[str, str]]:
+    """The id of each, after that of its user."""
+    for user in records(jenkins, personal=True):
+        yield from ((user["id"], name) for name in user["credential_ids"])
+
+
+def undeclared_tokens(user: Record, entries: Iterable[Declared], own: Collection[str]) -> list[str]:
+    """`entries` are those of this user, and `own` the tokens that the run logs in with."""
+    named = set(own)
+    for entry in entries:
+        given = [entry.values.get(key) or () for key in ("api_tokens", "revoked_api_tokens")]
+        if entry.absent or not all(isinstance(each, Collection) for each in given):
+            return []  # They go with the user, or their names are not known here.
+        named.update(name for each in given for name in each if isinstance(name, str))
+    return [name for name in dict.fromkeys(user["token_names"]) if name not in named]
+
+
+def last_administrators(jenkins: Controller, live: list[str], going: Collection[str]) -> set[str]:
+    """Those that must stay. A run that has logged in is an administrator who stays itself."""
+    overview = jenkins.require_administer("pruning users")
+    if jenkins.connection.has_login and overview.realm != NO_REALM:
+        return set()
+    strategy = jenkins.bridge.call("read", target="authorization")
+    holders = grants.administrators(grants.facts_of(jenkins, strategy))
+    if holders and "authenticated" not in holders.groups:
+        named = set(map(user_key, holders.users))
+        live = [name for name in live if user_key(name) in named]
+    return set(live) if set(live) <= set(going) else set()
