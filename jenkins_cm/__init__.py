@@ -7,7 +7,19 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from jenkins_cm.api import apply, apply_plan, diff, doctor, draw, history, lock, plan, validate
+    from jenkins_cm.api import (
+        apply,
+        apply_plan,
+        diff,
+        doctor,
+        draw,
+        history,
+        lock,
+        plan,
+        rollback,
+        runs,
+        validate,
+    )
     from jenkins_cm.change import Change
     from jenkins_cm.errors import InputError, JenkinsCmError, PlanRefused
     from jenkins_cm.report.formats import render
@@ -30,6 +42,8 @@ __all__ = [
     "lock",
     "plan",
     "render",
+    "rollback",
+    "runs",
     "validate",
 ]
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from jenkins_cm.errors import Problem
     from jenkins_cm.locking import LockResult
     from jenkins_cm.state.history import HistoryEntry
+    from jenkins_cm.state.runs import Run
 
 
 def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result:
@@ -53,6 +54,22 @@ def apply_plan(plan: Path | str, manifest: Path | str | None = None, **options: 
     return saved_plan.apply_plan(Path(plan), manifest, Options(**options))
 
 
+def rollback(
+    manifest: Path | str | None = None,
+    *,
+    run: str | None = None,
+    noop: bool = False,
+    **options: Any,
+) -> Result:
+    """Undo a run: by default the manifest's last that changed anything.
+
+    What has been changed since fails, unless `force` is given.
+    """
+    from jenkins_cm.run.rollback import rollback
+
+    return rollback(manifest, run, Options(**options), noop=noop)
+
+
 def lock(
     manifest: Path | str, *, upgrade: bool | Sequence[str] = False, **options: Any
 ) -> LockResult:
@@ -82,6 +99,14 @@ def history(
     known = {entry.ref for entry in entries}
     wanted = {ref for ref in known if any(matches(ref, pattern) for pattern in refs)}
     return [entry for entry in entries if entry.ref in wanted]
+
+
+def runs(*, state_dir: Path | str | None = None) -> list[Run]:
+    """The recorded runs that changed anything, oldest first."""
+    from jenkins_cm.state import StateDirectory
+    from jenkins_cm.state.runs import Runs
+
+    return list(Runs(StateDirectory(state_dir)))[::-1]
 
 
 def validate(

@@ -28,6 +28,7 @@ _COMMANDS = {
     "graph": "offline",
     "export": "export",
     "diff": "offline",
+    "rollback": "converge",
     "restore": "restore",
     "doctor": "doctor",
     "types": "offline",

@@ -1,14 +1,15 @@
-"""`apply` and `plan`."""
+"""`apply`, `plan` and `rollback`."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from jenkins_cm.cli.options import format_option, manifest_argument, run_options
+from jenkins_cm.cli.options import connection_options, format_option, manifest_argument, run_options
 from jenkins_cm.cli.reports import report_option
 from jenkins_cm.cli.terminal import error_lines, progress_bar, show, stopping_on_signals
 from jenkins_cm.report import FORMATS
@@ -72,6 +73,35 @@ def plan(file: str, out: str | None, **arguments: Any) -> int:
         return api.plan(file, out=out, **options)
 
     return _reported(run, planned=True, **arguments).exit_status()
+
+
+@click.command()
+@click.argument("file", type=click.Path(), required=False)
+@click.option("--run", "wanted", metavar="ID", help="Undo this run, as `history` names it.")
+@click.option("--noop", is_flag=True, help="Change nothing, and show what it would do.")
+@click.option("--force", is_flag=True, help="Also put back what has been changed since.")
+@format_option(*FORMATS)
+@report_option
+@_verbose
+@connection_options
+def rollback(file: str | None, wanted: str | None, noop: bool, **arguments: Any) -> int:
+    """Undo the last apply of FILE that changed anything.
+
+    It puts back what that run changed or deleted, and removes what it made. The controller is that
+    of FILE, or of ./jenkins.yaml, or else $JENKINS_URL.
+    """
+    from jenkins_cm import api
+
+    if file is None and os.path.exists("jenkins.yaml"):
+        file = "jenkins.yaml"
+
+    def run(**options: Any) -> Result:
+        return api.rollback(file, run=wanted, noop=noop, **options)
+
+    result = _reported(run, planned=noop, **arguments)
+    if result.differs and not noop:
+        show("The next apply undoes this, unless the manifest is changed to match.", err=True)
+    return result.exit_status(detailed=False)
 
 
 def _reported(

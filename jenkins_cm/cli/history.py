@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING
 
 import click
 
 from jenkins_cm.cli.options import format_option, place_options
 from jenkins_cm.cli.terminal import show, show_json
 
-_OUTCOMES = {
-    "corrected": ("corrected", "green"),
-    "seen": ("seen, not corrected", "yellow"),
-    "failed": ("failed", "red"),
-}
+if TYPE_CHECKING:
+    from jenkins_cm.state.runs import Run
 
 
 def _moment(
@@ -52,30 +50,35 @@ def history(
     sandbox: bool,
     state_dir: str | None,
 ) -> None:
-    """List past drift, with its times and its old and new values.
+    """List past runs, and what each found and changed, with its old and new values.
 
     REF is a resource such as job:Tools/lint, a pattern such as 'job:Tools/*', or a type.
     """
     from jenkins_cm import api
-    from jenkins_cm.printable import printable
+    from jenkins_cm.report.history import as_text
     from jenkins_cm.report.result import JSON_VERSION
-    from jenkins_cm.report.text import change_lines
 
     entries = api.history(
         *refs, controllers=controllers, since=since, until=until, state_dir=state_dir
     )
     entries = [each for each in entries if not sandbox or each.address.startswith("sandbox:")]
     entries = entries[-last:] if last else entries
+    named, places = {entry.run for entry in entries}, {name.rstrip("/") for name in controllers}
+
+    def is_sought(run: Run) -> bool:
+        """One that only ran commands has no entry."""
+        writes = [each for each in run.writes if not sandbox or each.address.startswith("sandbox:")]
+        here = any(not places or places & {each.controller, each.address} for each in writes)
+        return (
+            here and not (refs or last) and (since or run.time) <= run.time <= (until or run.time)
+        )
+
+    runs = [run for run in api.runs(state_dir=state_dir) if run.id in named or is_sought(run)]
     if format == "json":
-        show_json({"version": JSON_VERSION, "entries": [entry.to_json() for entry in entries]})
-        return
-    several = len({entry.address for entry in entries}) > 1
-    lines = []
-    for entry in entries:
-        word, colour = _OUTCOMES[entry.outcome]
-        where = f" on {entry.controller} ({entry.address})" if several else ""
-        name = click.style(printable(entry.ref), bold=True) + printable(f"{where}  {entry.action}")
-        lines.append(f"{entry.time:%Y-%m-%d %H:%M:%SZ}  {name}: {click.style(word, fg=colour)}")
-        lines += [f"    {line}" for line in change_lines(entry.changes)]
-        lines += [f"    ... and {entry.more_changes:,} more"] * bool(entry.more_changes)
-    show("\n".join(lines) or "No drift is recorded.")
+        listed = {
+            "entries": [each.to_json() for each in entries],
+            "runs": [each.to_json() for each in runs],
+        }
+        show_json({"version": JSON_VERSION, **listed})
+    else:
+        show(as_text(entries, runs, whole=not refs) or "No drift is recorded.")

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 from typing import Any
 
 import click
@@ -51,10 +50,7 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
             for position, backup in enumerate(restoring.backups_of(backups, job), 1):
                 show(f"{position:>2}  {backup.taken}  before {backup.before}")
         else:
-            written = Path(file).read_text("utf-8", "replace").splitlines() if file else []
-            sources = restoring.SecretSources(
-                [*os.environ.values(), *written], context.state.digest, context.redactor.add
-            )
-            for line in restoring.restore(context.jenkins, backups, job, number, sources):
+            source = context.backup_source("", lambda text: show(printable(text), err=True))
+            for line in restoring.restore(source, job, number):
                 show(printable(line))
             show("The next apply undoes this, unless the manifest is changed to match.", err=True)

@@ -172,7 +172,8 @@ class _Linker:
                 self._order([step], others, Edge.ORDER)
             else:
                 self._order(others, [step], Edge.NEEDED if each.kind == "needs" else Edge.ORDER)
-        if step.kind.needs_controller and not step.kind.implicit and step not in self._whole:
+        waits = step.kind.needs_controller and not self._catalog.document.in_order
+        if waits and not step.kind.implicit and step not in self._whole:
             first = [whole for whole in self._implicit.values() if whole.target == step.target]
             self.graph.connect(first, [step], Edge.ORDER)
 

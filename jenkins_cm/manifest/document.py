@@ -68,7 +68,7 @@ class Document:
     allowed: list[str] = field(default_factory=list)
     """Patterns of what may be live and undeclared."""
     in_order: bool = False
-    """The entries go one after another, whatever order their types imply."""
+    """Its entries keep their places, and do not all wait for an implicit one, such as a restart."""
 
 
 def read_document(

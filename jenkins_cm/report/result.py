@@ -39,6 +39,8 @@ class ResourceResult:
     seconds: float = 0.0
     cause: Cause | None = None
     """If it has `drifted`: which side has moved since the two last agreed. None if not known."""
+    saved_by: str | None = None
+    """If it has drifted: the user who last saved it, where the controller knows."""
 
     @property
     def differs(self) -> bool:
@@ -56,6 +58,8 @@ class ResourceResult:
             "warnings": list(self.warnings),
             "noop": self.noop,
             "pending": self.pending,
+            "cause": self.cause,
+            "saved_by": self.saved_by,
         }
 
 
@@ -88,6 +92,14 @@ class Result:
     """When each of those got that data, in seconds since the epoch."""
     unmanaged: list[Unmanaged] | None = None
     """None unless it was asked for."""
+    run: str | None = None
+    """Its id in the history, if it found or changed anything."""
+    commit: str | None = None
+    """With `run`: the Git commit of the manifest."""
+    undoes: str | None = None
+    """For a rollback: the id of the run that it undoes."""
+    logins: dict[str, str | None] = field(default_factory=dict)
+    """By controller."""
 
     @property
     def summary(self) -> dict[str, int]:
@@ -112,6 +124,8 @@ class Result:
         return {
             "version": JSON_VERSION,
             "plan": self.planned,
+            "run": self.run,
+            "undoes": self.undoes,
             "summary": self.summary,
             "resources": [resource.to_json() for resource in self.resources],
             "errors": self.errors,

@@ -30,7 +30,7 @@ _MOST_NEW_LINES = 40
 def as_text(result: Result, *, verbose: bool = False) -> str:
     several = len({resource.controller for resource in result.resources}) > 1
     alike = Counter(map(shared_cause, result.resources))
-    lines: list[str] = []
+    lines = [f"Rollback of run {result.undoes}:"] if result.undoes else []
     heading = None
     for resource in result.resources:
         quiet = resource.status == "unchanged" or not resource.selected
@@ -107,6 +107,7 @@ def _resource(resource: ResourceResult, planned: bool, others: int) -> Iterator[
     elif resource.status == "skipped":
         sign = "."
     notes = ["refresh"] if resource.refreshed and not resource.pending else []
+    notes += [f"last saved by {printable(resource.saved_by)}"] if resource.saved_by else []
     notes += ["refresh pending"] * resource.pending + ["noop: not corrected"] * resource.noop
     name = printable(resource.ref) + (f" and {others:,} more" if others else "")
     head = style(f"{sign} {name}", fg=colour or None, bold=bool(colour))

@@ -11,7 +11,7 @@ The engine knows no type by name. Besides those two, it asks each for five thing
 | `prefetch` | the reads that its turn will make, to be sent together with those of its family |
 | `preflight` | refusals, the same in a plan and an apply |
 | `list_live` | all that is live, from which `undeclared` follows |
-| `snapshot` | the live state that a write would destroy |
+| `snapshot` | the live state that a write would destroy; `back_up` keeps it, for a rollback |
 | `entry` | one live resource as a manifest entry |
 """
 
@@ -31,9 +31,10 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo
 
 if TYPE_CHECKING:
-    from jenkins_cm.controller import Call
+    from jenkins_cm.controller import Call, Controller
 
 Live = TypeVar("Live")
 
@@ -73,6 +74,8 @@ class Outcome:
 
     changed: bool = True
     message: str | None = None
+    state: Any = None
+    """What `live_states` would now give for it, if reading back has shown that."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -285,6 +288,32 @@ class Resource(Attributes):
 
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot | None:
         """What an update or delete would destroy, read afresh. A saved plan seals it."""
+        return None
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        """Keep what a write will replace. Raises if that fails, so that the write is not made."""
+        if drift.action == "create" and not self.singleton:
+            own = self.model_dump(include=self.model_fields_set & {*self.place_attributes()})
+            return Undo([{family: self.name, **own, "ensure": "absent"}])
+        return Undo(lost="it has run" if drift.action == "run" else "its type keeps no backup")
+
+    @classmethod
+    def place_attributes(cls) -> Iterable[str]:
+        """Those that tell it from another of its name."""
+        return [cls.place] if cls.place and cls.place != "name" else []
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        """What `back_up` kept, as an entry that puts it back, with the class that takes it."""
+        return cls, dict(kept)
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        """For each, JSON data that differs once anything is changed that it would overwrite."""
+        return [None] * len(kept)
+
+    def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
+        """Whose edit has made it drift, if the controller keeps a record of that."""
         return None
 
     def outcome(self, drift: Drift) -> Any:

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem
-from jenkins_cm.manifest.document import bare_document
+from jenkins_cm.manifest.document import Document, bare_document
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.run.controller_context import ControllerContext
@@ -17,9 +17,10 @@ from jenkins_cm.run.options import Options
 from jenkins_cm.state import StateDirectory
 
 
-@contextmanager
-def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[ControllerContext]]:
-    """The selected controllers of a manifest, or with none, the one that the environment names."""
+def read_settings(
+    manifest: Path | str | None, options: Options
+) -> tuple[Document, list[str], Redactor]:
+    """A manifest with its selected controllers; with none, the one that the environment names."""
     redactor = Redactor()
     problems: list[Problem] = []
     document = bare_document(Path.cwd())
@@ -27,7 +28,12 @@ def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[
         document = load_document(manifest, options, Disk(), redactor, problems)
     if problems:
         raise InputError(problems)
-    names = selected_controllers(document, options)
+    return document, selected_controllers(document, options), redactor
+
+
+@contextmanager
+def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[ControllerContext]]:
+    document, names, redactor = read_settings(manifest, options)
     with (
         StateDirectory(options.state_dir).locked(options.lock_timeout) as state,
         open_fleet(document, options, state, redactor) as fleet,

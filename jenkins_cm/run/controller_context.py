@@ -23,6 +23,7 @@ from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
 from jenkins_cm.redaction import Kind, Redactor
+from jenkins_cm.resources.undo import BackupSource
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import Receipts, StateDirectory
 from jenkins_cm.state.backups import Backups
@@ -66,8 +67,9 @@ class ControllerContext:
         state: StateDirectory,
         scope: Scope,
         redactor: Redactor,
+        run: str,
     ) -> None:
-        self.name, self.state, self.redactor = name, state, redactor
+        self.name, self.state, self.redactor, self._run = name, state, redactor, run
         self.shared = Once()
         self._document, self._options, self._scope = document, options, scope
         self._block = document.controllers[name]
@@ -92,9 +94,21 @@ class ControllerContext:
     def backups(self) -> Backups:
         def make() -> Backups:
             known = partial(self.redactor.spans, least=Kind.WORD)
-            return Backups(self.state, self.key, Withholder(known, self.state.digest))
+            return Backups(self.state, self.key, Withholder(known, self.state.digest), self._run)
 
         return self._own.get("backups", make)
+
+    def backup_source(self, run: str, warn: Callable[[str], None]) -> BackupSource:
+        """For putting back what that run kept."""
+        written = (path.read_text("utf-8", "replace") for path in self._document.files)
+        texts = [*os.environ.values(), *(line for text in written for line in text.splitlines())]
+        digest, conceal = self.state.digest, self.redactor.add
+        return BackupSource(lambda: self.jenkins, self.backups, run, texts, digest, conceal, warn)
+
+    @property
+    def login(self) -> str | None:
+        """Whom the run has logged in as, if it has contacted the controller."""
+        return (self.contacted.connection.username or "anonymous") if self.contacted else None
 
     @property
     def key(self) -> str:

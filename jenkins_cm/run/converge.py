@@ -15,6 +15,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.run import advisories
 from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.journal import Journal
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.prefetch import Prefetcher
@@ -24,6 +25,7 @@ from jenkins_cm.run.run_state import Pending, RunState
 from jenkins_cm.run.step_runner import Reviewer, StepRunner
 from jenkins_cm.run.unmanaged import report_unmanaged
 from jenkins_cm.state import StateDirectory
+from jenkins_cm.state.runs import Run
 
 
 def converge(
@@ -34,8 +36,9 @@ def converge(
     planning: bool,
     review: Reviewer | None = None,
     disk: Disk | None = None,
+    undoes: Run | None = None,
 ) -> Result:
-    """The caller holds the state directory's lock."""
+    """The caller holds the state directory's lock. `undoes` makes it the rollback of that run."""
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
@@ -43,7 +46,9 @@ def converge(
         if catalog.wants_controller:
             manifest = manifest.connected(fleet.disk, lambda name: fleet.controllers[name].jenkins)
         result.warnings += map(str, manifest.warnings)
-        scheduler = _Scheduler(RunState(manifest, fleet, planning=planning), result, review)
+        journal = Journal(fleet, undoes)
+        run = RunState(manifest, fleet, journal, planning=planning)
+        scheduler = _Scheduler(run, result, review)
         try:
             scheduler.take_all()
         except KeyboardInterrupt:
@@ -51,6 +56,7 @@ def converge(
             process.end_all()
             raise
         scheduler.finish()
+        journal.finish(result)
         result.warnings += [
             text
             for text in map(str, sorted(set(fleet.disk.remarks)))
@@ -58,6 +64,7 @@ def converge(
         ]
         for name in catalog.selected:
             result.controllers[name] = catalog.redactor.scrub(fleet.controllers[name].key)
+            result.logins[name] = fleet.controllers[name].login
             advisories.report(
                 fleet.controllers[name],
                 result,

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ class Fleet:
         self, document: Document, options: Options, state: StateDirectory, redactor: Redactor
     ) -> None:
         self.document, self.options, self.state, self.redactor = document, options, state, redactor
+        self.run_id = os.urandom(6).hex()
         self.disk = Disk()
         self.facts = Facts()
         self.delegates: set[str] = set()
@@ -38,7 +40,7 @@ class Fleet:
         """Of `!command`, so that a variable which many resources read is fetched once."""
         scope = RunScope(self)
         self.controllers = {
-            name: ControllerContext(name, document, options, state, scope, redactor)
+            name: ControllerContext(name, document, options, state, scope, redactor, self.run_id)
             for name in document.controllers
         }
 

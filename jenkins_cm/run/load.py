@@ -116,6 +116,15 @@ def load(
     return Manifest(catalog, graph, chosen, filters, prepared)
 
 
+def made_of(document: Document, selected: Sequence[str], redactor: Redactor) -> Manifest:
+    """For entries that stand in no file, and name none."""
+    problems: list[Problem] = []
+    catalog = build_catalog(document, Disk(), redactor, selected, problems)
+    graph, _ = link(catalog, problems)
+    _refuse(problems, redactor)
+    return Manifest(catalog, graph, set(catalog.steps), Filters((), (), ()), {})
+
+
 def _prepared(catalog: Catalog, problems: list[Problem]) -> dict[type[Resource], Any]:
     steps = [s for s in catalog.steps if not s.ruled_out and s.controller in catalog.selected]
     files, prepared = FilesBeside(catalog.disk, catalog.document.path.parent), {}

@@ -22,7 +22,14 @@ def record(result: Result, state: StateDirectory) -> None:
         return "seen" if result.planned or resource.noop else "corrected"
 
     found = [
-        HistoryEntry(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes)
+        HistoryEntry(
+            *(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes),
+            run=result.run,
+            login=result.logins.get(r.controller),
+            commit=result.commit,
+            cause=r.cause,
+            saved_by=r.saved_by,
+        )
         for r in result.resources
         if r.drifted and r.action
     ]

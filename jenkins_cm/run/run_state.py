@@ -20,6 +20,7 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run.effects import Effects
 from jenkins_cm.run.fleet import Fleet
+from jenkins_cm.run.journal import Journal
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.state import OwedRefreshes
 from jenkins_cm.state.owed import Promise, Target
@@ -45,8 +46,10 @@ class Shared:
 
 
 class RunState:
-    def __init__(self, manifest: Manifest, fleet: Fleet, *, planning: bool) -> None:
-        self.fleet, self.planning = fleet, planning
+    def __init__(
+        self, manifest: Manifest, fleet: Fleet, journal: Journal, *, planning: bool
+    ) -> None:
+        self.fleet, self.journal, self.planning = fleet, journal, planning
         self.place: dict[int, int] = {}
         self.results: dict[Step, ResourceResult] = {}
         self.followers: set[Step] = set()
@@ -100,6 +103,11 @@ class RunState:
                 sources = (step, *self.graph.parts.get(step, ()))
                 if any(names_secret(each, self.manifest.catalog) for each in sources):
                     yield step.path
+
+    def tells_causes(self, step: Step) -> bool:
+        """Whether it is a thing on a controller that an entry of a manifest declares."""
+        kind, declared = step.kind, step.entry >= 0 and not self.journal.undoes
+        return declared and kind.needs_controller and not (kind.labelled or kind.implicit)
 
     def reach(self, step: Step) -> Collection[str]:
         """The controllers that may feel what it does."""

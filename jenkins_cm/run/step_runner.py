@@ -32,6 +32,7 @@ from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.losses import with_losses
 from jenkins_cm.resources.turn import Part
 from jenkins_cm.run import casc
+from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.missing_secrets import check_declared, check_write, unknown_but_needed
 from jenkins_cm.run.redact import hide_secret_changes
 from jenkins_cm.run.run_state import Pending, RunState, Shared
@@ -179,6 +180,7 @@ class StepRunner:
             run.fleet.disk.secret.update([step.path] if step.path else [])
         if turn.doubtful and (drift is None or step.path):
             raise NotYet("a command before it may rewrite a file that it reads")
+        agreed = LastAgreed(step, turn, self._known()) if run.tells_causes(step) else None
         if drift is None:
             if turn.refresh_due and not step.relations.noop:
                 self._decline_refresh()
@@ -188,12 +190,16 @@ class StepRunner:
                 check_write(step, self._known(), turn, resource.outcome(drift))
                 lack = unknown_but_needed(step, self._known(), turn, drift.action == "create")
             self._intend(resource, replace(drift, message=lack or drift.message))
+            if agreed:
+                self._find_cause(agreed, resource, drift)
             if run.planning or step.relations.noop:
                 self._leave(drift)
             elif lack:
                 raise ResourceError(lack)
             else:
                 self._correct(resource, drift)
+        if agreed and (drift is None or not (run.planning or step.relations.noop)):
+            agreed.note()
         if step.kind.aggregate(step.declared):
             changed = result.status == "changed" and not result.noop
             run.parts[step] = Part(resource, changed, content)
@@ -205,6 +211,12 @@ class StepRunner:
         result.message = with_losses(drift.message, drift.losses)
         result.drifted = drift.action != "run" or drift.guarded
         self._submit(resource, drift)
+
+    def _find_cause(self, agreed: LastAgreed, resource: Resource, drift: Drift) -> None:
+        self.result.cause = agreed.cause()
+        if self.result.cause != "manifest" and drift.action in ("update", "rename"):
+            with suppress(ResourceError):
+                self.result.saved_by = resource.last_saved_by(self._turn, drift)
 
     def _decline_refresh(self) -> None:
         if not self._run.planning:
@@ -255,6 +267,7 @@ class StepRunner:
             finally:
                 self._forget_reads(drift)
             promise.kept = outcome.changed
+        run.journal.left(step, outcome.state)
         result.status = "changed" if outcome.changed else "unchanged"
         result.message = outcome.message or result.message
         if self._turn.refresh_due:
@@ -264,6 +277,8 @@ class StepRunner:
     def _among_other_writers(self, resource: Resource, drift: Drift) -> Outcome:
         for _ in range(WRITE_ATTEMPTS):
             with suppress(Stale):
+                undo = resource.back_up(self._turn, drift, self._step.family)
+                self._run.journal.note(self._step, self.result, undo)
                 return self._with_companion(resource, drift)
             if (left := self._compare_again(resource)) is None:
                 self.result.action, self.result.changes = None, []

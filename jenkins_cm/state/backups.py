@@ -1,4 +1,4 @@
-"""The configs that items had before they were updated or deleted."""
+"""The configs that items, views and nodes had before they were updated or deleted."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from pathlib import Path
 from jenkins_cm.errors import StateError
 from jenkins_cm.letter_case import fold
 from jenkins_cm.state.directory import FORMAT_VERSION, StateDirectory, file_name
+from jenkins_cm.state.runs import MOST_RUNS
 
 MOST_PER_ITEM = 10
 MOST_BYTES = 256 * 2**20
@@ -28,6 +29,7 @@ Withhold = Callable[[str, Sequence[str]], tuple[str, list[str]]]
 @dataclass(frozen=True, slots=True)
 class Backup:
     item: str
+    """A job's path, which cannot hold a colon; else a reference, such as `view:Releases`."""
     xml: str = field(repr=False)
     withheld: list[str]
     """XPaths of the secrets that were left out, because they were not encrypted."""
@@ -36,19 +38,25 @@ class Backup:
     taken: str
     run: str
     """The same for all that one run backed up."""
+    earlier_runs: Sequence[str] = ()
+    """Those that backed up the very same config before it."""
 
 
 class Backups:
     """One controller's backups: a folder for each item, and in it a numbered file for each."""
 
     def __init__(
-        self, state: StateDirectory, controller: str, withhold: Withhold | None = None
+        self,
+        state: StateDirectory,
+        controller: str,
+        withhold: Withhold | None = None,
+        run: str | None = None,
     ) -> None:
         self._state = state
         self._withhold = withhold or (lambda xml, named: (xml, list(named)))
         self._saved: list[tuple[str, str]] = []
         self._folder = f"backups/{file_name(controller)}"
-        self._run = os.urandom(6).hex()
+        self._run = run or os.urandom(6).hex()
         self._lock = threading.Lock()
         self._trimmed = False
 
@@ -63,12 +71,16 @@ class Backups:
         names = self._names(folder)
         number = int(names[0].removesuffix(".json")) + 1 if names else 1
         # A write that is refused on every run must not push the useful backups out.
+        earlier: list[str] = []
         if names and (last := self._load(folder, names[0])) and last.xml == xml:
             number, names = number - 1, names[1:]
+            earlier = [*last.earlier_runs, last.run][-MOST_RUNS:]
         taken = datetime.now(UTC).isoformat(timespec="seconds")
         name = f"{number:012}.json"
         try:
-            self._write(folder, name, Backup(item, xml, withheld, before, taken, self._run))
+            self._write(
+                folder, name, Backup(item, xml, withheld, before, taken, self._run, earlier)
+            )
         except StateError as error:
             raise StateError(f"'{item}' was left as it is, for lack of a backup: {error}") from None
         self._saved.append((folder, name))
@@ -92,9 +104,14 @@ class Backups:
         found = (b for f in folders for b in self._all_in(f) if fold(b.item) == fold(item))
         return sorted(found, key=lambda backup: backup.taken, reverse=True)
 
+    def made_by(self, run: str, item: str) -> Backup | None:
+        found = self._all_in(self._item_folder(item))
+        return next((one for one in found if run in (one.run, *one.earlier_runs)), None)
+
     def newest(self) -> list[Backup]:
-        """The newest backup of each item, parents first."""
-        by_age = sorted(self._newest_in_each_folder(), key=lambda backup: backup.taken)
+        """The newest backup of each job and folder, parents first."""
+        jobs = (backup for backup in self._newest_in_each_folder() if ":" not in backup.item)
+        by_age = sorted(jobs, key=lambda backup: backup.taken)
         newest = {fold(backup.item): backup for backup in by_age}
         return [newest[key] for key in sorted(newest, key=lambda key: key.split("/"))]
 

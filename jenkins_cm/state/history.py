@@ -22,6 +22,7 @@ FILES = 8
 _MOST_CHANGES = 40
 _LONGEST_VALUE = 2_000
 _CONTEXT = 200
+_OF_THE_RUN = ("run", "login", "commit", "cause", "saved_by")
 _OPEN = "history/open.json"
 
 DriftStatus = Literal["corrected", "seen", "failed"]
@@ -42,6 +43,13 @@ class HistoryEntry:
     outcome: DriftStatus
     changes: Sequence[Change] = ()
     more_changes: int = 0
+    run: str | None = None
+    login: str | None = None
+    commit: str | None = None
+    """The Git commit of the manifest."""
+    cause: str | None = None
+    """`drift` or `manifest`; None if not known."""
+    saved_by: str | None = None
 
     def to_json(self) -> dict[str, Any]:
         changes = [{"path": c.path, "from": c.old, "to": c.new} for c in self.changes]
@@ -196,4 +204,5 @@ def _parsed(line: Any) -> HistoryEntry:
         raise ValueError("not an entry")
     controller, address, ref, action = names
     more = int(line["more_changes"])
-    return HistoryEntry(moment, controller, address, ref, action, line["outcome"], changes, more)
+    entry = HistoryEntry(moment, controller, address, ref, action, line["outcome"], changes, more)
+    return replace(entry, **{key: str(line[key]) for key in _OF_THE_RUN if line.get(key)})  # type: ignore[arg-type]

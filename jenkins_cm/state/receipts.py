@@ -24,6 +24,11 @@ class Receipts:
         self._lock = threading.Lock()
         self._dirty = False
         self._entries = self._load()
+        self._at_first = frozenset(self._entries)
+
+    def had(self, key: str) -> bool:
+        """Whether an earlier run has left this one."""
+        return key in self._at_first
 
     def get(self, key: str) -> str | None:
         return self._entries.get(key)

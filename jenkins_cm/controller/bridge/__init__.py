@@ -84,6 +84,14 @@ class Bridge:
                 return str(opened)
         return self.digest(given)
 
+    def seal(self, read: Call) -> str:
+        """The answer of a read as this controller's ciphertext, with its secrets: a backup."""
+        return str(self.call("seal", read=json.loads(read.json)))
+
+    def unseal(self, sealed: str) -> Any:
+        """That answer, in which each secret is still ciphertext."""
+        return self.call("unseal", sealed=sealed)
+
     def call(self, verb: str, /, **arguments: Any) -> Any:
         """One verb's answer, or its `BridgeError`."""
         return self.ask(Call(verb, **arguments))

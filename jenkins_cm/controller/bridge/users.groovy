@@ -21,7 +21,7 @@ def verb_user(call) {
     def tokens = tokensOf(user)
     def checked = call.hash ? type(PASSWORD).fromHashedPassword(call.hash) : details
     [id: user.id, full_name: user.fullName, description: user.description,
-     password_digest: details?.password ? digest(details.password) : null,
+     password_digest: details?.password && !call.saved ? digest(details.password) : null,
      token_names: tokens*.name.sort(),
      properties: (call.get('properties') ?: []).collectEntries {
          [it, type(it) ? describe(user.getProperty(type(it))) : null]
@@ -30,7 +30,15 @@ def verb_user(call) {
          it.getBytes('UTF-8').length <= 72 && checked != null && checked.isPasswordCorrect(it)
      },
      tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }] +
-        (call.personal ? personal(user) : [:])
+        (call.personal ? personal(user) : [:]) +
+        (call.saved ? [password_hash: details?.password, saved: savedProperties(user)] : [:])
+}
+
+// Less those of the present sessions, which must not come back.
+Map savedProperties(user) {
+    def others = [PASSWORD, 'jenkins.security.seed.UserSeedProperty', 'jenkins.security.LastGrantedAuthoritiesProperty']
+    field(user.getClass(), 'properties').get(user).findAll { !(it.getClass().getName() in others) }
+        .collectEntries { [it.getClass().getName(), user.getClass().XSTREAM.toXML(it)] }
 }
 
 Map personal(user) {
@@ -82,6 +90,7 @@ def verb_set_user(call) {
     def added = (call.get('properties') ?: []).collect {
         convert(it, generic().forClass(type('hudson.model.UserProperty')), 'properties')
     }
+    added += (call.saved ?: [:]).values().collect { users.XSTREAM.fromXML("<?xml version='1.1'?>" + it) }
     def details = call.password_hash ? type(PASSWORD).fromHashedPassword(call.password_hash) :
         call.password ? type(PASSWORD).fromPlainPassword(call.password) : null
     boolean existed = userOf(call.id) != null

@@ -23,8 +23,12 @@ String digestOfXml(String xml) { hmac(xml.getBytes('UTF-8')) }
 String loadable(String xml) {
     if (!classesSought) forgetMissingClasses()
     classesSought = true
+    unmasked(xml.replaceFirst(/^[\s\uFEFF]+/, ''))
+}
+
+String unmasked(String xml) {
     seenAsBytes.each { place, sealed -> xml = xml.replace(place, place.take(place.indexOf('{hmac:')) + sealed) }
-    xml.replaceFirst(/^[\s\uFEFF]+/, '').replaceAll(DIGEST) { String text ->
+    xml.replaceAll(DIGEST) { String text ->
         def secret = secretFor(text)
         isA(secret, SECRET) ? secret.encryptedValue : secret.toString()
     }

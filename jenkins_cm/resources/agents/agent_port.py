@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from jenkins_cm.change import Change
-from jenkins_cm.controller import Overview
+from jenkins_cm.controller import Controller, Overview
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.system.core import JENKINS_CLASS
 from jenkins_cm.resources.system.known import ports_of
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undo import Kept, Undo
 
 _WORDS = {"disabled": -1, "random": 0}
 
@@ -74,6 +75,13 @@ class AgentPort(Managed[Overview]):
                 f"the port is fixed at {drift.changes[0].old} by the system property "
                 "jenkins.model.Jenkins.slaveAgentPortEnforce; change it where Jenkins is started"
             )
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        return Undo([{family: str(_shown(drift.live.agent_port))}])
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        return [connect().require_administer("a rollback").agent_port] * len(kept)
 
     def update(self, turn: Turn, live: Overview, changes: Sequence[Change]) -> None:
         values, ports = {"slaveAgentPort": self._port}, ports_of(JENKINS_CLASS)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Drift, Snapshot
+from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.losses import Loss, other_kind
@@ -23,6 +23,7 @@ from jenkins_cm.resources.system import core
 from jenkins_cm.resources.system.undeclared import declares
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo
 from jenkins_cm.resources.values.places import Named, words_of
 
 _HOME = Home("jenkins", "hudson.slaves.Cloud")
@@ -125,6 +126,24 @@ class Cloud(DescribableResource):
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
         return Snapshot(without_digests(self._own(drift.live.live)))
 
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        if drift.action == "create":
+            return super().back_up(turn, drift, family)
+        return Undo([{family: self.name, "sealed": turn.jenkins.bridge.seal(ALL)}])
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        if "sealed" not in kept:
+            return super().restoring(source, kept)
+        clouds = source.jenkins.bridge.unseal(kept["sealed"])["values"]["clouds"]
+        own = next(one for one in clouds if name_of(one) == kept["cloud"])
+        return _Restored, {"cloud": kept["cloud"], "kind": own.pop("$class"), "arguments": own}
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        live = {name_of(one): one for one in _clouds(connect())}
+        return [live.get(each["cloud"]) for each in kept]
+
     @classmethod
     def list_live(cls, source: Export) -> Iterable[tuple[str, Described]]:
         return [(name_of(one), one) for one in _clouds(source.jenkins)]
@@ -142,6 +161,12 @@ class Cloud(DescribableResource):
         arguments = {key: value for key, value in spelt.items() if key not in ("$class", *_NAMING)}
         entry = {"cloud": name, "kind": _kind(live), "arguments": arguments}
         return Named(entry, lambda path: ["cloud", name, *words_of(path)])
+
+
+class _Restored(Cloud):
+    @property
+    def _home(self) -> Home:
+        return replace(_HOME, whole=True)
 
 
 def _clouds(jenkins: Controller) -> list[Described]:

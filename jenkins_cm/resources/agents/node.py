@@ -29,6 +29,7 @@ from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undo import Undo
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
@@ -293,6 +294,15 @@ class Node(XmlAttributesOrClass):
             outcome = Outcome()
         self._publish_secret(turn)
         return outcome
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        undo, paths = super().back_up(turn, drift, family), {each.path for each in drift.changes}
+        if drift.action == "create" or (paths and paths.isdisjoint(offline.PATHS)):
+            return undo
+        marked, why = offline.state(drift.live.parsed())
+        mark = {"offline": marked, "offline_reason": why if marked else None}
+        only_the_mark = drift.action == "update" and paths <= set(offline.PATHS)
+        return Undo([{**({family: self.name} if only_the_mark else undo.kept[0]), **mark}])
 
     def _publish_secret(self, turn: Turn) -> None:
         if self.secret_fact:

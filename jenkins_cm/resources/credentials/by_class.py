@@ -77,6 +77,17 @@ class ByClass:
         return known
 
 
+class AsBackedUp(ByClass):
+    """Its one argument is `$xml`."""
+
+    def overlaid(
+        self, live: Element | None, shared: Mapping[str, str | None], **options: Any
+    ) -> Overlaid:
+        old = None if live is None else self.turn.jenkins.bridge.ask(loading(self.folder, live))
+        whole = replace(home(self.folder), whole=True)
+        return Overlaid(self.turn, whole, dict(self.arguments), old and old["arguments"], **options)
+
+
 def _unwrapped(value: Any) -> Any:
     """Binary data whose variable is unset is left out, like any other secret."""
     if isinstance(value, dict):

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Self
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element, get_text, serialise
-from jenkins_cm.controller import BridgeError, Call, routes
+from jenkins_cm.config_xml import Element, get_text, parse, serialise, tidy
+from jenkins_cm.controller import BridgeError, Call, Controller, routes
 from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
-from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
+from jenkins_cm.resources.base import Drift, Managed, Resource, Snapshot, differences
 from jenkins_cm.resources.credentials import exporting
 from jenkins_cm.resources.credentials.attributes import CredentialsAttributes
-from jenkins_cm.resources.credentials.by_class import ByClass, home, loading
+from jenkins_cm.resources.credentials.by_class import AsBackedUp, ByClass, home, loading
 from jenkins_cm.resources.credentials.domain import GLOBAL, Domain
+from jenkins_cm.resources.credentials.domain import described as described_domain
 from jenkins_cm.resources.credentials.kinds import KINDS, class_of, kind_of
 from jenkins_cm.resources.credentials.store import Stored, Stores, reading
 from jenkins_cm.resources.credentials.typed import Typed
@@ -29,6 +30,7 @@ from jenkins_cm.resources.providers.needed_plugins import refuse_stopped, requir
 from jenkins_cm.resources.security import accounts
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
 
 
 class Credentials(CredentialsAttributes, Managed[Stored]):
@@ -217,6 +219,47 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             [turn.jenkins.rest.credentials_xml(self.store, d, self.name) for d in domains]
         )
 
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        live, stores = drift.live, _stores(turn)
+        if live is None:
+            return super().back_up(turn, drift, family)
+        if not turn.jenkins.administer:
+            return Undo(lost="only a login with Overall/Administer can back up a secret")
+        sealed = turn.jenkins.bridge.seal(loading(self.store, live.xml))
+        kept: dict[str, Any] = {
+            family: self.name,
+            "store": self.store,
+            "domain": live.domain,
+            "sealed": sealed,
+        }
+        respecified = any(each.path.startswith("domain/") for each in drift.changes)
+        if respecified and (old := stores.domain(self.store, live.domain)) is not None:
+            kept["domain"] = {"name": live.domain, **described_domain(old)}
+        return Undo([kept], "its copies in other domains are not kept" if drift.losses else None)
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        entry = dict(kept)
+        if "sealed" not in entry:
+            return cls, entry
+        old = source.jenkins.bridge.unseal(entry.pop("sealed"))
+        own = {"kind": old["class"], "arguments": {"$xml": old["xml"]}}
+        shared = _shared_of(parse(old["xml"], "its backup"))
+        return _Restored, entry | own | shared | ({"scope": None} if entry["store"] else {})
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        stores, places = Stores(connect()), [(one.get("store", ""), name_of(one)) for one in kept]
+        if connect().administer:
+            connect().bridge.expect(*(reading(store) for store, _ in places))
+
+        def state(store: str, name: str) -> list[tuple[str, str]]:
+            with suppress(NotReady):  # Its folder is gone.
+                return [(one.domain, serialise(tidy(one.xml))) for one in stores.find(store, name)]
+            return []
+
+        return [state(*place) for place in places]
+
     def delete(self, turn: Turn, live: Stored) -> None:
         with _stores(turn).changing(self.store):
             for each in self._copies(turn):
@@ -320,6 +363,11 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     def _kept(form: Typed | ByClass, live: Stored | None) -> Element | None:
         """The live XML, unless it is of another kind and so has nothing to keep."""
         return live.xml if live and form.same_class(live.xml) else None
+
+
+class _Restored(Credentials):
+    def _form(self, turn: Turn, live: Stored | None) -> ByClass:
+        return AsBackedUp(turn, self.store, self.name, str(self.kind), self.arguments or {})
 
 
 def _stores(turn: Turn) -> Stores:

@@ -55,11 +55,15 @@ def _configs(jenkins: Controller, names: list[str]) -> Iterator[tuple[str, str |
             yield from zip(names, pool.map(read, names), strict=True)
 
 
+def own_part(live: Element) -> Element:
+    """In place: without a folder's views and credentials."""
+    for element, _ in config_xml.select(live, _OF_OTHER_TYPES):
+        if (parent := element.getparent()) is not None:
+            parent.remove(element)
+    return live
+
+
 def entry(source: Export, path: str, live: Element) -> dict[str, Any]:
-    unmark(live)
-    for xpath in _OF_OTHER_TYPES:
-        for element, _ in config_xml.select(live, [xpath]):
-            if (parent := element.getparent()) is not None:
-                parent.remove(element)
+    unmark(own_part(live))
     file = source.file(f"jobs/{path}.xml", config_xml.serialise(config_xml.tidy(live)))
     return Named({"job": path, "config_file": file}, lambda at: (path, *words_of(at)))

@@ -20,11 +20,18 @@ from jenkins_cm.resources.base import Drift, Outcome, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import effects, paths
 from jenkins_cm.resources.folders.enclosing import claimed
-from jenkins_cm.resources.jobs import deletion, ownership, placement, renaming, sealing, warnings
+from jenkins_cm.resources.jobs import (
+    deletion,
+    exporting,
+    ownership,
+    placement,
+    renaming,
+    sealing,
+    warnings,
+)
 from jenkins_cm.resources.jobs.holdings import holdings
 from jenkins_cm.resources.jobs.live_items import LiveItems
 from jenkins_cm.resources.jobs.ownership import OwnerMark
-from jenkins_cm.resources.jobs.restoring import back_up
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.receipts import Receipt
 from jenkins_cm.resources.providers.xml.comparison import XmlComparison
@@ -32,6 +39,7 @@ from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, p
 from jenkins_cm.resources.providers.xml.resource import XmlResource
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.undo import Kept, Undo
 from jenkins_cm.scalars import truth
 from jenkins_cm.secrets import has_sealed
 
@@ -239,6 +247,31 @@ class ItemResource(XmlResource):
             wanted = now.root if now.wanted is None else now.reconciled()[0]
             access.check_item(home, wanted, now.root, drift.live.name)
 
+    # Backups
+
+    @classmethod
+    def backup_name(cls, name: str) -> str:
+        return name
+
+    def keep_before_deleting(self, turn: Turn, live: LiveConfig) -> None:
+        """`_delete_with_care` has done that, before its last look."""
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        if drift.action == "delete":
+            inside = [loss.shown for loss in drift.losses if loss.kind == "items"]
+            kept = [{family: path, "backup": "delete"} for path in (drift.live.name, *inside)]
+            builds = any(loss.kind == "builds" for loss in drift.losses)
+            return Undo(kept, "its builds are not kept" if builds else None)
+        if drift.action == "rename":
+            back = {family: drift.live.name, "renamed_from": self.name}
+            return Undo([back | ({"backup": "update"} if drift.changes[1:] else {})])
+        return super().back_up(turn, drift, family)
+
+    @classmethod
+    def state_of(cls, root: Element, kept: Kept) -> str:
+        """A folder's views and credentials count only if they would be deleted with it."""
+        return super().state_of(root if "ensure" in kept else exporting.own_part(root), kept)
+
     # Writing
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
@@ -265,7 +298,7 @@ class ItemResource(XmlResource):
         turn, backed_up = config.turn, [""]
 
         def keep_a_backup(stored: str) -> None:
-            back_up(turn.backups, live.name, stored, "update", list(self.secrets))
+            self.keep(turn, live.name, stored, "update")
             backed_up[0] = stored
 
         if _only_enable(changes):
@@ -294,7 +327,10 @@ class ItemResource(XmlResource):
             if now.beside_the_xml:
                 raise lost or ResourceError("the request was accepted, but enable still differs")
             return Outcome()
-        return super().judge_written(now, written, lost)
+        outcome = super().judge_written(now, written, lost)
+        if effects.holds_items(now.root.tag):
+            return outcome  # The run may yet add views and credentials to it.
+        return replace(outcome, state=self.state_of(now.live.parsed(), {}))
 
     def _seal_if_secret(self, config: Config, path: str, stored: str) -> bool:
         """`stored` is the config as Jenkins gave it, which shows a secret field of any name."""
@@ -327,7 +363,7 @@ class ItemResource(XmlResource):
         live = replace(drift.live, xml=xml)
         for each in (path, *self._going_along(turn, live, final=True)):
             if (text := xml if each == path else rest.item_xml(each)) is not None:
-                back_up(turn.backups, each, text, "delete")
+                self.keep(turn, each, text, "delete")
             Receipt.drop(turn, self.receipt_name(each))
         if not set(self.losses(turn, live)) <= set(drift.losses):
             raise Stale

@@ -7,17 +7,20 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from jenkins_cm.config_xml import Element
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.errors import ResourceError
+from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.jobs import exporting
 from jenkins_cm.resources.jobs.item import ItemResource
-from jenkins_cm.resources.jobs.ownership import unmark
+from jenkins_cm.resources.jobs.ownership import stamp, unmark
 from jenkins_cm.resources.jobs.prune import undeclared_items
 from jenkins_cm.resources.losses import Loss
-from jenkins_cm.resources.providers.xml.declaration import LiveConfig
+from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, parse_stored
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, name_of
 
 
 class Job(ItemResource):
@@ -79,6 +82,31 @@ class Job(ItemResource):
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
         return undeclared_items(turn, survey, (_Orphan if survey.own_only else cls).removal)
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        _, entry = super().restoring(source, kept)
+        if kept.get("backup") == "update":
+            root = exporting.own_part(parse_stored(entry["config"], name_of(kept)))
+            entry["config"] = serialise(root)
+        return _Restored, entry
+
+
+class _Restored(Job):
+    """Its owner's mark is part of its description, and so comes back as it was."""
+
+    def cleaned(self, declared: Element) -> Element:
+        return declared
+
+    def detach(self, config: Config, root: Element, live: LiveConfig) -> list[Change]:
+        return []
+
+    def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
+        mark = unmark(root)
+        super().attach(config, root, live)
+        unmark(root)
+        if mark:
+            stamp(root, mark)
 
 
 class _Orphan(Job):

@@ -1,48 +1,31 @@
-"""Keeping an item's config before it is overwritten or deleted, and putting it back."""
+"""The `restore` command's way of putting one item's backup back."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import replace
 
 from jenkins_cm import config_xml
-from jenkins_cm.config_xml.withholding import Recovery
-from jenkins_cm.controller import Controller
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.sealing import is_reset_by_creation, seal
+from jenkins_cm.resources.providers.xml.backups import back_up, recovered
 from jenkins_cm.resources.providers.xml.declaration import parse_stored
+from jenkins_cm.resources.undo import BackupSource
 from jenkins_cm.state.backups import Backup, Backups
 
 
-def back_up(
-    backups: Backups, path: str, xml: str, before: str, secrets: Sequence[str] = ()
-) -> None:
-    parse_stored(xml, path)
-    backups.save(path, xml, secrets, before)
-
-
-@dataclass(frozen=True, slots=True)
-class SecretSources:
-    """Where a restore looks for the plain secrets that a backup lacks, besides the live config."""
-
-    texts: Sequence[str]
-    digest: Callable[[str], str]
-    conceal: Callable[[str], None]
-
-
 def backups_of(backups: Backups, path: str) -> list[Backup]:
-    if found := backups.of(paths.tidy(path)):
+    if found := backups.of(paths.tidy(path.removeprefix("job:"))):
         return found
     known = [backup.item for backup in backups.newest()]
     hint = suggestion(path, known) or "; --list shows the jobs that have one"
     raise JenkinsCmError(f"this state directory has no backup of '{path}' on this controller{hint}")
 
 
-def restore(
-    jenkins: Controller, backups: Backups, path: str, number: int, sources: SecretSources
-) -> Iterator[str]:
+def restore(source: BackupSource, path: str, number: int) -> Iterator[str]:
     """Put a backup back, with the deleted folders around it and what was deleted inside it."""
+    jenkins, backups = source.jenkins, source.backups
     found = backups_of(backups, path)
     if number > len(found):
         count = f"{len(found)} backup" + "s" * (len(found) > 1)
@@ -52,25 +35,22 @@ def restore(
         if jenkins.rest.children(folder) is None:
             if not (around := backups.of(folder)):
                 raise JenkinsCmError(f"the folder '{folder}' is gone and has no backup; create it")
-            yield _put_back(jenkins, backups, around[0], sources)
-    yield _put_back(jenkins, backups, chosen, sources)
+            yield _put_back(source, around[0])
+    yield _put_back(source, chosen)
     if chosen.before == "delete":
         for other in backups.newest():
             went_along = (other.run, other.before) == (chosen.run, "delete")
             inside = paths.within(paths.parent(other.item), chosen.item)
             if went_along and inside and jenkins.rest.item_xml(other.item) is None:
-                yield _put_back(jenkins, backups, other, sources)
+                yield _put_back(source, other)
 
 
-def _put_back(jenkins: Controller, backups: Backups, backup: Backup, sources: SecretSources) -> str:
-    path, rest = backup.item, jenkins.rest
-    root = parse_stored(backup.xml, path)
+def _put_back(source: BackupSource, backup: Backup) -> str:
+    path, jenkins, backups, rest = backup.item, source.jenkins, source.backups, source.jenkins.rest
     current = rest.item_xml(path)
     live = None if current is None else parse_stored(current, path)
-    recovery = Recovery(sources.texts, sources.digest)
-    recovery.put_back(root, backup.withheld, live)
-    for secret in recovery.found:
-        sources.conceal(secret)
+    doubts: list[str] = []
+    root, recovery = recovered(replace(source, warn=doubts.append), backup, live)
     if current is None or live is None:
         rest.create_item(path, xml := config_xml.serialise(root))
         if is_reset_by_creation(root):
@@ -93,10 +73,4 @@ def _put_back(jenkins: Controller, backups: Backups, backup: Backup, sources: Se
     if classes := [str(loss) for loss in losses if loss.is_class]:
         raise JenkinsCmError(f"'{path}' was restored only in part. {' '.join(classes)}")
     done = f"{'Recreated' if current is None else 'Restored'} {path} as of {backup.taken}."
-    if recovery.unsure:
-        now = "it is left out" if live is None else "the live one is kept"
-        done += (
-            f" A backup holds no plain secret, and no variable has the one that it lacks, so {now};"
-            f" check {', '.join(recovery.unsure)}."
-        )
-    return " ".join([done, *(f"Note that {each}." for each in remarks)])
+    return " ".join([done, *doubts, *(f"Note that {each}." for each in remarks)])

@@ -7,9 +7,10 @@ import os
 import re
 import stat
 from abc import abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from pydantic import Field, field_validator
 
@@ -18,8 +19,13 @@ from jenkins_cm.errors import NotReady, ResourceError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
+from jenkins_cm.resources.local import backups
 from jenkins_cm.resources.local.wanted import Wanted, make, status, writable
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.undo import Kept, Undo, name_of
+
+if TYPE_CHECKING:
+    from jenkins_cm.controller import Controller
 
 _LONGEST_SHOWN = 256 * 1024
 
@@ -106,6 +112,17 @@ class LocalFile(Resource):
                 reason = "a file stands where a folder must" if in_the_way else error.strerror
                 raise ResourceError(f"{wanted.path} cannot be written: {reason}") from None
         return Outcome()
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        paths = [(wanted.path, wanted.kind == "absent") for wanted in drift.live]
+        try:
+            return backups.as_they_are(paths, secret=turn.is_secret() or self.show_diff is False)
+        except OSError as error:
+            return Undo(lost=f"{error.filename} could not be read ({error.strerror})")
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        return [backups.state_of(Path(name_of(each))) for each in kept]
 
     def _changes(self, wanted: Wanted, root: Path, turn: Turn) -> Iterator[Change]:
         inner = None if wanted.path == root else str(wanted.path.relative_to(root))

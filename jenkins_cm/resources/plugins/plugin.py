@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
-from jenkins_cm.controller import Call
+from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
 from jenkins_cm.letter_case import fold
 from jenkins_cm.local_paths import absolute, shown
@@ -32,6 +32,7 @@ from jenkins_cm.resources.plugins.versions import bare
 from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import Kept, Undo, name_of
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -259,6 +260,26 @@ class Plugin(Resource):
             )
         self._loaded(installer.now)
         return Outcome()
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        """Those that it brings or upgrades too. A version comes back from the update site."""
+        first = installer_of(turn).first.archives
+        others = (each.path.split("/")[1] for each in drift.changes if "/" in each.path)
+        names = dict.fromkeys([self.name, *reversed(list(others))])
+        return Undo(
+            [
+                {family: name, "version": old.release.version, "enable": old.enabled}
+                if (old := first.get(name))
+                else {family: name, "ensure": "absent"}
+                for name in names
+            ]
+        )
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        archives = InstalledPlugins.answered(connect().bridge.call("plugins")).archives
+        found = (archives.get(name_of(each)) for each in kept)
+        return [one and (one.release.version, one.enabled) for one in found]
 
     def _loaded(self, installed: InstalledPlugins) -> None:
         if reason := installed.failure(self.name):

@@ -17,6 +17,7 @@ from jenkins_cm.resources.plugins.plugin import Plugin, installer_of
 from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
 from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.undo import Undo
 from jenkins_cm.state.directory import FORMAT_VERSION, file_name
 
 
@@ -71,6 +72,9 @@ class Restart(Resource):
         changes = [Change(name, installed.running.get(name), new) for name, new in pending.items()]
         message = "a safe restart, once running builds have finished"
         return Drift("run", changes, message=message, effects=restarting(installed))
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        return Undo()  # Putting the plugins back brings its own restart.
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
         installer, requirements, attempt = installer_of(turn), _requirements(turn), _Attempt(turn)

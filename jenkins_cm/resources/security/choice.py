@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
@@ -11,9 +11,9 @@ from pydantic import Field, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
-from jenkins_cm.controller import BridgeError, Call
+from jenkins_cm.controller import BridgeError, Call, Controller
 from jenkins_cm.errors import ResourceError
-from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.base import Drift, Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import InputFile, Sensitive
 from jenkins_cm.resources.plugins.plugin import installer_of, plugins_at_next_start
@@ -26,6 +26,7 @@ from jenkins_cm.resources.security import as_xml, next_start
 from jenkins_cm.resources.security.grants import PERMISSIONS
 from jenkins_cm.resources.security.known import BASES, BY_SLOT, TYPES, Known, look_up
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo
 from jenkins_cm.resources.values.places import Named, Path, places, words_of
 from jenkins_cm.secrets import is_secret
 
@@ -122,6 +123,20 @@ class SecurityChoice(DescribableResource):
             return [type_name, *words_of(tuple(key for key in path if key != 0))]
 
         return Named(entry | {"arguments": arguments}, words) if arguments else entry
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        sealed = turn.jenkins.bridge.seal(Call("read", target=self.slot))
+        return Undo([{family: "", "sealed": sealed}])
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        old = source.jenkins.bridge.unseal(kept["sealed"])
+        return cls, {TYPES[cls.slot]: old["class"], "config": old["xml"]}
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        root = as_xml.live(connect().bridge.call("read", target=cls.slot)["xml"])
+        return [config_xml.serialise(config_xml.tidy(root))] * len(kept)
 
     def check(self, files: Files) -> None:
         as_xml.declared(files, self.config, self.config_file)

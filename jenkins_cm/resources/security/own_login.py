@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Mapping
 
 from jenkins_cm.controller import Controller
@@ -58,6 +59,18 @@ def check_change(
         raise ResourceError(
             "refused: this run logs in with that user's present password, so the next would be "
             "locked out; declare one of its api_tokens, log in with that, and then change it"
+        )
+
+
+def check_tokens(jenkins: Controller, user_id: str, stored: str) -> None:
+    """Raise if the run logs in with a token that this XML of the user's tokens lacks."""
+    secret = jenkins.connection.token or ""
+    if not is_own(jenkins, user_id) or hashlib.sha256(secret[2:].encode()).hexdigest() in stored:
+        return
+    if names := jenkins.bridge.call("user", id=user_id, tokens=[secret])["tokens"][0]:
+        raise ResourceError(
+            f"refused: this run logs in with the API token '{names[0]}', which would go; log in "
+            "with the password, or as another administrator"
         )
 
 

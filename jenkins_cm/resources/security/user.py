@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, Self
@@ -12,11 +12,11 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import HIDDEN, Change
-from jenkins_cm.controller import Call
+from jenkins_cm.controller import Call, Controller
 from jenkins_cm.controller.connection import API_TOKEN
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.letter_case import user_key
-from jenkins_cm.resources.base import Drift, Managed, Snapshot, differences
+from jenkins_cm.resources.base import Drift, Managed, Resource, Snapshot, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Sensitive
 from jenkins_cm.resources.losses import Loss
@@ -34,10 +34,12 @@ from jenkins_cm.resources.security.own_login import HASH_PREFIX
 from jenkins_cm.resources.security.user_properties import UserProperties
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
 from jenkins_cm.scalars import truth
 
 _MAIL = "hudson.tasks.Mailer$UserProperty"
 _KEYS = "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl"
+_TOKENS = "jenkins.security.ApiTokenProperty"
 _PUBLIC_KEY = re.compile(r"(ssh|ecdsa|sk)-\S+\s+\S")
 _RESERVED = ("anonymous", "system", "unknown")
 
@@ -378,6 +380,87 @@ class User(Managed[Record]):
 
     def delete(self, turn: Turn, live: Record) -> None:
         turn.jenkins.bridge.call("delete_user", id=self.name)
+
+    @classmethod
+    def place_attributes(cls) -> Iterable[str]:
+        return ["case_sensitive"]
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        if drift.live is None:
+            return super().back_up(turn, drift, family)
+        parts = {each.path.partition("/")[0] for each in drift.changes}
+        classes = [_TOKENS] * ("api_tokens" in parts)
+        classes += self._properties.classes(turn).values() if "properties" in parts else ()
+        whole = Call("user", id=self.name, properties=[_MAIL, _KEYS], saved=True)
+        kept = {
+            family: self.name,
+            "case_sensitive": self.case_sensitive,
+            "parts": sorted(parts),
+            "classes": None if drift.action == "delete" else classes,
+            "sealed": turn.jenkins.bridge.seal(whole),
+        }
+        first = "password" in parts and not drift.live["password_digest"]
+        return Undo([kept], "Jenkins cannot take its first password away" if first else None)
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        if "sealed" not in kept:
+            return super().restoring(source, kept)
+        old, classes = source.jenkins.bridge.unseal(kept["sealed"]), kept["classes"]
+        was = {name: "" if value is None else value for name, value in _profile(old).items()}
+        was["password"] = old["password_hash"]
+        parts = ("full_name", "description", "password") if classes is None else kept["parts"]
+        return _Restored, {
+            "user": name_of(kept),
+            "case_sensitive": kept["case_sensitive"],
+            **{name: was[name] for name in parts if name in was},
+            "saved": {k: xml for k, xml in old["saved"].items() if classes is None or k in classes},
+        }
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        calls = (
+            Call(
+                "user",
+                id=name_of(one),
+                properties=[_MAIL, _KEYS, *(one.get("classes") or ())],
+                personal="ensure" in one,
+            )
+            for one in kept
+        )
+        return [answer.value() for answer in connect().bridge.batch(list(calls))]
+
+
+class _Restored(User):
+    saved: dict[str, Secret] = Field({}, description="The XML of properties, by class.")
+
+    def _replaced(self, turn: Turn) -> dict[str, str]:
+        now = turn.jenkins.bridge.call("user", id=self.name, saved=True) if self.saved else None
+        live = now["saved"] if now else {}
+        return {name: xml for name, xml in self.saved.items() if live.get(name) != xml}
+
+    def compare(self, turn: Turn, live: Record | None) -> Sequence[Change]:
+        names = (name for name in self._replaced(turn) if live or "<hash>" in self.saved[name])
+        paths = ("api_tokens" if name == _TOKENS else f"properties/{name}" for name in names)
+        return [
+            *super().compare(turn, live),
+            *(Change.secret(p, was_set=bool(live)) for p in paths),
+        ]
+
+    def preflight(self, turn: Turn, drift: Drift) -> None:
+        super().preflight(turn, drift)
+        if _TOKENS in self.saved:
+            own_login.check_tokens(turn.jenkins, self.name, self.saved[_TOKENS])
+
+    def update(self, turn: Turn, live: Record, changes: Sequence[Change]) -> None:
+        super().update(turn, live, changes)
+        if replaced := self._replaced(turn):
+            turn.jenkins.bridge.call("set_user", id=self.name, saved=replaced)
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        undo = super().back_up(turn, drift, family)
+        own = {} if drift.live is None else {"classes": list(self.saved)}
+        return replace(undo, kept=[{**undo.kept[0], **own}])
 
 
 def _numbered(kind: str, names: Iterable[str]) -> Iterator[Loss]:

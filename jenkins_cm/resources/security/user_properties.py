@@ -23,13 +23,13 @@ class UserProperties:
             yield [self._reading(turn)]
             yield [each.call for each in self.overlaid(turn).values()]
 
-    def _classes(self, turn: Turn) -> dict[str, str]:
+    def classes(self, turn: Turn) -> dict[str, str]:
         calls = {kind: self._home.signature(kind) for kind in self._declared}
         turn.jenkins.bridge.expect(*calls.values())
         return {kind: turn.jenkins.bridge.ask(call)["class"] for kind, call in calls.items()}
 
     def _reading(self, turn: Turn) -> Call:
-        return Call("user", id=self._user, properties=list(self._classes(turn).values()))
+        return Call("user", id=self._user, properties=list(self.classes(turn).values()))
 
     def overlaid(self, turn: Turn) -> dict[str, Overlaid]:
         if not self._declared:
@@ -40,5 +40,5 @@ class UserProperties:
             kind: Overlaid(
                 turn, self._home, {"$class": name, **self._declared[kind]}, live.get(name)
             )
-            for kind, name in self._classes(turn).items()
+            for kind, name in self.classes(turn).items()
         }

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
 from jenkins_cm.change import Change
+from jenkins_cm.controller import Controller
 from jenkins_cm.resources.base import Drift, Managed, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.undo import Kept, Undo
 
 MOST = 10_000
 
@@ -56,6 +58,13 @@ class NumExecutors(Managed[int]):
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
         turn.jenkins.require_administer("changing the number of executors")
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        return Undo([{family: str(drift.live)}])
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        return [connect().require_administer("a rollback").num_executors] * len(kept)
 
     def update(self, turn: Turn, live: int, changes: Sequence[Change]) -> None:
         turn.jenkins.bridge.call("set", target="jenkins", values={"numExecutors": int(self.name)})

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
-from jenkins_cm.controller import BridgeError, Call, UnknownClass
+from jenkins_cm.controller import BridgeError, Call, Controller, UnknownClass, config_history
 from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
 from jenkins_cm.letter_case import fold
-from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.base import Drift, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.providers.describable.changes import changes
@@ -33,6 +33,7 @@ from jenkins_cm.resources.system.live_state import configuration, declared_state
 from jenkins_cm.resources.system.undeclared import undeclared_parts
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
 from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
 from jenkins_cm.resources.values.variables import variable_changes
 
@@ -269,6 +270,35 @@ class Setting(DescribableResource):
             )
         return values
 
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        fields, class_name = sorted(self._changed_fields(drift.changes)), drift.live.live[0]
+        sealed = turn.jenkins.bridge.seal(Call("get", target=self._home.target, fields=fields))
+        kept = {family: self.name, "section": self.section, "fields": fields, "sealed": sealed}
+        return Undo([kept | {"live_state": live_state_of(class_name) or None}])
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        old = source.jenkins.bridge.unseal(kept["sealed"])
+        values = configuration(old["class"], old["values"])
+        values = {name: core.as_read(old["class"], name, one) for name, one in values.items()}
+        return _Restored, {"setting": name_of(kept), "section": kept["section"], "values": values}
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        def reading(one: Kept) -> Call:
+            target = core.target(".".join(filter(None, [one["section"], name_of(one)])))
+            return Call("get", target=target, fields=one["fields"], live_state=one["live_state"])
+
+        return [
+            one.ok and one.ok["values"] for one in connect().bridge.batch([*map(reading, kept)])
+        ]
+
+    def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
+        """Not for Jenkins' own file, which much else is saved in."""
+        file = re.sub(r"\$Descriptor\w*$", "", drift.live.live[0])
+        own = file != core.JENKINS_CLASS
+        return config_history.last_saver_of_file(turn.jenkins, file) if own else None
+
     def _changed_fields(self, changes: Sequence[Change]) -> set[str]:
         return {self._field(change.path.partition("/")[0]) for change in changes}
 
@@ -304,6 +334,22 @@ class Setting(DescribableResource):
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
             f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}{note}"
         )
+
+
+class _Restored(Setting):
+    """Its values are fields as they were, null included."""
+
+    @property
+    def _home(self) -> Home:
+        return replace(super()._home, whole=True)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        return self.values
+
+    def _overlaid(self, turn: Turn, answer: Any) -> Overlaid:
+        live = configuration(answer["class"], answer["values"])
+        return Overlaid(turn, self._home, self.values, live)
 
 
 def _all_text(values: Iterable[Any]) -> bool:

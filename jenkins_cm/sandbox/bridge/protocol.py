@@ -120,8 +120,16 @@ def _is_unchanged(context: Context, condition: Json) -> bool:
     return not values or got["values"] == values
 
 
-def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> Json:
+def perform(context: Context, call: Json) -> object:
     verbs = _verbs()
+    if (source := call.get("secrets_from")) and not verbs["read"](context, {"target": source}):
+        raise BridgeError("not_found", f"{source} does not exist")
+    if call.get("verb") not in verbs:
+        raise BridgeError("failed", "unknown verb")
+    return verbs[call["verb"]](context, call)
+
+
+def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> Json:
     try:
         key = bytes.fromhex(call.get("key") or request["key"])
         # Earlier releases send none, since their Groovy has its own.
@@ -131,11 +139,7 @@ def _answer_call(jenkins: Jenkins, login: Login, request: Json, call: Json) -> J
         for condition in call.get("if_unchanged") or ():
             if not _is_unchanged(replace(context, seen={}), condition):
                 raise BridgeError("stale", f"{condition['target']} has changed since it was read")
-        if (source := call.get("secrets_from")) and not verbs["read"](context, {"target": source}):
-            raise BridgeError("not_found", f"{source} does not exist")
-        if call.get("verb") not in verbs:
-            raise BridgeError("failed", "unknown verb")
-        return {"ok": verbs[call["verb"]](context, call)}
+        return {"ok": perform(context, call)}
     except BridgeError as error:
         return {"error": error.answer}
     except JavaException as error:

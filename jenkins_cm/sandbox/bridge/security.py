@@ -19,6 +19,7 @@ from jenkins_cm.sandbox.xstream.markup import Node, parse, write
 from jenkins_cm.sandbox.xstream.schema import tag_of
 
 _RESERVED = ("", "anonymous", "system", "unknown")
+_TOKENS = "jenkins.security.ApiTokenProperty"
 _LDAP = "hudson.security.LDAPSecurityRealm"
 _SWITCHES = {"realm": "securityRealm", "authorization": "authorizationStrategy"}
 
@@ -37,11 +38,12 @@ def read_user(context: Context, call: Json) -> Json | None:
     if (user := context.jenkins.users.get(call["id"])) is None:
         return None
     checked = User(user.id, "", password_hash=call.get("hash") or user.password_hash)
+    hashed = None if call.get("saved") else user.password_hash
     return {
         "id": user.id,
         "full_name": user.full_name,
         "description": user.description,
-        "password_digest": user.password_hash and context.digest(user.password_hash.encode()),
+        "password_digest": hashed and context.digest(hashed.encode()),
         "token_names": sorted(token["name"] for token in user.tokens),
         "properties": {
             name: _property(context, user, name) for name in call.get("properties") or []
@@ -53,7 +55,35 @@ def read_user(context: Context, call: Json) -> Json | None:
         ],
         # The sandbox has no pages on which a user could make either.
         **({"credential_ids": [], "view_names": []} if call.get("personal") else {}),
+        **(_saved(user) if call.get("saved") else {}),
     }
+
+
+def _saved(user: User) -> Json:
+    tokens = [
+        Node(
+            "jenkins.security.apitoken.ApiTokenStore_-HashedToken",
+            children=[
+                Node("uuid", each["uuid"]),
+                Node("name", each["name"]),
+                Node("value", children=[Node("version", "11"), Node("hash", each["hash"])]),
+            ],
+        )
+        for each in user.tokens
+    ]
+    store = Node("tokenStore", children=[Node("tokenList", children=tokens)])
+    saved = {MAIL: write(Node(tag_of(MAIL))), _TOKENS: write(Node(_TOKENS, children=[store]))}
+    return {"password_hash": user.password_hash, "saved": saved | user.properties}
+
+
+def _put_back(user: User, saved: dict[str, str]) -> None:
+    user.properties |= {name: xml for name, xml in saved.items() if name != _TOKENS}
+    if _TOKENS in saved:
+        places = {"uuid": "uuid", "name": "name", "hash": "value/hash"}
+        user.tokens = [
+            {key: token.value(place) or "" for key, place in places.items()}
+            for token in parse(saved[_TOKENS]).all("tokenStore/tokenList/*")
+        ]
 
 
 def _set_secrets(user: User, call: Json) -> None:
@@ -82,6 +112,7 @@ def set_user(context: Context, call: Json) -> None:
     if full_name and full_name.strip().lower() in _RESERVED:
         raise BridgeError("bad_value", "Jenkins reserves that full name")
     user = copy.deepcopy(context.jenkins.users.get(id)) or User(id, id)
+    _put_back(user, call.get("saved") or {})
     _set_secrets(user, call)
     for value in call.get("properties") or []:
         built = build(context, value, "user_property", "properties")

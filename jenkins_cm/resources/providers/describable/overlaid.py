@@ -56,6 +56,8 @@ class Home:
     base: str | None = None
     """The class that a new one must have. None for the fields of the target itself."""
     as_casc: bool = False
+    whole: bool = False
+    """What is declared is all that it had, as in a backup, and takes nothing from the live one."""
 
     def building(self, value: Described, **options: Any) -> Call:
         """Makes the object, or converts the fields, and attaches nothing."""
@@ -102,8 +104,9 @@ class Overlaid:
         self._turn, self._home, self.declared, self.live = turn, home, declared, live
         self._options = options
         # An outline has no defaults to compare, so there the live values must stand in.
-        self._afresh = home.as_casc and not options.get("outline")
-        self.wanted: Described = (afresh if self._afresh else overlay)(declared, live)
+        self._afresh = home.whole or (home.as_casc and not options.get("outline"))
+        lay = afresh if self._afresh else overlay
+        self.wanted: Described = declared if home.whole else lay(declared, live)
         self.call = home.building(self.wanted, **options)
 
     @cached_property

@@ -190,13 +190,8 @@ class XmlOrAttributes(XmlResource):
 
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Element]]:
-        jenkins, names = source.jenkins, sorted(cls.live_names(source))
-        if jenkins.administer:
-            answers = jenkins.bridge.batch([cls.reading(name) for name in names])
-            texts = [(answer.value() or {}).get("xml") for answer in answers]
-        else:
-            texts = [jenkins.rest.get_xml(cls.route(name)) for name in names]
-        for name, xml in zip(names, texts, strict=True):
+        names = sorted(cls.live_names(source))
+        for name, xml in zip(names, cls.live_texts(source.jenkins, names), strict=True):
             if xml is not None:
                 yield name, parse_stored(xml, name)
 

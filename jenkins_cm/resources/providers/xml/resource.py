@@ -5,20 +5,28 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
-from jenkins_cm.controller import Call, Refused
-from jenkins_cm.controller.configs import Reading, replace_config
+from jenkins_cm.controller import Call, Controller, Refused, config_history
+from jenkins_cm.controller.configs import Reading, replace_config, stored_config
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
-from jenkins_cm.resources.base import Drift, Outcome, Snapshot
+from jenkins_cm.resources.base import Drift, Outcome, Resource, Snapshot
 from jenkins_cm.resources.losses import other_kind
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
 from jenkins_cm.resources.providers.receipts import Receipt
 from jenkins_cm.resources.providers.xml import read_back
+from jenkins_cm.resources.providers.xml.backups import back_up, recovered
 from jenkins_cm.resources.providers.xml.comparison import XmlComparison
-from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, XmlDeclaration
+from jenkins_cm.resources.providers.xml.declaration import (
+    Config,
+    LiveConfig,
+    XmlDeclaration,
+    parse_stored,
+)
 from jenkins_cm.resources.providers.xml.diff import diff
 from jenkins_cm.resources.providers.xml.round_trip import (
     RoundTrip,
@@ -27,6 +35,7 @@ from jenkins_cm.resources.providers.xml.round_trip import (
     plugin_question,
 )
 from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.undo import BackupSource, Kept, NoBackup, Undo, name_of
 
 
 class XmlResource(XmlDeclaration):
@@ -111,6 +120,57 @@ class XmlResource(XmlDeclaration):
         # Not the bridge's text, whose digests of secrets have this state directory's key.
         return Snapshot(turn.jenkins.rest.get_xml(self.route(drift.live.name)))
 
+    # Backups. The XML itself is kept as it is read for the write.
+
+    @classmethod
+    def backup_name(cls, name: str) -> str:
+        return f"{cls.family}:{name}"
+
+    def keep(self, turn: Turn, name: str, xml: str, before: str) -> None:
+        secrets = list(self.secrets) if before == "update" else []
+        back_up(turn.backups, self.backup_name(name), xml, before, secrets)
+
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        if drift.action == "create":
+            return super().back_up(turn, drift, family)
+        return Undo([{family: drift.live.name, "backup": drift.action}])
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        entry = dict(kept)
+        if entry.pop("backup", None) is None:
+            return cls, entry
+        name = entry.get("renamed_from") or name_of(kept)
+        if (backup := source.backups.made_by(source.run, cls.backup_name(name))) is None:
+            raise NoBackup("its backup has made way for newer ones")
+        now = source.jenkins.rest.get_xml(cls.route(name)) if backup.withheld else None
+        root, recovery = recovered(source, backup, parse_stored(now, name) if now else None)
+        ignored = {"ignore": recovery.incomplete} if now else {}
+        return cls, entry | {"config": config_xml.serialise(root), **ignored}
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        names = [each.get("renamed_from") or name_of(each) for each in kept]
+        texts = cls.live_texts(connect(), names)
+        return [
+            xml and cls.state_of(parse_stored(xml, name), each)
+            for name, xml, each in zip(names, texts, kept, strict=True)
+        ]
+
+    @classmethod
+    def live_texts(cls, jenkins: Controller, names: Sequence[str]) -> list[str | None]:
+        if not jenkins.administer:
+            return [jenkins.rest.get_xml(cls.route(name)) for name in names]
+        answers = jenkins.bridge.batch([cls.reading(name) for name in names])
+        return [(answer.value() or {}).get("xml") for answer in answers]
+
+    @classmethod
+    def state_of(cls, root: Element, kept: Kept) -> str:
+        return config_xml.serialise(config_xml.tidy(root))
+
+    def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
+        return config_history.last_saver(turn.jenkins, self.route(drift.live.name))
+
     # Writing
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
@@ -156,7 +216,8 @@ class XmlResource(XmlDeclaration):
         self, config: Config, live: LiveConfig, changes: Sequence[Change]
     ) -> LiveConfig | None:
         """Gives what Jenkins then holds, if the write itself tells."""
-        return self.replace_xml(config, live)
+        keep = partial(self.keep, config.turn, live.name, before="update")
+        return self.replace_xml(config, live, keep)
 
     def replace_xml(
         self,
@@ -176,4 +237,8 @@ class XmlResource(XmlDeclaration):
         return replace(live, digest=new.digest, xml=new.xml) if new else None
 
     def delete(self, turn: Turn, live: LiveConfig) -> None:
+        self.keep_before_deleting(turn, live)
         turn.jenkins.rest.post(self.route(live.name) + "doDelete")
+
+    def keep_before_deleting(self, turn: Turn, live: LiveConfig) -> None:
+        self.keep(turn, live.name, stored_config(turn.jenkins, self.route(live.name)), "delete")
