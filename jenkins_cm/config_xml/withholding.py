@@ -1,4 +1,4 @@
-"""StepRunner plain secrets out of a config that is to be kept, and putting them back.
+"""Taking plain secrets out of a config that is to be kept, and putting them back.
 
 Each is replaced by a stand-in that holds its length and a keyed digest. A restore recognises the
 secret by that in any text that has it: the live config, a variable, a file of the manifest.

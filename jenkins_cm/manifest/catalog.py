@@ -136,6 +136,9 @@ class _GeneratorFiles(LocalFiles):
     def conceal(self, secret: str) -> None:
         self._catalog.redactor.add(secret)
 
+    def note_gap(self, reason: str, *families: str, identity: str | None = None) -> None:
+        self.disk.gaps.append(Gap(reason, families, identity=identity, of_generator=True))
+
     def controller(self) -> Controller | None:
         catalog, generator = self._catalog, self._generator
         if generator.ruled_out or generator.controller not in catalog.selected:

@@ -111,11 +111,13 @@ class _Reader:
         self._read.add(real)
         problems: list[Problem] = []
         warnings: list[Problem] = []
-        is_folder = not including and os.path.isdir(path)
-        data = None if is_folder else read_yaml(self._disk, path, problems, warnings)
-        if is_folder or (not including and _is_casc(data)):
-            entry = Written({CASC: str(path.name or path)}, path.parent, Location(shown(path), 1))
-            self._document.entries.append(entry)
+        is_glob = not os.path.lexists(path) and bool(self._disk.matches(Path(), str(path)))
+        several = not including and (is_glob or os.path.isdir(path))
+        data = None if several else read_yaml(self._disk, path, problems, warnings)
+        if several or (not including and _is_casc(data)):
+            base = next((each for each in path.parents if os.path.isdir(each)), path)
+            name = os.path.relpath(path, base)
+            self._document.entries.append(Written({CASC: name}, base, Location(shown(path), 1)))
             return
         self._problems += problems
         self._document.warnings += warnings

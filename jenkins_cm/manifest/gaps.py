@@ -29,6 +29,8 @@ class Gap:
     """The manifest file that looks cut off, as its entries' locations name it."""
     identity: str | None = None
     """The one resource that may be missing; None for any."""
+    of_generator: bool = False
+    """It holds only until that generator runs again, which may then have the controller to ask."""
 
     def may_hide(self, controller: str | None, families: Collection[str]) -> bool:
         """With no controller, the question is about local files, which all of them share."""
@@ -43,7 +45,11 @@ def cut_off(data: Mapping[str, Any], text: bytes) -> str | None:
             return f"has nothing after `{key}:`; write `{key}: []` if none is meant"
     if all(value is None or key.startswith(("x-", ".", "$")) for key, value in data.items()):
         return "declares nothing; write `resources: []` in it if that is meant"
-    last = data.get("resources") if list(data)[-1] == "resources" else ()
+    return open_end(data["resources"], text) if list(data)[-1] == "resources" else None
+
+
+def open_end(last: Any, text: bytes) -> str | None:
+    """The same for any YAML file, from the data that it ends with."""
     while last and isinstance(last, dict | list):
         last = list(last.values() if isinstance(last, dict) else last)[-1]
     if last in (None, "") and _OPEN_END.search(text[-200:].replace(b"\0", b"").rstrip()):

@@ -49,7 +49,7 @@ class Manifest:
     def connected(self, disk: Disk, connect: Callable[[str], Controller]) -> Manifest:
         """A copy whose generators have had the controller to ask."""
         old = self.catalog
-        disk.gaps += old.disk.gaps
+        disk.gaps += (gap for gap in old.disk.gaps if not gap.of_generator)
         disk.seen.update(old.disk.seen)
         problems: list[Problem] = []
         return self._of(

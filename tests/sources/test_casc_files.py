@@ -59,6 +59,13 @@ def test_several_files_are_one_document(local, name):
     assert values == {"quietPeriod": "3", "systemMessage": "Hi"}
 
 
+@pytest.mark.parametrize("pattern", ["casc/*/*.yaml", "casc/**/?.yaml"])
+def test_a_glob_stands_for_a_manifest(local, pattern):
+    local.write("casc/one/a.yaml", NODE % "a")
+    local.write("casc/two/b.yaml", NODE % "b")
+    assert checked(pattern)[0] == ["node:a", "node:b"]
+
+
 def test_two_values_for_one_key_conflict_unless_the_later_may_win(local, monkeypatch):
     local.write("casc/a.yaml", "jenkins:\n  quietPeriod: 3")
     local.write("casc/b.yaml", "\nJenkins:\n  quietperiod: 4")
@@ -158,10 +165,14 @@ def test_an_error_has_the_files_line(local, text, message):
         ("missing.yaml", "does not exist"),
         ("https://example.org/casc.yaml", "a URL is not fetched"),
         (".", "this is a manifest"),
+        ("dsl", "as `- job_dsl: PATH`"),
+        ("jjb", "as `- job_builder: PATH`"),
     ],
 )
 def test_a_wrong_path_is_an_error(local, name, message):
     local.write("empty/README", "")
+    local.write("dsl/a.groovy", "job('a')")
+    local.write("jjb/a.yaml", "- job: {name: a}")
     local.declare(f"- casc: {name}")
     with pytest.raises(JenkinsCmError, match=message):
         checked("jenkins.yaml")

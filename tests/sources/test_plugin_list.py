@@ -97,6 +97,7 @@ def test_an_empty_list_is_named(local, name):
         ("p.txt", "mailer", "p.txt:1: plugin:mailer is already declared at"),
         ("p.yaml", "- git", "p.yaml:1: expected a list under `plugins:`"),
         ("p.yaml", "plugins:\n- git", "p.yaml:2: expected `artifactId:`"),
+        ("p.yaml", "plugins:\n- artifactId:\xa0git", "a no-break space follows the colon"),
         ("p.yaml", "plugins:\n- artifactId: [a]", "p.yaml:2: artifactId: expected text"),
         ("p.yaml", "plugins:\n- artifactId: a\n  source: 1", "p.yaml:3: source: expected a map"),
         ("p.yaml", "plugins:\n- {artifactId: a, groupId: b}", "p.yaml:2: a groupId means"),

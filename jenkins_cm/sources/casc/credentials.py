@@ -24,13 +24,13 @@ def system_credentials(system: Section) -> Iterator[Map]:
         for choice in map(Section.choice, group.items_of("credentials")):
             name = choice.text_of("id", "")
             if name is None or None in domain.values():
-                continue
-            if not name:
-                choice.skip("it has no id, so Jenkins makes up a new one each time")
+                choice.note_unknown("credentials")
+            elif not name:
+                choice.skip("it has no id, so Jenkins makes up a new one each time", "credentials")
             elif not is_usable_id(name):
-                choice.skip("its id cannot be part of a URL")
+                choice.skip("its id cannot be part of a URL", "credentials")
             elif name in seen:
-                choice.skip(f"an earlier credential has the id '{name}'")
+                choice.skip(f"an earlier credential has the id '{name}'", "credentials")
             else:
                 seen.add(name)
                 yield _entry(choice, name, domain)
@@ -59,7 +59,9 @@ def _domain(domain: Section) -> dict[str, Any]:
     result["schemes"] = []
     for choice in map(Section.choice, domain.items_of("specifications")):
         kind = choice.key.lower().removesuffix("specification")
-        if kind == "scheme":
+        if choice.value is None:
+            result["schemes"] = None  # Less than all of the domain would take the rest away.
+        elif kind == "scheme":
             result["schemes"] = choice.only("schemes").text_of("schemes", "")
         elif key := _PATTERNS.get(kind):
             choice.only("includes", "excludes", *["caseSensitive"] * (kind == "path"))

@@ -9,7 +9,7 @@ from jenkins_cm.errors import InputError, Problem
 from jenkins_cm.manifest.yaml_reader import Map, placed
 from jenkins_cm.sources.casc import security
 from jenkins_cm.sources.casc.credentials import system_credentials
-from jenkins_cm.sources.casc.section import Section
+from jenkins_cm.sources.casc.section import FAMILIES, IN_JENKINS, Section
 
 _GONE = "Jenkins no longer has that setting"
 _NOT_COMPARED = {
@@ -21,6 +21,14 @@ _NOT_COMPARED = {
     "security.remotingcli": _GONE,
     "security.downloadsettings": _GONE,
 }
+_MAY_MAKE = {
+    "groovy": (*FAMILIES, "plugin"),
+    "items": ("job", "view", "credentials"),
+    "plugins": ("plugin",),
+    "jenkins": IN_JENKINS,
+    "credentials": ("credentials",),
+}
+"""The families that each root key may declare, besides settings."""
 _OWN_FIELDS = {
     name.lower(): name for name in ("log", "updateCenter", "labelAtoms", "nodeMonitors", "proxy")
 }
@@ -45,8 +53,8 @@ class Translation:
 
     def _compared(self, section: Section, prefix: str) -> Iterator[Section]:
         for part in section.parts():
-            if why := _NOT_COMPARED.get(f"{prefix}{part.key}".lower()):
-                part.skip(why)
+            if why := _NOT_COMPARED.get(key := f"{prefix}{part.key}".lower()):
+                part.skip(why, *_MAY_MAKE.get(key, ()) if part.value != [] else ())
             else:
                 yield part
 
@@ -56,7 +64,9 @@ class Translation:
             self.jobs = root
         elif key == "configuration-as-code":
             pass  # It tells the plugin how strict to be, and sets nothing.
-        elif not isinstance(root.value, Map | None) and root.value != []:
+        elif root.value is None:
+            root.note_unknown("setting", *_MAY_MAKE.get(key, ()))
+        elif not isinstance(root.value, Map) and root.value != []:
             self._problems += root.error("expected a mapping").problems
         else:
             own: dict[str, Section] = {}
@@ -83,6 +93,8 @@ class Translation:
             case "jenkins", "clouds" | "nodes" | "views" as key:
                 return self._named(part, key.removesuffix("s"))
             case "jenkins", key:
+                if key == "updatecenter" and not part.is_known:
+                    part.note_unknown("setting")
                 own[_OWN_FIELDS.get(key, part.key)] = part
                 return []
             case "credentials", "system":
@@ -90,17 +102,21 @@ class Translation:
                 self.replaced["credentials"] = _ids(part)
                 return found
             case "credentials", _:
-                part.skip("only the system's store is")
+                part.skip("only the system's store is", "credentials")
                 return []
+            case "security", "scriptapproval" if not part.is_known:
+                part.note_unknown("setting")
         return self._setting(root.key, part)
 
     def _named(self, section: Section, type_name: str) -> list[Map]:
-        found, whole = [], section.value is not None
-        for choice in (item.choice() for item in section.items() if item.value is not None):
+        found, whole = [], True
+        for choice in map(Section.choice, section.items()):
             keys = ("name", "cloudName", "nodeName")
-            if type_name == "cloud" and not any(map(choice.get, keys)):
-                choice.skip("it has no name")
-            elif (name := choice.needed(*keys)) is not None:
+            if type_name == "cloud" and choice.value is not None and not any(map(choice.get, keys)):
+                choice.skip("it has no name", type_name)
+            elif (name := choice.needed(*keys)) is None:
+                choice.note_unknown(type_name)
+            else:
                 arguments = {"kind": choice.key, "arguments": choice.less(*keys), "as_casc": True}
                 found.append(choice.entry(type_name, name, **arguments))
                 continue

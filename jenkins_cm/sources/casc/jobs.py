@@ -18,7 +18,10 @@ def job_dsl(jobs: Section, label: str, *, groovy_sandbox: bool) -> Iterator[Map]
     scripts.location, scripts.lines = jobs.location, {}
     provided: dict[str, str | None] = {}  # Each counts for the scripts after it.
     for item in jobs.items():
-        source = _first(item)
+        if isinstance(item.value, str):
+            item.skip("a script needs `script:` before it", "job", "view")
+            continue
+        source = item if item.value is None else _first(item)
         if source.key.lower() == "providedenv":
             if source.value is None:
                 raise source.error("expected a mapping")

@@ -12,8 +12,11 @@ from typing import Any
 from jenkins_cm.errors import InputError, Location, Problem, ResourceError, backslashes
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import deferred_in
+from jenkins_cm.manifest.gaps import open_end
 from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, parse_yaml, placed, without
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.scalars import truth
+from jenkins_cm.sources.casc.section import FAMILIES
 
 _ENDINGS = (".yaml", ".yml", ".YAML", ".YML")
 _HELM_EXPRESSION = re.compile(r"\{\{.*?\}\}")
@@ -22,12 +25,15 @@ HELM_VALUE = "a Helm template"
 """The name of the variable, never set, that stands for what only Helm can work out."""
 
 
-def read_merged(files: Files, name: str, *, override: bool) -> Map:
-    """`name` is a file, a folder or a glob, or several with commas between them."""
+def read_merged(files: Files, name: str, *, override: bool, unread: set[str]) -> Map:
+    """`name` is a file, a folder or a glob, or several with commas between them.
+
+    `unread` gains the families of which the plugin is given more than is in the result.
+    """
     problems: list[Problem] = []
     merged = None
     for path in _paths(files, name):
-        for document in _documents(files, path, problems):
+        for document in _documents(files, path, problems, unread):
             merged = document if merged is None else _merged(merged, document, override, problems)
     if problems:
         raise InputError(problems)
@@ -47,7 +53,9 @@ def _paths(files: Files, name: str) -> list[Path]:
             inside = files.matches(os.path.join(glob.escape(str(path)), "**", "*"))
             own = [each for each in inside if each.name.endswith(_ENDINGS)]
             if not own:
-                raise ResourceError(f"{shown(path)} holds no .yaml or .yml file")
+                scripts = any(each.suffix == ".groovy" for each in inside)
+                advice = "; name Job DSL in a manifest, as `- job_dsl: PATH`" * scripts
+                raise ResourceError(f"{shown(path)} holds no .yaml or .yml file{advice}")
         elif glob.has_magic(part) and not os.path.exists(path):
             if not (own := files.matches(part)):
                 raise ResourceError(f"'{part}' matches no file{backslashes(part)}")
@@ -57,14 +65,22 @@ def _paths(files: Files, name: str) -> list[Path]:
     return list(dict.fromkeys(found))
 
 
-def _documents(files: Files, path: Path, problems: list[Problem]) -> Iterator[Map]:
+def _documents(
+    files: Files, path: Path, problems: list[Problem], unread: set[str]
+) -> Iterator[Map]:
     root = _parsed(files, files.read_text(path), path, problems)
     if root is None:
         files.note_gap(f"{shown(path)} is empty; write `{{}}` in it if that is meant")
         return
-    if (chart := _chart(root.get("controller")) or _chart(root.get("master"))) is None:
+    if sign := open_end(root, files.read_bytes(path)):
+        files.note_gap(f"{shown(path)} {sign}", *FAMILIES)
+    if (values := next(filter(_has_chart, map(root.get, ("controller", "master"))), None)) is None:
         yield root
         return
+    chart = values["JCasC"]
+    for reason, families in _added_by_chart(values):
+        files.note_gap(reason, *families)
+        unread.update(families)
     scripts = chart.get("configScripts")
     message = "of these Helm values only configScripts are compared, and not what the chart adds"
     files.remark(Problem(chart.location, message))
@@ -77,14 +93,29 @@ def _documents(files: Files, path: Path, problems: list[Problem]) -> Iterator[Ma
         elif _HELM_STATEMENT.search(text or ""):
             files.remark(Problem(where, f"'{name}' is not compared, since Helm renders its lines"))
             files.note_gap(f"only Helm can render '{name}' at {where}")
+            unread.update(FAMILIES)
         else:
             text = "\n" * where.line + _HELM_EXPRESSION.sub(f"${{{HELM_VALUE}}}", text or "")
             yield from filter(None, [_parsed(files, text, path, problems)])
 
 
-def _chart(values: Any) -> Map | None:
-    found = values.get("JCasC") if isinstance(values, Map) else None
-    return found if isinstance(found, Map) else None
+def _has_chart(values: Any) -> bool:
+    return isinstance(values, Map) and isinstance(values.get("JCasC"), Map)
+
+
+def _added_by_chart(values: Map) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """What Helm gives the controller beside `configScripts`: a gap's reason, and its families."""
+    chart = values["JCasC"]
+    if truth(str(chart.get("defaultConfig"))) is not False:
+        reason = "the Helm chart adds users and a cloud of its own, unless `defaultConfig` is false"
+        yield f"{reason} at {chart.location}", ("user", "cloud")
+    if chart.get("configUrls"):
+        where = locate(chart, ("configUrls",), chart.location)
+        yield f"the files of 'configUrls' at {where} are not fetched", FAMILIES
+    for key in ("installPlugins", "additionalPlugins"):
+        if isinstance(values.get(key), list) and values[key]:
+            where = locate(values, (key,), values.location)
+            yield f"'{key}' at {where} is not read; list them in a `plugin_list`", ("plugin",)
 
 
 def _parsed(files: Files, text: str, path: Path, problems: list[Problem]) -> Map | None:
@@ -96,6 +127,8 @@ def _parsed(files: Files, text: str, path: Path, problems: list[Problem]) -> Map
         return None
     if not isinstance(root, Map):
         message = "a JCasC file is a mapping, with keys such as `jenkins:` and `unclassified:`"
+        if isinstance(root, Seq):
+            message += "; name Job Builder's YAML in a manifest, as `- job_builder: PATH`"
         raise InputError.at(Location(shown(path), 1), message)
     if isinstance(root.get("resources"), list):
         message = "this is a manifest, and no JCasC file; run jenkins-cm on the file itself"

@@ -11,6 +11,10 @@ from jenkins_cm.manifest.yaml_reader import Map, locate, placed, without
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import leaves
 
+IN_JENKINS = ("user", "node", "cloud", "view")
+FAMILIES = (*IN_JENKINS, "credentials", "job", "setting")
+"""Those of which a document may declare any number."""
+
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Section:
@@ -23,8 +27,17 @@ class Section:
     def error(self, message: str) -> InputError:
         return InputError.at(self.location, f"{self.key}: {message}")
 
-    def skip(self, why: str) -> None:
+    def skip(self, why: str, *families: str) -> None:
+        """`families` are those whose resources it may stand for. None of them is then pruned."""
         self.files.remark(Problem(self.location, f"'{self.key}' is not compared: {why}"))
+        if families:
+            reason = f"'{self.key}' at {self.location} is not compared: {why}"
+            self.files.note_gap(reason, *families)
+
+    def note_unknown(self, *families: str) -> None:
+        """Resources of these families are left out for want of a variable, so none is pruned."""
+        reason = f"'{self.key}' at {self.location} needs a variable that is not set here"
+        self.files.note_gap(reason, *families)
 
     @property
     def is_known(self) -> bool:
@@ -55,11 +68,15 @@ class Section:
         return next((part for part in self.parts() if part.key.lower() == key.lower()), None)
 
     def text_of(self, key: str, otherwise: str) -> str | None:
+        if self.value is None:
+            return None
         part = self.get(key)
         return otherwise if part is None or part.value == [] else part.text
 
     def needed(self, *keys: str) -> str | None:
-        """The text under one of these keys."""
+        """The text under one of these keys; None if it is not known."""
+        if self.value is None:
+            return None
         if part := next(filter(None, map(self.get, keys)), None):
             return part.text
         raise self.error(f"needs '{keys[0]}'")
@@ -74,10 +91,15 @@ class Section:
         ]
 
     def items_of(self, key: str) -> list[Section]:
+        """Where the list is not known, one item that is not known."""
+        if self.value is None:
+            return [self]
         return part.items() if (part := self.get(key)) else []
 
     def choice(self) -> Section:
         """`symbol: {arguments}` or the symbol alone, with the symbol as its key."""
+        if self.value is None:
+            return self
         if isinstance(self.value, str):
             return Section(self.files, self.value, [], self.location)
         if len(self.mapping) != 1:

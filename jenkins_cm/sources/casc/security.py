@@ -15,9 +15,9 @@ _USERS_OWN = ("apitoken", "myview", "myviews", "lastgrantedauthorities", "favori
 
 
 def realm(section: Section) -> Iterator[Map]:
-    if section.value is None:
+    if (choice := section.choice()).value is None:
+        section.note_unknown("user")
         return
-    choice = section.choice()
     arguments = choice.mapping
     if known.look_up("realm", choice.key).class_name == known.LOCAL_REALM:
         yield from filter(None, map(_user, choice.items_of("users")))
@@ -28,6 +28,7 @@ def realm(section: Section) -> Iterator[Map]:
 def _user(user: Section) -> Map | None:
     user.only("id", "name", "description", "password", "properties")
     if (name := user.needed("id")) is None:
+        user.note_unknown("user")
         return None
     attributes: dict[str, Any] = {
         "full_name": user.text_of("name", ""),
@@ -37,6 +38,8 @@ def _user(user: Section) -> Map | None:
     if password is None or password.strip():
         attributes["password"] = password
     for choice in map(Section.choice, user.items_of("properties")):
+        if choice.value is None:
+            continue
         if choice.key.lower() in _USERS_OWN:
             choice.skip("it would reset what the user has made")
         elif choice.key.lower() == "mailer":
@@ -47,9 +50,8 @@ def _user(user: Section) -> Map | None:
 
 
 def strategy(section: Section) -> Iterator[Map]:
-    if section.value is None:
+    if (choice := section.choice()).value is None:
         return
-    choice = section.choice()
     class_name = known.look_up("authorization", choice.key).class_name
     attributes: dict[str, Any] = {"arguments": choice.mapping}
     if class_name in (known.MATRIX, known.PROJECT_MATRIX, known.ROLES):

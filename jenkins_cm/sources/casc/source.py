@@ -51,7 +51,8 @@ class Casc(Resource):
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
         override = (self.merge or os.environ.get("CASC_MERGE_STRATEGY", "").strip()) == "override"
-        document = read_merged(files, self.name, override=override)
+        unread: set[str] = set()
+        document = read_merged(files, self.name, override=override, unread=unread)
         variables = Variables(files, self.variables, reveal=self.controller_variables)
         root = Section(files, self.name, worked_out(document, files, variables), document.location)
         found = Translation(root)
@@ -59,7 +60,9 @@ class Casc(Resource):
         if found.jobs:
             yield from job_dsl(found.jobs, self.name, groovy_sandbox=self.groovy_sandbox)
         if listed := {
-            family: names for family, names in found.replaced.items() if names is not None
+            family: names
+            for family, names in found.replaced.items()
+            if names is not None and family not in unread
         }:
             yield root.entry("reload", self.name, listed=listed)
 

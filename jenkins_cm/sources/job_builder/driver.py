@@ -82,6 +82,21 @@ def merge_every_key() -> None:
     yaml.constructor.SafeConstructor.flatten_mapping = flatten  # type: ignore[method-assign,assignment]
 
 
+def refuse_empty_names() -> None:
+    """Job Builder takes a `name:` with nothing after it for the text "None"."""
+    from jenkins_jobs.errors import JenkinsJobsException
+    from jenkins_jobs.loc_loader import LocDict
+
+    pop = LocDict.pop_required_loc_string
+
+    def checked(data: Any, key: str) -> Any:
+        if key == "name" and key in data and data[key] in (None, ""):
+            raise JenkinsJobsException("'name' is empty", pos=data.key_pos.get(key, data.pos))
+        return pop(data, key)
+
+    LocDict.pop_required_loc_string = checked
+
+
 def configuration(conf: str | None) -> Any:
     from jenkins_jobs.config import JJBConfig
 
@@ -226,6 +241,7 @@ def main() -> None:
 
         cache_lookups()
         merge_every_key()
+        refuse_empty_names()
     except ImportError as error:
         sys.stdout.write(json.dumps({"unusable": str(error)}))
         return

@@ -10,6 +10,7 @@ from typing import Any
 
 from jenkins_cm.errors import InputError, Location, Problem
 from jenkins_cm.local_paths import shown
+from jenkins_cm.manifest.gaps import open_end
 from jenkins_cm.manifest.yaml_reader import Map, locate, parse_yaml
 
 _URL = re.compile(r"(https?|ftp)://|file:/", re.IGNORECASE)
@@ -29,12 +30,17 @@ def is_url(text: str) -> bool:
     return bool(_URL.match(text))
 
 
-def from_text(text: str, path: Path, problems: list[Problem]) -> Iterator[Listed]:
-    """`name[:version[:url]]`. A comment starts a line or follows a space; no space counts."""
-    for number, written in enumerate(re.split(r"\r\n?|\n", text), 1):
+def from_text(text: str, path: Path, problems: list[Problem], signs: list[str]) -> Iterator[Listed]:
+    """`name[:version[:url]]`. A comment starts a line or follows a space; no space counts.
+
+    `signs` gains why the file looks cut off.
+    """
+    for number, written in enumerate(lines := re.split(r"\r\n?|\n", text), 1):
         line = re.sub(r"\s", "", re.sub(r"(^|\s)#.*", "", written))
         if not line:
             continue
+        if number == len(lines) and line.endswith(":"):
+            signs.append("ends in a colon, in the middle of a line; finish that line")
         where = Location(shown(path), number)
         name, _, rest = line.partition(":")
         # The plugin manager's manual also allows `name:url`.
@@ -49,7 +55,7 @@ def from_text(text: str, path: Path, problems: list[Problem]) -> Iterator[Listed
 
 
 def from_yaml(
-    text: str, path: Path, problems: list[Problem], warnings: list[Problem]
+    text: str, path: Path, problems: list[Problem], warnings: list[Problem], signs: list[str]
 ) -> Iterator[Listed]:
     start = Location(shown(path), 1)
     data = parse_yaml(text, path, problems, warnings, last_wins=True)
@@ -61,6 +67,8 @@ def from_yaml(
         where = locate(data, ("plugins",), start)
         raise InputError.at(where, "expected a list under `plugins:`, as in `- artifactId: git`")
     warnings += _unread(data, "plugins")
+    if data["plugins"] and (sign := open_end(data, text.encode())):
+        signs.append(sign)
     for number, entry in enumerate(data["plugins"] or ()):
         try:
             yield _listed(entry, locate(data, ("plugins", number), start), warnings)
@@ -72,7 +80,9 @@ def _listed(entry: Any, where: Location, warnings: list[Problem]) -> Listed:
     # `id` is how CloudBees' bundles spell it.
     name = isinstance(entry, Map) and (_text(entry, "artifactId") or _text(entry, "id"))
     if not name:
-        raise InputError.at(where, "expected `artifactId:` and a plugin's short name")
+        pasted = isinstance(entry, str) and ":\xa0" in entry
+        cause = "; a no-break space follows the colon, so use an ordinary one" * pasted
+        raise InputError.at(where, f"expected `artifactId:` and a plugin's short name{cause}")
     warnings += _unread(entry, "artifactId", "id", "groupId", "source")
     version = url = None
     if isinstance(source := entry.get("source"), Map):

@@ -45,10 +45,11 @@ class PluginList(Resource):
         path, text = files.path(self.name), files.read_text(self.name)
         problems: list[Problem] = []
         warnings: list[Problem] = []
+        signs: list[str] = []
         if path.suffix.lower() in (".yaml", ".yml"):
-            lines = from_yaml(text, path, problems, warnings)
+            lines = from_yaml(text, path, problems, warnings, signs)
         else:
-            lines = from_text(text, path, problems)
+            lines = from_text(text, path, problems, signs)
         entries: dict[str, Map] = {}
         for listed in lines:
             try:
@@ -66,7 +67,9 @@ class PluginList(Resource):
             raise InputError(problems)
         if not entries:
             warnings.append(Problem(Location(shown(path), 1), "it lists no plugin"))
-            files.note_gap(f"{shown(path)} lists no plugin", "plugin")
+            signs.append("lists no plugin")
+        for sign in signs:
+            files.note_gap(f"{shown(path)} {sign}", "plugin")
         for warning in warnings:
             files.remark(warning)
         return entries.values()
