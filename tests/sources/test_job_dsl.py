@@ -339,7 +339,8 @@ def test_a_script_that_needs_an_unset_variable_is_a_gap(workspace, plugin, items
     ("items", "expected"),
     [
         ("[{scrip: x}]", "unknown key 'scrip'"),
-        ("[x]", "expected a mapping"),
+        ("[x]", "needs `script:` before it"),
+        ("[[x]]", "expected a mapping"),
         ("[{providedEnv: '${UNSET}'}]", "expected a mapping"),
         ("[{script: }]", "text"),
     ],
