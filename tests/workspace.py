@@ -4,6 +4,7 @@ import json
 import shutil
 import textwrap
 from functools import cached_property
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -106,6 +107,27 @@ class Workspace:
         if run.exit_status:
             pytest.fail(f"{[run[ref]['message'] for ref in run.having('failed')] or run}")
         return run
+
+    def rollback(self, *flags):
+        return self.cli("rollback", self.manifest, "--format", "json", *flags)
+
+    def undo(self, *flags):
+        """A rollback that must succeed."""
+        run = self.rollback(*flags)
+        assert run.exit_status == 0, [run[ref]["message"] for ref in run.having("failed")] or run
+        return run
+
+    def unmanaged(self):
+        run = self.plan("--unmanaged")
+        assert run.document["errors"] == []
+        return [each["ref"] for each in run.document["unmanaged"]]
+
+    def assert_never_stored(self, *secrets):
+        """In the state directory."""
+        for path in filter(Path.is_file, self.state.rglob("*")):
+            assert not [each for each in secrets if each and each.encode() in path.read_bytes()], (
+                path
+            )
 
     def settle(self, *entries):
         """Declare these and apply them, after which nothing may be left to do."""

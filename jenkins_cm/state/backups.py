@@ -40,6 +40,8 @@ class Backup:
     """The same for all that one run backed up."""
     earlier_runs: Sequence[str] = ()
     """Those that backed up the very same config before it."""
+    sealed: str | None = field(default=None, repr=False)
+    """If any secret was left out: the whole config as the controller's ciphertext."""
 
 
 class Backups:
@@ -60,9 +62,17 @@ class Backups:
         self._lock = threading.Lock()
         self._trimmed = False
 
-    def save(self, item: str, xml: str, secrets: Sequence[str], before: str) -> None:
+    def save(
+        self,
+        item: str,
+        xml: str,
+        secrets: Sequence[str],
+        before: str,
+        seal: Callable[[], str] | None = None,
+    ) -> None:
         """Raises if it cannot be stored, so that the write which it guards does not happen."""
         xml, withheld = self._withhold(xml, secrets)
+        sealed = seal() if seal and withheld else None
         with self._lock:
             if not self._trimmed:
                 self._trimmed = True
@@ -79,7 +89,7 @@ class Backups:
         name = f"{number:012}.json"
         try:
             self._write(
-                folder, name, Backup(item, xml, withheld, before, taken, self._run, earlier)
+                folder, name, Backup(item, xml, withheld, before, taken, self._run, earlier, sealed)
             )
         except StateError as error:
             raise StateError(f"'{item}' was left as it is, for lack of a backup: {error}") from None

@@ -9,6 +9,7 @@ import pytest
 import yaml
 
 from jenkins_cm.controller import Bridge
+from jenkins_cm.resources.registry import resource_type
 from tests.contract.connected import counting
 from tests.workspace import Workspace
 
@@ -33,6 +34,8 @@ class Lifecycle:
     """How many more there can be, under other names."""
     copied = ""
     """The entry of those, if it is not the declared one."""
+
+    backed_up = True
 
     def drift(self, jenkins):
         """Change the live resource without the product, as a person in the web UI would."""
@@ -112,6 +115,61 @@ class Lifecycle:
 
         workspace.assert_never_shown(*self.secrets, jenkins.token, "{AQAAAB", "#jbcrypt:")
 
+    def test_each_write_can_be_undone_and_so_can_that(self, jenkins, workspace):
+        if not self.backed_up:
+            pytest.skip("its type keeps no backup")
+
+        def there_and_back():
+            before = self.observe(jenkins)
+            changes = workspace.converge()[self.ref]["changes"]
+            after = self.observe(jenkins)
+            assert self.ref in workspace.undo("--noop").changed
+            assert self.observe(jenkins) == after != before
+            workspace.undo()
+            # A setting that had no file now has one, with its defaults.
+            assert self.observe(jenkins) == before or before == []
+            assert workspace.plan()[self.ref]["changes"] == changes
+            workspace.undo()
+            assert self.observe(jenkins) == after
+            workspace.assert_quiet()
+
+        workspace.declare(self.prerequisites, self.declared)
+        there_and_back()
+        self.drift(jenkins)
+        drifted = self.observe(jenkins)
+        refused = workspace.rollback()
+        assert refused[self.ref]["status"] == "unchanged" or (
+            "changed since that run" in refused[self.ref]["message"]
+        )
+        assert self.observe(jenkins) == drifted
+        assert workspace.plan()[self.ref]["cause"] == "drift"
+        there_and_back()
+        if self.absent:
+            workspace.declare(self.prerequisites, self.absent)
+            assert workspace.plan()[self.ref]["cause"] == "manifest"
+            there_and_back()
+        workspace.assert_never_shown(*self.secrets, "{AQAAAB", "#jbcrypt:", "{hmac:")
+        workspace.assert_never_stored(*self.secrets, "#jbcrypt:", "{hmac:")
+
+    def test_undeclared_it_is_listed_and_pruned_and_that_can_be_undone(self, jenkins, workspace):
+        family, _, name = self.ref.partition(":")
+        if not (self.absent and resource_type(family).prunable):
+            pytest.skip("it cannot be pruned")
+        workspace.declare(self.prerequisites, self.declared)
+        workspace.converge()
+        wanted, others = self.observe(jenkins), workspace.unmanaged()
+        allowed = {"allow": [each for each in others if each.startswith(f"{family}:")]}
+        rest = self.prerequisites or "- {fact: nothing, value: else}"
+        workspace.declare(rest, top=f"unmanaged: {json.dumps(allowed)}")
+        (ref,) = (each for each in workspace.unmanaged() if each.startswith(f"{family}:"))
+        assert ref.endswith(name) and ref not in others
+        workspace.declare(rest, top=f"unmanaged: {json.dumps(allowed)}\nprune: {{types: {family}}}")
+        assert workspace.plan().changed == workspace.converge().changed == [ref]
+        assert self.observe(jenkins) is None
+        workspace.assert_quiet()
+        workspace.undo()
+        assert self.observe(jenkins) == wanted
+
     def test_a_write_that_cannot_be_saved_is_not_left_in_memory(self, jenkins, workspace):
         def tried_on_a_full_disk():
             before = self.observe(jenkins)
@@ -173,8 +231,7 @@ class Lifecycle:
             workspace.cli("plan", workspace.manifest, "-v")
         assert any(run.exit_status for run in workspace.runs)
         workspace.assert_never_shown(PLANTED)
-        stored = (path.read_bytes() for path in workspace.state.rglob("*") if path.is_file())
-        assert not any(PLANTED.encode() in content for content in stored)
+        workspace.assert_never_stored(PLANTED)
 
     def test_a_nul_in_any_value_is_refused_with_its_line(self, tmp_path):
         workspace = Workspace(tmp_path)

@@ -18,6 +18,7 @@ def package(tmp_path):
 
 @pytest.mark.usefixtures("package")
 class TestMaintenance(Lifecycle):
+    backed_up = False
     ref = "maintenance:builder"
     prerequisites = "- node: builder\n  remote_directory: /srv/jenkins"
     declared = "- maintenance: builder\n  reason: New disks"

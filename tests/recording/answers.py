@@ -14,7 +14,9 @@ from tests.support import FIXTURES
 FILE = FIXTURES / "bridge" / "answers.json"
 MODULES = re.compile(r"/test_(bridge_\w+|setting|every_setting|user|security_realm)\.py")
 # These repeat the same calls, depend on when a save fails, or read what the sandbox only sketches.
-LEFT_OUT = re.compile("hundred|planted|cannot_be_saved|far_past|waits_for_approval|version: 3")
+LEFT_OUT = re.compile(
+    "hundred|planted|cannot_be_saved|far_past|waits_for_approval|version: 3|be_undone"
+)
 # What these answer is particular to one controller, so only its form counts.
 BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
 

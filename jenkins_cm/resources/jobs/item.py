@@ -249,10 +249,6 @@ class ItemResource(XmlResource):
 
     # Backups
 
-    @classmethod
-    def backup_name(cls, name: str) -> str:
-        return name
-
     def keep_before_deleting(self, turn: Turn, live: LiveConfig) -> None:
         """`_delete_with_care` has done that, before its last look."""
 

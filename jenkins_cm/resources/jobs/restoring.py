@@ -62,7 +62,14 @@ def _put_back(source: BackupSource, backup: Backup) -> str:
                 f"{config_xml.kind(root)}; rename or delete it first"
             )
         merged = config_xml.merge(root, live, ignore=recovery.incomplete)
-        back_up(backups, path, current, "restore", [*recovery.whole, *recovery.incomplete])
+        back_up(
+            jenkins,
+            backups,
+            f"item:{path}",
+            current,
+            "restore",
+            [*recovery.whole, *recovery.incomplete],
+        )
         rest.update_item(path, config_xml.serialise(merged))
     if (stored := rest.item_xml(path)) is None:
         raise JenkinsCmError(f"the write was accepted, but '{path}' does not exist")

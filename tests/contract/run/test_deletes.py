@@ -245,14 +245,14 @@ class TestPruning:
             jenkins.ui.do("/cancelQuietDown")
 
     def test_a_build_that_starts_during_the_jobs_own_turn_counts(self, jenkins, owned, monkeypatch):
-        back_up = item.back_up
+        keep = item.ItemResource.keep
 
-        def then_build(backups, path, *rest):
-            back_up(backups, path, *rest)
+        def then_build(resource, turn, path, *rest):
+            keep(resource, turn, path, *rest)
             if path == "Team/slow":
                 start(jenkins.ui, path)
 
-        monkeypatch.setattr(item, "back_up", then_build)
+        monkeypatch.setattr(item.ItemResource, "keep", then_build)
         assert owned.converge().having("skipped") == ["job:Team/slow", "job:Team"]
         stop(jenkins.ui, "Team/slow", 1)
 

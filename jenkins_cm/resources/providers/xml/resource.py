@@ -122,13 +122,9 @@ class XmlResource(XmlDeclaration):
 
     # Backups. The XML itself is kept as it is read for the write.
 
-    @classmethod
-    def backup_name(cls, name: str) -> str:
-        return f"{cls.family}:{name}"
-
     def keep(self, turn: Turn, name: str, xml: str, before: str) -> None:
         secrets = list(self.secrets) if before == "update" else []
-        back_up(turn.backups, self.backup_name(name), xml, before, secrets)
+        back_up(turn.jenkins, turn.backups, f"{self.bridge_kind}:{name}", xml, before, secrets)
 
     def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
         if drift.action == "create":
@@ -141,7 +137,8 @@ class XmlResource(XmlDeclaration):
         if entry.pop("backup", None) is None:
             return cls, entry
         name = entry.get("renamed_from") or name_of(kept)
-        if (backup := source.backups.made_by(source.run, cls.backup_name(name))) is None:
+        backed_up = f"{cls.bridge_kind}:{name}".removeprefix("item:")
+        if (backup := source.backups.made_by(source.run, backed_up)) is None:
             raise NoBackup("its backup has made way for newer ones")
         now = source.jenkins.rest.get_xml(cls.route(name)) if backup.withheld else None
         root, recovery = recovered(source, backup, parse_stored(now, name) if now else None)
