@@ -124,7 +124,7 @@ class Result:
         return {
             "version": JSON_VERSION,
             "plan": self.planned,
-            "run": self.run,
+            "run": None if self.planned else self.run,  # The same plan gives the same text.
             "undoes": self.undoes,
             "summary": self.summary,
             "resources": [resource.to_json() for resource in self.resources],

@@ -23,7 +23,7 @@ def verb_user(call) {
     [id: user.id, full_name: user.fullName, description: user.description,
      password_digest: details?.password && !call.saved ? digest(details.password) : null,
      token_names: tokens*.name.sort(),
-     properties: (call.get('properties') ?: []).collectEntries {
+     properties: ((call.get('properties') ?: []) + (call.described ? describedProperties(user) : [])).collectEntries {
          [it, type(it) ? describe(user.getProperty(type(it))) : null]
      },
      passwords: (call.passwords ?: []).collect {
@@ -32,6 +32,11 @@ def verb_user(call) {
      tokens: (call.tokens ?: []).collect { value -> tokens.findAll { holds(it, value) }*.name }] +
         (call.personal ? personal(user) : [:]) +
         (call.saved ? [password_hash: details?.password, saved: savedProperties(user)] : [:])
+}
+
+// Those that a form or a manifest can make.
+List describedProperties(user) {
+    field(user.getClass(), 'properties').get(user)*.getClass().findAll { boundConstructor(it) }*.getName() - [PASSWORD, TOKENS]
 }
 
 // Less those of the present sessions, which must not come back.

@@ -29,7 +29,7 @@ from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.undo import Undo
+from jenkins_cm.resources.undo import Kept, Undo
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
@@ -303,6 +303,11 @@ class Node(XmlAttributesOrClass):
         mark = {"offline": marked, "offline_reason": why if marked else None}
         only_the_mark = drift.action == "update" and paths <= set(offline.PATHS)
         return Undo([{**({family: self.name} if only_the_mark else undo.kept[0]), **mark}])
+
+    @classmethod
+    def state_of(cls, root: Element, kept: Kept) -> str:
+        marked = offline.state(root) if kept.keys() & {"offline", "ensure"} else None
+        return f"{marked} {super().state_of(root, kept)}"
 
     def _publish_secret(self, turn: Turn) -> None:
         if self.secret_fact:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import PurePath
 from typing import Any, Self
@@ -225,7 +225,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             return super().back_up(turn, drift, family)
         if not turn.jenkins.administer:
             return Undo(lost="only a login with Overall/Administer can back up a secret")
-        sealed = turn.jenkins.bridge.seal(loading(self.store, live.xml))
+        with self._while_unchanged(turn, live):
+            sealed = turn.jenkins.bridge.seal(loading(self.store, live.xml))
         kept: dict[str, Any] = {
             family: self.name,
             "store": self.store,
@@ -279,12 +280,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             "id": self.name,
             "description": before["description"] if self.description is None else self.description,
         }
-        try:
+        with self._while_unchanged(turn, live):
             xml = form.xml(self._kept(form, live), shared) if rewrite else None
-        except BridgeError:
-            stores.forget(self.store)
-            self._require_unchanged(turn, live)  # A secret to be kept may have been replaced.
-            raise
         receipted = (
             form if xml and isinstance(form, Typed) and not turn.jenkins.administer else None
         )
@@ -319,6 +316,16 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             if (live := stores.domain(self.store, name)) is None:
                 raise Stale("its domain was deleted while it was being updated; run again")
             stores.update(self.store, name, None, serialise(self.domain.edited(live)))
+
+    @contextmanager
+    def _while_unchanged(self, turn: Turn, live: Stored | None) -> Iterator[None]:
+        """Around a call that has the digest of a live secret, which may have been replaced."""
+        try:
+            yield
+        except BridgeError:
+            _stores(turn).forget(self.store)
+            self._require_unchanged(turn, live)
+            raise
 
     def _require_unchanged(self, turn: Turn, live: Stored | None) -> None:
         """The store may have been read again since this one was compared."""

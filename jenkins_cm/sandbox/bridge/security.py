@@ -46,7 +46,11 @@ def read_user(context: Context, call: Json) -> Json | None:
         "password_digest": hashed and context.digest(hashed.encode()),
         "token_names": sorted(token["name"] for token in user.tokens),
         "properties": {
-            name: _property(context, user, name) for name in call.get("properties") or []
+            name: _property(context, user, name)
+            for name in (
+                *call.get("properties", ()),
+                *(user.properties if call.get("described") else ()),
+            )
         },
         "passwords": [checked.has_password(each) for each in call.get("passwords") or []],
         "tokens": [

@@ -200,3 +200,26 @@ def test_no_job_dsl_script_renders_to_nothing(jenkins):
     with connect(jenkins) as controller:
         answer = controller.bridge.call("job_dsl", scripts=[], sandbox=True, timeout=60)
     assert (answer["items"], answer["views"], answer["fault"]) == ([], [], None)
+
+
+def test_a_sealed_answer_comes_back_with_its_secrets_as_ciphertext(jenkins, bridge):
+    jenkins.ui.create("app", with_password("sesame"))
+    sealed = bridge.seal(Call("read", target="item:app"))
+    assert "project" not in sealed
+    jenkins.ui.delete("app")
+    xml = bridge.unseal(sealed)["xml"]
+    assert "sesame" not in xml and "{hmac:" not in xml
+    assert bridge.digest("sesame") in bridge.call("round_trip", kind="item", xml=xml)["xml"]
+
+
+def test_only_a_read_is_sealed_and_only_a_backup_is_opened(jenkins, bridge):
+    with pytest.raises(BridgeError, match="only a read"):
+        bridge.seal(Call("delete_user", id="admin"))
+    made = bridge.call("build", object=login("sesame"), base=CREDENTIALS, sealed=True)
+    password = made["sealed_xml"].partition("<password>")[2].partition("<")[0]
+    with pytest.raises(BridgeError, match="does not have the key"):
+        bridge.unseal(password)
+
+
+def test_a_variable_that_no_secret_source_has_is_null(bridge):
+    assert bridge.call("variables", names=["NO_SUCH_VARIABLE"]) == {"NO_SUCH_VARIABLE": None}

@@ -43,41 +43,53 @@ def test_a_secret_of_the_run_is_left_out_and_put_back(jenkins, either):
     assert TOKEN not in state_of(either)
 
 
-def test_a_deleted_job_gets_its_secrets_from_the_environment(jenkins, either):
+def test_with_administer_plain_secrets_are_kept_as_the_controllers_ciphertext(jenkins, admin):
+    script = shell(f"git push https://bot:{TOKEN}@example.org/a.git")
+    jenkins.ui.create("app", project(builders=script, more=parameter("String", "PWD", "sesame")))
+    before = jenkins.ui.config("app")
+    admin.settle("- {job: app, ensure: absent}")
+    assert "check" not in restore(admin).stdout
+    admin.declare(job("app", before))
+    admin.assert_quiet()
+    assert "sesame" not in state_of(admin)
+    admin.assert_never_shown("sesame")
+
+
+def test_a_deleted_job_gets_its_secrets_from_the_environment(jenkins, seeder):
     script = shell(f"git push https://bot:{TOKEN}@example.org/a.git")
     jenkins.ui.create(
         "app", project(builders=script, more=parameter("String", "DB_PASS", "sesame-db"))
     )
     before = jenkins.ui.config("app")
-    either.env["GIT_TOKEN"] = TOKEN
-    either.settle("- {job: app, ensure: absent}")
-    assert "sesame" not in state_of(either)
+    seeder.env["GIT_TOKEN"] = TOKEN
+    seeder.settle("- {job: app, ensure: absent}")
+    assert "sesame" not in state_of(seeder)
 
-    run = restore(either)
+    run = restore(seeder)
     assert "check properties/" in run.stdout
     assert "builders" not in run.stdout
     assert f"https://bot:{TOKEN}@example.org" in jenkins.ui.config("app")
     assert "withheld" not in jenkins.ui.config("app")
 
     jenkins.ui.delete("app")
-    either.env["ANY_NAME"] = "sesame-db"
-    restore(either)
-    either.declare(job("app", before))
-    either.assert_quiet()
-    either.assert_never_shown("sesame")
+    seeder.env["ANY_NAME"] = "sesame-db"
+    restore(seeder)
+    seeder.declare(job("app", before))
+    seeder.assert_quiet()
+    seeder.assert_never_shown("sesame")
 
 
-def test_a_rotated_secret_stays_and_the_rest_of_its_script_comes_back(jenkins, either):
+def test_a_rotated_secret_stays_and_the_rest_of_its_script_comes_back(jenkins, seeder):
     def script(step, password):
         return f"{step}\ngit push https://bot:{password}@example.org/a.git"
 
     jenkins.ui.create("app", project(builders=shell(script("first", "sesame-old"))))
-    either.settle(job("app", project(builders=shell(script("second", "sesame-new")))))
-    assert "check builders/hudson.tasks.Shell/command" in restore(either).stdout
+    seeder.settle(job("app", project(builders=shell(script("second", "sesame-new")))))
+    assert "check builders/hudson.tasks.Shell/command" in restore(seeder).stdout
     assert script("first", "sesame-new") in jenkins.ui.config("app")
-    restore(either)
+    restore(seeder)
     assert script("second", "sesame-new") in jenkins.ui.config("app")
-    assert "sesame" not in state_of(either)
+    assert "sesame" not in state_of(seeder)
 
 
 def test_a_secret_that_the_run_meets_after_the_backup_is_taken_out_too(jenkins, either):

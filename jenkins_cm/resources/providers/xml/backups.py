@@ -50,5 +50,7 @@ def _sealed_texts(source: BackupSource, backup: Backup) -> list[str]:
     with suppress(BridgeError):  # A rebuilt controller has another key.
         if backup.sealed and source.jenkins.administer:
             root = parse_stored(source.jenkins.bridge.unseal(backup.sealed)["xml"], backup.item)
-            return [text for one in root.iter("*") for text in (get_text(one), *one.values())]
+            return [
+                text for one in root.iter("*") for text in (get_text(one), *map(str, one.values()))
+            ]
     return []
