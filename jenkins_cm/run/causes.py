@@ -10,28 +10,37 @@ from jenkins_cm.change import Cause
 from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.step_turn import StepTurn
 from jenkins_cm.scalars import leaves
 
 _DIGITS = 4
 """So few that nobody can test a guess at a declared password against them."""
-_ANY = "declared"
+_NEVER_AGREED = "?"
 
 
 class LastAgreed:
-    def __init__(self, step: Step, turn: StepTurn, values: Mapping[str, Any]) -> None:
+    def __init__(
+        self, step: Step, turn: StepTurn, values: Mapping[str, Any], manifest: Manifest
+    ) -> None:
         self._step, self._turn, self._values = step, turn, values
-        self._key = f"{_ANY}:{step.family}:{step.identity}"
+        self._key = f"declared:{step.family}:{step.identity}"
+        self._whole_run = f"whole run:{manifest.catalog.document.path.name}"
+        if not manifest.filtered:
+            turn.receipts.put(self._whole_run, "")
 
     def cause(self) -> Cause | None:
-        """None if this state directory has seen nothing of the controller yet."""
-        if (then := self._turn.receipts.get(self._key)) is None:
-            return "manifest" if self._turn.receipts.had(_ANY) else None
+        """What no earlier run of the whole manifest has met is new in it."""
+        receipts = self._turn.receipts
+        if (then := receipts.get(self._key)) is None and receipts.had(self._whole_run):
+            return "manifest"
+        if then in (None, _NEVER_AGREED):
+            receipts.put(self._key, _NEVER_AGREED)
+            return None
         return "drift" if then == self._digest() else "manifest"
 
     def note(self) -> None:
         self._turn.receipts.put(self._key, self._digest())
-        self._turn.receipts.put(_ANY, "")
 
     def _digest(self) -> str:
         step, turn = self._step, self._turn

@@ -180,7 +180,9 @@ class StepRunner:
             run.fleet.disk.secret.update([step.path] if step.path else [])
         if turn.doubtful and (drift is None or step.path):
             raise NotYet("a command before it may rewrite a file that it reads")
-        agreed = LastAgreed(step, turn, self._known()) if run.tells_causes(step) else None
+        agreed = None
+        if run.tells_causes(step):
+            agreed = LastAgreed(step, turn, self._known(), run.manifest)
         if drift is None:
             if turn.refresh_due and not step.relations.noop:
                 self._decline_refresh()

@@ -66,6 +66,9 @@ class Search(Survey):
 
     def undeclared(self, type_name: str) -> list[Undeclared]:
         family = family_of(type_name)
+        kinds = [family, *(part for part, holder in PARTS.items() if holder == family)]
+        if not any(self.seeks(kind) and not self.allows(f"{kind}:*") for kind in kinds):
+            return []  # So a login that cannot read them need not.
         turn = StepTurn(self.step(type_name, "", {}), self._run, Pending.NOTHING)
         if gap := turn.gap(family):
             raise IncompleteDeclaration(gap)

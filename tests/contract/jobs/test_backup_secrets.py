@@ -45,7 +45,9 @@ def test_a_secret_of_the_run_is_left_out_and_put_back(jenkins, either):
 
 def test_with_administer_plain_secrets_are_kept_as_the_controllers_ciphertext(jenkins, admin):
     script = shell(f"git push https://bot:{TOKEN}@example.org/a.git")
-    jenkins.ui.create("app", project(builders=script, more=parameter("String", "PWD", "sesame")))
+    jenkins.ui.create(
+        "app", project(builders=script, more=parameter("String", "DB_PASS", "sesame"))
+    )
     before = jenkins.ui.config("app")
     admin.settle("- {job: app, ensure: absent}")
     assert "check" not in restore(admin).stdout
