@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from functools import lru_cache
 from pathlib import Path
+from typing import Any
 
 from jenkins_cm.errors import backslashes, suggestion
 
@@ -13,6 +14,15 @@ from jenkins_cm.errors import backslashes, suggestion
 def absolute(base: Path, path: str) -> Path:
     """Where a path in a manifest points, from an absolute base. Symbolic links stay as they are."""
     return Path(os.path.abspath(os.path.join(base, with_home(path))))
+
+
+def from_folder(folder: str, path: Any) -> Any:
+    """A relative path, or a list of them, with a folder in front. Anything else stays as it is."""
+    if isinstance(path, list):
+        return [from_folder(folder, each) for each in path]
+    if not isinstance(path, str) or not path or "://" in path or os.path.isabs(with_home(path)):
+        return path
+    return os.path.join(folder, path)
 
 
 def with_home(path: str) -> str:

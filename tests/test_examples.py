@@ -69,3 +69,16 @@ def test_a_real_controllers_login_does_not_get_in_the_way_on_the_sandbox(tmp_pat
     workspace.env |= {"JENKINS_USER_ID": "ann", "JENKINS_API_TOKEN": "11" + "ab" * 16}
     assert "security_realm" in workspace.converge("--sandbox").changed
     assert workspace.plan("--sandbox").exit_status == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "tests", "playground"),
+    [("jenkins.yaml", 6, True), ("stage.yaml", 3, True), ("production.yaml", 6, False)],
+)
+def test_each_environment_converges_from_the_one_definition(file, tests, playground, tmp_path):
+    workspace = example("environments", tmp_path)
+    workspace.manifest = workspace.root / file
+    changed = workspace.converge("--sandbox").changed
+    assert len([ref for ref in changed if "/test-" in ref]) == tests
+    assert ("job:playground" in changed, changed.count("setting:jenkins")) == (playground, 1)
+    assert workspace.plan("--sandbox").exit_status == 0

@@ -78,7 +78,9 @@ class DataFlow:
             for key in (name, ANY_FACT)
         )
         earlier = [setter for setter in (*named, *unnamed) if setter.entry < step.entry]
-        if earlier or name in self._catalog.document.variables[step.controller]:
+        if earlier or name in step.bindings.among(
+            self._catalog.document.variables[step.controller]
+        ):
             return earlier
         return named or unnamed
 

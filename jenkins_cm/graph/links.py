@@ -9,7 +9,7 @@ from jenkins_cm.graph.data_flow import DataFlow, near
 from jenkins_cm.graph.order import Edge, ResourceGraph
 from jenkins_cm.graph.references import References
 from jenkins_cm.manifest.catalog import Catalog
-from jenkins_cm.manifest.settings import Relations
+from jenkins_cm.manifest.settings import REFERENCES, Relations
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.registry import BUILT_IN, resource_type
@@ -119,10 +119,12 @@ class _Linker:
             self.graph.connect(wholes, targets, kind & ~Edge.FIRM)
 
     def _declared(self, holder: Step, steps: list[Step], relations: Relations) -> None:
-        for key in ("require", "subscribe", "before", "notify"):
+        for key in REFERENCES:
             for number, ref in enumerate(getattr(relations, key)):
                 try:
-                    self._reference(holder, steps, key, self.references.find(ref, holder.declared))
+                    self._reference(
+                        holder, steps, key, self.references.find(ref, holder.holder_of(ref))
+                    )
                 except JenkinsCmError as error:
                     message = f"{holder.ref}: {key}: {error}"
                     self._problems.append(Problem(holder.at(key, number), message))

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
@@ -13,8 +14,10 @@ from jenkins_cm.manifest.entries import Entry, expression_problems, read_entry, 
 from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.files import Disk, LocalFiles
 from jenkins_cm.manifest.gaps import Gap
-from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.overriding import Overrider, Overrides, nothing_to_override
+from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT, FactValue, Scope
+from jenkins_cm.manifest.split_entries import SplitEntries
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.base import Resource, overrides
@@ -48,6 +51,9 @@ class Catalog:
     wants_controller: bool = False
     """A generator would have asked it."""
     expanded: set[Step] = field(default_factory=set)
+    overrides: Overrides = field(default_factory=Overrides)
+    waiting: Sequence[Step] = ()
+    """The overrides that have changed nothing so far, but may change what a source yields."""
 
     @property
     def unexpanded(self) -> list[Step]:
@@ -81,7 +87,7 @@ def build_catalog(
     connect: Callable[[str], Controller] | None = None,
 ) -> Catalog:
     entries = []
-    found += template_problems(list(document.variables.values()))
+    found += template_problems(document.all_variables)
     for written in document.entries:
         try:
             entries.append(read_entry(written))
@@ -97,10 +103,16 @@ def build_catalog(
     # A change to a local file owes refreshes even on the controllers that --limit leaves out.
     shares_files = any(overrides(entry.kind, "local_path") for entry in entries)
     others = [name for name in document.controllers if name not in selected]
+    # And what an override names may be declared for those alone.
+    overriding = [(number, entry) for number, entry in enumerate(entries) if entry.override]
+    controllers = [*selected, *others] if shares_files or overriding else selected
+    for number, entry in overriding:
+        collector.note_override(number, entry, controllers)
     for number, entry in enumerate(entries):
-        collector.add(number, entry, [*selected, *others] if shares_files else selected)
+        collector.add(number, entry, controllers)
         for name in others:
             collector.expander.leave_out(entry, name, selected)
+    collector.check_used(catalog.overrides)
     disk.gaps += collector.expander.gaps
     for index, step in enumerate(catalog.steps):
         step.index = index
@@ -116,6 +128,7 @@ def extended(
     collector.take_over(catalog.steps)
     for source, entries in yielded.items():
         collector.adopt(source, entries)
+    collector.check_used(catalog.waiting)
     for index, step in enumerate(copy.steps):
         step.index = index
     return copy
@@ -147,25 +160,59 @@ class _GeneratorFiles(LocalFiles):
 class _Collector:
     def __init__(self, catalog: Catalog, problems: list[Problem]) -> None:
         self._catalog, self._problems = catalog, problems
-        self.expander = Expander(catalog.settled, catalog.redactor, problems)
+        self.expander = Expander(
+            catalog.settled, catalog.redactor, problems, strict=catalog.document.strict
+        )
+        self._overrider = Overrider(catalog.overrides, self.expander)
+        self._split = SplitEntries(catalog.steps, self.expander)
         self._first: dict[tuple[str, ...], Step] = {}
         self._refs: set[tuple[str, str]] = set()
         self._generated: dict[str, list[dict[str, Any]]] = {}
 
+    def note_override(self, number: int, entry: Entry, controllers: Sequence[str]) -> None:
+        """Ahead of all other entries, so that a source is changed before it is read."""
+        for controller in (c for c in controllers if not self.expander.elsewhere(entry, c)):
+            with self._reporting():
+                for _, step in self.expander.steps(entry, controller, number):
+                    if not step.ruled_out:
+                        self._catalog.overrides.add(step)
+
+    def check_used(self, overrides: Iterable[Step]) -> None:
+        catalog = self._catalog
+        sources = catalog.unexpanded if catalog.overrides.named else ()
+        catalog.waiting, idle = self._overrider.unused(overrides, sources)
+        for override in idle:
+            declared = [*catalog.steps, *catalog.generators]
+            self._problems.append(nothing_to_override(override, declared))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except InputError as error:
+            self._problems += error.problems
+
     def add(self, number: int, entry: Entry, controllers: Sequence[str]) -> None:
         family = family_of(entry.type_name)
+        tags = (entry.type_name, family, *entry.kind.yields, *leaves(entry.relations.get("tags")))
+        self._catalog.written_tags.update(tag for tag in tags if isinstance(tag, str))
+        if entry.override:
+            for override in self._catalog.overrides.by_entry.get(number, ()):
+                with self._reporting():
+                    if step := self._overrider.new_fields(override):
+                        self._register(step)
+            return
         if entry.kind.singleton:
             self._catalog.stepless.add(family)
         if isinstance(entry.name, str):
             self._catalog.stepless.add(f"{family}:{entry.name}")
-        tags = (entry.type_name, family, *entry.kind.yields, *leaves(entry.relations.get("tags")))
-        self._catalog.written_tags.update(tag for tag in tags if isinstance(tag, str))
         made: list[tuple[int, Step]] = []
         for controller in controllers:
             if self.expander.elsewhere(entry, controller):
                 continue
             try:
                 steps = self.expander.steps(entry, controller, number)
+                steps = [(place, self._overridden(step)) for place, step in steps]
             except InputError as error:
                 self._problems += error.problems
                 continue
@@ -177,6 +224,13 @@ class _Collector:
         # Item by item across controllers, so that the order does not depend on --limit.
         for _, step in sorted(made, key=lambda pair: pair[0]):
             self._register(step)
+
+    def _overridden(self, step: Step) -> Step:
+        try:
+            return self._overrider.applied(step, step.entry)
+        except InputError as error:
+            self._problems += error.problems
+            return step
 
     def take_over(self, steps: list[Step]) -> None:
         self._catalog.steps += steps
@@ -200,7 +254,8 @@ class _Collector:
                     child.relations = source.relations
                     child.item, child.ruled_out = source.item, source.ruled_out
                     child.when = None if source.kind.yields else source.when
-                    self._register(child)
+                    child.bindings = source.bindings
+                    self._register(self._overridden(child))
             except InputError as error:
                 self._problems += error.problems
 
@@ -215,13 +270,19 @@ class _Collector:
                 self._problems.append(Problem(step.declared.location, f"{step.ref}: {error}"))
             return
         if not step.ruled_out:
+            try:
+                if step.kind.merges and self._split.merge(step, _thing(step)):
+                    return
+            except InputError as error:
+                self._problems += error.problems
+                return
             first = self._first.setdefault(_thing(step), step)
             # Two conditions that wait for the run may exclude each other; the run then checks.
             if first is not step and (first.when is None or step.when is None):
                 self._problems.append(_duplicate(step, first))
                 return
             if (step.controller, step.ref) in self._refs and first is step:
-                step.ref += f"[{step.relations.delegate_to or step.identity}]"
+                step.ref += f"[{step.part or step.relations.delegate_to or step.identity}]"
             self._refs.add((step.controller, step.ref))
         self._catalog.steps.append(step)
 
@@ -242,7 +303,8 @@ class _Collector:
                     f"{generator.ref} is skipped by `when`, and what it stands for is not known: "
                     + str(error).partition("\n")[0]
                 )
-                self._catalog.disk.gaps.append(Gap(reason, controller=generator.target))
+                self._catalog.disk.gaps.append(gap := Gap(reason, controller=generator.target))
+                self.expander.skipped.append(gap)
                 return []
         return self._generated[key]
 
@@ -253,12 +315,23 @@ def _thing(step: Step) -> tuple[str, ...]:
 
 def _duplicate(step: Step, first: Step) -> Problem:
     where: Location = first.declared.location
-    if where == step.declared.location and step.item is not NO_ITEM:
-        advice = 'make its name depend on the item, as in: !template "{{ item }}"'
-        return Problem(where, f"{step.ref} is declared more than once by this loop; {advice}")
+    if where == step.declared.location and (how := step.repeated_by(first)):
+        advice = 'the item, as in: !template "{{ item }}"'
+        if step.bindings.location != first.bindings.location:
+            advice = "the include's variables"
+        message = (
+            f"{step.ref} is declared more than once by {how}; make its name depend on {advice}"
+        )
+        return Problem(where, message)
     one, other = first.generator, step.generator
     if where == step.declared.location and one and other and one is not other:
         places = f"{one.declared.location} and {other.declared.location}"
         return Problem(where, f"{step.ref} is declared twice, by the entries at {places}")
     spelt = "" if first.ref == step.ref else f", as {first.ref}"
-    return Problem(step.declared.location, f"{step.ref} is already declared at {where}{spelt}")
+    advice = ""
+    if not other and step.family == first.family:
+        advice = "; to change that one, add `override: true`"
+    elif not one and step.family == first.family:
+        advice = "; to change this one, put that entry after the source, with `override: true`"
+    message = f"{step.ref} is already declared at {where}{spelt}{advice}"
+    return Problem(step.declared.location, message)

@@ -2,15 +2,30 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import copy
+from collections import ChainMap
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from jenkins_cm.errors import JenkinsCmError, Location
 from jenkins_cm.scalars import NoOutput, leaves
 
-TAGS = ("env", "file", "command", "template", "fact", "md5", "sha256", "base64", "join", "secret")
+TAGS = (
+    "env",
+    "file",
+    "command",
+    "template",
+    "fact",
+    "md5",
+    "sha256",
+    "base64",
+    "join",
+    "secret",
+    "product",
+)
+PRODUCT_SHAPE = "!product takes named lists, as in: !product {os: [linux, mac], jdk: [17, 21]}"
 
 
 class NotYet(JenkinsCmError):
@@ -28,12 +43,37 @@ class NotRun(JenkinsCmError):
     """
 
 
+@dataclass(frozen=True, slots=True, repr=False)
+class Bindings:
+    """The variables that hold only in one part of a manifest: those of an include."""
+
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """They beat the manifest's and the controller's."""
+    defaults: dict[str, Any] = field(default_factory=dict)
+    """The `vars` of the included files, which give way to all others."""
+    location: Location | None = field(default=None, compare=False)
+
+    def among(self, variables: Mapping[str, Any]) -> Mapping[str, Any]:
+        """All the variables that hold here, given those of the controller."""
+        if self is UNBOUND:
+            return variables
+        return ChainMap(self.given, variables, self.defaults)  # type: ignore[arg-type]
+
+    def with_item(self, item: Any) -> Bindings:
+        return replace(self, given={**self.given, "item": item})
+
+
+UNBOUND = Bindings()
+
+
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
 class Deferred:
     tag: str
     argument: Any
     location: Location
     base: Path
+    bindings: Bindings = field(default_factory=lambda: UNBOUND)
+    """Those of the place where it is written, wherever it is read."""
 
     def __repr__(self) -> str:
         return f"<!{self.tag} at {self.location}>"
@@ -41,11 +81,19 @@ class Deferred:
     def __str__(self) -> NoReturn:
         raise TypeError(f"{self!r} was used as text before it was worked out")
 
+    def secret(self, value: Any) -> Deferred:
+        """A part of its value, marked as made from a secret."""
+        return replace(self, tag="secret", argument=value)
+
     def fault(self) -> str | None:
         """What is wrong with the shape of its argument."""
         argument = self.argument
         if self.tag == "secret":
             return None
+        if self.tag == "product":
+            tagged = isinstance(argument, list) and [type(a) for a in argument] == [Deferred]
+            usable = tagged or (isinstance(argument, dict) and argument)
+            return None if usable else PRODUCT_SHAPE
         if isinstance(argument, dict):
             return f"!{self.tag} takes text or a list, not a mapping"
         if self.tag == "command" and not (isinstance(argument, list) and argument):
@@ -63,6 +111,21 @@ def deferred_in(value: Any) -> Iterator[Deferred]:
         if isinstance(leaf, Deferred):
             yield leaf
             yield from deferred_in(leaf.argument)
+
+
+def with_item(value: Any, item: Any) -> Any:
+    """Data that takes the item of its loop along into another entry."""
+    if isinstance(value, Deferred):
+        if "item" in value.bindings.given:
+            return value
+        argument = with_item(value.argument, item)
+        return replace(value, argument=argument, bindings=value.bindings.with_item(item))
+    if not isinstance(value, dict | list) or is_literal(value):
+        return value
+    bound = copy.copy(value)  # With its lines.
+    for key in value if isinstance(value, dict) else range(len(value)):
+        bound[key] = with_item(value[key], item)
+    return bound
 
 
 def is_literal(value: Any) -> bool:

@@ -19,12 +19,12 @@ from jenkins_cm.errors import (
 )
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
-from jenkins_cm.manifest.deferred import NotYet
+from jenkins_cm.manifest.deferred import UNBOUND, Bindings, NotYet
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.gaps import Gap, cut_off, may_read
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
-from jenkins_cm.manifest.settings import ControllerBlock, Prune, TopLevel
+from jenkins_cm.manifest.settings import ControllerBlock, Include, Prune, TopLevel
 from jenkins_cm.manifest.stray_keys import cut_secrets
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
@@ -33,6 +33,7 @@ from jenkins_cm.resources.registry import CASC
 
 DEFAULT_CONTROLLER = "default"
 MAX_INCLUDE_DEPTH = 16
+MAX_BOUND_FILES = 10_000
 
 _JCASC_KEYS = {"jenkins", "unclassified", "tool", "security", "appearance", "configuration-as-code"}
 _JCASC_ONLY_KEYS = {"credentials", "jobs", "groovy", "globalcredentialsconfiguration"}
@@ -50,6 +51,7 @@ class Written:
     location: Location
     kind: type[Resource] | None = None
     """For an entry that puts a backup back: the class that takes it, in place of its type's."""
+    bindings: Bindings = field(default_factory=lambda: UNBOUND)
 
 
 @dataclass(slots=True)
@@ -58,6 +60,8 @@ class Document:
     controllers: dict[str, Written] = field(default_factory=dict)
     variables: dict[str, dict[str, Any]] = field(default_factory=dict)
     """For each controller: the manifest's, then its own, then those of the command line."""
+    bindings: list[Bindings] = field(default_factory=list)
+    """The variables of each include that has some."""
     entries: list[Written] = field(default_factory=list)
     files: list[Path] = field(default_factory=list)
     """The manifest, and each file that it includes."""
@@ -65,10 +69,18 @@ class Document:
     """What can be read, but is unlikely to mean what was intended."""
     owner: str | None = None
     prune: Prune = field(default_factory=lambda: Prune.model_construct(enable=False))
+    strict: bool = False
+    """The default of the attribute `strict`, in each entry that is written in a manifest."""
     allowed: list[str] = field(default_factory=list)
     """Patterns of what may be live and undeclared."""
     in_order: bool = False
     """The entries go one after another, whatever order their types imply."""
+
+    @property
+    def all_variables(self) -> list[Any]:
+        """The values of every controller's and every include's."""
+        bound = ([each.given, each.defaults] for each in self.bindings)
+        return [*self.variables.values(), *bound]
 
 
 def read_document(
@@ -102,17 +114,21 @@ class _Reader:
         self._document, self._disk, self._redactor = document, disk, redactor
         self._overrides, self._problems = overrides, problems
         self._variables: dict[str, Any] = {}
-        self._read: set[str] = set()
+        self._read: set[tuple[str, int]] = set()
+        """Each file is read once for each include with variables, and once without."""
+        self._bound_files = 0
+        self._invariant: set[tuple[str, int]] = set()
+        """The entries that read none of those variables, and so are declared only once."""
         self._given: dict[str, Location] = {}
         self._data: dict[Path, Map] = {}
 
-    def file(self, path: Path, including: tuple[str, ...]) -> None:
+    def file(self, path: Path, including: tuple[str, ...], bindings: Bindings = UNBOUND) -> None:
         real = os.path.realpath(path)
-        self._read.add(real)
+        self._read.add((real, id(bindings)))
         problems: list[Problem] = []
         warnings: list[Problem] = []
         is_folder = not including and os.path.isdir(path)
-        data = None if is_folder else read_yaml(self._disk, path, problems, warnings)
+        data = None if is_folder else read_yaml(self._disk, path, problems, warnings, bindings)
         if is_folder or (not including and _is_casc(data)):
             entry = Written({CASC: str(path.name or path)}, path.parent, Location(shown(path), 1))
             self._document.entries.append(entry)
@@ -121,7 +137,8 @@ class _Reader:
         self._document.warnings += warnings
         for rest in cut_secrets(data) if self._document.warnings else ():
             self._redactor.add(rest)
-        self._document.files.append(path)
+        if path not in self._data:
+            self._document.files.append(path)
         if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
             self._disk.gaps.append(Gap(f"{shown(path)} {sign}", file=shown(path)))
         if data is None and including:
@@ -129,17 +146,32 @@ class _Reader:
         data = self._data[path] = _manifest_data(data, Location(shown(path), 1))
         # A file's variables beat those of the files that it includes.
         own = self._own_variables(data)
-        inherited = self._variables
-        self._variables = {**own, **inherited}
+        variables = self._variables if bindings is UNBOUND else bindings.defaults
+        variables |= {**own, **variables}
         top = self._sound_part(data)
-        for number, pattern in enumerate(top.include):
+        for number, each in enumerate(top.include):
             where = locate(data, ("include", number), data.location)
-            self._include(pattern, path.parent, where, (*including, real))
+            each = Include(file=each or ".") if isinstance(each, str) else each
+            inner = self._bound(each.vars, bindings, where) if each.vars else bindings
+            self._include(each.file, path.parent, where, (*including, real), inner)
         self._settings(top, data, path.parent)
         resources = data.get("resources")
         for number, entry in enumerate(resources if isinstance(resources, list) else ()):
+            if bindings is UNBOUND or not may_read(entry, bindings.among({})):
+                if (real, number) in self._invariant:
+                    continue
+                self._invariant.add((real, number))
             where = locate(resources, (number,), data.location)
-            self._document.entries.append(Written(entry, path.parent, where))
+            self._document.entries.append(Written(entry, path.parent, where, None, bindings))
+
+    def _bound(self, given: Mapping[str, Any], outer: Bindings, where: Location) -> Bindings:
+        for name in (name for name in RESERVED_NAMES if name in given):
+            self._report(where, f"'{name}' is reserved; rename it")
+        given = {name: self._overrides.get(name, value) for name, value in given.items()}
+        self._document.bindings.append(
+            Bindings({**outer.given, **given}, {**outer.defaults}, where)
+        )
+        return self._document.bindings[-1]
 
     def finish(self) -> Document:
         document = self._document
@@ -185,9 +217,12 @@ class _Reader:
         values = dict(data)
         scope = Scope({DEFAULT_CONTROLLER: {**self._variables, **self._overrides}})
         resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
-        for key in ("include", "owner", "prune", "unmanaged"):
+        for key in ("include", "owner", "prune", "strict", "unmanaged"):
             try:
-                values[key] = resolver.resolve(data.get(key))
+                value = data.get(key)
+                values[key] = (
+                    _includes(value, resolver) if key == "include" else resolver.resolve(value)
+                )
             except InputError as error:
                 self._problems += error.problems
                 del values[key]
@@ -207,7 +242,12 @@ class _Reader:
         return _top_level(sound, data)
 
     def _include(
-        self, pattern: str, base: Path, where: Location, including: tuple[str, ...]
+        self,
+        pattern: str,
+        base: Path,
+        where: Location,
+        including: tuple[str, ...],
+        bindings: Bindings,
     ) -> None:
         if len(including) > MAX_INCLUDE_DEPTH:
             self._report(where, f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
@@ -224,20 +264,29 @@ class _Reader:
                 real = os.path.realpath(path)
                 if real in including and not is_glob:
                     self._report(where, f"include: {shown(path)} includes itself, by way of this")
-                elif real not in self._read:
-                    self.file(path, including)
+                elif real not in including and (real, id(bindings)) not in self._read:
+                    self._count(bindings, where)
+                    self.file(path, including, bindings)
             except (ResourceError, ValueError) as error:
                 self._report(where, f"include: {error}")
+
+    def _count(self, bindings: Bindings, where: Location) -> None:
+        """Files that include each other several times multiply."""
+        self._bound_files += bindings is not UNBOUND
+        if self._bound_files > MAX_BOUND_FILES:
+            limit = f"the limit of {MAX_BOUND_FILES:,} files that are read with variables"
+            raise InputError.at(where, f"include: past {limit}")
 
     def _settings(self, top: TopLevel, data: Map, base: Path) -> None:
         document = self._document
         given = top.model_fields_set
-        for key in sorted(given & {"controller", "controllers", "owner", "prune"}):
+        for key in sorted(given & {"controller", "controllers", "owner", "prune", "strict"}):
             where = locate(data, (key,), data.location)
             if earlier := self._given.get(key.removesuffix("s")):
                 self._report(where, f"{key} is already settled at {earlier}; keep one of the two")
             self._given[key.removesuffix("s")] = where
         document.owner = top.owner or document.owner
+        document.strict |= top.strict
         document.allowed += top.unmanaged.allow if top.unmanaged else ()
         if "prune" in given:
             document.prune = top.prune if isinstance(top.prune, Prune) else Prune(enable=top.prune)
@@ -261,8 +310,40 @@ class _Reader:
         self._problems.append(Problem(where, message))
 
 
+def _includes(value: Any, resolver: Resolver) -> Any:
+    """With the paths worked out. The variables stay deferred, like any others."""
+    before, found = resolver.secrets_used, _unfolded(value, resolver)
+    if resolver.secrets_used > before and any(
+        isinstance(each, dict) for each in (found if isinstance(found, list) else [found])
+    ):
+        message = "include: these variables would not be known as secret; give each its own tag"
+        raise InputError.at(value.location, message)
+    if isinstance(found, list):
+        return [_includes(each, resolver) for each in found]
+    if not isinstance(found, dict):
+        return found
+    return {
+        key: _variables(item, resolver) if key == "vars" else resolver.resolve(item)
+        for key, item in found.items()
+    }
+
+
+def _variables(value: Any, resolver: Resolver) -> Any:
+    before, found = resolver.secrets_used, _unfolded(value, resolver)
+    if resolver.secrets_used > before and isinstance(found, dict):
+        return {name: value.secret(item) for name, item in found.items()}
+    return found
+
+
+def _unfolded(value: Any, resolver: Resolver) -> Any:
+    try:
+        return resolver.unfolded(value)
+    except ResourceError as error:
+        raise InputError.at(value.location, f"!{value.tag}: {error}") from None
+
+
 def _top_level(values: dict[str, Any], data: Map) -> TopLevel:
-    open_ended = ("controller", "controllers", "vars", "resources")
+    open_ended = ("controller", "controllers", "vars", "include", "resources")
     return checked(
         TopLevel, values, data, data.location, subject="manifest", keeps_deferred=open_ended
     )

@@ -27,6 +27,9 @@ class Entry:
     name: Any
     relations: dict[str, Any]
     values: dict[str, Any]
+    generated: bool = False
+    """A source gave it."""
+    override: bool = False
 
 
 def read_entry(written: Written, *, generated: bool = False) -> Entry:
@@ -64,7 +67,12 @@ def read_entry(written: Written, *, generated: bool = False) -> Entry:
     general = attribute_names(Relations).intersection(keys)
     relations = {key: value for key, value in data.items() if key in general and value is not None}
     values = {key: value for key, value in data.items() if key not in general and key != type_name}
-    return Entry(written, type_name, kind, name, relations, values)
+    word = relations.pop("override", None)
+    override = word is not None and (truth(word) if isinstance(word, str) else None)
+    if override is None:
+        message = "override: expected true or false; to override only sometimes, add `when`"
+        raise InputError.at(locate(data, ("override",), where), message)
+    return Entry(written, type_name, kind, name, relations, values, generated, override)
 
 
 def expression_problems(entry: Entry) -> Iterator[Problem]:

@@ -9,22 +9,25 @@ from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
 from jenkins_cm.manifest import templates
-from jenkins_cm.manifest.checking import checked
+from jenkins_cm.manifest.checking import attribute_names, checked
 from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
-from jenkins_cm.manifest.entries import Entry, is_condition
+from jenkins_cm.manifest.document import Written
+from jenkins_cm.manifest.entries import Entry, is_condition, read_entry
 from jenkins_cm.manifest.gaps import Gap
-from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
+from jenkins_cm.manifest.loops import MAX_LOOP_ITEMS, items_of, label
+from jenkins_cm.manifest.merging import Merger, Placed
+from jenkins_cm.manifest.resolver import NO_ITEM, Resolver, WrongProduct
 from jenkins_cm.manifest.scope import Scope
-from jenkins_cm.manifest.settings import Relations
-from jenkins_cm.manifest.steps import Step
+from jenkins_cm.manifest.settings import REFERENCES, Relations
+from jenkins_cm.manifest.steps import Overridden, Step
+from jenkins_cm.manifest.stray_keys import StrayKey
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of
-from jenkins_cm.scalars import leaves
+from jenkins_cm.scalars import Unquoted, leaves
 
-MAX_LOOP_ITEMS = 100_000
 MAX_STEPS = 1_000_000
 
 
@@ -33,8 +36,11 @@ class _Unresolved(InputError):
 
 
 class Expander:
-    def __init__(self, settled: Scope, redactor: Redactor, problems: list[Problem]) -> None:
+    def __init__(
+        self, settled: Scope, redactor: Redactor, problems: list[Problem], *, strict: bool
+    ) -> None:
         self._settled, self._redactor, self._problems = settled, redactor, problems
+        self._strict = strict
         self._naming = Scope(settled.variables)
         self._plain = Relations.model_construct()
         self._entry: Entry | None = None
@@ -42,6 +48,8 @@ class Expander:
         """The checked resources of that entry, which its controllers share."""
         self._count = 0
         self.gaps: list[Gap] = []
+        self.skipped: list[Gap] = []
+        """Those of the gaps that `when` has left."""
 
     def elsewhere(self, entry: Entry, controller: str) -> bool:
         """Whether `only_on` names other controllers, whose variables the entry may well need."""
@@ -57,7 +65,7 @@ class Expander:
     def leave_out(self, entry: Entry, controller: str, selected: Sequence[str]) -> None:
         """Note what an entry may hand to a selected controller from one that `--limit` hides."""
         delegate = entry.relations.get("delegate_to")
-        if delegate is None or self.elsewhere(entry, controller):
+        if delegate is None or entry.override or self.elsewhere(entry, controller):
             return
         fixed = is_literal([entry.name, entry.relations]) and not entry.kind.generator
         if fixed and not all(self.elsewhere(entry, each) for each in selected):
@@ -66,6 +74,8 @@ class Expander:
         self._note_gap(entry, controller, why)
 
     def _note_gap(self, entry: Entry, controller: str, why: str) -> None:
+        if entry.override:
+            return  # It declares nothing.
         target = entry.relations.get("delegate_to", controller)
         try:
             target = Resolver(self._naming, self._redactor, controller).resolve(target)
@@ -83,7 +93,9 @@ class Expander:
         """What `when` rules out is still declared, but of this entry not even the name is known."""
         cause = error.problems[0].message
         why = f"is skipped by `when`, and what it stands for is not known: {cause}"
+        before = len(self.gaps)
         self._note_gap(entry, controller, why)
+        self.skipped += self.gaps[before:]
 
     def steps(self, entry: Entry, controller: str, number: int) -> list[tuple[int, Step]]:
         """Each with the place of its item in the loop."""
@@ -106,9 +118,37 @@ class Expander:
                     raise
                 self._skip(entry, controller, error)
         self._count += len(steps)
-        if entry.kind.labelled and "for_each" in entry.relations:
+        if entry.kind.labelled and "for_each" in entry.relations and not entry.override:
             _tell_apart(steps, items, one_label=isinstance(entry.name, str))
         return steps
+
+    def revised(self, step: Step, data: Placed, overridden: Overridden | None) -> Step:
+        """The step that stands in this one's place, with other data for its entry."""
+        written = Written(data.value, step.declared.base, data.location, None, step.bindings)
+        entry = read_entry(written, generated=step.generator is not None)
+        self._entry, self._built = entry, {}
+        new = self._step(entry, step.controller, step.entry, step.item, overridden)
+        assert new is not None  # Its `only_on` is the same.
+        new.ref, new.bases, new.part = step.ref, step.bases, step.part
+        new.when, new.ruled_out = step.when, step.ruled_out
+        if step.generator:
+            own, given = new.relations, overridden.given if overridden else ()
+            keys = attribute_names(Relations).intersection(given).difference(REFERENCES)
+            new.generator, new.own_relations = step.generator, own
+            new.relations = step.relations.model_copy(update={k: getattr(own, k) for k in keys})
+        return new
+
+    def merger(self, step: Step) -> Merger:
+        return Merger(lambda: Resolver(self._settled, self._redactor, step.controller, step.item))
+
+    def fields(self, step: Step) -> dict[str, Placed]:
+        """Those that it sets, for a type whose entries merge."""
+        key = step.kind.merges or ""
+        if (given := step.parts().get(key)) is None or given.value is None:
+            return {}
+        if not isinstance((given := self.merger(step).opened(given)).value, dict):
+            raise InputError.at(given.location, f"{step.ref}: {key}: expected a mapping")
+        return given.parts()
 
     def _items(self, entry: Entry, controller: str) -> Sequence[Any]:
         if "for_each" not in entry.relations:
@@ -118,14 +158,14 @@ class Expander:
         where = locate(entry.written.data, ("for_each",), entry.written.location)
         resolver = Resolver(self._naming, self._redactor, controller)
         try:
-            loop = resolver.loop(entry.relations["for_each"])
+            loop = items_of(resolver.unfolded(entry.relations["for_each"]))
+        except WrongProduct:
+            raise
         except InputError as error:
             raise _Unresolved(error.problems) from None
         except JenkinsCmError as error:
             raise _Unresolved.at(where, _too_late("for_each", error)) from None
-        if isinstance(loop, Mapping):
-            loop = [{"key": key, "value": value} for key, value in loop.items()]
-        if not isinstance(loop, list):
+        if loop is None:
             advice = 'for a variable, write: for_each: !template "{{ name }}"'
             raise InputError.at(where, f"for_each: expected a list or a mapping; {advice}")
         if len(loop) > MAX_LOOP_ITEMS or len(loop) + self._count > MAX_STEPS:
@@ -140,8 +180,16 @@ class Expander:
 
     def _empty_source(self, entry: Entry, controller: str) -> str | None:
         """A variable that the loop reads and that is null or blank, which an empty list is not."""
-        loop, variables = entry.relations["for_each"], self._naming.variables[controller]
-        if isinstance(loop, Deferred) and loop.tag == "template" and isinstance(loop.argument, str):
+        whole = entry.relations["for_each"]
+        is_product = isinstance(whole, Deferred) and whole.tag == "product"
+        for loop in leaves(whole.argument) if is_product else [whole]:
+            if not (
+                isinstance(loop, Deferred)
+                and loop.tag == "template"
+                and isinstance(loop.argument, str)
+            ):
+                continue
+            variables = loop.bindings.among(self._naming.variables[controller])
             for name in sorted(templates.template(loop.argument).names & variables.keys()):
                 with suppress(JenkinsCmError):
                     value = Resolver(self._naming, self._redactor, controller).resolve(
@@ -151,7 +199,14 @@ class Expander:
                         return name
         return None
 
-    def _step(self, entry: Entry, controller: str, number: int, item: Any) -> Step | None:
+    def _step(
+        self,
+        entry: Entry,
+        controller: str,
+        number: int,
+        item: Any,
+        overridden: Overridden | None = None,
+    ) -> Step | None:
         written, kind = entry.written, entry.kind
         resolver = Resolver(self._naming, self._redactor, controller, item)
         relations = self._relations(entry, resolver)
@@ -161,15 +216,20 @@ class Expander:
         if not isinstance(name, str) or not name:
             raise InputError.at(written.location, f"the name of this {entry.type_name} is not text")
         values = self._values(entry, resolver, controller, item)
+        if overridden and "ensure" in overridden.given and values.get("ensure") == "absent":
+            values = _to_delete(kind, values, overridden)
         declared = Declared(entry.type_name, str(name), values, written.base, written.location)
         family = family_of(entry.type_name)
         ref = family if kind.singleton else f"{family}:{name}"
         step = Step(declared, kind, family, "", ref, controller, relations, written.data, number)
-        step.item = item
+        step.item, step.bindings, step.overridden = item, written.bindings, overridden
         if (wanted := self._when(entry, controller, item)) is None:
             step.when = entry.relations["when"]
         step.ruled_out = wanted is False
-        self._check(step)
+        if entry.override:
+            self._check_override(step, entry)
+        else:
+            self._check(step)
         try:
             step.identity = kind.identity(declared.name, declared)
             step.path = kind.local_path(declared)
@@ -207,6 +267,9 @@ class Expander:
     def _values(
         self, entry: Entry, resolver: Resolver, controller: str, item: Any
     ) -> Mapping[str, Any]:
+        inherits = self._strict and not entry.generated and "strict" in attribute_names(entry.kind)
+        if inherits and entry.values.get("strict") is None:
+            entry.values["strict"] = Unquoted("true")
         if is_literal(entry.values):
             return entry.values
         values = dict(entry.values)
@@ -244,11 +307,24 @@ class Expander:
         condition = entry.relations.get("when")
         if not is_condition(condition):
             return True  # What is no condition has been reported with its line.
-        scope = self._naming if entry.kind.generator else self._settled
+        scope = self._naming if entry.kind.generator or entry.override else self._settled
+        resolver = Resolver(scope, self._redactor, controller, item, entry.written.bindings)
         try:
-            return Resolver(scope, self._redactor, controller, item).holds(condition)
-        except JenkinsCmError:
-            return None
+            return resolver.holds(condition)
+        except JenkinsCmError as error:
+            if not entry.override:
+                return None
+            where = locate(entry.written.data, ("when",), entry.written.location)
+            reason = error.problems[0].message if isinstance(error, InputError) else error
+            raise InputError.at(where, _too_late("the `when` of an override", reason)) from None
+
+    def _check_override(self, step: Step, entry: Entry) -> None:
+        """Its values are checked in the entry that it changes, unless it is ruled out."""
+        known = attribute_names(entry.kind) | attribute_names(Relations)
+        for key, value in entry.values.items() if step.ruled_out else ():
+            if key not in known and value is not None and not isinstance(key, StrayKey):
+                message = f"{step.ref}: unknown key '{key}'{suggestion(key, known)}"
+                self._problems.append(Problem(step.at(key), message))
 
     def _check(self, step: Step) -> None:
         values = step.declared.values
@@ -262,17 +338,23 @@ class Expander:
 def _tell_apart(steps: list[tuple[int, Step]], items: Sequence[Any], *, one_label: bool) -> None:
     """A loop of one item is treated alike: refreshes are owed to a reference, which must last."""
     if one_label or len({step.ref for _, step in steps}) < len(steps):
-        words = [_label(item) for item in items]
+        words = [label(item) for item in items]
         distinct = None not in words and len(set(words)) == len(words)
         for position, step in steps:
             step.ref += f"[{words[position] if distinct else position + 1}]"
 
 
-def _label(item: Any) -> str | None:
-    """A word that tells an item of a loop from the others."""
-    if isinstance(item, dict):
-        item = item.get("key", item.get("name"))
-    return item if isinstance(item, str) and len(item) <= 60 and item.isprintable() else None
+def _to_delete(
+    kind: type[Resource], values: Mapping[str, Any], overridden: Overridden
+) -> Mapping[str, Any]:
+    """Less what described it while it was present, whose files and secrets may not be here."""
+    if kind.generator or kind.yields:
+        return values  # They say what it stands for.
+    required = (
+        field.alias or name for name, field in kind.model_fields.items() if field.is_required()
+    )
+    kept = {*overridden.given, *kind.static_attributes, *required}
+    return {key: value for key, value in values.items() if key in kept}
 
 
 def _too_late(key: str, reason: object) -> str:

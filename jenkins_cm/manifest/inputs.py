@@ -10,7 +10,7 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
-from jenkins_cm.manifest.deferred import Deferred, deferred_in
+from jenkins_cm.manifest.deferred import Bindings, Deferred, deferred_in
 from jenkins_cm.manifest.entries import conditions_in
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
@@ -76,22 +76,29 @@ def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
     found: list[Deferred] = []
     pending: list[Any] = [] if step.resource is not None else [dict(values)]
 
-    def read(compiled: templates.Compiled, own: Sequence[str | None] = ()) -> None:
-        for name in compiled.names.difference(names, own):
-            names.add(name)
-            pending.append(step.item if name == "item" else variables.get(name))
+    followed: set[tuple[str, int]] = set()
+
+    def read(
+        compiled: templates.Compiled, bindings: Bindings, own: Sequence[str | None] = ()
+    ) -> None:
+        for name in compiled.names.difference(own):
+            if (name, id(bindings)) not in followed:
+                followed.add((name, id(bindings)))
+                names.add(name)
+                item = bindings.given.get("item", step.item)
+                pending.append(item if name == "item" else bindings.among(variables).get(name))
 
     try:
         for compiled in conditions_in(step.when):
-            read(compiled)
+            read(compiled, step.bindings)
         for compiled in conditions_in([values.get(key) for key in step.kind.conditions]):
-            read(compiled, ("result", step.kind.sets(step.declared)))
+            read(compiled, step.bindings, ("result", step.kind.sets(step.declared)))
         pending.append(step.when)
         while pending:
             for value in deferred_in(pending.pop()):
                 found.append(value)
                 if value.tag == "template" and isinstance(value.argument, str):
-                    read(templates.template(value.argument))
+                    read(templates.template(value.argument), value.bindings)
     except templates.TemplateFault:
         pass  # It has been reported with its line.
     return names, found

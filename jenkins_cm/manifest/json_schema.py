@@ -9,7 +9,7 @@ from pydantic import BaseModel
 
 from jenkins_cm.errors import JenkinsCmError, suggestion
 from jenkins_cm.manifest.deferred import TAGS
-from jenkins_cm.manifest.settings import ControllerBlock, Relations, TopLevel
+from jenkins_cm.manifest.settings import ControllerBlock, Include, Relations, TopLevel
 from jenkins_cm.resources.registry import resource_type, type_names
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
@@ -65,6 +65,15 @@ def manifest_schema() -> dict[str, Any]:
         "type": "object",
         "additionalProperties": controller,
     }
+    include = _value({"anyOf": [fields_of(Include), {"type": "string"}]})
+    keys["include"] = {
+        "description": keys["include"]["description"],
+        "anyOf": [
+            {"type": "array", "items": include},
+            _as_typed(fields_of(Include)),
+            {"type": [*_SCALARS, "null"]},
+        ],
+    }
     keys["resources"] = {
         "description": keys["resources"]["description"],
         "type": ["array", "null"],
@@ -87,8 +96,8 @@ def manifest_schema() -> dict[str, Any]:
 def editor_tags() -> dict[str, list[str]]:
     """The setting that lets the YAML language server accept the tags."""
     tags = [f"!{tag} {shape}" for tag in TAGS for shape in ("scalar", "sequence")]
-    tags.remove("!command scalar")
-    return {"yaml.customTags": [*tags, "!secret mapping"]}
+    tags = [tag for tag in tags if tag not in ("!command scalar", "!product scalar")]
+    return {"yaml.customTags": [*tags, "!secret mapping", "!product mapping"]}
 
 
 def _entry(name: str, relations: dict[str, Any]) -> dict[str, Any]:
@@ -97,11 +106,14 @@ def _entry(name: str, relations: dict[str, Any]) -> dict[str, Any]:
     del schema["properties"]["name"]
     summary = inspect.cleandoc(kind.__doc__ or "").partition("\n\n")[0]
     key = {"description": summary, "type": [*_SCALARS, "array"]}
+    needed = [each for each in schema["required"] if each != "name"]
     return {
         "description": summary,
         "type": "object",
         "properties": {name: key, **schema["properties"], **relations},
-        "required": [name, *(each for each in schema["required"] if each != "name")],
+        "required": [name],
+        # An override gives only what it changes.
+        **({"if": {"required": ["override"]}, "else": {"required": needed}} if needed else {}),
         "additionalProperties": False,
     }
 

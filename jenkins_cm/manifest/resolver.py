@@ -10,10 +10,18 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from typing import Any
 
 from jenkins_cm.errors import InputError, ResourceError, suggestion
-from jenkins_cm.local_paths import absolute
+from jenkins_cm.local_paths import absolute, from_folder
 from jenkins_cm.manifest import templates
-from jenkins_cm.manifest.deferred import Deferred, NotRun, is_literal
+from jenkins_cm.manifest.deferred import (
+    PRODUCT_SHAPE,
+    UNBOUND,
+    Bindings,
+    Deferred,
+    NotRun,
+    is_literal,
+)
 from jenkins_cm.manifest.files import MissingFile
+from jenkins_cm.manifest.loops import Combination, product
 from jenkins_cm.manifest.scope import FactValue, Scope
 from jenkins_cm.manifest.templates import as_text, plain
 from jenkins_cm.redaction import Redactor
@@ -30,6 +38,10 @@ _ONLY_IN = {
     "item": "; only an entry with for_each has one",
     "result": "; only until, changed_when and failed_when have one, written without !template",
 }
+
+
+class WrongProduct(InputError):
+    """The lists of a `!product` are known, and cannot be used."""
 
 
 class Lazy(Mapping[str, Any]):
@@ -54,13 +66,18 @@ class Lazy(Mapping[str, Any]):
 
 
 class Resolver:
-    """For one resource on one controller."""
+    """For one resource on one controller. `bindings` are for conditions; a tag has its own."""
 
     def __init__(
-        self, scope: Scope, redactor: Redactor, controller: str, item: Any = NO_ITEM
+        self,
+        scope: Scope,
+        redactor: Redactor,
+        controller: str,
+        item: Any = NO_ITEM,
+        bindings: Bindings = UNBOUND,
     ) -> None:
         self._scope, self._redactor = scope, redactor
-        self._controller, self._item = controller, item
+        self._controller, self._item, self._bindings = controller, item, bindings
         self._open: list[Deferred] = []
         self.secrets_used = 0
         """Goes up whenever a secret goes into a value."""
@@ -91,17 +108,30 @@ class Resolver:
             value = self.resolve(condition)
             value = typed(Unquoted(value.strip()) if isinstance(value, str) else value)
         elif (value := truth(condition)) is None:
-            value = self._evaluate(templates.expression(condition), names or {})
+            value = self._evaluate(templates.expression(condition), names or {}, self._bindings)
         word = truth(value) if isinstance(value, str) else None
         return bool(plain(value)) if word is None else word
 
-    def loop(self, value: Any) -> Any:
-        """The list or mapping of a `for_each`. What is deferred inside it stays so."""
+    def unfolded(self, value: Any) -> Any:
+        """A list or mapping, such as that of a `for_each`. What is deferred inside it stays so."""
         if not isinstance(value, Deferred):
             return value
+        if value.tag == "product":
+            return self._product(value)
         if value.tag != "template" or not isinstance(value.argument, str):
             return self.resolve(value)
-        return _unread(self._evaluate(templates.template(value.argument), {}))
+        return _unread(self._evaluate(templates.template(value.argument), {}, value.bindings))
+
+    def _product(self, value: Deferred) -> list[Combination]:
+        named = value.argument
+        named = self.unfolded(named[0]) if isinstance(named, list) else named
+        if not isinstance(named, dict) or not named:
+            raise InputError.at(value.location, PRODUCT_SHAPE)
+        lists = {name: self.unfolded(items) for name, items in named.items()}
+        try:
+            return product(lists)
+        except ResourceError as error:
+            raise WrongProduct.at(value.location, f"!product: {error}") from None
 
     def conceal(self, value: Any, *, derived: bool = False) -> None:
         self.secrets_used += 1
@@ -140,6 +170,10 @@ class Resolver:
             if isinstance(result, str) and (not result.strip() or variable_in(result)):
                 self.hollow[f"the secret at {value.location}"] = result
             return result
+        if value.tag == "product":
+            return self.resolve(self._product(value), secret=secret)
+        if value.tag == "from_folder":  # No manifest has this tag; an override's path gets it.
+            return from_folder(argument[0], self.resolve(argument[1], text=text))
         if value.tag == "env":
             return self._env(argument if isinstance(argument, list) else [argument], secret)
         if value.tag == "command":
@@ -152,10 +186,10 @@ class Resolver:
             content = _less_newline(content) if secret else content
             return content if truth(content) is None else Unquoted(content)
         if value.tag in ("template", "fact"):
-            is_fact = value.tag == "fact"
-            found = (
-                self._fact(joined) if is_fact else self._evaluate(templates.template(joined), {})
-            )
+            if value.tag == "fact":
+                found = self._fact(joined)
+            else:
+                found = self._evaluate(templates.template(joined), {}, value.bindings)
             found = as_text(found) if text and found is not None else untyped(plain(found))
             if any(isinstance(leaf, str) and _HALF.search(leaf) for leaf in leaves(found)):
                 raise ResourceError("it gives half of a surrogate pair; write the whole character")
@@ -197,31 +231,34 @@ class Resolver:
             value = value[key]
         return value
 
-    def _evaluate(self, compiled: templates.Compiled, given: Mapping[str, Any]) -> Any:
+    def _evaluate(
+        self, compiled: templates.Compiled, given: Mapping[str, Any], bindings: Bindings
+    ) -> Any:
         values = dict(given)
+        item = bindings.given.get("item", self._item)
         for name in compiled.names.difference(given):
-            if name == "item" and self._item is not NO_ITEM:
-                values[name] = self._lazy(self._item)
+            if name == "item" and item is not NO_ITEM:
+                values[name] = self._lazy(item)
             elif name == "controller":
                 values[name] = self._view(self._controller)
             elif name == "controllers":
                 values[name] = Lazy(self._scope.variables.keys, self._view)
             elif name in ("facts", "vars"):
                 values[name] = self._view(self._controller)[name]
-            elif (found := self._lookup(self._controller, name)) is not None:
+            elif (found := self._lookup(self._controller, name, bindings)) is not None:
                 values[name] = self._read(found)
         try:
             return compiled(values, secret=lambda: self.secrets_used > 0)
         except templates.TemplateFault as error:
             if not (missing := re.fullmatch(r"'(\w+)' is undefined", str(error))):
                 raise
-            known = self._scope.variables.get(self._controller, ())
+            known = bindings.among(self._scope.variables.get(self._controller, {}))
             hint = _ONLY_IN.get(missing[1]) or suggestion(missing[1], known)
             self.undefined = True
             raise templates.TemplateFault(f"{error}{hint}") from None
 
-    def _lookup(self, controller: str, name: str) -> FactValue | None:
-        variables = self._scope.variables.get(controller, {})
+    def _lookup(self, controller: str, name: str, bindings: Bindings = UNBOUND) -> FactValue | None:
+        variables = bindings.among(self._scope.variables.get(controller, {}))
         found = self._scope.fact(controller, name)
         return FactValue(variables[name]) if found is None and name in variables else found
 

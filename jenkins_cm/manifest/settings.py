@@ -96,6 +96,19 @@ class Unmanaged(Attributes):
     )
 
 
+class Include(Attributes):
+    """A manifest file, with variables of its own."""
+
+    file: str = Field(min_length=1, description="A path or a glob.")
+    vars: dict[str, Any] = Field({}, description="Variables for that file and what it includes.")
+
+
+Includes: TypeAlias = Annotated[
+    list[str | Include],
+    BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value),
+]
+
+
 class TopLevel(Attributes):
     """The keys of a manifest file. Other keys that start with `x-` or `.` may hold anchors."""
 
@@ -104,13 +117,19 @@ class TopLevel(Attributes):
         None, min_length=1, description="Several controllers, by name."
     )
     vars: dict[str, Any] = Field({}, description="Variables for templates and conditions.")
-    include: OneOrMore = Field([], description="Further manifest files: paths or globs.")
+    include: Includes = Field(
+        [], description="Further manifest files: paths or globs, or `{file, vars}`."
+    )
     owner: str | None = Field(
         None, min_length=1, description="Marks the jobs that this manifest makes."
     )
     prune: bool | Prune = Field(False, description="Remove what is not declared.")
+    strict: bool = Field(False, description="The default of each entry's own `strict`.")
     unmanaged: Unmanaged | None = Field(None, description="What need not be declared.")
     resources: list[Any] = Field([], description="What should be on the controller.")
+
+
+REFERENCES = ("require", "subscribe", "before", "notify")
 
 
 class Relations(Attributes):
@@ -123,7 +142,10 @@ class Relations(Attributes):
     tags: Tags = Field([], description="For `--tags` and `--skip-tags`.")
     noop: bool = Field(False, description="Report its drift and never correct it.")
     when: Any = Field(None, description="A Jinja condition, or a list of them; false skips it.")
-    for_each: Any = Field(None, description="Repeats the entry over a list or mapping, as `item`.")
+    for_each: Any = Field(
+        None, description="Repeats the entry over a list, mapping or `!product`, as `item`."
+    )
+    override: bool = Field(False, description="Change an earlier entry of the same reference.")
     only_on: OneOrMore | None = Field(None, description="The controllers that it applies to.")
     run_once: bool = Field(False, description="Run for the first controller; facts go to all.")
     delegate_to: str | None = Field(None, description="Run against this controller instead.")

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.errors import Location
+from jenkins_cm.errors import InputError, Location, Problem
 from jenkins_cm.manifest.checking import attribute_names, checked, refuse_unsavable, text_attributes
+from jenkins_cm.manifest.deferred import UNBOUND, Bindings, with_item
+from jenkins_cm.manifest.merging import Placed
 from jenkins_cm.manifest.resolver import NO_ITEM, Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.settings import Relations
@@ -16,6 +20,20 @@ from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Mark, marked
+
+_MOST_RIVALS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Overridden:
+    """How overrides have changed an entry."""
+
+    location: Location
+    """That of the last one."""
+    inherited: frozenset[str]
+    """The attributes that the last one left as they were."""
+    given: frozenset[str]
+    """The keys that they gave, less the attributes from before a change of `ensure`."""
 
 
 @dataclass(slots=True, eq=False)
@@ -29,7 +47,7 @@ class Step:
     """The controller whose turn it is."""
     relations: Relations
     written: Any
-    """The entry as it was read, for its lines."""
+    """The entry as it was read, for its lines. If several made it, each key has its own file."""
     entry: int
     """The place of that entry in the manifest."""
     item: Any = NO_ITEM
@@ -45,6 +63,13 @@ class Step:
     path: Path | None = None
     """The local file or folder that it manages."""
     index: int = 0
+    bindings: Bindings = field(default_factory=lambda: UNBOUND)
+    """For its conditions."""
+    overridden: Overridden | None = None
+    bases: Mapping[str, Path] | None = None
+    """For each reference that another entry gave it: the folder of that entry's file."""
+    part: int = 0
+    """Its number, from 2, among the steps that each manage other fields of one resource."""
 
     @property
     def target(self) -> str:
@@ -77,7 +102,8 @@ class Step:
         """What it manages. Steps of several controllers may manage one thing."""
         if self.path is not None:
             return (str(self.path),)
-        return (self.controller if self.kind.labelled else self.target, self.family, self.identity)
+        where = self.controller if self.kind.labelled else self.target
+        return (where, self.family, self.identity, *([str(self.part)] if self.part else ()))
 
     @property
     def runs_command(self) -> bool:
@@ -88,6 +114,33 @@ class Step:
     def loads_variables(self) -> bool:
         """Its name is a file of variables."""
         return self.kind.sets(self.declared) == ANY_FACT
+
+    @property
+    def own_bindings(self) -> Bindings:
+        """With the item of its loop."""
+        return self.bindings if self.item is NO_ITEM else self.bindings.with_item(self.item)
+
+    def parts(self) -> dict[str, Placed]:
+        """The keys of its entry, in a form that can go into another."""
+        data = self.written if self.item is NO_ITEM else with_item(self.written, self.item)
+        return Placed(data, self.declared.location).parts()
+
+    def holder_of(self, ref: str) -> Declared:
+        """Its declaration, with the folder from which a path in this reference starts."""
+        base = self.bases and self.bases.get(ref)
+        return (
+            replace(self.declared, base=base)
+            if base and base != self.declared.base
+            else self.declared
+        )
+
+    def repeated_by(self, first: Step) -> str | None:
+        """What has made two steps of one written entry."""
+        here, there = first.bindings.location, self.bindings.location
+        if here != there:
+            places = " and ".join(map(str, filter(None, (here, there))))
+            return f"the include{'s' * bool(here and there)} at {places}"
+        return None if self.item is NO_ITEM else "this loop"
 
     def at(self, *path: Any) -> Location:
         return locate(self.written, path, self.declared.location)
@@ -105,6 +158,29 @@ class Step:
         return value
 
     def build(self, values: Mapping[str, Any]) -> Resource:
+        try:
+            return self._built(values)
+        except InputError as error:
+            whole = [p for p in error.problems if p.location == self.declared.location]
+            if not self.overridden or not whole:
+                raise
+            where, advice = self.overridden.location, self._rivals(values, self.overridden)
+            raise InputError(
+                Problem(where, p.message + advice) if p in whole else p for p in error.problems
+            ) from None
+
+    def _rivals(self, values: Mapping[str, Any], overridden: Overridden) -> str:
+        """Which inherited attributes stand in an override's way. Only the type's check can tell."""
+        inherited = [key for key in values if key in overridden.inherited]
+        for count in range(1, _MOST_RIVALS + 1):
+            for rivals in combinations(inherited, count):
+                with suppress(InputError):
+                    self._built({k: v for k, v in values.items() if k not in rivals})
+                    nulls = " and ".join(f"`{key}: null`" for key in rivals)
+                    return f"; add {nulls} to take out what it inherits from {self.at(rivals[0])}"
+        return f"; this overrides the entry at {self.declared.location}"
+
+    def _built(self, values: Mapping[str, Any]) -> Resource:
         values = {**values, "name": self.declared.name}
         if self.kind.needs_controller:
             exempt = marked(self.kind, Mark.ANY_CHARACTERS)

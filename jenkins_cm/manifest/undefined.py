@@ -29,7 +29,9 @@ def undefined_names(step: Step, catalog: Catalog) -> Iterator[Problem]:
 def _tried(
     step: Step, catalog: Catalog, key: str, use: Callable[[Resolver], object]
 ) -> Iterator[Problem]:
-    resolver = Resolver(catalog.settled, catalog.redactor, step.controller, step.item)
+    resolver = Resolver(
+        catalog.settled, catalog.redactor, step.controller, step.item, step.bindings
+    )
     try:
         use(resolver)
     except JenkinsCmError as error:

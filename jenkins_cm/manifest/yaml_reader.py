@@ -17,7 +17,7 @@ import yaml
 from jenkins_cm.decoding import decode
 from jenkins_cm.errors import InputError, Location, Problem, suggestion
 from jenkins_cm.local_paths import shown
-from jenkins_cm.manifest.deferred import TAGS, Deferred
+from jenkins_cm.manifest.deferred import TAGS, UNBOUND, Bindings, Deferred
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.scalars import Unquoted
@@ -84,7 +84,11 @@ def without(mapping: Map, keys: Any) -> Map:
 
 
 def read_yaml(
-    disk: Disk, path: Path, problems: list[Problem], warnings: list[Problem] | None = None
+    disk: Disk,
+    path: Path,
+    problems: list[Problem],
+    warnings: list[Problem] | None = None,
+    bindings: Bindings = UNBOUND,
 ) -> Any:
     """The data of a file. Faults that leave the rest readable go to `problems`; others raise.
 
@@ -92,7 +96,7 @@ def read_yaml(
     """
     source = shown(path)
     text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
-    return parse_yaml(text, path, problems, [] if warnings is None else warnings)
+    return parse_yaml(text, path, problems, [] if warnings is None else warnings, bindings=bindings)
 
 
 def parse_yaml(
@@ -102,13 +106,14 @@ def parse_yaml(
     warnings: list[Problem],
     *,
     last_wins: bool = False,
+    bindings: Bindings = UNBOUND,
 ) -> Any:
     """`last_wins` makes a key that is given twice a warning, as Configuration as Code has it."""
     source = shown(path)
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_whole_character, text)
     reader = _Reader(text, source, path.parent, problems, warnings)
-    reader.last_wins = last_wins
+    reader.last_wins, reader.bindings = last_wins, bindings
     try:
         return reader.document()
     except yaml.YAMLError as error:
@@ -200,6 +205,7 @@ class _Reader:
         self._aliased = 0
         self._deepest = 0
         self.last_wins = False
+        self.bindings = UNBOUND
 
     def document(self) -> Any:
         found = None
@@ -343,7 +349,7 @@ class _Reader:
 
     def _tagged(self, event: Any, argument: Any) -> Deferred:
         tag = event.tag.removeprefix("!")
-        value = Deferred(tag, argument, self._at(event), self._base)
+        value = Deferred(tag, argument, self._at(event), self._base, self.bindings)
         if tag not in TAGS:
             # Not quoted back: a password that starts with ! is read as a tag.
             names = [f"!{name}" for name in TAGS]

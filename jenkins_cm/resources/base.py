@@ -132,6 +132,10 @@ class Resource(Attributes):
     """It only yields a value, so it runs whenever a selected resource needs it."""
     static_attributes: ClassVar[tuple[str, ...]] = ()
     """Attributes that `identity` or `links` read. Like names, they may not depend on the run."""
+    relative_paths: ClassVar[tuple[str, ...]] = ()
+    """Attributes besides each `InputFile` that hold local paths, from the folder of their file."""
+    merges: ClassVar[str | None] = None
+    """A mapping of fields that are each managed alone. Entries for one resource then merge."""
     conditions: ClassVar[tuple[str, ...]] = ()
     """Attributes that hold Jinja conditions."""
     generator: ClassVar[bool] = False
@@ -155,6 +159,11 @@ class Resource(Attributes):
         `name` is the entry's own, or comes from a reference that the entry `declared` holds.
         """
         return "" if cls.singleton else name
+
+    @classmethod
+    def field_of(cls, name: str, key: str) -> str:
+        """For a type that `merges`: what makes two keys of that mapping the same field."""
+        return key
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:

@@ -26,7 +26,7 @@ def inputs(catalog: Catalog, fleet: Fleet) -> set[Path]:
     found = {*catalog.disk.seen, *list(fleet.disk.seen)}
     found.update(Path(path).absolute() for path in fleet.options.own_files)
     for name, block in document.controllers.items():
-        found.update(_named(catalog, [block.data, document.variables[name]], name))
+        found.update(_named(catalog, [block.data, document.all_variables], name))
         for key in marked(ControllerBlock, Mark.INPUT_FILE):
             found.update(_paths(catalog, block.base, block.data.get(key), name))
     for step in catalog.steps:

@@ -46,7 +46,11 @@ class StepTurn(LocalFiles, Turn, Local):
         )
         self.refresh_due = run.refresh_due(step)
         self.resolver = Resolver(
-            _StepScope(self, run, step, self._place), fleet.redactor, step.controller, step.item
+            _StepScope(self, run, step, self._place),
+            fleet.redactor,
+            step.controller,
+            step.item,
+            step.bindings,
         )
         self.secret_attributes: set[str] = set()
         self.read_secret = not run.secret.isdisjoint(run.graph.parts.get(step, ()))

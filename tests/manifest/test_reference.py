@@ -25,6 +25,8 @@ AsAnEditorSeesIt.add_multi_constructor(
     lambda loader, tag, node: (
         node.value
         if isinstance(node, yaml.ScalarNode)
+        else loader.construct_mapping(node, deep=True)
+        if isinstance(node, yaml.MappingNode)
         else loader.construct_sequence(node, deep=True)
     ),
 )
@@ -51,7 +53,7 @@ def test_the_reference_page_is_what_the_command_prints(local):
 def test_the_schema_accepts_every_example(validator):
     documents = [
         yaml.load(path.read_text(), AsAnEditorSeesIt)
-        for path in EXAMPLES.glob("*/jenkins.yaml")
+        for path in [*EXAMPLES.glob("*/jenkins.yaml"), *EXAMPLES.glob("environments/**/*.yaml")]
         if not path.with_name("pyproject.toml").exists()
     ]
     documents += [{"resources": yaml.load(page.example, AsAnEditorSeesIt)} for page in pages()]

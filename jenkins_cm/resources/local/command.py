@@ -29,6 +29,7 @@ class Command(Resource):
     refreshable = True
     concurrency = "ordered"
     static_attributes = ("register",)
+    relative_paths = ("creates", "cwd")
     conditions: ClassVar[tuple[str, ...]] = ("until", "changed_when", "failed_when")
 
     ensure: Literal["present"] = Field("present", description="Only `present` has a meaning here.")

@@ -41,10 +41,12 @@ class Setting(DescribableResource):
     """Fields of a global configuration: Jenkins' own, or any plugin's.
 
     Field names are the bean properties that Configuration as Code uses too. Only declared fields
-    are managed, at any depth; a list is managed whole. An empty text clears a field.
+    are managed, at any depth; a list is managed whole. An empty text clears a field. Several
+    entries for one setting merge, if no two give one field different values.
     """
 
     concurrency = "alone"
+    merges = "values"
     heading = "Settings"
     example = """\
 - setting: jenkins
@@ -93,6 +95,11 @@ class Setting(DescribableResource):
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:
         return "location" if name == core.LOCATION else name
+
+    @classmethod
+    def field_of(cls, name: str, key: str) -> str:
+        # Configuration as Code ignores letter case.
+        return (core.FIELD_OF.get(key, key) if name == core.JENKINS else key).lower()
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:

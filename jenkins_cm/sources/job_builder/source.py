@@ -38,6 +38,7 @@ class JobBuilder(Resource):
     """
 
     generator = True
+    relative_paths = ("conf",)
     permissions = "Those of `job` and `view`"
     example = """\
 - job_builder: jobs

@@ -59,6 +59,7 @@ class JobDsl(Resource):
 
     yields = ("job", "view")
     labelled = True
+    relative_paths = ("workspace", "classpath")
     static_attributes = ("scripts", "workspace", "classpath")
     example = """\
 - job_dsl: jobs/*.groovy
