@@ -403,3 +403,17 @@ def test_a_fault_in_a_script_of_the_controller_has_both_lines(workspace, plugin)
     casc(workspace, "jobs:\n  - script: a\n  - file: /far.groovy")
     plugin.answer = {"fault": {"script": 1, "line": 9, "kind": "failed", "message": "no"}}
     assert "casc.yaml:3: no (line 9 of /far.groovy)" in shown(workspace)
+
+
+def test_an_override_changes_what_is_rendered(jenkins, workspace, plugin):
+    plugin.answer = {"items": [item("a"), item("b")]}
+    workspace.settle(ENTRY, "- {job: a, override: true, enable: false}")
+    assert ["<disabled>true" in jenkins.ui.config(name) for name in "ab"] == [True, False]
+
+
+def test_an_override_of_what_is_not_rendered_fails_the_source(jenkins, workspace, plugin):
+    plugin.answer = {"items": [item("deploy")]}
+    workspace.declare(ENTRY, "- {job: deplyo, override: true, enable: false}")
+    run = workspace.apply()
+    assert (run.exit_status, run.changed) == (1, [])
+    assert "nothing to override; did you mean 'job:deploy'?" in run["job_dsl:jobs"]["message"]
