@@ -212,10 +212,11 @@ class _Collector:
                 continue
             try:
                 steps = self.expander.steps(entry, controller, number)
-                steps = [(place, self._overridden(step)) for place, step in steps]
             except InputError as error:
                 self._problems += error.problems
                 continue
+            if self._catalog.overrides.named:
+                steps = [(place, self._overridden(step)) for place, step in steps]
             made += steps
             if not steps and (fact := _fact_of(entry)) and (idle := entry.kind.idle_fact(fact)):
                 self._catalog.empty_loops[controller, fact] = FactValue({**idle, "results": []})

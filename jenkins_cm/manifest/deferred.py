@@ -72,7 +72,7 @@ class Deferred:
     argument: Any
     location: Location
     base: Path
-    bindings: Bindings = field(default_factory=lambda: UNBOUND)
+    bindings: Bindings = UNBOUND
     """Those of the place where it is written, wherever it is read."""
 
     def __repr__(self) -> str:

@@ -51,7 +51,7 @@ class Written:
     location: Location
     kind: type[Resource] | None = None
     """For an entry that puts a backup back: the class that takes it, in place of its type's."""
-    bindings: Bindings = field(default_factory=lambda: UNBOUND)
+    bindings: Bindings = UNBOUND
 
 
 @dataclass(slots=True)
@@ -325,6 +325,7 @@ def _includes(value: Any, resolver: Resolver) -> Any:
     return {
         key: _variables(item, resolver) if key == "vars" else resolver.resolve(item)
         for key, item in found.items()
+        if (key, item) != ("vars", None)
     }
 
 

@@ -54,8 +54,6 @@ class Overrider:
 
     def applied(self, step: Step, number: int) -> Step:
         """What the overrides after entry `number` make of a step."""
-        if not self._overrides.named:
-            return step
         overrides = [each for each in self._overrides.of(step) if each.entry > number]
         for override in overrides:
             self._touched.setdefault(override, [])

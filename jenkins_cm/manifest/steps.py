@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import combinations
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,7 @@ class Step:
     path: Path | None = None
     """The local file or folder that it manages."""
     index: int = 0
-    bindings: Bindings = field(default_factory=lambda: UNBOUND)
+    bindings: Bindings = UNBOUND
     """For its conditions."""
     overridden: Overridden | None = None
     bases: Mapping[str, Path] | None = None
@@ -103,7 +103,8 @@ class Step:
         if self.path is not None:
             return (str(self.path),)
         where = self.controller if self.kind.labelled else self.target
-        return (where, self.family, self.identity, *([str(self.part)] if self.part else ()))
+        thing = where, self.family, self.identity
+        return (*thing, str(self.part)) if self.part else thing
 
     @property
     def runs_command(self) -> bool:

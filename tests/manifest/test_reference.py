@@ -50,6 +50,13 @@ def test_the_reference_page_is_what_the_command_prints(local):
     assert (ROOT / "docs" / "types.md").read_text() == printed, STALE
 
 
+def test_the_schema_lets_only_an_override_leave_out_what_is_required(validator):
+    entry = {"setting": "jenkins", "noop": True}
+    assert not validator.is_valid({"resources": [entry]})
+    assert validator.is_valid({"resources": [{**entry, "override": True}], "strict": True})
+    assert not validator.is_valid({"include": [{"file": "a.yaml", "var": {}}]})
+
+
 def test_the_schema_accepts_every_example(validator):
     documents = [
         yaml.load(path.read_text(), AsAnEditorSeesIt)
