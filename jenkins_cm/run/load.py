@@ -49,7 +49,7 @@ class Manifest:
     def connected(self, disk: Disk, connect: Callable[[str], Controller]) -> Manifest:
         """A copy whose generators have had the controller to ask."""
         old = self.catalog
-        disk.gaps += old.disk.gaps
+        disk.gaps += (gap for gap in old.disk.gaps if not gap.of_generator)
         disk.seen.update(old.disk.seen)
         problems: list[Problem] = []
         return self._of(
@@ -114,6 +114,15 @@ def load(
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
     return Manifest(catalog, graph, chosen, filters, prepared)
+
+
+def made_of(document: Document, selected: Sequence[str], redactor: Redactor) -> Manifest:
+    """For entries that stand in no file, and name none."""
+    problems: list[Problem] = []
+    catalog = build_catalog(document, Disk(), redactor, selected, problems)
+    graph, _ = link(catalog, problems)
+    _refuse(problems, redactor)
+    return Manifest(catalog, graph, set(catalog.steps), Filters((), (), ()), {})
 
 
 def _prepared(catalog: Catalog, problems: list[Problem]) -> dict[type[Resource], Any]:
