@@ -267,7 +267,9 @@ class Expander:
     def _values(
         self, entry: Entry, resolver: Resolver, controller: str, item: Any
     ) -> Mapping[str, Any]:
-        inherits = self._strict and not entry.generated and "strict" in attribute_names(entry.kind)
+        # Neither what a source gives nor a backup was written with this default in mind.
+        by_hand = not entry.generated and entry.written.kind is None
+        inherits = self._strict and by_hand and "strict" in attribute_names(entry.kind)
         if inherits and entry.values.get("strict") is None:
             entry.values["strict"] = Unquoted("true")
         if is_literal(entry.values):

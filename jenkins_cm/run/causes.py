@@ -21,7 +21,7 @@ _ANY = "declared"
 class LastAgreed:
     def __init__(self, step: Step, turn: StepTurn, values: Mapping[str, Any]) -> None:
         self._step, self._turn, self._values = step, turn, values
-        self._key = f"{_ANY}:{step.family}:{step.identity}"
+        self._key = f"{_ANY}:{step.family}:{step.identity}" + f"[{step.part}]" * bool(step.part)
 
     def cause(self) -> Cause | None:
         """None if this state directory has seen nothing of the controller yet."""
