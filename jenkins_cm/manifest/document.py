@@ -159,7 +159,7 @@ class _Reader:
         self._settings(top, data, path.parent)
         resources = data.get("resources")
         for number, entry in enumerate(resources if isinstance(resources, list) else ()):
-            if bindings is UNBOUND or not may_read(entry, bindings.among({})):
+            if including and (bindings is UNBOUND or not may_read(entry, bindings.among({}))):
                 if (real, number) in self._invariant:
                     continue
                 self._invariant.add((real, number))
