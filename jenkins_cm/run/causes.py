@@ -24,7 +24,7 @@ class LastAgreed:
         self, step: Step, turn: StepTurn, values: Mapping[str, Any], manifest: Manifest
     ) -> None:
         self._step, self._turn, self._values = step, turn, values
-        self._key = f"declared:{step.family}:{step.identity}"
+        self._key = f"declared:{step.family}:{step.identity}" + f"[{step.part}]" * bool(step.part)
         self._whole_run = f"whole run:{manifest.catalog.document.path.name}"
         if not manifest.filtered:
             turn.receipts.put(self._whole_run, "")

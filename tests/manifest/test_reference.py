@@ -25,6 +25,8 @@ AsAnEditorSeesIt.add_multi_constructor(
     lambda loader, tag, node: (
         node.value
         if isinstance(node, yaml.ScalarNode)
+        else loader.construct_mapping(node, deep=True)
+        if isinstance(node, yaml.MappingNode)
         else loader.construct_sequence(node, deep=True)
     ),
 )
@@ -48,10 +50,17 @@ def test_the_reference_page_is_what_the_command_prints(local):
     assert (ROOT / "docs" / "types.md").read_text() == printed, STALE
 
 
+def test_the_schema_lets_only_an_override_leave_out_what_is_required(validator):
+    entry = {"setting": "jenkins", "noop": True}
+    assert not validator.is_valid({"resources": [entry]})
+    assert validator.is_valid({"resources": [{**entry, "override": True}], "strict": True})
+    assert not validator.is_valid({"include": [{"file": "a.yaml", "var": {}}]})
+
+
 def test_the_schema_accepts_every_example(validator):
     documents = [
         yaml.load(path.read_text(), AsAnEditorSeesIt)
-        for path in EXAMPLES.glob("*/jenkins.yaml")
+        for path in [*EXAMPLES.glob("*/jenkins.yaml"), *EXAMPLES.glob("environments/**/*.yaml")]
         if not path.with_name("pyproject.toml").exists()
     ]
     documents += [{"resources": yaml.load(page.example, AsAnEditorSeesIt)} for page in pages()]
