@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_args
 
-from pydantic import BaseModel, BeforeValidator, WithJsonSchema
+from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
 from jenkins_cm.scalars import seconds, typed
 
@@ -36,6 +36,14 @@ Sensitive: TypeAlias = Annotated[Any, Mark.SENSITIVE]
 
 `!file` drops its closing newline here. The type calls `Turn.conceal` for the secret parts.
 """
+
+Strict: TypeAlias = Annotated[
+    bool,
+    Field(
+        description="Whether what is left out has its default, and not its live value. XML is "
+        "always read so."
+    ),
+]
 
 Duration: TypeAlias = Annotated[
     float, BeforeValidator(seconds), WithJsonSchema({"type": ["number", "string"]})

@@ -13,7 +13,7 @@ from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.fields import Sensitive
+from jenkins_cm.resources.fields import Sensitive, Strict
 from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
 from jenkins_cm.resources.providers.describable.overlay import label
@@ -30,8 +30,8 @@ ALL = Call("get", target="jenkins", fields=["clouds"])
 class Cloud(DescribableResource):
     """A cloud of any class, by its name. Other clouds stay as they are, and a new one goes last.
 
-    What is left out keeps its live value, at any depth. A list is complete, and its items, such as
-    pod templates, are paired with the live ones by name.
+    What is left out keeps its live value, at any depth; with `strict`, it has its default. A list
+    is complete, and its items, such as pod templates, are paired with the live ones by name.
     """
 
     concurrency = "alone"
@@ -46,6 +46,7 @@ class Cloud(DescribableResource):
 
     kind: str | None = Field(None, description="A symbol or class. Needed to create it.")
     arguments: dict[str, Sensitive] = Field({}, description="As in Configuration as Code.")
+    strict: Strict = False
 
     @model_validator(mode="after")
     def _one_name(self) -> Self:
@@ -63,7 +64,7 @@ class Cloud(DescribableResource):
 
     @property
     def _home(self) -> Home:
-        return replace(_HOME, as_casc=self.as_casc)
+        return replace(_HOME, as_casc=self.as_casc, strict=self.strict)
 
     def _overlaid(self, turn: Turn, live: Described | None) -> Overlaid:
         if not (kind := self.kind or (live and live["$class"])):

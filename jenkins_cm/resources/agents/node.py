@@ -45,8 +45,9 @@ _USUAL = {
 class Node(XmlAttributesOrClass):
     """A permanent agent, inbound or over SSH: by attributes, by its class, or by its XML.
 
-    Unless `offline` is given, one that someone took offline stays so. It comes after the
-    credentials that it names.
+    An attribute or argument that is left out keeps its live value; with `strict`, it has its
+    default. Unless `offline` is given, one that someone took offline stays so, strict or not. It
+    comes after the credentials that it names.
     """
 
     family = bridge_kind = "node"
@@ -226,9 +227,17 @@ class Node(XmlAttributesOrClass):
         if self.environment is not None:
             environment.set_variables(root, self.environment)
         if new and not self.remote_directory:
-            raise ResourceError("a new node needs `remote_directory`")
+            raise ResourceError(
+                f"a {'strict' if self.strict else 'new'} node needs `remote_directory`"
+            )
         if name == "ssh" and not text_at(root, "launcher/host"):
             raise ResourceError("a node that is started over SSH needs `host`")
+
+    def blank(self, live: Element) -> Element:
+        root = super().blank(live)
+        if self.environment:  # For those that are null.
+            environment.set_variables(root, {**environment.variables(live)})
+        return root
 
     def complete(self, root: Element, live: Element | None) -> None:
         """Jenkins makes a new node of what is posted: under that name, and online."""

@@ -49,16 +49,16 @@ def _claims(turn: Turn) -> dict[str, list[str]]:
     claims: dict[str, list[str]] = {}
     for view in turn.declared("view"):
         folder, _, name = paths.tidy(view.name).rpartition("/")
-        xpath = f"folderViews/views/*[name={_literal(name)}]"
+        xpath = f"folderViews/views/*[name={xpath_literal(name)}]"
         claims.setdefault(paths.key(folder), []).append(xpath)
     for credentials in turn.declared("credentials"):
-        own = f"*/*[id={_literal(credentials.name)}]"
+        own = f"*/*[id={xpath_literal(credentials.name)}]"
         # The global domain has no name. Any other goes with the credentials that are in it.
         xpaths = [f"{_DOMAINS}[not(*/name)]/{own}", f"{_DOMAINS}[*/name][{own}]"]
         claims.setdefault(paths.key(credentials.text("store") or ""), []).extend(xpaths)
     return claims
 
 
-def _literal(text: str) -> str:
+def xpath_literal(text: str) -> str:
     """XPath has no escapes."""
     return "concat('', '" + "', \"'\", '".join(text.split("'")) + "')"

@@ -12,7 +12,7 @@ from pydantic import Field
 from jenkins_cm.config_xml import Element, serialise
 from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.controller import Call
-from jenkins_cm.errors import check_all
+from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.jobs.item import ItemResource
 from jenkins_cm.resources.jobs.parts.objects import ArgumentsOrFalse, Objects, Rounds
@@ -21,7 +21,10 @@ from jenkins_cm.resources.turn import Files, Turn
 
 
 class ItemByAttributes(ItemResource):
-    """One set of edits makes a new item out of an empty document, and amends a live one."""
+    """One set of edits makes a new item out of an empty document, and amends a live one.
+
+    A `strict` one is not amended: the config of a new one is the whole truth, as a job's XML is.
+    """
 
     root_tag: ClassVar[str]
     property_class: ClassVar[str] = "com.cloudbees.hudson.plugins.folder.AbstractFolderProperty"
@@ -31,11 +34,15 @@ class ItemByAttributes(ItemResource):
     properties: dict[str, ArgumentsOrFalse] = Field(
         {},
         description="Properties of any plugin, by symbol or class: each with its arguments, or "
-        "`false` to remove it. Others stay. Needs Overall/Administer.",
+        "`false` to remove it. Others stay, unless `strict`. Needs Overall/Administer.",
     )
 
     def edit(self, files: Files, root: Element) -> None:
         """Set the attributes of the subclass, and whatever an item of its type cannot lack."""
+
+    def undeclared_core(self) -> tuple[str, str] | None:
+        """If the entry leaves out what the item builds: that part's tag, and what would give it."""
+        return None
 
     def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
         """After `edit`: set the parts that only the controller can make."""
@@ -48,29 +55,49 @@ class ItemByAttributes(ItemResource):
         return etree.Element(self.root_tag)
 
     def amend(self, config: Config, live: Element, name: str) -> Element:
-        return self._with_objects(config, self._edited(config.turn, live), name)
+        root = deepcopy(config.tree) if self.strict else self._edited(config.turn, live)
+        return self._with_objects(self._objects(config, name, live), root)
+
+    def keeps_additions(self) -> bool:
+        return self.strict
 
     def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
         if live is None:
-            self._with_objects(config, root, self.name)
+            self._with_objects(Objects(config, self.name), root)
         super().attach(config, root, live)
 
     def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
         if live is None:
             yield from self.build_objects(Objects(config, self.name), deepcopy(config.tree))
         elif live.xml is not None and not config.holding_receipt(live):
-            yield from self.build_objects(Objects(config, live.name), live.parsed())
+            before = live.parsed()
+            root = deepcopy(config.tree) if self.strict else before
+            yield from self.build_objects(self._objects(config, live.name, before), root)
         yield from super().questions(config, live)
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
         check_all(
             lambda: super(ItemByAttributes, self).preflight(turn, drift),
             lambda: drift.action == "create" and Config(self, turn).to_create(),
+            lambda: self._refuse_emptying(drift),
         )
 
-    def _with_objects(self, config: Config, root: Element, name: str) -> Element:
-        for calls in self.build_objects(Objects(config, name), root):
-            config.turn.jenkins.bridge.expect(*calls)
+    def _refuse_emptying(self, drift: Drift) -> None:
+        """A manifest that is strict as a whole may have an entry that only sets `enable`."""
+        if self.strict and (core := self.undeclared_core()):
+            tag, attributes = core
+            if any(change.path.partition("/")[0] == tag for change in drift.changes):
+                raise ResourceError(
+                    f"it is strict, and would be left with nothing to build; give {attributes}, "
+                    "or set `strict: false` to keep what the entry leaves out"
+                )
+
+    def _objects(self, config: Config, name: str, live: Element) -> Objects:
+        return Objects(config, name, live if self.strict else None)
+
+    def _with_objects(self, objects: Objects, root: Element) -> Element:
+        for calls in self.build_objects(objects, root):
+            objects.config.turn.jenkins.bridge.expect(*calls)
         return root
 
     def _edited(self, files: Files, live: Element) -> Element:

@@ -8,7 +8,8 @@ from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
 class Folder(ItemByAttributes):
     """A folder of jobs, referred to as `job:PATH`. Needs the plugin `cloudbees-folder`.
 
-    Its views, credentials and children stay as they are, and so do properties that are left out.
+    Its views, credentials and children stay as they are. So does whatever else is left out, such
+    as a property; with `strict`, that has its default.
     """
 
     root_tag = "com.cloudbees.hudson.plugins.folder.Folder"

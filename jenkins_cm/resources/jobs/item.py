@@ -35,6 +35,8 @@ from jenkins_cm.resources.turn import Turn
 from jenkins_cm.scalars import truth
 from jenkins_cm.secrets import has_sealed
 
+_MOVED_BY_HAND = "it was renamed or moved on the controller, and goes back with its builds"
+
 
 class ItemResource(XmlResource):
     family = "job"
@@ -100,6 +102,8 @@ class ItemResource(XmlResource):
 
     @classmethod
     def plan_unknown(cls, known: Mapping[str, Any], turn: Turn, likely: Drift) -> Drift:
+        if paths.key(known["name"]) in renaming.Strays.of(turn).going_back:
+            likely = replace(likely, action="rename")
         action = (
             "rename" if likely.action == "update" and "renamed_from" in known else likely.action
         )
@@ -128,7 +132,16 @@ class ItemResource(XmlResource):
             changes.append(Change("enable", enabled, self.enable))
         if owner and config.is_managed:
             changes += ownership.mark_changes(mark, OwnerMark(owner, self.name))
+            if mark and mark.owner == owner and not mark.is_for(self.name):
+                self._warn_if_swapped(config.turn, mark)
         return changes
+
+    def _warn_if_swapped(self, turn: Turn, mark: OwnerMark) -> None:
+        if paths.key(mark.item) in renaming.Names.of(turn).present:
+            turn.warn(
+                f"it has the mark of '{mark.item}', so it was renamed or copied from that on the "
+                "controller; both paths are declared, so it stays here with its builds"
+            )
 
     def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
         turn, before = config.turn, live.parsed() if live else None
@@ -149,11 +162,15 @@ class ItemResource(XmlResource):
 
     def read(self, turn: Turn) -> LiveConfig | None:
         items, home = LiveItems.of(turn), self._home(turn)
-        if self.ensure == "absent" and items.is_vacated(home):
-            return None
-        if not self.renamed_from or self.ensure == "absent":
-            return items.find(turn, home)
-        return renaming.locate(turn, self.renamed_from, self.name, home)
+        if self.ensure == "absent":
+            return None if items.is_vacated(home) else items.find(turn, home)
+        if self.renamed_from:
+            live = renaming.locate(turn, self.renamed_from, self.name, home)
+        else:
+            live = items.find(turn, home)
+        if live or not turn.owner:
+            return live
+        return renaming.locate_by_mark(turn, self.name, (turn.owner, self.previous_owner))
 
     def reread(self, turn: Turn) -> LiveConfig | None:
         return self.fetch(turn, self._home(turn))
@@ -197,8 +214,14 @@ class ItemResource(XmlResource):
         changes = [each if self.show_diff else each.hidden() for each in drift.changes]
         if drift.action == "rename":
             changes.insert(0, Change("name", drift.live.name, self.name))
+            if self._was_here(drift.live):
+                drift = replace(drift, message=_MOVED_BY_HAND)
         brought = self._effects(Config(self, turn), drift.action, drift.changes)
         return replace(drift, changes=changes, effects=brought)
+
+    def _was_here(self, live: LiveConfig) -> bool:
+        mark = ownership.unmark(live.parsed())
+        return mark is not None and mark.is_for(self.name)
 
     def shown_when_new(self, config: Config) -> list[Change]:
         for warning in warnings.of_creation(config.tree):
@@ -246,9 +269,11 @@ class ItemResource(XmlResource):
             return self._delete_with_care(turn, drift)
         if drift.action != "rename":
             return super().correct(turn, drift)
-        assert self.renamed_from
-        moved = renaming.rename(turn, self.renamed_from, self.name, self._home(turn))
-        Receipt.carry(turn, self.receipt_name(drift.live.name), self.receipt_name(moved.name))
+        moved = renaming.rename(turn, lambda: self.read(turn), self.name, self._home(turn))
+        if self._was_here(drift.live):  # Its own receipt knows which secrets were written.
+            Receipt.drop(turn, self.receipt_name(drift.live.name))
+        else:
+            Receipt.carry(turn, self.receipt_name(drift.live.name), self.receipt_name(moved.name))
         if left := super().drift(turn, moved):
             super().correct(turn, left)
         return Outcome()

@@ -27,7 +27,8 @@ class Multibranch(ScanningItem):
     """A pipeline for each branch of a repository, referred to as `job:PATH`.
 
     Needs the plugins `workflow-multibranch`, and `git` or that of its sources. Whatever is left
-    out, at any depth, keeps its live value. A `build` of the same path scans it.
+    out, at any depth, keeps its live value; with `strict`, it has its default. A `build` of the
+    same path scans it.
     """
 
     root_tag = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject"
@@ -68,6 +69,9 @@ class Multibranch(ScanningItem):
             set_sources(self._source_list(root), self.sources)
         if self.script_path is not None:
             put(self._owned(root, "factory", _FACTORY), "scriptPath", self.script_path)
+
+    def undeclared_core(self) -> tuple[str, str] | None:
+        return ("sources", "'sources'") if self.sources is None else None
 
     def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
         yield from super().build_objects(objects, root)

@@ -23,7 +23,8 @@ class OrganizationFolder(ScanningItem):
     """A multibranch pipeline for each repository of an organization, referred to as `job:PATH`.
 
     Needs the plugins `workflow-multibranch` and that of its sources. Whatever is left out, at any
-    depth, keeps its live value. A `build` of the same path scans it.
+    depth, keeps its live value; with `strict`, it has its default. A `build` of the same path
+    scans it.
     """
 
     root_tag = "jenkins.branch.OrganizationFolder"
@@ -51,9 +52,12 @@ class OrganizationFolder(ScanningItem):
             factory = part(part(root, "projectFactories"), _FACTORY)
             put(factory, "scriptPath", self.script_path, "Jenkinsfile")
 
+    def undeclared_core(self) -> tuple[str, str] | None:
+        return ("navigators", "'sources'") if self.sources is None else None
+
     def build_objects(self, objects: Objects, root: Element) -> Rounds[None]:
         yield from super().build_objects(objects, root)
-        if root.find("navigators/*") is None:
+        if not objects.live_in(part(root, "navigators")):
             for source in self.sources or ():
                 source.warn_if_blind(objects.config.turn)
         for base, tag, items in (

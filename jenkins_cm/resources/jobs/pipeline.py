@@ -35,8 +35,8 @@ class Pipeline(ItemByAttributes):
     """A pipeline job, referred to as `job:PATH`. Needs the Pipeline plugins, and `git` for Git.
 
     Its script is one of `script`, `script_file` and `git`. Whatever is left out, at any depth,
-    keeps its live value; a list is complete, so `[]` clears it. Leave out what the Jenkinsfile
-    sets, or the two will take turns.
+    keeps its live value; with `strict`, it has its default. A list is complete, so `[]` clears it.
+    Leave out what the Jenkinsfile sets, which stays either way, or the two will take turns.
     """
 
     root_tag = "flow-definition"
@@ -118,10 +118,18 @@ class Pipeline(ItemByAttributes):
         return super().inspect(turn)
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
-        has_script = self.script is not None or self.script_file or self.git
-        if drift.action == "create" and not has_script:
-            raise ResourceError("a new pipeline needs one of 'script', 'script_file' and 'git'")
+        if drift.action == "create" and (core := self.undeclared_core()):
+            raise ResourceError(f"a new pipeline needs {core[1]}")
         super().preflight(turn, drift)
+
+    def undeclared_core(self) -> tuple[str, str] | None:
+        has_script = self.script is not None or self.script_file or self.git
+        return None if has_script else ("definition", "one of 'script', 'script_file' and 'git'")
+
+    def left_to_others(self, turn: Turn) -> list[str]:
+        """A password that is not known here stays, even in a strict job."""
+        unknown = (each.unknown_password for each in self.parameters or () if self.strict)
+        return [*super().left_to_others(turn), *filter(None, unknown)]
 
     def edit(self, files: Files, root: Element) -> None:
         self._edit_definition(files, root)

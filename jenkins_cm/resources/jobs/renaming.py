@@ -1,14 +1,18 @@
-"""`renamed_from`: finding an item under an earlier path, and bringing it to the declared one."""
+"""Finding an item elsewhere, by `renamed_from` or by its mark, and bringing it to its path."""
 
 from __future__ import annotations
 
 import hashlib
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 
 from jenkins_cm.controller import Rest
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import LiveItems
+from jenkins_cm.resources.jobs.ownership import unmark
+from jenkins_cm.resources.jobs.strays import Stray, list_strays
+from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.turn import Turn
 
@@ -63,6 +67,71 @@ class Names:
         return paths.key(self.forward(path)) != paths.key(path) or _IN_TRANSIT in path
 
 
+class Strays:
+    """Listed when the first item is found missing. Use it while holding `LiveItems.moving`."""
+
+    def __init__(self) -> None:
+        self._by_home: dict[str, list[Stray]] | None = None
+        self.going_back: set[str] = set()
+        """The keys of the declared paths for which one was chosen."""
+
+    @classmethod
+    def of(cls, turn: Turn) -> Strays:
+        return turn.shared((__name__, "strays"), cls)
+
+    def marked_as(self, turn: Turn, path: str) -> list[Stray]:
+        if self._by_home is None:
+            names, found = Names.of(turn), list_strays(turn.jenkins)
+            self._by_home = {}
+            for stray in found:
+                home = paths.key(names.forward(stray.mark.item))
+                self._by_home.setdefault(home, []).append(stray)
+        return self._by_home.get(paths.key(path), [])
+
+    def follow(self, old: str, new: str) -> None:
+        """This run has moved an item, with all that is in it."""
+        for strays in (self._by_home or {}).values():
+            strays[:] = (stray.after_move(old, new) for stray in strays)
+
+
+def locate_by_mark(turn: Turn, path: str, owners: Collection[str | None]) -> LiveConfig | None:
+    """For a declared path at which nothing is: the item that someone took away from there."""
+    items, names, strays = LiveItems.of(turn), Names.of(turn), Strays.of(turn)
+    with items.moving:
+        items.unmoved.pop(paths.key(path), None)
+        found = []
+        for stray in strays.marked_as(turn, path):
+            if stray.mark.owner not in owners or _has_an_entry(stray.path, items, names):
+                continue
+            if stray.in_a_copy:
+                turn.warn(
+                    f"'{stray.path}' has its mark, but is left alone as part of a copied folder; "
+                    "`renamed_from` would move it here"
+                )
+            # The listing may be old by now.
+            elif (live := items.fresh(stray.path)) and unmark(live.parsed()) == stray.mark:
+                found.append(live)
+        if len(found) > 1:
+            raise ResourceError(
+                f"it is missing, and several items have its mark: "
+                f"{some([live.name for live in found])}. A copy has the mark too, so add "
+                "`renamed_from` with the path of the one to move back; or, to make a new one, "
+                "take the mark out of their descriptions"
+            )
+        if not found:
+            return None
+        items.unmoved[paths.key(path)] = found[0].name
+        strays.going_back.add(paths.key(path))
+        return found[0]
+
+
+def _has_an_entry(path: str, items: LiveItems, names: Names) -> bool:
+    """Whether the manifest says what becomes of the item that is now at this path."""
+    planned = {paths.key(at): new for new, at in items.unmoved.items()}
+    key = paths.key(names.forward(paths.rebased(path, planned)))
+    return key in names.present or key in names.absent
+
+
 def locate(turn: Turn, old: str, new: str, home: str) -> LiveConfig | None:
     """The item at `home`, which is where `new` is now; or else the one that is to go there."""
     items, names = LiveItems.of(turn), Names.of(turn)
@@ -86,12 +155,12 @@ def locate(turn: Turn, old: str, new: str, home: str) -> LiveConfig | None:
         return live
 
 
-def rename(turn: Turn, old: str, new: str, home: str) -> LiveConfig:
+def rename(turn: Turn, find: Callable[[], LiveConfig | None], new: str, home: str) -> LiveConfig:
     """Bring the item home, and read it there."""
     items = LiveItems.of(turn)
     with items.moving:
         # Its old folder may have been renamed since its turn began.
-        live = locate(turn, old, new, home)
+        live = find()
         lost = None
         try:
             if live:
@@ -101,10 +170,12 @@ def rename(turn: Turn, old: str, new: str, home: str) -> LiveConfig:
             lost = error
         finally:
             items.unmoved.pop(paths.key(new), None)
-            for path in (live.name if live else old, home):
+            for path in (live.name if live else home, home):
                 items.forget(path)
         if (moved := items.fresh(home)) is None:
             raise lost or ResourceError(f"the rename was accepted, but there is no '{home}'")
+        if live:
+            Strays.of(turn).follow(live.name, moved.name)
         return moved
 
 

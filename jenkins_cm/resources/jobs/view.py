@@ -46,7 +46,9 @@ class View(XmlAttributesOrClass):
     """A view; in a folder, `Folder/Name`. A list view by attributes, or any view by its
     class or its XML.
 
-    It comes after the jobs, since Jenkins edits a view when a job in it is renamed or deleted.
+    An attribute or argument that is left out keeps its live value; with `strict`, it has its
+    default. It comes after the jobs, since Jenkins edits a view when a job in it is renamed or
+    deleted.
     """
 
     family = bridge_kind = "view"

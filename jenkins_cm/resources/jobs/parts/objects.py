@@ -34,7 +34,9 @@ class ByClass(Attributes):
 
     kind: Filled = Field(description="A symbol, such as `github`, or a class.")
     arguments: dict[str, Sensitive] = Field(
-        {}, description="As in Configuration as Code. What is left out keeps its live value."
+        {},
+        description="As in Configuration as Code. What is left out keeps its live value, unless "
+        "the entry is `strict`.",
     )
 
     @property
@@ -70,6 +72,14 @@ class Objects:
 
     config: Config
     path: str
+    replaced: Element | None = None
+    """The live config of a strict item, whose objects go into a new one and are built afresh."""
+
+    def live_in(self, holder: Element) -> list[Element]:
+        """The live objects of a list."""
+        if self.replaced is None:
+            return entries(holder)
+        return entries(self.replaced.find(holder.getroottree().getelementpath(holder)))
 
     def class_of(self, base: str, kind: str) -> Rounds[str]:
         jenkins = self.config.turn.jenkins
@@ -92,7 +102,7 @@ class Objects:
 
     def set_list(self, base: str, holder: Element, items: Sequence[ByClass]) -> Rounds[None]:
         """Make these the whole of a list."""
-        left, wanted = entries(holder), []
+        left, wanted = self.live_in(holder), []
         for item in items:
             name = yield from self.class_of(base, item.kind)
             alike = [each for each in left if java_name(each.tag) == name]
@@ -108,8 +118,10 @@ class Objects:
             if arguments is None:
                 continue
             name = yield from self.class_of(base, kind)
-            live = next((each for each in holder if java_name(each.tag) == name), None)
-            at = len(holder) if live is None else holder.index(live)
+            live = next(
+                (each for each in self.live_in(holder) if java_name(each.tag) == name), None
+            )
+            at = holder.index(live) if live is not None and live in holder else len(holder)
             if arguments is False:
                 del holder[at : at + 1]
             else:
@@ -118,4 +130,4 @@ class Objects:
                 ]
 
     def _home(self, base: str) -> Home:
-        return Home(f"item:{self.path}", base)
+        return Home(f"item:{self.path}", base, strict=self.replaced is not None)

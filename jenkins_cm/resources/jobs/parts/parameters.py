@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from jenkins_cm.config_xml import Element, get_text, set_text
 from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.folders.enclosing import xpath_literal
 from jenkins_cm.resources.values.shorthand import Filled
 from jenkins_cm.scalars import truth
 
@@ -69,6 +70,13 @@ class Parameter(Attributes):
         if self.kind != "password" or self.default is None:
             return None
         return self.default.removesuffix("\n").removesuffix("\r")
+
+    @property
+    def unknown_password(self) -> str | None:
+        """The XPath of its default, if that is a secret and is not given."""
+        if self.kind != "password" or self.default is not None:
+            return None
+        return f"//{_CLASSES['password']}[name={xpath_literal(self.name.strip())}]/defaultValue"
 
     def edit(self, definition: Element) -> None:
         put(definition, "name", self.name.strip())

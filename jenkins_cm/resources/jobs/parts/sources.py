@@ -79,9 +79,13 @@ def set_sources(data: Element, sources: Sequence[AnySource]) -> list[str | None]
 
 
 def build_sources(objects: Objects, data: Element, sources: Sequence[AnySource]) -> Rounds[None]:
+    fill(data, objects.live_in(data))
     for at, (source, source_id) in enumerate(zip(sources, set_sources(data, sources), strict=True)):
         if isinstance(source, SourceByClass):
             data[at : at + 1] = [(yield from source.build(objects, data[at], source_id))]
+        elif objects.replaced is not None:
+            data[at].clear()
+            source.edit(data[at], source_id)
 
 
 def _pair(sources: Sequence[AnySource], live: list[Element]) -> dict[int, Element]:

@@ -56,6 +56,8 @@ class Home:
     base: str | None = None
     """The class that a new one must have. None for the fields of the target itself."""
     as_casc: bool = False
+    strict: bool = False
+    """What is left out has its default, as with `as_casc`, but values are read as usual."""
 
     def building(self, value: Described, **options: Any) -> Call:
         """Makes the object, or converts the fields, and attaches nothing."""
@@ -102,8 +104,12 @@ class Overlaid:
         self._turn, self._home, self.declared, self.live = turn, home, declared, live
         self._options = options
         # An outline has no defaults to compare, so there the live values must stand in.
-        self._afresh = home.as_casc and not options.get("outline")
-        self.wanted: Described = (afresh if self._afresh else overlay)(declared, live)
+        self._afresh = (home.as_casc or home.strict) and not options.get("outline")
+        self.wanted: Described = (
+            afresh(declared, live, LACKING if home.as_casc else None)
+            if self._afresh
+            else overlay(declared, live)
+        )
         self.call = home.building(self.wanted, **options)
 
     @cached_property

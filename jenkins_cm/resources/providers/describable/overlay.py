@@ -48,26 +48,29 @@ def overlay(declared: Any, live: Any) -> Any:
     return kept | given | ({"$last": last} if last else {})
 
 
-def afresh(declared: Any, live: Any) -> Any:
+def afresh(declared: Any, live: Any, lacking: str | None = LACKING) -> Any:
     """For objects that are built anew, so that what is left out is its default.
 
     Only a value that is null, and an id that Jenkins has made up, are taken from the live one.
-    Where that has none it is `LACKING`.
+    Where that has none it is `lacking`.
     """
     if declared is None:
-        return LACKING if live is None else live
+        return lacking if live is None else live
     if isinstance(live, list) and isinstance(declared, dict):
         declared = [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
-        return list(map(afresh, declared, _counterparts(declared, before)))
+        pairs = zip(declared, _counterparts(declared, before), strict=True)
+        return [afresh(item, old, lacking) for item, old in pairs]
     if not isinstance(declared, dict):
         return declared
     live = live if isinstance(live, dict) else {}
     if (arguments := _arguments_for(declared, live) if "$class" in live else declared) is None:
-        return afresh(declared, None)
+        return afresh(declared, None, lacking)
     known = {name.lower(): value for name, value in live.items()}
-    given = {name: afresh(value, known.get(name.lower())) for name, value in arguments.items()}
+    given = {
+        name: afresh(value, known.get(name.lower()), lacking) for name, value in arguments.items()
+    }
     if is_made_up("id", live.get("id")):
         given.setdefault("id", live["id"])
     if "$class" in declared:

@@ -28,7 +28,10 @@ from jenkins_cm.resources.values.variables import variable_changes
 
 
 class XmlOrAttributes(XmlResource):
-    """Attributes are edits to the live config, so whatever they leave out stays as it is."""
+    """Attributes are edits to the live config, so whatever they leave out stays as it is.
+
+    With `strict` they are edits to an empty one, which is then compared and written as XML is.
+    """
 
     root_tag: ClassVar[str]
     """The class that the attributes describe."""
@@ -48,6 +51,15 @@ class XmlOrAttributes(XmlResource):
     @abstractmethod
     def edit(self, root: Element) -> None:
         """Set the declared attributes, in a copy of the live config or in an empty one."""
+
+    def blank(self, live: Element) -> Element:
+        """What a strict entry edits in place of the live config."""
+        if live.tag != self.root_tag and not self.comes_by_itself(self.name, live):
+            raise ResourceError(
+                f"it is strict, but attributes cannot say all of a <{live.tag}>; give `kind` or "
+                "its XML, or set `strict: false` to keep what the entry leaves out"
+            )
+        return etree.Element(live.tag)
 
     @abstractmethod
     def complete(self, root: Element, live: Element | None) -> None:
@@ -87,13 +99,18 @@ class XmlOrAttributes(XmlResource):
             raise ValueError(
                 f"give either XML or attributes: put '{self._attributes[0]}' in the XML"
             )
-        if not self.by_xml and (self.ignore or self.secrets):
-            raise ValueError("`ignore` and `secrets` go with `config` or `config_file`")
+        if not (self.by_xml or self.strict) and (self.ignore or self.secrets):
+            raise ValueError("`ignore` and `secrets` go with `config`, `config_file` or `strict`")
         return self
 
     @property
     def by_xml(self) -> bool:
         return self.config is not None or self.config_file is not None
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether the entry stands for all of the config."""
+        return self.by_xml or self.strict
 
     @property
     def _attributes(self) -> list[str]:
@@ -116,9 +133,10 @@ class XmlOrAttributes(XmlResource):
         return None if any_class else etree.Element(self.root_tag)
 
     def amend(self, config: Config, live: Element, name: str) -> Element:
-        root = deepcopy(config.tree if self.by_xml else live)
-        if not self.by_xml:
-            self.edit(root)
+        if self.by_xml:
+            root = deepcopy(config.tree)
+        else:
+            self.edit(root := self.blank(live) if self.strict else deepcopy(live))
         self.complete(root, live)
         return root
 
@@ -127,7 +145,7 @@ class XmlOrAttributes(XmlResource):
             self.complete(root, None)
 
     def check(self, files: Files) -> None:
-        if self.by_xml and self.ensure == "present":
+        if self.is_whole and self.ensure == "present":
             super().check(files)
             if (root := self.declared_kind(files)) is not None:
                 self.check_xml(root)
@@ -139,7 +157,7 @@ class XmlOrAttributes(XmlResource):
         return RoundTrip(config, self._wanted(config, live), live.name if live else None)
 
     def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
-        if self.by_xml:
+        if self.is_whole:
             yield from super().questions(config, live)
         elif live is None or self.compare(config.turn, live):
             yield [self._trip(config, live).call]
@@ -147,7 +165,7 @@ class XmlOrAttributes(XmlResource):
     def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
         for secret in config_xml.secret_texts(live.parsed()) if live else ():
             turn.conceal(secret)
-        if self.by_xml:
+        if self.is_whole:
             return super().drift(turn, live)
         if self.ensure == "present":
             config = Config(self, turn)
@@ -158,7 +176,7 @@ class XmlOrAttributes(XmlResource):
         return list(_differences({}, self.described(config.to_create())))
 
     def differences(self, comparison: XmlComparison) -> list[Change]:
-        if self.by_xml or comparison.wanted is None:
+        if self.is_whole or comparison.wanted is None:
             return super().differences(comparison)
         return list(_differences(*map(self.described, (comparison.root, comparison.wanted))))
 
@@ -186,7 +204,7 @@ class XmlOrAttributes(XmlResource):
         return list(self.holdings(turn, now))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        return super().correct(turn, drift) if self.by_xml else Managed.correct(self, turn, drift)
+        return super().correct(turn, drift) if self.is_whole else Managed.correct(self, turn, drift)
 
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Element]]:

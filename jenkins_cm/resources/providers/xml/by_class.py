@@ -43,11 +43,17 @@ class XmlAttributesOrClass(XmlOrAttributes):
         if self.kind and (self.by_xml or self._attributes):
             other = self._attributes[0] if self._attributes else "config"
             raise ValueError(f"give either `kind` with its arguments, or '{other}'")
+        if self.kind and (self.ignore or self.secrets):
+            raise ValueError("`ignore` and `secrets` are for XML, and do not go with `kind`")
         return self
 
     @property
     def _attributes(self) -> list[str]:
         return [name for name in super()._attributes if name not in _OWN]
+
+    @property
+    def is_whole(self) -> bool:
+        return self.kind is None and super().is_whole
 
     def _describing(self, live: LiveConfig) -> Call:
         return Call("read", target=f"{self.bridge_kind}:{live.name}", describe=True)
@@ -56,7 +62,7 @@ class XmlAttributesOrClass(XmlOrAttributes):
         jenkins = turn.jenkins
         jenkins.require_administer(f"building '{self.kind}' from its arguments")
         read = live and jenkins.bridge.ask(self._describing(live))
-        home = Home(f"{self.bridge_kind}:{self.name}", self.base_class, self.as_casc)
+        home = Home(f"{self.bridge_kind}:{self.name}", self.base_class, self.as_casc, self.strict)
         declared = {"$class": self.kind, **self.arguments, "name": self.name.rpartition("/")[2]}
         return Overlaid(turn, home, declared, read["arguments"] if read else None, sealed=True)
 

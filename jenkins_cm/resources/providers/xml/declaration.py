@@ -18,7 +18,7 @@ from jenkins_cm.config_xml import Element
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.fields import Secret
+from jenkins_cm.resources.fields import Secret, Strict
 from jenkins_cm.resources.providers.receipts import Receipt, fingerprint
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.resources.values.given_xml import faults_placed
@@ -59,6 +59,7 @@ class XmlDeclaration(Managed[LiveConfig]):
         description="Secrets to put into the XML, by the XPath of their element. Null leaves the "
         "live secret alone.",
     )
+    strict: Strict = False
 
     @field_validator("ignore", "secrets")
     @classmethod
@@ -109,6 +110,10 @@ class XmlDeclaration(Managed[LiveConfig]):
         None: `config.tree`, with whatever Jenkins has added to it by itself.
         """
         return None
+
+    def keeps_additions(self) -> bool:
+        """Whether what `amend` gives is still to get what Jenkins added to the live one."""
+        return False
 
     def manages_xml(self, *, new: bool) -> bool:
         """Whether the live config is compared and written. `new`: this turn has made it."""
@@ -200,7 +205,7 @@ class Config:
         if (amended := self.resource.amend(self, deepcopy(live), name)) is None:
             return self.tree, True
         _fill(amended, self.resource.secrets.items(), strictly=False)
-        return amended, False
+        return amended, self.resource.keeps_additions()
 
 
 def parse_stored(xml: str, name: str) -> Element:
