@@ -48,7 +48,7 @@ def test_seeding_costs_one_write_and_at_most_one_read_for_each(jenkins, either):
     fleet(either)
     _, reads, writes = cost(jenkins, either.converge)
     assert writes == ITEMS
-    assert reads <= ITEMS + 5
+    assert reads <= ITEMS + 6  # One is the listing in which renamed jobs are looked for.
 
 
 @pytest.mark.parametrize(
