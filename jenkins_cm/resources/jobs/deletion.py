@@ -6,7 +6,7 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import Listed, listing
 from jenkins_cm.resources.jobs.ownership import mark_in
-from jenkins_cm.resources.jobs.renaming import Names
+from jenkins_cm.resources.jobs.renaming import Names, is_missed, once_back
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 
@@ -26,15 +26,15 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
 
     Until the `final` look, what the manifest removes or moves out by itself counts as gone.
     """
-    names = Names.of(turn)
+    names, around = Names.of(turn), once_back(turn, folder)
     going, foreign, waiting, unknown = [], [], [], []
     for item in listing(turn.jenkins, folder):
-        owner = owner_of(item, names)
-        destination = names.forward(item.path)
-        leaving = names.is_leaving(item.path) and not paths.within(
-            destination, names.carried(folder)
-        )
-        if leaving or paths.key(destination) in names.absent:
+        path = once_back(turn, item.path)
+        owner = owner_of(Listed(path, item.description), names)
+        destination = names.forward(path)
+        leaving = names.is_leaving(path) and not paths.within(destination, names.carried(around))
+        going_back = not paths.within(path, around) or is_missed(turn, mark_in(item.description))
+        if leaving or going_back or paths.key(destination) in names.absent:
             waiting += [item.path] * final
         elif owner is not None and owner != turn.owner:
             foreign.append(f"{item.path} (owner '{owner}')")

@@ -9,7 +9,7 @@ from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.deletion import owner_of
 from jenkins_cm.resources.jobs.live_items import Listed, LiveItems, listing
-from jenkins_cm.resources.jobs.renaming import Names
+from jenkins_cm.resources.jobs.renaming import Names, once_back
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
@@ -72,6 +72,8 @@ def _as_they_will_be(turn: Turn) -> Iterator[tuple[Listed, str, str | None]]:
         path = paths.rebased(item.path, unmoved)
         if path != item.path and names.is_leaving(item.path):
             path = names.forward(item.path)
+        elif (back := once_back(turn, item.path)) != item.path:
+            path = back
         owner = owner_of(item, names) or owner_of(Listed(path, item.description), names)
         yield item, path, owner
 

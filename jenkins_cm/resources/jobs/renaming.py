@@ -10,7 +10,7 @@ from jenkins_cm.controller import Rest
 from jenkins_cm.errors import OutcomeUnknown, ResourceError
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import LiveItems
-from jenkins_cm.resources.jobs.ownership import unmark
+from jenkins_cm.resources.jobs.ownership import OwnerMark, unmark
 from jenkins_cm.resources.jobs.strays import Stray, list_strays
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
@@ -72,8 +72,8 @@ class Strays:
 
     def __init__(self) -> None:
         self._by_home: dict[str, list[Stray]] | None = None
-        self.going_back: set[str] = set()
-        """The keys of the declared paths for which one was chosen."""
+        self.going_back: dict[str, str] = {}
+        """The declared paths for which one was chosen, by their keys."""
 
     @classmethod
     def of(cls, turn: Turn) -> Strays:
@@ -121,8 +121,23 @@ def locate_by_mark(turn: Turn, path: str, owners: Collection[str | None]) -> Liv
         if not found:
             return None
         items.unmoved[paths.key(path)] = found[0].name
-        strays.going_back.add(paths.key(path))
+        strays.going_back[paths.key(path)] = path
         return found[0]
+
+
+def once_back(turn: Turn, path: str) -> str:
+    """A live path, after those moves back that are planned and not done."""
+    back, unmoved = Strays.of(turn).going_back, dict(LiveItems.of(turn).unmoved)
+    moves = {paths.key(at): back[key] for key, at in unmoved.items() if key in back}
+    return paths.rebased(path, moves)
+
+
+def is_missed(turn: Turn, mark: OwnerMark | None) -> bool:
+    """Whether an entry whose turn may be yet to come lacks the item with this mark."""
+    items, names = LiveItems.of(turn), Names.of(turn)
+    if mark is None or mark.owner != turn.owner or paths.key(mark.item) not in names.present:
+        return False
+    return items.find(turn, items.place(mark.item)) is None
 
 
 def _has_an_entry(path: str, items: LiveItems, names: Names) -> bool:

@@ -98,6 +98,37 @@ def test_jobs_are_found_in_a_folder_that_goes_back_too(jenkins, made):
     assert (everything(jenkins), builds(jenkins, "A/app"), builds(jenkins, "solo")) == (PATHS, 1, 1)
 
 
+def test_what_left_the_manifest_is_pruned_from_a_folder_that_goes_back(jenkins, made):
+    rename(jenkins, "A", "Z")
+    made.declare(*ESTATE[:2], ESTATE[3], top=TOP)
+    assert planned_and_applied(made) == {"job:A": "rename", "job:A/app": "delete"}
+
+
+def test_a_job_leaves_a_folder_before_that_is_pruned(jenkins, made):
+    move(jenkins, "solo", "B")
+    made.declare(ESTATE[0], *ESTATE[2:], top="owner: red\nprune: {types: [job]}")
+    assert planned_and_applied(made) == {"job:solo": "rename", "job:B": "delete"}
+    assert builds(jenkins, "solo") == 1
+
+
+def test_a_job_does_not_go_with_the_absent_folder_that_it_was_moved_into(jenkins, made):
+    move(jenkins, "solo", "B")
+    made.declare(ESTATE[0], job("B", ensure="absent", force=True), *ESTATE[2:], top=TOP)
+    assert made.plan().changed == ["job:B", "job:solo"]
+    assert "B/solo" in made.apply("--target", "job:B")["job:B"]["message"]
+    made.converge("--target", "job:solo")
+    assert planned_and_applied(made) == {"job:B": "delete"}
+    assert builds(jenkins, "solo") == 1
+
+
+def test_an_absent_folder_is_deleted_from_one_that_goes_back(jenkins, made):
+    made.declare(*ESTATE, job("A/In", folder()), job("A/In/old", APP), top=TOP)
+    made.converge()
+    rename(jenkins, "A", "Z")
+    made.declare(*ESTATE, job("A/In", ensure="absent"), top=TOP)
+    assert planned_and_applied(made) == {"job:A": "rename", "job:A/In": "delete"}
+
+
 def test_what_else_was_edited_is_corrected_in_the_same_run(jenkins, made):
     rename(jenkins, "solo", "other")
     jenkins.ui.edit("other", "<description>one", "<description>two")
