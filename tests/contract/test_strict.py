@@ -103,8 +103,7 @@ CASES = {
         **BY_CLASS,
     ),
     "organization_folder": in_xml(
-        f"organization_folder: it, scan_interval: 1d, sources: {{kind: github, arguments: "
-        f"{{{GITHUB}}}}}",
+        f"organization_folder: it, sources: {{kind: github, arguments: {{{GITHUB}}}}}",
         "/job/it",
         "navigators/*",
         CREDENTIALS_ID,
@@ -259,6 +258,14 @@ def test_what_is_ignored_stays(jenkins, either, name):
     either.assert_quiet()
     assert either.settle(strict(f"{case.entry}, {ignore}, description: New")).changed
     assert case.observe(jenkins)
+
+
+def test_an_organization_folder_has_the_daily_scan_of_a_new_one(jenkins, workspace):
+    case = CASES["organization_folder"]
+    jenkins.need_plugins(*case.plugins)
+    workspace.settle(f"- {{{case.entry}, scan_interval: 2h}}")
+    workspace.settle(strict(case.entry))
+    assert texts(jenkins, "it", "triggers//interval") == ["86400000"]
 
 
 def test_enable_decides_the_switch(jenkins, either):

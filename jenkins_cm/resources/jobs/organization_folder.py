@@ -28,6 +28,7 @@ class OrganizationFolder(ScanningItem):
     """
 
     root_tag = "jenkins.branch.OrganizationFolder"
+    usual_interval = 24 * 3600
     permissions = "Overall/Administer"
     example = """\
 - organization_folder: example

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
@@ -41,6 +41,9 @@ Interval = Annotated[int, BeforeValidator(_interval, json_schema_input_type=int 
 
 
 class ScanningItem(ItemByAttributes):
+    usual_interval: ClassVar[int | None] = None
+    """That of the scans which Jenkins gives a new one by itself."""
+
     script_path: Filled | None = Field(
         None, description="The script's path in each branch. Default for a new one: `Jenkinsfile`."
     )
@@ -52,10 +55,13 @@ class ScanningItem(ItemByAttributes):
     def edit(self, files: Files, root: Element) -> None:
         if self.orphans is not None:
             self.orphans.edit(root)
-        if self.scan_interval == 0:
+        interval = self.scan_interval
+        if interval is None and self.strict:
+            interval = self.usual_interval
+        if interval == 0:
             drop(root, f"triggers/{_PERIODIC}")
-        elif self.scan_interval is not None:
-            self._edit_scans(part(part(root, "triggers"), _PERIODIC), self.scan_interval)
+        elif interval is not None:
+            self._edit_scans(part(part(root, "triggers"), _PERIODIC), interval)
 
     @staticmethod
     def _edit_scans(trigger: Element, interval: int) -> None:
