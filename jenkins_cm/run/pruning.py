@@ -93,7 +93,7 @@ class _Pruning:
         self._losses: Sequence[Loss] = ()
 
     def take(self, step: Step) -> ResourceResult:
-        key, name = (step.family, step.identity), step.declared.name
+        key, name = (step.family, step.identity), step.ref.partition(":")[2]
         if key not in self._left:
             runner = StepRunner(step, self._run, Pending.NOTHING, self._reviewed, self._scheduler)
             runner.take()

@@ -81,7 +81,7 @@ class Job(ItemResource):
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
-        return undeclared_items(turn, survey, (_Orphan if survey.own_only else cls).removal)
+        return undeclared_items(turn, survey, (_Orphan if survey.own_only else _Undeclared).removal)
 
     @classmethod
     def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
@@ -107,6 +107,14 @@ class _Restored(Job):
         unmark(root)
         if mark:
             stamp(root, mark)
+
+
+class _Undeclared(Job):
+    """What it holds is pruned before it, which a plan only says."""
+
+    def _going_along(self, turn: Turn, live: LiveConfig, *, final: bool) -> list[str]:
+        forced = self.model_copy(update={"force": not final})
+        return Job._going_along(forced, turn, live, final=final)
 
 
 class _Orphan(Job):

@@ -95,7 +95,7 @@ def test_every_named_type_is_pruned_and_a_rollback_brings_all_back(
 ):
     workspace.declare(APP, top=f"unmanaged: {workspace.allowed}\nprune: {{types: {EVERY_TYPE}}}")
     pruned = [ref for ref in LISTED if not ref.startswith("setting:")]
-    assert sorted((plan := workspace.plan()).changed) == pruned, plan
+    assert sorted(workspace.plan().changed) == pruned
     run = workspace.converge("--unmanaged")
     assert sorted(run.changed) == pruned
     assert [each["ref"] for each in run.document["unmanaged"]] == ["setting:jenkins/quietPeriod"]
