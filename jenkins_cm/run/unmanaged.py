@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from typing import Any
 
@@ -38,6 +39,9 @@ def report_unmanaged(run: RunState, result: Result, controller: str) -> list[Unm
         except JenkinsCmError as error:
             unlisted.setdefault(str(error), []).append(name)
     on = f" on {controller}" if len(run.fleet.document.controllers) > 1 else ""
+    # One new user must not be cut from a report for the sake of a hundred plugins.
+    counts = Counter(each.ref.partition(":")[0] for each in found)
+    found.sort(key=lambda each: counts[each.ref.partition(":")[0]])
     for why, names in unlisted.items():
         result.errors.append(f"what is unmanaged{on} is not known for {', '.join(names)}: {why}")
     return found

@@ -103,7 +103,8 @@ j.rootDir.eachFileRecurse {
     def name = j.rootDir.toPath().relativize(it.toPath()).toString()
     // These two are saved some time after the reset that comes before each test.
     boolean dated = it.file && !(name =~ /LockableResources|^queue.xml/)
-    if (!(name =~ /^(logs|users)\\b/)) found << "$name ${dated ? it.lastModified() : ''}"
+    // Jenkins makes its own keys when a page first needs them.
+    if (!(name =~ /^(logs|users|secrets)\\b/)) found << "$name ${dated ? it.lastModified() : ''}"
 }
 def approval = org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval.get()
 found += [j.allItems*.fullName, j.views*.viewName, j.queue.items*.task*.name,
