@@ -47,3 +47,11 @@ def decode_xml(data: bytes, source: str) -> str:
 
 def _fault(error: UnicodeDecodeError, source: str, message: str) -> InputError:
     return InputError.at(Location(source, error.object.count(b"\n", 0, error.start) + 1), message)
+
+
+def encode_like(text: str, original: bytes, *, xml: bool = False) -> bytes:
+    """A file's new text, with the encoding and byte order mark that it had."""
+    encoding = (xml_encoding if xml else text_encoding)(original)
+    if encoding in ("utf-16", "utf-32"):  # Python would write this machine's byte order.
+        text, encoding = f"\ufeff{text}", encoding + ("-le" if original[0] == 0xFF else "-be")
+    return text.encode(encoding, "xmlcharrefreplace" if xml else "strict")

@@ -3,7 +3,7 @@
 - Read and write: `parse`, `parse_declared`, `serialise`, `get_text`, `set_text`.
 - Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
 - Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
-- Export: `tidy`.
+- Export: `tidy`. Pull: `adopted` for the tree, and `rewritten` for the user's text.
 - Only `set_text` and the module `editing` work in place, for XML that is made from attributes.
 - Secrets: `secret_elements`, `secret_texts`, `mask`.
 - Types: `kind`, `family`, `same_kind`, `can_disable`, `needed_plugins`.
@@ -11,6 +11,8 @@
 What is noise, a default or a secret is data, in `rules/*.toml`.
 """
 
+from jenkins_cm.config_xml.adopting import adopted
+from jenkins_cm.config_xml.rewriting import rewritten
 from jenkins_cm.config_xml.comparison import compare, undecided_secrets
 from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
 from jenkins_cm.config_xml.ignoring import check_xpath, select
@@ -25,6 +27,7 @@ __all__ = [
     "Digest",
     "DroppedElement",
     "Element",
+    "adopted",
     "can_disable",
     "check_xpath",
     "compare",
@@ -39,6 +42,7 @@ __all__ = [
     "normalise",
     "parse",
     "parse_declared",
+    "rewritten",
     "same_kind",
     "secret_elements",
     "secret_texts",

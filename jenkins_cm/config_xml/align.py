@@ -22,7 +22,7 @@ def pair_children(left: Node, right: Node) -> list[Pair]:
     pairs: list[Pair] = [
         (our_fields.get(tag), their_fields.get(tag)) for tag in our_fields | their_fields
     ]
-    return pairs + (pair_freely if left.rules.unordered else _pair_in_order)(ours, theirs)
+    return pairs + (pair_freely if left.rules.unordered else pair_in_order)(ours, theirs)
 
 
 def _split(node: Node, listed: set[str]) -> tuple[dict[str, Node], list[Node]]:
@@ -56,7 +56,7 @@ def pair_freely(left: Sequence[Node], right: Sequence[Node]) -> list[Pair]:
     return pairs + [(None, node) for node in free_right.values()]
 
 
-def _pair_in_order(left: list[Node], right: list[Node]) -> list[Pair]:
+def pair_in_order(left: list[Node], right: list[Node]) -> list[Pair]:
     shorter = min(len(left), len(right))
     head = next((i for i in range(shorter) if left[i].key != right[i].key), shorter)
     rest = shorter - head

@@ -15,15 +15,19 @@ def tidy(root: Element) -> Element:
 
     Posting it gives the same config, and `compare(tidy(x), x)` is empty. Secrets stay as they are.
     """
-    copy = migrated(root)
-    _prune(normal(copy))
-    add_lists(copy)
-    for element in copy.iter("*"):
-        if "plugin" in element.attrib:
-            element.set("plugin", element.get("plugin", "").partition("@")[0])
+    tidy_in_place(copy := migrated(root))
     etree.indent(copy)
     copy.tail = None
     return copy
+
+
+def tidy_in_place(root: Element) -> None:
+    """For a `migrated` tree."""
+    for element in root.iter("*"):
+        if "plugin" in element.attrib:
+            element.set("plugin", element.get("plugin", "").partition("@")[0])
+    _prune(normal(root))
+    add_lists(root)
 
 
 def normalise(root: Element) -> Element:

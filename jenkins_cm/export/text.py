@@ -67,7 +67,8 @@ def _text(dumper: _Dumper, text: str) -> yaml.Node:
 
 def _list(dumper: _Dumper, items: Sequence[Any]) -> yaml.Node:
     words = all(isinstance(item, str) and re.fullmatch(r"[\w./-]+", item) for item in items)
-    inline = words and sum(len(item) + 2 for item in items) <= _LONGEST_INLINE_LIST
+    short = words and sum(len(item) + 2 for item in items) <= _LONGEST_INLINE_LIST
+    inline = short or bool(dumper.default_flow_style)
     return dumper.represent_sequence("tag:yaml.org,2002:seq", items, flow_style=inline)
 
 
@@ -77,6 +78,8 @@ def _variable(dumper: _Dumper, variable: Variable) -> yaml.Node:
 
 _Dumper.add_representer(str, _text)
 _Dumper.add_multi_representer(str, _text)
+_Dumper.add_multi_representer(dict, _Dumper.represent_dict)
+_Dumper.add_multi_representer(list, _list)
 _Dumper.add_representer(list, _list)
 _Dumper.add_representer(tuple, _list)
 _Dumper.add_representer(Variable, _variable)
@@ -104,18 +107,26 @@ def manifest_text(sections: Mapping[str, Sequence[ExportedEntry]]) -> str:
 
 def template_text(uses: Mapping[str, Sequence[Variable]]) -> str:
     """`uses` gives the variables of each resource, by its reference."""
-    blocks = (
-        "\n".join([f"## {printable(ref)}", *(f"# {one.name}=" for one in variables)])
+    return _TEMPLATE_HEADER + template_lines(uses)
+
+
+def template_lines(uses: Mapping[str, Sequence[Variable]]) -> str:
+    return "".join(
+        "\n".join(["", f"## {printable(ref)}", *(f"# {one.name}=" for one in variables), ""])
         for ref, variables in uses.items()
     )
-    return "\n".join([_TEMPLATE_HEADER, "\n\n".join(blocks)]) + "\n"
+
+
+def as_yaml(data: Any, **style: Any) -> str:
+    """`style` is for PyYAML's `dump`."""
+    text: str = yaml.dump(
+        data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30, **style
+    )
+    return text.removesuffix("\n")
 
 
 def _dump(entry: ExportedEntry) -> list[str]:
-    text = yaml.dump(
-        [dict(entry)], Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=2**30
-    )
-    return [f"  {line}" if line else line for line in text.removesuffix("\n").split("\n")]
+    return [f"  {line}" if line else line for line in as_yaml([dict(entry)]).split("\n")]
 
 
 def _title(type_name: str) -> str:

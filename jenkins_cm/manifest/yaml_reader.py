@@ -20,6 +20,7 @@ from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import TAGS, Deferred
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
+from jenkins_cm.manifest.tracing import TRACING, Origin, origin_of, traced
 from jenkins_cm.scalars import Unquoted
 
 MAX_MANIFEST_BYTES = 64 * 1024 * 1024
@@ -35,7 +36,7 @@ _DRIVE_AND_ESCAPE = re.compile(r'(?:^"[a-z]|(?<![\w\\])[A-Z]):\\\w\w')
 _BACKSLASHES = "inside double quotes a backslash starts an escape; use single quotes, or double it"
 _SPOILT_KEY = re.compile(r"[\s-]*([\w-]+:|-)\xa0")
 _ODD_SPACE = "a no-break space follows a colon or dash; use an ordinary one"
-_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 class Map(dict[str, Any]):
@@ -108,7 +109,7 @@ def parse_yaml(
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_whole_character, text)
     reader = _Reader(text, source, path.parent, problems, warnings)
-    reader.last_wins = last_wins
+    reader.last_wins, reader.traced_to = last_wins, path if TRACING.get() else None
     try:
         return reader.document()
     except yaml.YAMLError as error:
@@ -189,7 +190,7 @@ class _Reader:
     def __init__(
         self, text: str, source: str, base: Path, problems: list[Problem], warnings: list[Problem]
     ) -> None:
-        self._events: Iterator[Any] = yaml.parse(text, Loader=_LOADER)
+        self._events: Iterator[Any] = yaml.parse(text, Loader=LOADER)
         self._text = text
         self._warnings = warnings
         self._source = source
@@ -200,6 +201,7 @@ class _Reader:
         self._aliased = 0
         self._deepest = 0
         self.last_wins = False
+        self.traced_to: Path | None = None
 
     def document(self) -> Any:
         found = None
@@ -221,6 +223,8 @@ class _Reader:
         value: Any
         if type(event) is yaml.ScalarEvent:
             value = self._scalar(event)
+            if self.traced_to and value is not None:
+                value = traced(value, Origin(self.traced_to, self._text, event.start_mark.index))
         elif type(event) is yaml.SequenceStartEvent:
             value = self._sequence(event, depth + 1)
         else:
@@ -318,7 +322,7 @@ class _Reader:
                     self._warn(
                         event, f"'{key}' is given again, so line {mapping.lines[key]} is void"
                     )
-                key = key if isinstance(key, StrayKey) else str(key)
+                key = key if isinstance(key, StrayKey) else traced(str(key), origin_of(key))
                 mapping[key], mapping.lines[key] = value, event.start_mark.line + 1
         for source in merged:
             for key in (key for key in source if key not in mapping):
