@@ -39,6 +39,8 @@ class ResourceResult:
     seconds: float = 0.0
     cause: Cause | None = None
     """If it has `drifted`: which side has moved since the two last agreed. None if not known."""
+    saved_by: str | None = None
+    """If it has drifted: the user who last saved it, where the controller knows."""
 
     @property
     def differs(self) -> bool:
@@ -56,7 +58,17 @@ class ResourceResult:
             "warnings": list(self.warnings),
             "noop": self.noop,
             "pending": self.pending,
+            "cause": self.cause,
+            "saved_by": self.saved_by,
         }
+
+
+@dataclass(frozen=True, slots=True)
+class Unmanaged:
+    """Something that is on a controller and is not declared."""
+
+    ref: str
+    controller: str
 
 
 @dataclass(slots=True)
@@ -78,6 +90,16 @@ class Result:
     """For each controller whose update sites' data was seen. `warnings` has them as text."""
     advisories_fetched: dict[str, float] = field(default_factory=dict)
     """When each of those got that data, in seconds since the epoch."""
+    unmanaged: list[Unmanaged] | None = None
+    """None unless it was asked for."""
+    run: str | None = None
+    """Its id in the history, if it found or changed anything."""
+    commit: str | None = None
+    """With `run`: the Git commit of the manifest."""
+    undoes: str | None = None
+    """For a rollback: the id of the run that it undoes."""
+    logins: dict[str, str | None] = field(default_factory=dict)
+    """By controller."""
 
     @property
     def summary(self) -> dict[str, int]:
@@ -96,12 +118,14 @@ class Result:
         return any(resource.differs for resource in self.resources)
 
     def exit_status(self, *, detailed: bool = True) -> int:
-        return 1 if self.failed else 2 if detailed and self.differs else 0
+        return 1 if self.failed else 2 if detailed and (self.differs or self.unmanaged) else 0
 
     def to_json(self) -> dict[str, Any]:
         return {
             "version": JSON_VERSION,
             "plan": self.planned,
+            "run": self.run,
+            "undoes": self.undoes,
             "summary": self.summary,
             "resources": [resource.to_json() for resource in self.resources],
             "errors": self.errors,
@@ -111,7 +135,7 @@ class Result:
                 for name, found in self.advisories.items()
                 for each in found
             ],
-        }
+        } | ({} if self.unmanaged is None else {"unmanaged": list(map(asdict, self.unmanaged))})
 
 
 def changes_as_json(changes: Sequence[Change]) -> list[dict[str, Any]]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.change import UNKNOWN, Action, Change
-from jenkins_cm.controller import Call
+from jenkins_cm.controller import Call, Controller
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem, ResourceError
 from jenkins_cm.letter_case import fold
 from jenkins_cm.local_paths import absolute, shown
@@ -27,9 +27,12 @@ from jenkins_cm.resources.plugins.installer import Installer
 from jenkins_cm.resources.plugins.lock_file import RELOCK, LockedSet
 from jenkins_cm.resources.plugins.release import SHA256, SHORT_NAME, VERSION, Release
 from jenkins_cm.resources.plugins.resolver import LATEST, Requirement
+from jenkins_cm.resources.plugins.unneeded import unneeded
 from jenkins_cm.resources.plugins.versions import bare
 from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import Kept, Undo, name_of
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -46,6 +49,7 @@ class Plugin(Resource):
     concurrency = "alone"
     interdependent = True
     heading = "Plugins"
+    prunable = True
     example = """\
 - plugin: git
 - plugin: mailer
@@ -132,6 +136,17 @@ class Plugin(Resource):
     def entry(cls, source: Export, name: str, live: Archive) -> dict[str, Any]:
         entry = {"plugin": name, "version": live.release.version}
         return entry if live.enabled else {**entry, "enable": False}
+
+    @classmethod
+    def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        installed, lock = installer_of(turn).now, _lock(turn)
+        kept = [
+            *(each.name for each in turn.declared(family)),
+            *(lock.plugins if lock else ()),
+            *(name for name in installed.archives if survey.allows(f"{family}:{name}")),
+        ]
+        for name in unneeded(turn, installed, kept):
+            yield Undeclared(family, name, _Unneeded.removal(name), len(installed.archives))
 
     @classmethod
     def prepare(cls, entries: Entries, files: SharedFiles) -> dict[str, LockedSet] | None:
@@ -246,12 +261,43 @@ class Plugin(Resource):
         self._loaded(installer.now)
         return Outcome()
 
+    def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
+        """Those that it brings or upgrades too. A version comes back from the update site."""
+        first = installer_of(turn).first.archives
+        others = (each.path.split("/")[1] for each in drift.changes if "/" in each.path)
+        names = dict.fromkeys([self.name, *reversed(list(others))])
+        return Undo(
+            [
+                {family: name, "version": old.release.version, "enable": old.enabled}
+                if (old := first.get(name))
+                else {family: name, "ensure": "absent"}
+                for name in names
+            ]
+        )
+
+    @classmethod
+    def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
+        archives = InstalledPlugins.answered(connect().bridge.call("plugins")).archives
+        found = (archives.get(name_of(each)) for each in kept)
+        return [one and (one.release.version, one.enabled) for one in found]
+
     def _loaded(self, installed: InstalledPlugins) -> None:
         if reason := installed.failure(self.name):
             raise ResourceError(
                 f"it is installed, but Jenkins failed to load it: {reason.rstrip('.')}. Declare"
                 " another version, or fix the cause and restart Jenkins"
             )
+
+
+class _Unneeded(Plugin):
+    """Whatever depends on it is pruned before it, which a plan only says."""
+
+    def inspect(self, turn: Turn) -> Drift | None:
+        if (archive := installer_of(turn).now.archives.get(self.name)) is None:
+            return None
+        turn.warn("it runs until Jenkins is restarted, which pruning never does")
+        changes = [Change("version", archive.release.version, None)]
+        return Drift("delete", changes, self.requirement(turn))
 
 
 def _misfits(
