@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from jenkins_cm.controller import Finding
     from jenkins_cm.errors import Problem
     from jenkins_cm.locking import LockResult
+    from jenkins_cm.pulling.result import PullResult
     from jenkins_cm.state.history import HistoryEntry
     from jenkins_cm.state.runs import Run
 
@@ -78,6 +79,18 @@ def lock(
 
     names = [upgrade] if isinstance(upgrade, str) else upgrade
     return locking.lock(manifest, names, Options(**options))
+
+
+def pull(
+    manifest: Path | str, *, noop: bool = False, typed: bool = False, **options: Any
+) -> PullResult:
+    """Write what has drifted, or all of `targets`, into the files that declare it.
+
+    The controller is only read. What cannot be pulled is in the result.
+    """
+    from jenkins_cm.pulling import driver
+
+    return driver.pull(manifest, Options(**options), noop=noop, typed=typed)
 
 
 def history(

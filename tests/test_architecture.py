@@ -17,7 +17,8 @@ MODULES = {
 ENGINE = [
     name
     for name in MODULES
-    if name.split(".")[1:2] in (["run"], ["graph"], ["manifest"], ["export"], ["report"], ["watch"])
+    if name.split(".")[1:2]
+    in (["run"], ["graph"], ["manifest"], ["export"], ["report"], ["watch"], ["pulling"])
 ]
 SUBJECTS = {".".join(["jenkins_cm", *target.split(".")[:2]]) for target in BUILT_IN.values()}
 TAGS = {"file", "fact"}

@@ -1,5 +1,6 @@
 """A folder with a manifest in it, and the command line run on it in this process."""
 
+import difflib
 import json
 import shutil
 import textwrap
@@ -51,6 +52,18 @@ def changes_of(entry):
     return {change["path"]: (change["from"], change["to"]) for change in entry["changes"]}
 
 
+def changed_lines(before, after):
+    """Between two results of `files`: each line that went (-) or came (+), without its margin."""
+    return [
+        line[0] + line[1:].strip()
+        for name in sorted(before | after)
+        for line in difflib.unified_diff(
+            *(side.get(name, b"").decode().splitlines() for side in (before, after)), n=0
+        )
+        if not line.startswith(("--- \n", "+++ \n", "@@"))
+    ]
+
+
 class Workspace:
     """`jenkins` is anything with a url, a username and a token; without it there is none."""
 
@@ -99,6 +112,13 @@ class Workspace:
 
     def apply(self, *flags):
         return self.cli("apply", self.manifest, "--format", "json", *flags)
+
+    def pull(self, *flags):
+        return self.cli("pull", self.manifest, "--format", "json", *flags)
+
+    def files(self):
+        paths = (path for path in self.root.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in paths}
 
     def converge(self, *flags):
         """An apply that must succeed."""

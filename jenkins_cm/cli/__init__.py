@@ -27,6 +27,7 @@ _COMMANDS = {
     "validate": "offline",
     "graph": "offline",
     "export": "export",
+    "pull": "pull",
     "diff": "offline",
     "rollback": "converge",
     "restore": "restore",

@@ -18,7 +18,10 @@ from jenkins_cm.cli.terminal import show, show_json
     metavar="WHAT",
     help="A type, a path of folders, or TYPE:NAME; repeatable. Names may hold * and ?.",
 )
-@click.option("--force", is_flag=True, help="Overwrite files in DIR.")
+@click.option("--typed", is_flag=True, help="Write jobs without XML, where attributes say it all.")
+@click.option(
+    "--force", is_flag=True, help="Replace the files in DIR whole. To update them, use pull."
+)
 @click.option(
     "--manifest",
     type=click.Path(),
@@ -30,6 +33,7 @@ from jenkins_cm.cli.terminal import show, show_json
 def export(
     directory: str,
     only: tuple[str, ...],
+    typed: bool,
     force: bool,
     manifest: str | None,
     format: str,
@@ -49,7 +53,7 @@ def export(
 
     with connect(manifest, Options(**options)) as context:
         result = export_controller(
-            context.jenkins, directory, only=only, force=force, known=context.redactor
+            context.jenkins, directory, only=only, force=force, typed=typed, known=context.redactor
         )
     for warning in result.warnings:
         show(printable(f"warning: {warning}"), err=True)

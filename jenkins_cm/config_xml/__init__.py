@@ -12,7 +12,6 @@ What is noise, a default or a secret is data, in `rules/*.toml`.
 """
 
 from jenkins_cm.config_xml.adopting import adopted
-from jenkins_cm.config_xml.rewriting import rewritten
 from jenkins_cm.config_xml.comparison import compare, undecided_secrets
 from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
 from jenkins_cm.config_xml.ignoring import check_xpath, select
@@ -20,6 +19,7 @@ from jenkins_cm.config_xml.kinds import can_disable, family, kind, same_kind
 from jenkins_cm.config_xml.merging import loadable, merge
 from jenkins_cm.config_xml.readback import DroppedElement, losses, needed_plugins
 from jenkins_cm.config_xml.references import parse_declared
+from jenkins_cm.config_xml.rewriting import rewritten
 from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
 from jenkins_cm.config_xml.tidying import normalise, tidy
 

@@ -93,6 +93,15 @@ def contested(declared: Element, live: Element) -> list[str]:
     return [f"properties/{one.tag}" for one in properties if _identity(one) in scripted]
 
 
+def without_jenkinsfile_parts(live: Element) -> Element:
+    """A copy without the properties, parameters and triggers that its runs have set."""
+    copy = migrated(live)
+    for _, element in list(_jenkinsfile_parts(copy)):
+        if (parent := element.getparent()) is not None:
+            parent.remove(element)
+    return copy
+
+
 def _prepared(root: Element, ignore: Sequence[str]) -> tuple[Element, list[Part]]:
     """A path may name a part as it is written or as Jenkins migrates it."""
     copy = deepcopy(root)

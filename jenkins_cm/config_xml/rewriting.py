@@ -10,7 +10,6 @@ from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from difflib import SequenceMatcher
-from os.path import commonprefix
 
 from lxml import etree
 
@@ -63,7 +62,7 @@ class _Rewriting:
         self._text, self._root = text, parse(text, "the XML")
         self._spans = dict(zip(self._root.iter(), _spans(text), strict=True))
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        margins = [self._margin(each) or "" for each in (self._root, *self._root[:1])]
+        margins = [self._margin(each) or "" for each in (self._root, *list(self._root)[:1])]
         self._step = margins[-1].removeprefix(margins[0]) or "  "
 
     def to(self, wanted: Element) -> str:
@@ -200,9 +199,15 @@ def _differences(old: str, new: str) -> Iterator[_Splice]:
     for verb, i, j, k, m in SequenceMatcher(None, ours, theirs).get_opcodes():
         if verb != "equal":
             start, gone, come = len("".join(ours[:i])), "".join(ours[i:j]), "".join(theirs[k:m])
-            head = len(commonprefix([gone, come]))
-            tail = len(commonprefix([gone[head:][::-1], come[head:][::-1]]))
+            head = _shared(gone, come)
+            tail = _shared(gone[head:][::-1], come[head:][::-1])
             yield start + head, start + len(gone) - tail, come[head : len(come) - tail]
+
+
+def _shared(one: str, other: str) -> int:
+    """How many characters they start with alike."""
+    unlike = (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b)
+    return next(unlike, min(len(one), len(other)))
 
 
 def _read(content: str) -> str | None:

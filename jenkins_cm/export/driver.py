@@ -47,19 +47,27 @@ def export_controller(
     *,
     only: Iterable[str] = (),
     force: bool = False,
+    typed: bool = False,
     known: Redactor | None = None,
 ) -> Exported:
     """Write a controller as `jenkins.yaml` and its XML files. Nothing on it is changed.
 
     `only` holds types, paths and `type:name` references. With `force`, files are overwritten.
+    With `typed`, a job is written by its attributes wherever those say all of it.
     `known` has secrets to leave out besides the login and those in the environment.
     """
     directory = Path(directory)
+    if os.path.isfile(directory / MANIFEST) and not force:
+        raise JenkinsCmError(
+            f"{directory / MANIFEST} exists, and an export would replace all of it. To bring the"
+            f" controller's changes into it, run `jenkins-cm pull {directory / MANIFEST}`, with"
+            " `--target REF` for one resource; or name another directory"
+        )
     refuse_clashes(directory, [MANIFEST], force=force)
     result = Exported(directory / MANIFEST)
-    source = _Exporting(
-        jenkins, Selection([only] if isinstance(only, str) else only), result, known or Redactor()
-    )
+    selection = Selection([only] if isinstance(only, str) else only)
+    source = Exporting(jenkins, selection, result, known or Redactor(), Variables())
+    source.typed = typed
     sections = source.read()
     entries = [entry for section in sections.values() for entry in section]
     uses: dict[str, list[Variable]] = {}
@@ -77,9 +85,14 @@ def export_controller(
     return result
 
 
-class _Exporting(Export):
+class Exporting(Export):
     def __init__(
-        self, jenkins: Controller, selection: Selection, result: Exported, known: Redactor
+        self,
+        jenkins: Controller,
+        selection: Selection,
+        result: Exported,
+        known: Redactor,
+        variables: Variables,
     ) -> None:
         self.jenkins = jenkins
         self.files: dict[str, str] = {}
@@ -87,13 +100,13 @@ class _Exporting(Export):
         self._result = result
         self._place: str | None = None
         self._family = ""
-        self._variables = Variables()
+        self._variables = variables
         self._paths = Paths([MANIFEST, TEMPLATE])
         self._redactor = known
         self._redactor.add(jenkins.connection.token or "")
         for secret in secrets_in(os.environ):
             self._redactor.add(secret)
-        self._withholding = Withholding(
+        self.withholding = Withholding(
             self.files, known, self._variables, jenkins.bridge.digest(""), self.warn
         )
 
@@ -102,6 +115,9 @@ class _Exporting(Export):
 
     def includes(self, family: str) -> bool:
         return self._selection.covers(family)
+
+    def holds_secret(self, text: str) -> bool:
+        return bool(self.withholding.spans(text))
 
     def secret(self, *hint: str) -> Variable:
         return self._variables.new(hint)
@@ -127,13 +143,13 @@ class _Exporting(Export):
                 continue
             try:
                 entries = filter(self._is_selected, resource_type(name).export(self))
-                sections[name] = list(filter(None, map(self._withholding.without_secrets, entries)))
+                sections[name] = list(filter(None, map(self.withholding.without_secrets, entries)))
             except (ResourceError, Forbidden) as error:
                 if self.jenkins.administer:
                     self._result.failures[name] = self._redactor.scrub(str(error))
                 else:
                     denied.append(name)
-        self._withholding.name_repeats()
+        self.withholding.name_repeats()
         if denied:
             self.warn(f"left out, as {self.jenkins.obstacle.cause}: {', '.join(denied)}")
         for selector in self._selection.unmatched:

@@ -47,9 +47,11 @@ class Withholding:
         """What was taken out for its name or shape. The same text elsewhere may be an id."""
         self._kept: list[tuple[str, str]] = []
 
-    def without_secrets(self, entry: ExportedEntry) -> ExportedEntry | None:
-        """None if the entry must be left out."""
-        one = _OneEntry(self, entry)
+    def without_secrets(
+        self, entry: ExportedEntry, stays: Callable[[str], bool] = lambda text: False
+    ) -> ExportedEntry | None:
+        """None if it must be left out. `stays` tells what the user's files hold already."""
+        one = _OneEntry(self, entry, stays)
         try:
             cleaned = one.cleaned()
         except _NoPlaceForIt:
@@ -71,8 +73,10 @@ class Withholding:
 
 
 class _OneEntry:
-    def __init__(self, export: Withholding, entry: ExportedEntry) -> None:
-        self._export, self._entry = export, entry
+    def __init__(
+        self, export: Withholding, entry: ExportedEntry, stays: Callable[[str], bool]
+    ) -> None:
+        self._export, self._entry, self._stays = export, entry, stays
         (self._type_name, self._name), *attributes = entry.items()
         self._kind = resource_type(self._type_name)
         self._values: dict[str, Any] = _copied(dict(attributes))
@@ -93,6 +97,8 @@ class _OneEntry:
         export, text = self._export, place.value
         if text in export.files and not place.marked:
             self._file(text)
+        elif self._stays(text):
+            return
         elif text == export.empty and not secrets.is_key_material(place.name):
             self._put(place.path, "")
         elif secrets.is_digest(text) or (place.marked and text):
@@ -137,6 +143,8 @@ class _OneEntry:
         files, root = self._export.files, None
         with suppress(InputError):
             root = config_xml.parse(files[name], name)
+        if root is None and self._stays(files[name]):
+            return
         if root is None:
             self._refuse_secrets_in(files[name])
             self._keep(lambda: name, "", files[name])
@@ -150,7 +158,7 @@ class _OneEntry:
         """Take out its secret, if it has one."""
         text, whole = secret_text(element), is_secret(element)
         self._refuse_secrets_in(element.tail or "")
-        if not text.strip():
+        if not text.strip() or self._stays(text):
             return False
         sealed = secrets.is_sealed(text) if whole else secrets.has_sealed(text)
         guessed = not (whole and sealed) and self._guesses(whole, text)
@@ -186,8 +194,10 @@ class _OneEntry:
 
     def _secret_attributes(self, element: Element) -> Iterator[str]:
         for name, value in attributes_of(element):
-            if name not in ("class", "plugin") and (
-                is_secret_attribute(name, value) or self._export.spans(value)
+            if (
+                name not in ("class", "plugin")
+                and not self._stays(value)
+                and (is_secret_attribute(name, value) or self._export.spans(value))
             ):
                 yield name
 

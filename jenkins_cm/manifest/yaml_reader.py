@@ -222,9 +222,7 @@ class _Reader:
         self._deepest = depth
         value: Any
         if type(event) is yaml.ScalarEvent:
-            value = self._scalar(event)
-            if self.traced_to and value is not None:
-                value = traced(value, Origin(self.traced_to, self._text, event.start_mark.index))
+            value = self._traced(event) if self.traced_to else self._scalar(event)
         elif type(event) is yaml.SequenceStartEvent:
             value = self._sequence(event, depth + 1)
         else:
@@ -240,6 +238,11 @@ class _Reader:
     def _descend(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
             raise self._fatal(event, _TOO_DEEP)
+
+    def _traced(self, event: Any) -> str | None:
+        if (text := self._scalar(event)) is None or self.traced_to is None:
+            return text
+        return traced(text, Origin(self.traced_to, self._text, event.start_mark.index))
 
     def _scalar(self, event: Any) -> str | None:
         text: str = event.value

@@ -13,6 +13,7 @@ The engine knows no type by name. Besides those two, it asks each for five thing
 | `list_live` | all that is live, from which `undeclared` follows |
 | `snapshot` | the live state that a write would destroy; `back_up` keeps it, for a rollback |
 | `entry` | one live resource as a manifest entry |
+| `pulled` | its own entry, with the live values laid in |
 """
 
 from __future__ import annotations
@@ -32,6 +33,7 @@ from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo
+from jenkins_cm.resources.values.pulling import Entry, by_changes, with_additions
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Call, Controller
@@ -252,6 +254,14 @@ class Resource(Attributes):
         """For a `generator`: the entries that it stands for. They inherit its tags and order."""
         return ()
 
+    def respelt(self, entry: Entry, new: Entry | None) -> tuple[Any, Any] | None:
+        """For a `generator` that `pull` may edit: the data behind an entry, and that for `new`."""
+        return None
+
+    def holding(self, files: Files, new: Sequence[Entry], *, alone: bool) -> tuple[Any, Any] | None:
+        """Likewise all of its data, without and with these. `alone`: there is no other place."""
+        return None
+
     def expand(self, turn: Turn) -> Iterable[dict[str, Any]]:
         """For one that `yields`: like `generate`, with the controller at hand and no `inspect`."""
         return ()
@@ -315,6 +325,28 @@ class Resource(Attributes):
     def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
         """Whose edit has made it drift, if the controller keeps a record of that."""
         return None
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        """Its entry with each live value that differs, spelt as before. None if it is gone.
+
+        Values that stay must be the same objects. In place of a file's path may stand its
+        `NewText`, and in place of XML or its path, the tree that it should be.
+        """
+        drift = self.inspect(turn)
+        if drift and drift.action == "create":
+            return None
+        entry = by_changes(entry, drift.changes if drift else (), type(self).model_fields)
+        return with_additions(entry, self.exported(turn, source)) if source.whole else entry
+
+    def exported(self, turn: Turn, source: Export) -> Entry | None:
+        """The entry that an export would give it."""
+        kind = type(self)
+        if overrides(kind, "export"):
+            found = kind.export(source)
+            return next((one for one in found if str(next(iter(one.values()))) == self.name), None)
+        listed = turn.shared((Resource.exported, kind), lambda: list(kind.list_live(source)))
+        own = (each for each in listed if self.singleton or each[0] == self.name)
+        return next((kind.entry(source, *each) for each in own), None)
 
     def outcome(self, drift: Drift) -> Any:
         """What it will hold, as data, where that tells which secrets a write would leave out.

@@ -208,6 +208,16 @@ class Export(ABC):
     """What `Resource.list_live` and `entry` read from and write to."""
 
     jenkins: Controller
+    typed: bool = False
+    """Attributes are wanted in place of XML, wherever they say it all."""
+    as_casc: bool = False
+    """The entry is for a file of Configuration as Code, and so by class and arguments."""
+    whole: bool = False
+    """For `Resource.pulled`: also bring in what the entry leaves out."""
+
+    def holds_secret(self, text: str) -> bool:
+        """Whether some of this text would have to be withheld."""
+        return False
 
     @abstractmethod
     def wanted(self, path: str, *, itself: bool = False) -> bool:

@@ -141,7 +141,7 @@ class ControllerContext:
             jenkins.forget()
 
     def close(self) -> None:
-        if receipts := self._own.made("receipts"):
+        if (receipts := self._own.made("receipts")) and self._options.keeps_receipts:
             receipts.save()
         if backups := self._own.made("backups"):
             backups.withhold_again()

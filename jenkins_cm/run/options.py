@@ -39,6 +39,10 @@ class Options:
     """Once set, the turns in hand finish and no other begins."""
     admit: Callable[[str, Connection], Connection] | None = None
     """Asked before a controller is contacted. It may adjust the connection, or raise."""
+    visit: Callable[..., None] | None = None
+    """Takes the turn of each resource on a controller: (step, turn, values, resource)."""
+    keeps_receipts: bool = True
+    """False for the trial of a declaration that may never be written."""
 
     def __post_init__(self) -> None:
         for name in ("tags", "skip_tags", "targets", "limit"):

@@ -171,6 +171,9 @@ class StepRunner:
             run.yielded[step] = list(resource.expand(turn))
             return
         resource = resource.located(turn)
+        if (visit := run.fleet.options.visit) and step.kind.needs_controller:
+            visit(step, turn, self._known(), resource)
+            return
         content = resource.contribute(turn)
         if drift := resource.inspect(turn):
             resource.preflight(turn, drift)

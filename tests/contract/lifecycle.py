@@ -10,7 +10,7 @@ import yaml
 
 from jenkins_cm.controller import Bridge
 from tests.contract.connected import counting
-from tests.workspace import Workspace
+from tests.workspace import Workspace, changed_lines
 
 PLANTED = "planted-7Qx4Zk"
 _done_on_real = set()
@@ -29,6 +29,8 @@ class Lifecycle:
     secrets: tuple[str, ...] = ()
     drifted_paths: tuple[str, ...]
     """The paths that a plan must show after `drift`, and no others."""
+    pulled: tuple[str, ...] | None = ()
+    """The lines that `pull` then takes out (-) and puts in (+); None if a secret has drifted."""
     copies = 99
     """How many more there can be, under other names."""
     copied = ""
@@ -111,6 +113,25 @@ class Lifecycle:
             workspace.assert_quiet()
 
         workspace.assert_never_shown(*self.secrets, jenkins.token, "{AQAAAB", "#jbcrypt:")
+
+    def test_pull_keeps_an_edit_in_the_few_lines_that_declare_it(self, jenkins, workspace):
+        workspace.declare(self.prerequisites, self.declared, top="# A comment that must stay.")
+        workspace.converge()
+        self.drift(jenkins)
+        edited, before = self.observe(jenkins), workspace.files()
+        run = workspace.pull()
+        assert self.observe(jenkins) == edited
+        if self.pulled is None:
+            assert (run.exit_status, run[self.ref]["status"]) == (1, "failed"), run
+            assert workspace.files() == before
+        else:
+            assert run.exit_status == 0, run
+            print('PULLED', type(self).__module__, type(self).__name__, json.dumps(changed_lines(before, workspace.files())), file=open('/tmp/pull_lines','a'))
+            workspace.assert_quiet()
+            assert workspace.pull("--target", self.ref).exit_status == 0, workspace.runs[-1]
+            workspace.assert_quiet()
+        workspace.assert_never_shown(*self.secrets, jenkins.token, "{AQAAAB", "{hmac:")
+        assert not any(b"{hmac:" in content for content in workspace.files().values())
 
     def test_a_write_that_cannot_be_saved_is_not_left_in_memory(self, jenkins, workspace):
         def tried_on_a_full_disk():

@@ -15,8 +15,10 @@ from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.losses import Loss, other_kind
+from jenkins_cm.resources.providers.describable.changes import casc_name
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
 from jenkins_cm.resources.providers.describable.overlay import label
+from jenkins_cm.resources.providers.describable.pulling import with_live_object
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.describable.spelling import shortest, without_digests
 from jenkins_cm.resources.system import core
@@ -25,6 +27,7 @@ from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo
 from jenkins_cm.resources.values.places import Named, words_of
+from jenkins_cm.resources.values.pulling import Entry
 
 _HOME = Home("jenkins", "hudson.slaves.Cloud")
 _NAMING = ("name", "cloudName")
@@ -92,7 +95,7 @@ class Cloud(DescribableResource):
             return Comparison(live=clouds, exists=live is not None)
         cloud = self._overlaid(turn, live)
         cloud.warn_of_altered()
-        old, new = _kind(live) if live else None, _kind(cloud.built)
+        old, new = casc_name(live) if live else None, casc_name(cloud.built)
         changes = [Change("kind", old, new)] * (old != new)
         changes += (each for each in cloud.changes() if each.path not in _NAMING)
         return Comparison(changes, cloud.wanted, cloud.built, clouds, exists=live is not None)
@@ -115,7 +118,7 @@ class Cloud(DescribableResource):
             self.kind
             and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
         ):
-            raise other_kind(_kind(own), self.kind, "the entry without `kind`")
+            raise other_kind(casc_name(own), self.kind, "the entry without `kind`")
         lists = ((key, items) for key, items in own.items() if key.lower().endswith("templates"))
         return [
             Loss(key, name)
@@ -144,6 +147,10 @@ class Cloud(DescribableResource):
         live = {name_of(one): one for one in _clouds(connect())}
         return [live.get(each["cloud"]) for each in kept]
 
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        live = self._own(_clouds(turn.jenkins))
+        return live and with_live_object(entry, source, self._overlaid(turn, live), _NAMING)
+
     @classmethod
     def list_live(cls, source: Export) -> Iterable[tuple[str, Described]]:
         return [(name_of(one), one) for one in _clouds(source.jenkins)]
@@ -159,7 +166,7 @@ class Cloud(DescribableResource):
             source.warn(f"cloud:{name} is left out, as it cannot be declared exactly")
             return None
         arguments = {key: value for key, value in spelt.items() if key not in ("$class", *_NAMING)}
-        entry = {"cloud": name, "kind": _kind(live), "arguments": arguments}
+        entry = {"cloud": name, "kind": casc_name(live), "arguments": arguments}
         return Named(entry, lambda path: ["cloud", name, *words_of(path)])
 
 
@@ -177,7 +184,3 @@ def _clouds(jenkins: Controller) -> list[Described]:
 
 def name_of(cloud: Described) -> str:
     return next((cloud[key] for key in _NAMING if cloud.get(key)), "")
-
-
-def _kind(cloud: Described) -> str:
-    return str(cloud.get("$symbol") or cloud.get("$aliases", [cloud["$class"]])[0])

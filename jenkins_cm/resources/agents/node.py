@@ -30,6 +30,7 @@ from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import Undo
+from jenkins_cm.resources.values.pulling import Entry, by_changes
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
@@ -303,6 +304,12 @@ class Node(XmlAttributesOrClass):
         mark = {"offline": marked, "offline_reason": why if marked else None}
         only_the_mark = drift.action == "update" and paths <= set(offline.PATHS)
         return Undo([{**({family: self.name} if only_the_mark else undo.kept[0]), **mark}])
+
+    def with_live(self, turn: Turn, source: Export, entry: Entry, live: LiveConfig) -> Entry:
+        entry = by_changes(entry, self._marks(live), offline.PATHS)
+        if entry.get("offline") is False:
+            entry = {key: value for key, value in entry.items() if key != "offline_reason"}
+        return super().with_live(turn, source, entry, live)
 
     def _publish_secret(self, turn: Turn) -> None:
         if self.secret_fact:

@@ -15,22 +15,25 @@ from jenkins_cm.errors import NotReady, ResourceError, Stale, check_all
 from jenkins_cm.resources.base import Drift, Managed, Resource, Snapshot, differences
 from jenkins_cm.resources.credentials import exporting
 from jenkins_cm.resources.credentials.attributes import CredentialsAttributes
-from jenkins_cm.resources.credentials.by_class import AsBackedUp, ByClass, home, loading
+from jenkins_cm.resources.credentials.by_class import SHARED, AsBackedUp, ByClass, home, loading
 from jenkins_cm.resources.credentials.domain import GLOBAL, Domain
 from jenkins_cm.resources.credentials.domain import described as described_domain
 from jenkins_cm.resources.credentials.kinds import KINDS, class_of, kind_of
-from jenkins_cm.resources.credentials.store import Stored, Stores, reading
+from jenkins_cm.resources.credentials.store import Stored, Stores, contents_of, reading
 from jenkins_cm.resources.credentials.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import effects, paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
 from jenkins_cm.resources.jobs.contents import CREDENTIAL_IDS, is_accounted_for
 from jenkins_cm.resources.losses import Loss, other_kind
+from jenkins_cm.resources.providers.describable.pulling import with_live_object
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped, require_plugin
 from jenkins_cm.resources.security import accounts
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
+from jenkins_cm.resources.values.pulling import Entry, by_changes
+from jenkins_cm.secrets import is_digest
 
 
 class Credentials(CredentialsAttributes, Managed[Stored]):
@@ -193,6 +196,35 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             if isinstance(form, Typed):
                 form.document(self._kept(form, drift.live), {})
                 form.require_classes()
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        try:
+            live = self.read(turn)
+        except NotReady:  # Its folder is gone.
+            return None
+        if live is None:
+            return None
+        form, changes = self._form(turn, live), self.compare(turn, live)
+        if self._kept(form, live) is None:
+            kept = {key: value for key, value in entry.items() if key in ("store", "as_casc")}
+            exported = self.exported(turn, source)
+            return exported | kept if exported else entry
+        common = ("domain", *SHARED)
+        entry = by_changes(
+            entry, changes, common if isinstance(form, ByClass) else type(self).model_fields
+        )
+        if isinstance(form, ByClass):
+            entry = with_live_object(entry, source, form.overlaid(live.xml, {}), SHARED)
+        more = (self.exported(turn, source) if source.whole else None) or {}
+        if isinstance(form, ByClass) or "arguments" in more:
+            more = {key: value for key, value in more.items() if key in common}
+        # A secret that is left out stays so: there may be several ways to give it.
+        return entry | {k: v for k, v in more.items() if k not in entry and not is_digest(v)}
+
+    def exported(self, turn: Turn, source: Export) -> Entry | None:
+        turn.jenkins.require_administer("reading the whole of a credential")
+        store = contents_of(turn.jenkins.bridge.ask(reading(self.store))["xml"])
+        return self.entry(source, self.name, exporting.Found(self.store, store, set()))
 
     def create(self, turn: Turn) -> None:
         self._save(turn, None, rewrite=True)

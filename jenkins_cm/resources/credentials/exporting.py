@@ -9,9 +9,11 @@ from typing import Any
 
 from jenkins_cm.config_xml import Element, get_text
 from jenkins_cm.resources.credentials import domain as domains
-from jenkins_cm.resources.credentials.by_class import SHARED, loading
+from jenkins_cm.resources.credentials.by_class import SHARED, home, loading
 from jenkins_cm.resources.credentials.kinds import CredentialKind, class_of, kind_of
 from jenkins_cm.resources.credentials.store import Contents, contents_of, reading
+from jenkins_cm.resources.providers.describable.changes import casc_name
+from jenkins_cm.resources.providers.describable.pulling import LiveObject
 from jenkins_cm.resources.providers.describable.spelling import plain
 from jenkins_cm.resources.turn import Export
 from jenkins_cm.resources.values.places import Named, Path, words_of
@@ -64,7 +66,9 @@ def entry(source: Export, identifier: str, found: Found) -> dict[str, Any] | Non
     if folder:
         shared["store"] = folder
     if name != domains.GLOBAL:
-        shared["domain"] = name if name in found.told else _domain(source, name, definition)
+        shared["domain"] = (
+            name if name in found.told and not source.as_casc else _domain(source, name, definition)
+        )
         found.told.add(name)
     if not folder and live.findtext("scope") == "SYSTEM":
         shared["scope"] = "system"
@@ -91,11 +95,14 @@ def _domain(source: Export, name: str, definition: Element) -> str | dict[str, A
 def _own(source: Export, folder: str, identifier: str, live: Element) -> dict[str, Any] | None:
     """`kind` and what belongs to it. What the kind's attributes cannot say takes arguments."""
     kind = kind_of(live)
-    if kind and _expresses(kind, live):
+    if kind and _expresses(kind, live) and not source.as_casc:
         return {"kind": kind.name, **_attributes(source, folder, identifier, kind, live)}
     described = source.jenkins.bridge.ask(loading(folder, live))["arguments"]
     if "$xml" in described:
         return None
+    if source.as_casc:
+        found = LiveObject(source.jenkins.bridge, home(folder), described, whole=True)
+        return {"kind": casc_name(described), "arguments": found.brief_arguments(described, SHARED)}
     arguments = plain(
         source.jenkins.bridge, {k: v for k, v in described.items() if k not in SHARED}
     )

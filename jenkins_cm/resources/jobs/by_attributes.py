@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from copy import deepcopy
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from lxml import etree
 from pydantic import Field
@@ -14,13 +14,13 @@ from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import check_all
 from jenkins_cm.resources.base import Drift
-from jenkins_cm.resources.jobs.item import ItemResource
+from jenkins_cm.resources.jobs.described import DescribedItem
 from jenkins_cm.resources.jobs.parts.objects import ArgumentsOrFalse, Objects, Rounds
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
 from jenkins_cm.resources.turn import Files, Turn
 
 
-class ItemByAttributes(ItemResource):
+class ItemByAttributes(DescribedItem):
     """One set of edits makes a new item out of an empty document, and amends a live one."""
 
     root_tag: ClassVar[str]
@@ -43,6 +43,9 @@ class ItemByAttributes(ItemResource):
 
     def declared_xml(self, files: Files) -> str:
         return serialise(self._edited(files, etree.Element(self.root_tag)))
+
+    def config_from(self, empty: Element) -> Element:
+        return self._edited(cast("Files", None), empty)
 
     def declared_kind(self, files: Files) -> Element:
         return etree.Element(self.root_tag)

@@ -38,8 +38,9 @@ from jenkins_cm.resources.providers.xml.comparison import XmlComparison
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, parse_stored
 from jenkins_cm.resources.providers.xml.resource import XmlResource
 from jenkins_cm.resources.security.own_access import OwnAccess
-from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import Kept, Undo
+from jenkins_cm.resources.values.pulling import Entry
 from jenkins_cm.scalars import truth
 from jenkins_cm.secrets import has_sealed
 
@@ -271,6 +272,14 @@ class ItemResource(XmlResource):
     def state_of(cls, root: Element, kept: Kept) -> str:
         """A folder's views and credentials count only if they would be deleted with it."""
         return super().state_of(root if "ensure" in kept else exporting.own_part(root), kept)
+
+    def with_live(self, turn: Turn, source: Export, entry: Entry, live: LiveConfig) -> Entry:
+        now = XmlComparison(Config(self, turn), live)
+        entry = entry | {one.path: one.old for one in now.beside_the_xml if one.path == "enable"}
+        type_name, written = next(iter(entry.items()))
+        if paths.key(live.name) != paths.key(written) and "renamed_from" not in entry:
+            entry = entry | {type_name: live.name}  # It was moved in the web UI.
+        return self.with_live_config(entry, now, source)
 
     # Writing
 

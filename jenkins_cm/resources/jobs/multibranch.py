@@ -9,10 +9,18 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import part, put
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.objects import ByClass, Objects, Rounds
-from jenkins_cm.resources.jobs.parts.sources import AnySource, Source, build_sources, set_sources
+from jenkins_cm.resources.jobs.parts.sources import (
+    AnySource,
+    Source,
+    build_sources,
+    described_sources,
+    set_sources,
+)
 from jenkins_cm.resources.jobs.scanning import ScanningItem
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.pulling import Found
 from jenkins_cm.resources.values.shorthand import listed
 
 _FACTORY = "org.jenkinsci.plugins.workflow.multibranch.WorkflowBranchProjectFactory"
@@ -73,6 +81,11 @@ class Multibranch(ScanningItem):
         yield from super().build_objects(objects, root)
         if self.sources and self._any_by_class:
             yield from build_sources(objects, self._source_list(root), self.sources)
+
+    @classmethod
+    def own_attributes(cls, root: Element, objects: LiveObjects) -> Found:
+        sources = Found.of({"sources": described_sources(root, objects)})
+        return sources.like(super().own_attributes(root, objects))
 
     @property
     def _any_by_class(self) -> bool:

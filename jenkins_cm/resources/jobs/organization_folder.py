@@ -8,12 +8,18 @@ from pydantic import BeforeValidator, Field
 
 from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import part, put
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.objects import ByClass, Objects, Rounds
 from jenkins_cm.resources.jobs.scanning import ScanningItem
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.pulling import Found
 from jenkins_cm.resources.values.shorthand import listed
 
 _FACTORY = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProjectFactory"
+_LISTS = {
+    "sources": ("jenkins.scm.api.SCMNavigator", "navigators"),
+    "build_strategies": ("jenkins.branch.BranchBuildStrategy", "buildStrategies"),
+}
 _List = Annotated[
     list[ByClass], BeforeValidator(listed, json_schema_input_type=ByClass | list[ByClass])
 ]
@@ -56,9 +62,14 @@ class OrganizationFolder(ScanningItem):
         if root.find("navigators/*") is None:
             for source in self.sources or ():
                 source.warn_if_blind(objects.config.turn)
-        for base, tag, items in (
-            ("jenkins.scm.api.SCMNavigator", "navigators", self.sources),
-            ("jenkins.branch.BranchBuildStrategy", "buildStrategies", self.build_strategies),
-        ):
-            if items is not None:
+        for attribute, (base, tag) in _LISTS.items():
+            if (items := getattr(self, attribute)) is not None:
                 yield from objects.set_list(base, part(root, tag), items)
+
+    @classmethod
+    def own_attributes(cls, root: Element, objects: LiveObjects) -> Found:
+        lists = {
+            attribute: objects.listed(base, root.findall(f"{tag}/*"))
+            for attribute, (base, tag) in _LISTS.items()
+        }
+        return Found.of(lists).like(super().own_attributes(root, objects))

@@ -2,21 +2,30 @@
 
 from __future__ import annotations
 
-from typing import Self
+from typing import Any, Self
 
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.config_xml.editing import drop, part, put, text_at
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
-from jenkins_cm.resources.jobs.parts.git import CheckoutOrUrl
-from jenkins_cm.resources.jobs.parts.parameters import Parameter, set_parameters
-from jenkins_cm.resources.jobs.parts.retention import LogRotationOrFalse
-from jenkins_cm.resources.jobs.parts.triggers import Trigger, set_triggers
-from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.jobs.parts.git import Checkout, CheckoutOrUrl
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
+from jenkins_cm.resources.jobs.parts.parameters import PROPERTY as PARAMETERS
+from jenkins_cm.resources.jobs.parts.parameters import (
+    Parameter,
+    described_parameters,
+    set_parameters,
+)
+from jenkins_cm.resources.jobs.parts.retention import DISCARDER, LogRotation, LogRotationOrFalse
+from jenkins_cm.resources.jobs.parts.triggers import PROPERTY as TRIGGERS
+from jenkins_cm.resources.jobs.parts.triggers import Trigger, described_triggers, set_triggers
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
+from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.pulling import UNSAYABLE, Entry, Found, NewText
 from jenkins_cm.resources.values.savable import unsavable
 from jenkins_cm.resources.values.shorthand import Filled
 
@@ -41,6 +50,7 @@ class Pipeline(ItemByAttributes):
 
     root_tag = "flow-definition"
     property_class = "hudson.model.JobProperty"
+    own_properties = (PARAMETERS, TRIGGERS, DISCARDER, _ONE_AT_A_TIME)
     example = """\
 - pipeline: payments/deploy
   git: {url: "https://git.example.org/payments.git", branch: main, credentials_id: git}
@@ -154,3 +164,42 @@ class Pipeline(ItemByAttributes):
             definition = part(root, "definition", _FROM_SCM)
             self.git.edit(definition)
             put(definition, "scriptPath", self.script_path, "Jenkinsfile")
+
+    @classmethod
+    def own_attributes(cls, root: Element, objects: LiveObjects) -> Found:
+        one_at_a_time = root.find(f"properties/{_ONE_AT_A_TIME}")
+        values = _described_definition(root.find("definition")) | {
+            "parameters": described_parameters(root),
+            "triggers": described_triggers(root),
+            "log_rotation": LogRotation.described(root),
+            "concurrent": one_at_a_time is None,
+        }
+        if one_at_a_time is not None:
+            values["abort_previous"] = text_at(one_at_a_time, "abortPrevious") == "true"
+        usual = {"script": None, "sandbox": True, "script_path": "Jenkinsfile", "concurrent": True}
+        return Found.of(values, **usual)
+
+    def with_live_config(self, entry: Entry, now: XmlComparison, source: Export) -> Entry:
+        """A property that the entry gives by its class is not given by an attribute too."""
+        file = entry.get("script_file")
+        script = now.config.turn.read_text(file) if file else None
+        result = super().with_live_config(entry | ({"script": script} if file else {}), now, source)
+        for attribute, word in _IN_PROPERTY.items():
+            if any(word in name.lower() for name in self.properties):
+                result.pop(attribute, None)
+        if "concurrent" not in result:
+            result.pop("abort_previous", None)
+        if file and (pulled := result.pop("script", None)) is None:
+            del result["script_file"]
+        elif file and pulled != script:
+            result["script_file"] = NewText(pulled)
+        return result
+
+
+def _described_definition(definition: Element | None) -> dict[str, Any]:
+    if definition is not None and definition.get("class") == _INLINE:
+        sandbox = text_at(definition, "sandbox") == "true"
+        return {"script": text_at(definition, "script"), "sandbox": sandbox}
+    if definition is not None and (git := Checkout.described(definition)) is not UNSAYABLE:
+        return {"git": git, "script_path": text_at(definition, "scriptPath")}
+    return dict.fromkeys(("script", "sandbox", "git", "script_path"), UNSAYABLE)

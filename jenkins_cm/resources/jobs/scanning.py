@@ -6,11 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.config_xml import Element, get_text
+from jenkins_cm.config_xml.editing import drop, part, put, text_at
 from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.retention import Orphans
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.values.pulling import Found
 from jenkins_cm.resources.values.shorthand import Filled
 from jenkins_cm.scalars import seconds
 
@@ -56,6 +58,19 @@ class ScanningItem(ItemByAttributes):
             drop(root, f"triggers/{_PERIODIC}")
         elif self.scan_interval is not None:
             self._edit_scans(part(part(root, "triggers"), _PERIODIC), self.scan_interval)
+
+    @classmethod
+    def own_attributes(cls, root: Element, objects: LiveObjects) -> Found:
+        interval = int(text_at(root, f"triggers/{_PERIODIC}/interval") or 0) // 1000
+        units = ((_DAY, "d"), (_HOUR, "h"), (60, "m"), (1, "s"))
+        spelt = next(f"{interval // size}{unit}" for size, unit in units if not interval % size)
+        paths = root.findall("factory/scriptPath") + root.findall("projectFactories/*/scriptPath")
+        values = {
+            "script_path": get_text(paths[0]) if paths else "Jenkinsfile",
+            "scan_interval": spelt if interval else "never",
+            "orphans": Orphans.described(root),
+        }
+        return Found.of(values, script_path="Jenkinsfile", scan_interval="never")
 
     @staticmethod
     def _edit_scans(trigger: Element, interval: int) -> None:

@@ -33,6 +33,7 @@ from jenkins_cm.resources.security import next_start
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import Kept, Undo, name_of
+from jenkins_cm.resources.values.pulling import Entry
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 
@@ -280,6 +281,16 @@ class Plugin(Resource):
         archives = InstalledPlugins.answered(connect().bridge.call("plugins")).archives
         found = (archives.get(name_of(each)) for each in kept)
         return [one and (one.release.version, one.enabled) for one in found]
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        """`latest` and no version are choices, and not values that the controller has."""
+        if (live := installer_of(turn).first.archives.get(self.name)) is None:
+            return None
+        if self.version not in (None, LATEST, live.release.version):
+            entry = entry | {"version": live.release.version}
+        if self.enable not in (None, live.enabled) or (source.whole and not live.enabled):
+            entry = entry | {"enable": live.enabled}
+        return entry
 
     def _loaded(self, installed: InstalledPlugins) -> None:
         if reason := installed.failure(self.name):

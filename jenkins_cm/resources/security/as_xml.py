@@ -47,3 +47,11 @@ def changes(turn: Turn, declared: Element, live_xml: str | None) -> list[Change]
     undecided = config_xml.undecided_secrets(root, old, digest=digest, keep=False)
     found = config_xml.compare(root, old, digest=digest, keep=False)
     return found + [Change.secret(path) for path in undecided]
+
+
+def adopted(turn: Turn, declared: Element, live_xml: str) -> Element:
+    """The declared XML with the live values, for an object of the same class."""
+    now = live(live_xml)
+    now.attrib.pop("class", "")
+    now.attrib.update({"class": name} if (name := declared.get("class")) else {})
+    return config_xml.adopted(declared, now, lambda root: not changes(turn, root, live_xml))

@@ -27,6 +27,7 @@ from jenkins_cm.resources.security.known import (
     look_up,
 )
 from jenkins_cm.resources.turn import Export, Turn
+from jenkins_cm.resources.values.pulling import Entry, Laying
 
 
 class AuthorizationStrategy(SecurityChoice):
@@ -82,9 +83,28 @@ class AuthorizationStrategy(SecurityChoice):
     @classmethod
     def entry(cls, source: Export, name: str, live: Read) -> dict[str, Any]:
         facts = grants.facts_of(source.jenkins, live)
-        if facts and (attributes := grants.as_attributes(facts)):
+        if facts and (
+            attributes := (grants.nested if source.as_casc else grants.as_attributes)(facts)
+        ):
             return {"authorization_strategy": name, **attributes}
         return super().entry(source, name, live)
+
+    def with_live(
+        self, turn: Turn, source: Export, entry: Entry, found: Comparison
+    ) -> Entry | None:
+        live = grants.facts_of(turn.jenkins, self.live(turn))
+        if live is None or any(getattr(self, way) is not None for way in SecurityChoice.ways):
+            return super().with_live(turn, source, entry, found)
+        was, now = (
+            grants.nested(grants.facts_of(turn.jenkins, found.built) or {}),
+            grants.nested(live),
+        )
+        for attribute in entry.keys() & {"grants", "roles"}:
+            for side in (was, now):  # A kind that is declared stays so when it is empty.
+                side[attribute] = {kind: {} for kind in entry[attribute] or ()} | side.get(
+                    attribute, {}
+                )
+        return dict(Laying(whole=source.whole).laid_in(entry, was, now))
 
     def live(self, turn: Turn, *also: Call) -> Read:
         return super().live(turn, PERMISSIONS, *also)

@@ -19,6 +19,7 @@ from jenkins_cm.resources.fields import InputFile, Sensitive
 from jenkins_cm.resources.plugins.plugin import installer_of, plugins_at_next_start
 from jenkins_cm.resources.providers.describable.changes import argument_changes
 from jenkins_cm.resources.providers.describable.overlaid import Home, Overlaid
+from jenkins_cm.resources.providers.describable.pulling import LiveObject
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.describable.spelling import plain, same
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
@@ -28,6 +29,7 @@ from jenkins_cm.resources.security.known import BASES, BY_SLOT, TYPES, Known, lo
 from jenkins_cm.resources.turn import Export, Files, Turn
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo
 from jenkins_cm.resources.values.places import Named, Path, places, words_of
+from jenkins_cm.resources.values.pulling import Entry
 from jenkins_cm.secrets import is_secret
 
 Read = dict[str, Any]
@@ -241,6 +243,37 @@ class SecurityChoice(DescribableResource):
         changes = self._differences(turn, live, built, by_xml=by_xml)
         changes = [one.hidden() if not exact and "$xml" in one.path else one for one in changes]
         return Comparison(changes, new.wanted, new.answer, live["digest"], exact=exact)
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry:
+        found, live = self.comparison(turn), self.live(turn)
+        if not found.changes and not source.whole:
+            return entry
+        if found.built["class"] == live["class"] and (
+            own := self.with_live(turn, source, entry, found)
+        ):
+            return own
+        rest = {key: value for key, value in entry.items() if key not in self.ways}
+        return rest | self.entry(source, self.short_name(live), live)
+
+    def with_live(
+        self, turn: Turn, source: Export, entry: Entry, found: Comparison
+    ) -> Entry | None:
+        """For a live object of the declared class. None if the entry must be written anew."""
+        live, given = self.live(turn), entry.get("arguments")
+        if (root := as_xml.declared(turn, self.config, self.config_file)) is not None:
+            key = "config" if self.config_file is None else "config_file"
+            return entry | {key: as_xml.adopted(turn, root, live["xml"])}
+        if isinstance(given, list):
+            return None if found.changes else entry
+        if "$xml" in live["arguments"]:
+            return entry
+        now = live["arguments"]
+        harmless = self.lookup(self.name).harmless(now)
+        owner = LiveObject(
+            turn.jenkins.bridge, self.home(), now, whole=source.whole, harmless=harmless
+        )
+        arguments = owner.arguments(given or {}, found.built["arguments"], now)
+        return entry | {"arguments": arguments} if arguments else entry
 
     def outcome(self, drift: Drift) -> Any:
         return drift.live.built.get("arguments") or None

@@ -253,13 +253,18 @@ def _role_facts(root: etree._Element, permissions: Permissions) -> Facts:
 
 def as_attributes(facts: Facts) -> dict[str, Any] | None:
     """The facts as `grants` or `roles`; None if they hold what those cannot say."""
-    nested: dict[str, Any] = {}
-    for path, value in facts.items():
+    for path in facts:
         either = path[1 if path[0] == "grants" else -1] == "either"
         if either or path[0] == "templates" or (path[0], path[-1]) == ("roles", "template"):
             return None
-        node = nested
+    return nested(facts)
+
+
+def nested(facts: Facts) -> dict[str, Any]:
+    attributes: dict[str, Any] = {}
+    for path, value in facts.items():
+        node = attributes.setdefault("roles", {}) if path[0] == "templates" else attributes
         for step in path[:-1]:
             node = node.setdefault(step, {})
         node[path[-1]] = value
-    return nested
+    return attributes

@@ -21,6 +21,7 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Sensitive
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.describable.overlaid import AsCasc
+from jenkins_cm.resources.providers.describable.pulling import live_arguments
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.security import ids, own_login
 from jenkins_cm.resources.security.accounts import (
@@ -35,6 +36,7 @@ from jenkins_cm.resources.security.user_properties import UserProperties
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
+from jenkins_cm.resources.values.pulling import Entry
 from jenkins_cm.scalars import truth
 
 _MAIL = "hudson.tasks.Mailer$UserProperty"
@@ -334,6 +336,17 @@ class User(Managed[Record]):
             self.password if "password" in paths else None,
             {name: value for name, value in tokens if f"api_tokens/{name}" in paths},
         )
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        if (result := super().pulled(turn, source, entry)) is None or not self.properties:
+            return result
+        properties = dict(entry["properties"])
+        for kind, overlaid in self._properties.overlaid(turn).items():
+            if overlaid.live:
+                properties[kind] = live_arguments(source, overlaid, properties[kind])
+            else:
+                del properties[kind]
+        return result | {"properties": properties}
 
     def create(self, turn: Turn) -> None:
         self.update(turn, {}, self.compare(turn, None))

@@ -51,6 +51,13 @@ def entry(source: Export, name: str, live: tuple[str, Described]) -> dict[str, A
     )
 
 
+def fields_of(source: Export, name: str, target: str) -> Described:
+    """Those of one setting that an export would give."""
+    answer = source.jenkins.bridge.ask(Call("get", target=target))
+    values = configuration(answer["class"], answer["values"])
+    return dict(_fields(source, name, answer["class"], values))
+
+
 def _words(name: str, value: Any, path: Path) -> list[str]:
     """For a secret's variable. An item of a list goes by its own name, where it has one."""
     words = ["global" if name == core.JENKINS else name.rpartition(".")[2].partition("$")[0]]
@@ -88,10 +95,10 @@ def _fields(
             if not source.includes("cloud"):
                 source.warn("the clouds are left out: they are of the type `cloud`")
             continue
-        if own and field == "labelString":
+        if own and field == "labelString" and not source.as_casc:
             yield "labels", split_labels(live)
             continue
-        if own and field == core.NODE_PROPERTIES:
+        if own and field == core.NODE_PROPERTIES and not source.as_casc:
             if variables := core.environment_of(live):
                 yield core.ENVIRONMENT, variables
             if not (live := core.other_properties(live)):

@@ -25,6 +25,7 @@ from jenkins_cm.resources.providers.describable.overlaid import (
     obsolete,
 )
 from jenkins_cm.resources.providers.describable.overlay import keeping_unchanged
+from jenkins_cm.resources.providers.describable.pulling import LiveObject
 from jenkins_cm.resources.providers.describable.resource import Comparison, DescribableResource
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
 from jenkins_cm.resources.system import core, exporting
@@ -34,6 +35,7 @@ from jenkins_cm.resources.system.undeclared import undeclared_parts
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
+from jenkins_cm.resources.values.pulling import Entry, Laying
 from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
 from jenkins_cm.resources.values.variables import variable_changes
 
@@ -121,7 +123,12 @@ class Setting(DescribableResource):
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
-        return exporting.entry(source, name, live)
+        entry = exporting.entry(source, name, live)
+        if entry and source.as_casc and name != core.JENKINS:
+            calls = [Call("get", target=core.target(f"{each}.{name}")) for each in _CASC_SECTIONS]
+            answers = zip(_CASC_SECTIONS, source.jenkins.bridge.batch(calls), strict=True)
+            entry["section"] = next((each for each, answer in answers if not answer.error), None)
+        return entry
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterable[Undeclared]:
@@ -313,6 +320,33 @@ class Setting(DescribableResource):
         }
         state, ports = live_state_of(class_name) or None, ports_of(class_name)
         self._home.set(turn, values, old, live_state=state, ports=ports)
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry:
+        found, bridge, values = self.comparison(turn), turn.jenkins.bridge, dict(entry["values"])
+        class_name, live, _ = found.live
+        changed, fields = self._changed_fields(found.changes), {k.lower(): k for k in live}
+        for name, declared in entry["values"].items():
+            field = fields.get(self._field(name).lower())
+            if field is None or field not in found.built or not (field in changed or source.whole):
+                continue
+            built, now = found.built[field], core.as_read(class_name, field, live[field])
+            if name == "labels" and self.name == core.JENKINS:
+                was, now = (sorted(set(split_labels(one or ""))) for one in (built, now))
+                values[name] = Laying().laid_in(declared, was, now)
+            elif name == core.ENVIRONMENT and self.name == core.JENKINS:
+                values[name] = Laying().laid_in(
+                    declared or {}, *map(core.environment_of, (built, now))
+                )
+            else:
+                if field == core.NODE_PROPERTIES and core.ENVIRONMENT in self._given:
+                    built, now = core.other_properties(built), core.other_properties(now)
+                owner = LiveObject(bridge, self._home, {field: now}, whole=source.whole)
+                values[name] = owner.laid_in(declared, built, now)
+        if source.whole:
+            more = exporting.fields_of(source, self.name, self._home.target)
+            own = {self._field(name).lower() for name in values}
+            values |= {k: v for k, v in more.items() if self._field(k).lower() not in own}
+        return entry | {"values": values}
 
     def _refuse_unknown(self, fields: Iterable[str]) -> None:
         known = set(fields)

@@ -42,15 +42,16 @@ class Found(dict[str, Any]):
         )
         return cls(values, said)
 
-    def plus(self, other: Found) -> Found:
-        return Found(self | other, self.said | other.said)
+    def like(self, part: Found) -> Found:
+        """With these attributes too. That part decides which of them are said."""
+        return Found(self | part, (self.said - part.keys()) | part.said)
 
 
 class Nested(ABC):
     """A live value with rules of its own, such as a Java object."""
 
     @abstractmethod
-    def laid_in(self, declared: Any, was: Any, *, whole: bool) -> Any: ...
+    def laid_in(self, declared: Any, was: Any) -> Any: ...
 
     @abstractmethod
     def brief(self) -> Any: ...
@@ -82,7 +83,7 @@ class Laying:
         if declared is None or live is UNSAYABLE:
             return declared
         if isinstance(live, Nested):
-            return live.laid_in(declared, was, whole=self.whole)
+            return live.laid_in(declared, was)
         if isinstance(live, dict) and isinstance(was, dict):
             if isinstance(declared, dict):
                 return self._mapping(declared, was, live)
@@ -99,7 +100,11 @@ class Laying:
         if not (isinstance(live, str) and is_sealed(live)):
             return bool(was == live)
         # Without Overall/Administer, a secret is ciphertext that nobody here can compare.
-        return was == live or not is_digest(live) or bool(self.digest and self.digest(was or "") == live)
+        return (
+            was == live
+            or not is_digest(live)
+            or bool(self.digest and self.digest(was or "") == live)
+        )
 
     def _mapping(self, declared: Entry, was: Entry, live: Entry) -> Entry:
         result = {key: item for key, item in declared.items() if key in live or key not in was}
@@ -221,7 +226,7 @@ def _with_old(values: Entry, path: list[str], change: Change) -> Entry:
     if inner:
         holds = isinstance(declared, dict) and inner[0] in declared
         return values | {key: _with_old(dict(declared or {}), inner, change)} if holds else values
-    if old is None and not isinstance(change.new, str | list) or change.new == HIDDEN:
+    if (old is None and not isinstance(change.new, str | list)) or change.new == HIDDEN:
         return {name: value for name, value in values.items() if name != key}
     if isinstance(change.new, list) and isinstance(old, list | None):
         return values | {key: with_texts(declared or [], change.new, old or [])}

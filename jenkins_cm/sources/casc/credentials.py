@@ -11,7 +11,7 @@ from jenkins_cm.resources.credentials.by_class import SHARED
 from jenkins_cm.resources.credentials.domain import GLOBAL
 from jenkins_cm.sources.casc.section import Section
 
-_PATTERNS = {"hostname": "hostnames", "hostnameport": "host_ports", "path": "paths"}
+PATTERNS = {"hostname": "hostnames", "hostnameport": "host_ports", "path": "paths"}
 
 
 def system_credentials(system: Section) -> Iterator[Map]:
@@ -55,7 +55,7 @@ def _domain(domain: Section) -> dict[str, Any]:
     if not name:
         return {"name": None if name is None else GLOBAL}
     result: dict[str, Any] = {"name": name, "description": domain.text_of("description", "")}
-    result |= {side + key: [] for key in _PATTERNS.values() for side in ("", "excluded_")}
+    result |= {side + key: [] for key in PATTERNS.values() for side in ("", "excluded_")}
     result["schemes"] = []
     for choice in map(Section.choice, domain.items_of("specifications")):
         kind = choice.key.lower().removesuffix("specification")
@@ -63,7 +63,7 @@ def _domain(domain: Section) -> dict[str, Any]:
             result["schemes"] = None  # Less than all of the domain would take the rest away.
         elif kind == "scheme":
             result["schemes"] = choice.only("schemes").text_of("schemes", "")
-        elif key := _PATTERNS.get(kind):
+        elif key := PATTERNS.get(kind):
             choice.only("includes", "excludes", *["caseSensitive"] * (kind == "path"))
             result[key] = choice.text_of("includes", "")
             result[f"excluded_{key}"] = choice.text_of("excludes", "")

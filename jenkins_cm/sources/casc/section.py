@@ -119,4 +119,14 @@ class Section:
         return self
 
     def entry(self, type_name: str, name: str, **attributes: Any) -> Map:
-        return placed({type_name: name, **attributes}, self.location)
+        entry = Translated({type_name: name, **attributes})
+        entry.location, entry.lines = self.location, dict.fromkeys(entry, self.location.line)
+        entry.section = self
+        return entry
+
+
+class Translated(Map):
+    """An entry, with the part that it was made of."""
+
+    __slots__ = ("section",)
+    section: Section

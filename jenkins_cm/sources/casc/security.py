@@ -9,7 +9,7 @@ from jenkins_cm.manifest.yaml_reader import Map
 from jenkins_cm.resources.security import known
 from jenkins_cm.sources.casc.section import Section
 
-_HOLDERS = {"user": "users", "group": "groups", "either": "either", "userorgroup": "either"}
+HOLDERS = {"user": "users", "group": "groups", "either": "either", "userorgroup": "either"}
 _USERS_OWN = ("apitoken", "myview", "myviews", "lastgrantedauthorities", "favorite", "userseed")
 """Properties that hold what a user has made. To build one anew would lose that."""
 
@@ -67,9 +67,9 @@ def _texts(section: Section, key: str) -> list[str]:
 
 def _holder(entry: Section) -> tuple[str, Section]:
     choice = entry.choice()
-    if choice.key.lower() not in _HOLDERS:
+    if choice.key.lower() not in HOLDERS:
         raise choice.error("expected user or group")
-    return _HOLDERS[choice.key.lower()], choice
+    return HOLDERS[choice.key.lower()], choice
 
 
 def _matrix(matrix: Section) -> dict[str, Any]:
@@ -79,15 +79,19 @@ def _matrix(matrix: Section) -> dict[str, Any]:
         name = holder.only("name", "permissions").needed("name") or ""
         grants[kind].setdefault(name, []).extend(_texts(holder, "permissions"))
     for line in matrix.items_of("permissions") + matrix.items_of("grantedPermissions"):
-        first, _, rest = (line.text or "").partition(":")
-        typed = first in ("USER", "GROUP", "EITHER")
-        permission, _, name = rest.partition(":") if typed else (first, "", rest)
+        kind, name, permission = grant_in(line.text or "")
         if not name:
             raise line.error("expected a permission and its holder, as in Overall/Read:jane")
-        grants[_HOLDERS[first.lower()] if typed else "either"].setdefault(name, []).append(
-            permission
-        )
+        grants[kind].setdefault(name, []).append(permission)
     return {"grants": grants}
+
+
+def grant_in(line: str) -> tuple[str, str, str]:
+    """The kind of holder, its name and the permission of a line such as USER:Job/Read:jane."""
+    first, _, rest = line.partition(":")
+    typed = first in ("USER", "GROUP", "EITHER")
+    permission, _, name = rest.partition(":") if typed else (first, "", rest)
+    return HOLDERS[first.lower()] if typed else "either", name, permission
 
 
 def _roles(strategy: Section) -> dict[str, Any]:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from pydantic import Field
 
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.pulling import Entry
+from jenkins_cm.sources.casc import respelling
 from jenkins_cm.sources.casc.entries import Translation
 from jenkins_cm.sources.casc.jobs import job_dsl
 from jenkins_cm.sources.casc.reading import read_merged
@@ -49,10 +51,13 @@ class Casc(Resource):
     )
     groovy_sandbox: bool = Field(True, description="For the scripts of `jobs`; see `job_dsl`.")
 
+    @property
+    def _override(self) -> bool:
+        return (self.merge or os.environ.get("CASC_MERGE_STRATEGY", "").strip()) == "override"
+
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
-        override = (self.merge or os.environ.get("CASC_MERGE_STRATEGY", "").strip()) == "override"
         unread: set[str] = set()
-        document = read_merged(files, self.name, override=override, unread=unread)
+        document = read_merged(files, self.name, override=self._override, unread=unread)
         variables = Variables(files, self.variables, reveal=self.controller_variables)
         root = Section(files, self.name, worked_out(document, files, variables), document.location)
         found = Translation(root)
@@ -65,6 +70,14 @@ class Casc(Resource):
             if names is not None and family not in unread
         }:
             yield root.entry("reload", self.name, listed=listed)
+
+    def respelt(self, entry: Entry, new: Entry | None) -> tuple[Any, Any] | None:
+        return respelling.respelt(entry, new)
+
+    def holding(self, files: Files, new: Sequence[Entry], *, alone: bool) -> tuple[Any, Any] | None:
+        document = read_merged(files, self.name, override=self._override, unread=set())
+        whole = respelling.with_entries(document, new, alone=alone)
+        return None if whole is None else (document, whole)
 
     def inspect(self, turn: Turn) -> None:
         """Its resources take the turns."""

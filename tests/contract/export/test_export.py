@@ -78,11 +78,12 @@ def test_an_only_that_matches_nothing_is_an_error(workspace, only, words):
     assert not workspace.exists("out")
 
 
-def test_a_manifest_is_not_overwritten_without_force(workspace):
+def test_an_export_onto_a_manifest_points_to_pull_and_leaves_it(workspace):
     workspace.write("jenkins.yaml", "mine")
     run = workspace.cli("export", workspace.root)
     assert (run.exit_status, workspace.read("jenkins.yaml")) == (1, "mine")
-    assert "--force" in run.stderr
+    assert "jenkins-cm pull" in run.stderr
+    assert "--force" not in run.stderr
 
 
 def test_a_new_controller_exports_no_settings_and_nothing_is_written_to_it(jenkins, workspace):

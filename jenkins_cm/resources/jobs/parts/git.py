@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.values.pulling import UNSAYABLE, Found
 from jenkins_cm.resources.values.shorthand import Filled, SpaceSeparated, by_url
 
 _SOURCE = "jenkins.plugins.git.GitSCMSource"
@@ -50,6 +52,20 @@ class Checkout(Repository):
         put(scm, "doGenerateSubmoduleConfigurations", None, False)
         part(scm, "extensions")
         put(definition, "lightweight", self.lightweight, True)
+
+    @staticmethod
+    def described(definition: Element) -> Any:
+        remote = definition.find("scm/userRemoteConfigs/hudson.plugins.git.UserRemoteConfig")
+        if remote is None:
+            return UNSAYABLE
+        branches = definition.findall("scm/branches/*")
+        values = {
+            "url": text_at(remote, "url"),
+            "branch": text_at(branches[0], "name") if len(branches) == 1 else UNSAYABLE,
+            "credentials_id": text_at(remote, "credentialsId"),
+            "lightweight": text_at(definition, "lightweight") == "true",
+        }
+        return Found.of(values, branch="main", lightweight=True)
 
 
 class GitSource(Repository):
@@ -98,6 +114,23 @@ class GitSource(Repository):
             drop(traits, _REGEX)
         if entries(traits):
             fill(traits, entries(traits))
+
+    @staticmethod
+    def described(branch_source: Element, usual_id: Callable[[str], str]) -> Found | None:
+        """None for a source of another class."""
+        if (source := branch_source.find(f"source[@class='{_SOURCE}']")) is None:
+            return None
+        url = text_at(source, "remote")
+        values = {
+            "url": url,
+            "id": text_at(source, "id"),
+            "credentials_id": text_at(source, "credentialsId"),
+            "include": text_at(source, f"traits/{_WILDCARDS}/includes").split() or ["*"],
+            "exclude": text_at(source, f"traits/{_WILDCARDS}/excludes").split(),
+            "regex": text_at(source, f"traits/{_REGEX}/regex"),
+            "discover_tags": source.find(f"traits/{_TAGS}") is not None,
+        }
+        return Found.of(values, id=usual_id(url), include=["*"])
 
     def _edit_wildcards(self, traits: Element) -> None:
         if self.include is None and self.exclude is None:

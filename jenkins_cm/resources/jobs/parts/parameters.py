@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from lxml import etree
 from pydantic import Field, model_validator
 
 from jenkins_cm.config_xml import Element, get_text, set_text
-from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.values.pulling import UNSAYABLE, Found
 from jenkins_cm.resources.values.shorthand import Filled
 from jenkins_cm.scalars import truth
 
-_PROPERTY = "hudson.model.ParametersDefinitionProperty"
+PROPERTY = "hudson.model.ParametersDefinitionProperty"
 _CLASSES = {
     "string": "hudson.model.StringParameterDefinition",
     "text": "hudson.model.TextParameterDefinition",
@@ -100,9 +101,9 @@ class Parameter(Attributes):
 def set_parameters(properties: Element, parameters: Sequence[Parameter]) -> None:
     """Make these the job's parameters, in this order. A live one keeps what is not declared."""
     if not parameters:
-        drop(properties, _PROPERTY)
+        drop(properties, PROPERTY)
         return
-    holder = part(part(properties, _PROPERTY), "parameterDefinitions")
+    holder = part(part(properties, PROPERTY), "parameterDefinitions")
     live = {(item.tag, get_text(item.find("name"))): item for item in entries(holder)}
     definitions = []
     for parameter in parameters:
@@ -110,3 +111,29 @@ def set_parameters(properties: Element, parameters: Sequence[Parameter]) -> None
         definitions.append(live.get((tag, parameter.name.strip()), etree.Element(tag)))
         parameter.edit(definitions[-1])
     fill(holder, definitions)
+
+
+def described_parameters(root: Element) -> Any:
+    kinds = {tag: kind for kind, tag in _CLASSES.items()}
+    live = root.findall(f"properties/{PROPERTY}[1]/parameterDefinitions/*")
+    if any(each.tag not in kinds for each in live):
+        return UNSAYABLE
+    return [_described(kinds[each.tag], each) for each in live]
+
+
+def _described(kind: str, live: Element) -> Found:
+    values: dict[str, Any] = {"name": text_at(live, "name"), "kind": kind}
+    values["default"] = text_at(live, "defaultValue")
+    usual: dict[str, Any] = {"kind": "string"}
+    if kind == "boolean":
+        values["default"] = values["default"] == "true"
+    elif kind == "choice":
+        values["choices"] = list(map(get_text, live.iterfind("choices//string")))
+        values["default"] = usual["default"] = next(iter(values["choices"]), "")
+    elif kind == "credentials":
+        values["credentials_class"] = text_at(live, "credentialType")
+        values["required"] = text_at(live, "required") == "true"
+        usual["credentials_class"] = _ANY_CREDENTIALS
+    elif kind == "string":
+        values["trim"] = text_at(live, "trim") == "true"
+    return Found.of(values | {"description": text_at(live, "description")}, **usual)

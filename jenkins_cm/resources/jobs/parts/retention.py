@@ -7,12 +7,13 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.config_xml.editing import drop, part, put, text_at
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.values.pulling import Found
 from jenkins_cm.resources.values.shorthand import Limit
 from jenkins_cm.scalars import truth
 
-_DISCARDER = "jenkins.model.BuildDiscarderProperty"
+DISCARDER = "jenkins.model.BuildDiscarderProperty"
 _ROTATOR = "hudson.tasks.LogRotator"
 _STRATEGY = "com.cloudbees.hudson.plugins.folder.computed.DefaultOrphanedItemStrategy"
 
@@ -35,15 +36,28 @@ class LogRotation(Attributes):
         properties = part(root, "properties")
         # Generators write an old field, which Jenkins obeys for as long as there is no property.
         rotator = root.find("logRotator")
-        if rotator is None or properties.find(_DISCARDER) is not None:
+        if rotator is None or properties.find(DISCARDER) is not None:
             drop(root, "logRotator")
-            rotator = part(part(properties, _DISCARDER), "strategy", _ROTATOR)
+            rotator = part(part(properties, DISCARDER), "strategy", _ROTATOR)
         for field, limit in limits.items():
             # Left out, the first two would load as 0, and the others as no limit.
             put(rotator, field, limit, None if field.startswith("artifact") else -1)
         if all(rotator.findtext(field, "-1") == "-1" for field in limits):
             drop(root, "logRotator")
-            drop(properties, _DISCARDER)
+            drop(properties, DISCARDER)
+
+    @classmethod
+    def described(cls, root: Element) -> Found | Literal[False]:
+        fields = ("daysToKeep", "numToKeep", "artifactDaysToKeep", "artifactNumToKeep")
+        limits = (_limit(root, f"properties/{DISCARDER}/strategy/{field}") for field in fields)
+        values = dict(zip(cls.model_fields, limits, strict=True))
+        found = Found.of(values, **dict.fromkeys(values, "unlimited"))
+        return found if found.said else False
+
+
+def _limit(root: Element, path: str) -> int | str:
+    text = text_at(root, path)
+    return int(text) if text.isdigit() and int(text) else "unlimited"
 
 
 def _or_false(value: Any) -> Any:
@@ -83,3 +97,13 @@ class Orphans(Attributes):
         put(strategy, "daysToKeep", -1 if self.discard is False else self.days, -1)
         put(strategy, "numToKeep", -1 if self.discard is False else self.keep, -1)
         put(strategy, "abortBuilds", self.abort_builds, False)
+
+    @staticmethod
+    def described(root: Element) -> Found:
+        values = {
+            "discard": text_at(root, "orphanedItemStrategy/pruneDeadBranches") != "false",
+            "days": _limit(root, "orphanedItemStrategy/daysToKeep"),
+            "keep": _limit(root, "orphanedItemStrategy/numToKeep"),
+            "abort_builds": text_at(root, "orphanedItemStrategy/abortBuilds") == "true",
+        }
+        return Found.of(values, discard=True, days="unlimited", keep="unlimited")

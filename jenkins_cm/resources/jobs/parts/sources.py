@@ -13,7 +13,10 @@ from jenkins_cm.config_xml import Element
 from jenkins_cm.config_xml.editing import entries, fill
 from jenkins_cm.resources.fields import Sensitive
 from jenkins_cm.resources.jobs.parts.git import GitSource
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects, by_class
 from jenkins_cm.resources.jobs.parts.objects import ByClass, Objects, Rounds
+from jenkins_cm.resources.providers.describable.pulling import ObjectPart
+from jenkins_cm.resources.values.pulling import UNSAYABLE, Found
 from jenkins_cm.resources.values.shorthand import Filled, by_url
 
 _ENTRY = "jenkins.branch.BranchSource"
@@ -82,6 +85,27 @@ def build_sources(objects: Objects, data: Element, sources: Sequence[AnySource])
     for at, (source, source_id) in enumerate(zip(sources, set_sources(data, sources), strict=True)):
         if isinstance(source, SourceByClass):
             data[at : at + 1] = [(yield from source.build(objects, data[at], source_id))]
+
+
+def described_sources(root: Element, objects: LiveObjects) -> Any:
+    found = []
+    for live in root.iterfind(f"sources/data/{_ENTRY}"):
+        if git := GitSource.described(live, lambda url: _new_id(url, set())):
+            found.append(git)
+        elif one := objects.read(_ENTRY, live):
+            source, strategy = one.live["source"], one.live.get("strategy") or {}
+            values = {
+                "id": source.get("id"),
+                "strategy": ObjectPart(one, strategy),
+                "build_strategies": ObjectPart(one, one.live.get("buildStrategies") or []),
+            }
+            sets_something = any(item for key, item in strategy.items() if key[0] != "$")
+            said = ["id"] * bool(source.get("id")) + ["strategy"] * sets_something
+            said += ["build_strategies"] * bool(one.live.get("buildStrategies"))
+            found.append(by_class(one, source, ["id"]).like(Found(values, said)))
+        else:
+            return UNSAYABLE
+    return found
 
 
 def _pair(sources: Sequence[AnySource], live: list[Element]) -> dict[int, Element]:

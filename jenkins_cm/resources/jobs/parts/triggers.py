@@ -4,17 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from lxml import etree
 from pydantic import AfterValidator, Field, model_validator
 
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import drop, entries, fill, part, put
+from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
 from jenkins_cm.resources.base import Attributes
+from jenkins_cm.resources.values.pulling import UNSAYABLE, Found
 from jenkins_cm.resources.values.shorthand import CommaSeparated, at_commas
 
-_PROPERTY = "org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty"
+PROPERTY = "org.jenkinsci.plugins.workflow.job.properties.PipelineTriggersJobProperty"
 _CLASSES = {
     "cron": "hudson.triggers.TimerTrigger",
     "poll_scm": "hudson.triggers.SCMTrigger",
@@ -115,14 +116,27 @@ def set_triggers(root: Element, triggers: Sequence[Trigger]) -> None:
     """Make these the pipeline's triggers. Their order means nothing, so the live one stays."""
     properties = part(root, "properties")
     # A generator's XML holds them at the top, from where loading moves them over the property's.
-    found = entries(root.find("triggers")) or entries(properties.find(f"{_PROPERTY}/triggers"))
+    found = entries(root.find("triggers")) or entries(properties.find(f"{PROPERTY}/triggers"))
     drop(root, "triggers/*")
     if not triggers:
         if found:
-            drop(properties, _PROPERTY)
+            drop(properties, PROPERTY)
         return
     declared = {_CLASSES[trigger.kind]: trigger for trigger in triggers}
     kept = {item.tag: item for item in found if item.tag in declared}
     for tag, trigger in declared.items():
         trigger.edit(kept.setdefault(tag, etree.Element(tag)))
-    fill(part(part(properties, _PROPERTY), "triggers"), kept.values())
+    fill(part(part(properties, PROPERTY), "triggers"), kept.values())
+
+
+def described_triggers(root: Element) -> Any:
+    kinds, found = {tag: kind for kind, tag in _CLASSES.items()}, []
+    for live in root.iterfind(f"properties/{PROPERTY}[1]/triggers/*"):
+        if (kind := kinds.get(live.tag)) is None:
+            return UNSAYABLE
+        values: dict[str, Any] = {kind: text_at(live, "spec")}
+        if kind == "upstream":
+            values[kind] = at_commas(text_at(live, "upstreamProjects"))
+            values["threshold"] = text_at(live, "threshold/name").lower() or "success"
+        found.append(Found.of(values, **{kind: None}, threshold="success"))
+    return found

@@ -89,6 +89,11 @@ def class_label(described: dict[str, Any] | None) -> str | None:
     return (described or {}).get("$symbol") or (described or {}).get("$class")
 
 
+def casc_name(described: dict[str, Any]) -> str:
+    """What Configuration as Code calls its class."""
+    return str(described.get("$symbol") or described.get("$aliases", [described["$class"]])[0])
+
+
 def _shown(value: Any) -> Value:
     if isinstance(value, list):
         return [str(item) for item in value]

@@ -142,6 +142,10 @@ class Overlaid:
         unsaved = self.answer.get("unsaved")
         return or_unsaved(saved, unsaved, self.live) if unsaved and self.live else saved
 
+    @property
+    def home(self) -> Home:
+        return self._home
+
     def changes(self) -> Iterator[Change]:
         """Only in the declared arguments: the others are the live ones, or defaults."""
         built = {k: v for k, v in self.built.items() if self._afresh or k in self.declared}

@@ -28,7 +28,7 @@ def overlay(declared: Any, live: Any) -> Any:
         declared = [] if declared == "" else [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
-        pairs = zip(declared, _counterparts(declared, before), strict=True)
+        pairs = zip(declared, counterparts(declared, before), strict=True)
         return [item if old is None else overlay(item, old) for item, old in pairs]
     if declared == "" and isinstance(live, dict | None):
         return None
@@ -38,7 +38,7 @@ def overlay(declared: Any, live: Any) -> Any:
         return declared
     if "$class" not in live:
         return {k: overlay(item, live[k]) if k in live else item for k, item in declared.items()}
-    arguments = _arguments_for(declared, live)
+    arguments = arguments_for(declared, live)
     if arguments is None:
         return declared
     kept = {name: value for name, value in live.items() if value is not None}
@@ -60,11 +60,11 @@ def afresh(declared: Any, live: Any) -> Any:
         declared = [declared]
     if isinstance(declared, list):
         before = live if isinstance(live, list) else []
-        return list(map(afresh, declared, _counterparts(declared, before)))
+        return list(map(afresh, declared, counterparts(declared, before)))
     if not isinstance(declared, dict):
         return declared
     live = live if isinstance(live, dict) else {}
-    if (arguments := _arguments_for(declared, live) if "$class" in live else declared) is None:
+    if (arguments := arguments_for(declared, live) if "$class" in live else declared) is None:
         return afresh(declared, None)
     known = {name.lower(): value for name, value in live.items()}
     given = {name: afresh(value, known.get(name.lower())) for name, value in arguments.items()}
@@ -145,7 +145,7 @@ def _names(item: Any) -> dict[str, str]:
     return {key: item[key] for key in _NAMING if isinstance(item.get(key), str)}
 
 
-def _counterparts(declared: list[Any], live: list[Any]) -> list[Any]:
+def counterparts(declared: list[Any], live: list[Any]) -> list[Any]:
     """The live item that each declared one is, or None: by name, by class, and then by place."""
     paired: dict[int, int] = {}
     left = {place: _names(one) for place, one in enumerate(live)}
@@ -187,7 +187,7 @@ def wrapped(declared: Mapping[str, Any], described: Mapping[str, Any]) -> bool:
     return is_symbol and isinstance(inner, dict) and not isinstance(described.get(name), dict)
 
 
-def _arguments_for(declared: dict[str, Any], live: Mapping[str, Any]) -> dict[str, Any] | None:
+def arguments_for(declared: dict[str, Any], live: Mapping[str, Any]) -> dict[str, Any] | None:
     """The declared arguments, if they are for an object of the live one's class."""
     if "$xml" in live or "$xml" in declared or "$args" in declared:
         return None

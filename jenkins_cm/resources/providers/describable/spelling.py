@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.controller import Bridge, Call
@@ -35,8 +36,27 @@ def plain(bridge: Bridge, value: Any) -> Any:
     }
 
 
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A way to write one object, and any part of it."""
+
+    without: set[_Argument]
+    symbols: bool = False
+
+    def arguments(self, value: Described) -> Described:
+        return _arguments(value, self.without, self.of)
+
+    def of(self, value: Any) -> Any:
+        return _spelt(value, self.without, self.symbols)
+
+
 def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
-    """The briefest spelling from which the controller builds the same again; None if none."""
+    spelling = spelling_of(bridge, home, live)
+    return spelling.arguments(live) if spelling else None
+
+
+def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
+    """The briefest from which the controller builds the same again; None if there is none."""
     if any(has_digest(str(leaf)) and not is_digest(leaf) for leaf in leaves(live)):
         return None
 
@@ -44,11 +64,11 @@ def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
         answers = bridge.batch([home.building(one) for one in spellings])
         return [not one.error and same(bridge, live, home.built(one.ok)) for one in answers]
 
-    def spelt(without: set[_Argument], *, symbols: bool = False) -> Described:
-        return _arguments(live, without, lambda item: _spelt(item, without, symbols))
+    def spelt(without: set[_Argument]) -> Described:
+        return Spelling(without).arguments(live)
 
     if not any(isinstance(one, dict) for one in _items(list(live.values()))) and not home.base:
-        return live
+        return Spelling(set())
     # No table knows the defaults of every class, so try leaving out each that might be one.
     doubtful = sorted(dict.fromkeys(_doubtful(live)), key=lambda one: not one[2].startswith("'"))
     unchanged = rebuilt([spelt({one}) for one in doubtful])
@@ -57,10 +77,9 @@ def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
     while left and not rebuilt([spelt(set(left))])[0]:
         del left[rebuilt([spelt(set(left[: at + 1])) for at in range(len(left))]).index(False)]
     needless = set(left)
-    spellings = [spelt(needless, symbols=True), spelt(needless), spelt(set())]
-    return next(
-        (one for one, fits in zip(spellings, rebuilt(spellings), strict=True) if fits), None
-    )
+    spellings = [Spelling(needless, symbols=True), Spelling(needless), Spelling(set())]
+    fitting = rebuilt([one.arguments(live) for one in spellings])
+    return next((one for one, fits in zip(spellings, fitting, strict=True) if fits), None)
 
 
 def without_digests(value: Any) -> Any:

@@ -24,6 +24,7 @@ from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, p
 from jenkins_cm.resources.providers.xml.resource import XmlResource
 from jenkins_cm.resources.providers.xml.round_trip import RoundTrip
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.pulling import Entry, Found, Laying
 from jenkins_cm.resources.values.variables import variable_changes
 
 
@@ -205,6 +206,12 @@ class XmlOrAttributes(XmlResource):
             return {cls.family: name, "config_file": file}
         needless = not attributes and cls.comes_by_itself(name, live)
         return None if needless else {cls.family: name, **attributes}
+
+    def with_live_config(self, entry: Entry, now: XmlComparison, source: Export) -> Entry:
+        if self.by_xml or now.wanted is None:
+            return super().with_live_config(entry, now, source)
+        live = Found(self.described(now.root), self.as_attributes(self.name, now.root) or ())
+        return dict(Laying(whole=source.whole).laid_in(entry, self.described(now.wanted), live))
 
     @classmethod
     def _say_all(cls, name: str, attributes: dict[str, Any], live: Element) -> bool:

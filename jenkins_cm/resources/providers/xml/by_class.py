@@ -13,11 +13,13 @@ from jenkins_cm.config_xml.table import xml_name
 from jenkins_cm.controller import Call
 from jenkins_cm.resources.base import Drift, Managed
 from jenkins_cm.resources.fields import Sensitive
-from jenkins_cm.resources.providers.describable.changes import class_label
+from jenkins_cm.resources.providers.describable.changes import casc_name, class_label
 from jenkins_cm.resources.providers.describable.overlaid import AsCasc, Home, Overlaid
+from jenkins_cm.resources.providers.describable.pulling import LiveObject, with_live_object
 from jenkins_cm.resources.providers.xml.by_attributes import XmlOrAttributes
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
-from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.pulling import Entry
 
 _OWN = ("kind", "arguments", "as_casc")
 _NAMING = ("name", "nodeName")
@@ -100,3 +102,17 @@ class XmlAttributesOrClass(XmlOrAttributes):
 
     def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
         XmlOrAttributes.update(self._as_xml(turn, live) if self.kind else self, turn, live, changes)
+
+    def with_live(self, turn: Turn, source: Export, entry: Entry, live: LiveConfig) -> Entry:
+        if self.kind is None:
+            return super().with_live(turn, source, entry, live)
+        return with_live_object(entry, source, self._overlaid(turn, live), _NAMING)
+
+    @classmethod
+    def entry(cls, source: Export, name: str, live: Element) -> Entry | None:
+        if not source.as_casc:
+            return super().entry(source, name, live)
+        bridge, home = source.jenkins.bridge, Home(f"{cls.bridge_kind}:{name}", cls.base_class)
+        found = bridge.ask(Call("read", target=home.target, describe=True))["arguments"]
+        arguments = LiveObject(bridge, home, found, whole=True).brief_arguments(found, _NAMING)
+        return {cls.family: name, "kind": casc_name(found), "arguments": arguments}

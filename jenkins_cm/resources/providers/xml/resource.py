@@ -28,14 +28,16 @@ from jenkins_cm.resources.providers.xml.declaration import (
     parse_stored,
 )
 from jenkins_cm.resources.providers.xml.diff import diff
+from jenkins_cm.resources.providers.xml.pulling import with_live_xml
 from jenkins_cm.resources.providers.xml.round_trip import (
     RoundTrip,
     check_creation,
     creation_questions,
     plugin_question,
 )
-from jenkins_cm.resources.turn import Turn
+from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import BackupSource, Kept, NoBackup, Undo, name_of
+from jenkins_cm.resources.values.pulling import Entry
 
 
 class XmlResource(XmlDeclaration):
@@ -170,6 +172,19 @@ class XmlResource(XmlDeclaration):
 
     def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
         return config_history.last_saver(turn.jenkins, self.route(drift.live.name))
+
+    # Pulling
+
+    def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
+        if (live := self.read(turn)) is None:
+            return None
+        return self.with_live(turn, source, entry, self.with_xml(turn, live))
+
+    def with_live(self, turn: Turn, source: Export, entry: Entry, live: LiveConfig) -> Entry:
+        return self.with_live_config(entry, XmlComparison(Config(self, turn), live), source)
+
+    def with_live_config(self, entry: Entry, now: XmlComparison, source: Export) -> Entry:
+        return with_live_xml(entry, now)
 
     # Writing
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from jenkins_cm.export.names import Variable
 from jenkins_cm.export.text import as_yaml
-from jenkins_cm.pull.yaml_nodes import Document, Member, Node
+from jenkins_cm.pulling.yaml_nodes import Document, Member, Node
 from jenkins_cm.scalars import Unquoted, leaves, typed, untyped
 
 
@@ -21,7 +21,9 @@ class Style:
         for member in _pairs(document.root):
             if member.value.is_block:
                 inner, outer = member.value.members[0].start, member.start
-                depths.setdefault(member.value.kind, document.column(inner) - document.column(outer))
+                depths.setdefault(
+                    member.value.kind, document.column(inner) - document.column(outer)
+                )
         self._step = depths.get("mapping") or depths.get("sequence") or 2
         self._list_step = depths.get("sequence", self._step)
         self._json = bool(re.match(r'\s*\{\s*"', document.text))

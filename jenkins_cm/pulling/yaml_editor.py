@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import yaml
 
 from jenkins_cm.manifest.yaml_reader import LOADER
-from jenkins_cm.pull.yaml_nodes import Document, Member, Node
-from jenkins_cm.pull.yaml_style import Style, needs_lines
+from jenkins_cm.pulling.yaml_nodes import Document, Member, Node
+from jenkins_cm.pulling.yaml_style import Style, needs_lines
 
 
 @dataclass(frozen=True, slots=True, eq=False, repr=False)
@@ -54,7 +55,7 @@ class _Editor:
         self._values: dict[Node, Any] = {}
         self._orders: dict[Node, list[Member | New]] = {}
         self._touched: set[Node] = set()
-        gone = []
+        gone: list[Member] = []
         for edit in edits:
             self._touched.update(edit.node.around())
             if isinstance(edit, Replace):
@@ -71,7 +72,9 @@ class _Editor:
             if not (order and node.members):
                 new = [each for each in order if isinstance(each, New)]
                 is_list = node.kind == "sequence"
-                self._values[node] = [n.value for n in new] if is_list else {n.key: n.value for n in new}
+                self._values[node] = (
+                    [n.value for n in new] if is_list else {n.key: n.value for n in new}
+                )
 
     def _order(self, node: Node) -> list[Member | New]:
         return self._orders.setdefault(node, list(node.members))
@@ -102,7 +105,7 @@ class _Editor:
         members, order = node.members, self._orders.get(node, list(node.members))
         gaps: dict[Member | New, str] = {
             member: self._text[before.end : member.start]
-            for before, member in zip(members, members[1:], strict=False)
+            for before, member in pairwise(members)
         }
         usual, left, staying = self._usual_gap(node, list(gaps.values())), "", set(order)
         for member in members:
@@ -143,7 +146,11 @@ class _Editor:
         new = self._values[old]
         if old.is_block or old.style in ("|", ">"):
             return False
-        return bool(old.flow and old.members) or old.style == '"' * isinstance(new, str) != "" or not needs_lines(new)
+        return (
+            bool(old.flow and old.members)
+            or old.style == '"' * isinstance(new, str) != ""
+            or not needs_lines(new)
+        )
 
     def _laid_out(self, member: Member, start: int) -> str:
         """A value that begins or ceases to have lines of its own. A comment beside it stays."""
@@ -161,7 +168,9 @@ class _Editor:
         layout = self._style.after_key if member.key else self._style.after_dash
         text = layout(self._values[old], document.column(member.start), margin)
         top, line_end, rest = text.partition("\n")
-        lines_inside = self._text[start : old.members[0].start].splitlines()[1:-1] if old.is_block else []
+        lines_inside = (
+            self._text[start : old.members[0].start].splitlines()[1:-1] if old.is_block else []
+        )
         kept = "".join(f"\n{line}" for line in lines_inside if line.strip())
         text = top + (comment[0] if comment else "") + line_end + rest + kept
         return (":" if member.key else "-") + text.replace("\n", document.newline)
@@ -172,7 +181,9 @@ class _Editor:
         if holder.flow:
             key = "" if new.key is None else style.inline(new.key, in_flow=True) + ": "
             return key + style.inline(new.value, in_flow=True, like=like)
-        if like and (like.flow if isinstance(new.value, dict | list) else not needs_lines(new.value)):
+        if like and (
+            like.flow if isinstance(new.value, dict | list) else not needs_lines(new.value)
+        ):
             return "- " + style.inline(new.value, in_flow=False, like=like)
         return style.member(new.key, new.value, self._document.column(holder.members[0].start))
 

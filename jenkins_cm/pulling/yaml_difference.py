@@ -14,8 +14,8 @@ from jenkins_cm.export.names import Variable
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.tracing import origin_of
-from jenkins_cm.pull.yaml_editor import Edit, New, Place, Remove, Replace
-from jenkins_cm.pull.yaml_nodes import Document, Member, Node
+from jenkins_cm.pulling.yaml_editor import Edit, New, Place, Remove, Replace
+from jenkins_cm.pulling.yaml_nodes import Document, Member, Node
 from jenkins_cm.resources.values.pulling import as_text, paired
 from jenkins_cm.scalars import leaves
 
@@ -45,7 +45,8 @@ class Documents:
     def node_of(self, value: Any) -> Node | None:
         """Where some data is written, as far as a key or scalar in it tells."""
         if isinstance(value, dict | list):
-            found = next(filter(None, map(self.node_of, value)), None)
+            parts = [*value, *value.values()] if isinstance(value, dict) else value
+            found = next(filter(None, map(self.node_of, parts)), None)
             return found.member.holder if found and found.member else None
         if (origin := origin_of(value)) is None:
             return None
@@ -76,7 +77,7 @@ class Difference:
     def _between(self, node: Node, old: Any, new: Any) -> Iterator[Edit]:
         if as_text(old) == as_text(new):
             return
-        if node.tag and node.tag.startswith("!") and node.tag != "!":
+        if _is_tagged(node):
             raise NotEditable(f"its value comes from {node.tag}", node.location)
         if self._substitutes and _SUBSTITUTED.search(node.value):
             raise NotEditable("its value comes from a variable", node.location)
@@ -87,13 +88,17 @@ class Difference:
         elif isinstance(new, Variable) and old:
             reason = "its live value is a secret, or holds one, and so cannot be pulled"
             raise NotEditable(reason, node.location)
+        elif _has_tag(node) and any(isinstance(leaf, Variable) for leaf in leaves(new)):
+            raise NotEditable("writing it anew would lose the reference to a secret", node.location)
         else:
             yield Replace(self._own(node), self._written(node, new))
 
     def _mappings(self, node: Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Edit]:
         def pair(key: str) -> Member | None:
-            found = self._documents.node_of(key)
-            return found.member if found else node.pair(key)
+            if not (found := self._documents.node_of(key)) and (own := node.pair(key)):
+                return own
+            found = found or self._documents.node_of(old[key])
+            return found.member if found else None
 
         pairs = {key: pair(key) for key in old}
         if len(node.members) == len(old) == len(new) == 1 and old.keys() != new.keys():
@@ -105,8 +110,8 @@ class Difference:
                 return
         after: Member | New | None = node.members[-1] if node.members else None
         for key, value in new.items():
-            if member := pairs.get(key) or node.pair(key):
-                yield from self._between(member.value, old.get(key), value)
+            if written := pairs.get(key) or node.pair(key):
+                yield from self._between(written.value, old.get(key), value)
             elif key not in old or as_text(old[key]) != as_text(value):
                 added = New(key, self._written(node, value))
                 yield Place(self._own(node), added, after)
@@ -157,6 +162,11 @@ class Difference:
         return node
 
     def _written(self, near: Node, value: Any) -> Any:
+        if self._substitutes and isinstance(value, dict):
+            if value.keys() == {"$base64"}:
+                return self._written(near, value["$base64"])
+            if any(key.startswith("$") for key in value):
+                raise NotEditable("it has a class that has no symbol to write", near.location)
         if isinstance(value, dict):
             return {key: self._written(near, item) for key, item in value.items()}
         if isinstance(value, list):
@@ -168,3 +178,11 @@ class Difference:
         if self._substitutes and isinstance(value, str) and "${" in value:
             return value.replace("${", "^${")
         return value
+
+
+def _is_tagged(node: Node) -> bool:
+    return node.tag is not None and node.tag.startswith("!") and node.tag != "!"
+
+
+def _has_tag(node: Node) -> bool:
+    return _is_tagged(node) or any(_has_tag(member.value) for member in node.members)

@@ -98,7 +98,7 @@ class Document:
     def _node(self, event: Any) -> Node:
         node = Node(self, "alias", event.start_mark.index, event.end_mark.index)
         if isinstance(event, yaml.AliasEvent):
-            self._anchors[event.anchor].aliased = True
+            self._anchors[str(event.anchor)].aliased = True
             return node
         node.tag = event.tag
         if isinstance(event, yaml.ScalarEvent):
@@ -124,9 +124,12 @@ class Document:
 
     def _members(self, node: Node) -> None:
         done = node.start
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        event: Any
+        while not issubclass(type(event := next(self._events)), yaml.CollectionEndEvent):
             first = self._node(event)
-            key, value = (first, self._node(next(self._events))) if node.kind == "mapping" else (None, first)
+            key, value = (
+                (first, self._node(next(self._events))) if node.kind == "mapping" else (None, first)
+            )
             start, end = first.start, value.end if node.flow else self.line_end(value.end)
             if key is None and not node.flow:
                 dashes = _DASH.finditer(self.text, done)
