@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import re
 import shutil
 import textwrap
 from functools import cached_property
@@ -52,16 +53,15 @@ def changes_of(entry):
     return {change["path"]: (change["from"], change["to"]) for change in entry["changes"]}
 
 
-def changed_lines(before, after):
-    """Between two results of `files`: each line that went (-) or came (+), without its margin."""
-    return [
-        line[0] + line[1:].strip()
-        for name in sorted(before | after)
-        for line in difflib.unified_diff(
-            *(side.get(name, b"").decode().splitlines() for side in (before, after)), n=0
-        )
-        if not line.startswith(("--- \n", "+++ \n", "@@"))
-    ]
+def edits_between(before, after):
+    """Between two results of `files`: each run of words that differs, as `old => new`."""
+    found = []
+    for name in sorted(before | after):
+        texts = (side.get(name, b"").decode() for side in (before, after))
+        old, new = (re.findall(r"\w+|\s+|.", text) for text in texts)
+        for verb, i, j, k, m in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+            found += [f"{''.join(old[i:j])} => {''.join(new[k:m])}"] * (verb != "equal")
+    return tuple(found)
 
 
 class Workspace:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
@@ -29,6 +30,7 @@ from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.step_turn import StepTurn
+from jenkins_cm.secrets import secrets_in
 from jenkins_cm.state import StateDirectory
 
 _OWNER = "owner"
@@ -93,6 +95,8 @@ class _Pull:
 
     def _load(self, files: Mapping[Path, bytes]) -> Manifest:
         manifest = load(self._path, self._options, _holding(files))
+        for secret in secrets_in(os.environ):  # As in an export, whether or not an entry reads it.
+            manifest.catalog.redactor.add(secret)
         manifest.catalog.document.prune = Prune.model_construct(enable=False)
         return manifest
 
@@ -281,7 +285,9 @@ class _Pull:
             proposal.fail("it must be edited by hand, as pull cannot write all that differs")
         step = self._steps.get(proposal.report.ref) if not proposal.addition else None
         proposal.report.changes = changes
-        proposal.report.location = step.at(*(c.path.split("/")[0] for c in changes[:1])) if step else None
+        proposal.report.location = (
+            step.at(*(c.path.split("/")[0] for c in changes[:1])) if step else None
+        )
         return False
 
     def _report(self, proposal: Proposal) -> Pulled:

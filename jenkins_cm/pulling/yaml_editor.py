@@ -104,8 +104,7 @@ class _Editor:
         """What stands before a member goes with it. Of one that is removed, the comments stay."""
         members, order = node.members, self._orders.get(node, list(node.members))
         gaps: dict[Member | New, str] = {
-            member: self._text[before.end : member.start]
-            for before, member in pairwise(members)
+            member: self._text[before.end : member.start] for before, member in pairwise(members)
         }
         usual, left, staying = self._usual_gap(node, list(gaps.values())), "", set(order)
         for member in members:

@@ -39,9 +39,9 @@ class Style:
                 return as_yaml([value], default_flow_style=True, default_style=like.style)[1:-1]
             if not like.style and _is_number(like.value) and _is_number(value):
                 return str(value)
-        if in_flow or isinstance(value, dict | list) or "\n" in as_yaml([value]):
+        if in_flow or isinstance(value, dict | list) or needs_lines(value):
             return as_yaml([value], default_flow_style=True)[1:-1]
-        return as_yaml([value])[2:]
+        return _as_value(value)
 
     def after_key(self, value: Any, column: int, margin: int | None = None) -> str:
         """What follows the colon of a key at this column. `margin` is for a text's lines."""
@@ -70,15 +70,16 @@ class Style:
 
 
 def needs_lines(value: Any) -> bool:
-    if isinstance(value, dict):
-        return bool(value)
-    text = as_yaml([value])
-    return "\n" in text or text.startswith("- - ")
+    return "\n" in _as_value(value)
+
+
+def _as_value(value: Any) -> str:
+    return as_yaml({"k": value}).removeprefix("k:").removeprefix(" ")
 
 
 def _block_text(text: str, margin: int) -> str:
-    header, *lines = as_yaml([text]).split("\n")
-    return "\n".join([header[2:], *(line and " " * margin + line[2:] for line in lines)])
+    header, *lines = _as_value(text).split("\n")
+    return "\n".join([header, *(line and " " * margin + line[2:] for line in lines)])
 
 
 def _as_typed(value: Any) -> Any:

@@ -10,7 +10,7 @@ import yaml
 
 from jenkins_cm.controller import Bridge
 from tests.contract.connected import counting
-from tests.workspace import Workspace, changed_lines
+from tests.workspace import Workspace, edits_between
 
 PLANTED = "planted-7Qx4Zk"
 _done_on_real = set()
@@ -30,7 +30,7 @@ class Lifecycle:
     drifted_paths: tuple[str, ...]
     """The paths that a plan must show after `drift`, and no others."""
     pulled: tuple[str, ...] | None = ()
-    """The lines that `pull` then takes out (-) and puts in (+); None if a secret has drifted."""
+    """All that `pull` then changes, as `old => new`; None if it must refuse, as for a secret."""
     copies = 99
     """How many more there can be, under other names."""
     copied = ""
@@ -126,7 +126,7 @@ class Lifecycle:
             assert workspace.files() == before
         else:
             assert run.exit_status == 0, run
-            print('PULLED', type(self).__module__, type(self).__name__, json.dumps(changed_lines(before, workspace.files())), file=open('/tmp/pull_lines','a'))
+            assert edits_between(before, workspace.files()) == self.pulled
             workspace.assert_quiet()
             assert workspace.pull("--target", self.ref).exit_status == 0, workspace.runs[-1]
             workspace.assert_quiet()

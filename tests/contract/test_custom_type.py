@@ -23,6 +23,7 @@ class TestMaintenance(Lifecycle):
     declared = "- maintenance: builder\n  reason: New disks"
     absent = "- maintenance: builder\n  ensure: absent"
     drifted_paths = ("reason",)
+    pulled = ("New disks => Other",)
 
     copies = 0  # The example makes no bulk read.
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -101,7 +101,8 @@ def _own(source: Export, folder: str, identifier: str, live: Element) -> dict[st
     if "$xml" in described:
         return None
     if source.as_casc:
-        found = LiveObject(source.jenkins.bridge, home(folder), described, whole=True)
+        own = replace(home(folder), as_casc=True)
+        found = LiveObject(source.jenkins.bridge, own, described, whole=True)
         return {"kind": casc_name(described), "arguments": found.brief_arguments(described, SHARED)}
     arguments = plain(
         source.jenkins.bridge, {k: v for k, v in described.items() if k not in SHARED}

@@ -253,7 +253,8 @@ class SecurityChoice(DescribableResource):
         ):
             return own
         rest = {key: value for key, value in entry.items() if key not in self.ways}
-        return rest | self.entry(source, self.short_name(live), live)
+        name = next(iter(entry.values())) if found.built["class"] == live["class"] else None
+        return rest | self.entry(source, name or self.short_name(live), live)
 
     def with_live(
         self, turn: Turn, source: Export, entry: Entry, found: Comparison
@@ -264,7 +265,10 @@ class SecurityChoice(DescribableResource):
             key = "config" if self.config_file is None else "config_file"
             return entry | {key: as_xml.adopted(turn, root, live["xml"])}
         if isinstance(given, list):
-            return None if found.changes else entry
+            if not found.changes:
+                return entry
+            if isinstance(given := self.given_arguments(), list):
+                return None  # Only names can be matched with the live arguments.
         if "$xml" in live["arguments"]:
             return entry
         now = live["arguments"]

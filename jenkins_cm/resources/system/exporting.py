@@ -105,7 +105,9 @@ def _fields(
                 continue
         if blank(live, bridge.digest("")):
             yield field, [] if isinstance(default, list) else ""
-        elif spelt := shortest(bridge, Home(core.target(name)), {field: live}):
+        elif spelt := shortest(
+            bridge, Home(core.target(name), as_casc=source.as_casc), {field: live}
+        ):
             yield field, spelt[field]
         else:
             source.warn(f"setting:{name}: '{field}' is left out, as it cannot be declared exactly")

@@ -149,7 +149,11 @@ def with_texts(declared: Any, was: Sequence[Any], live: Sequence[Any]) -> Any:
     def change(items: list[Any]) -> list[Any]:
         own = {as_text(item): item for item in items}
         before, now = as_text(list(was)), as_text(list(live))
-        if as_text(items) == before or not set(before) - set(now) <= own.keys():
+        pairs = list(zip(before, items, strict=False))
+        in_place = (as_text(item) == text or as_text(item) not in before for text, item in pairs)
+        if in_order := len(items) == len(before) and all(in_place):
+            own = dict(pairs)  # Some may be spelt in another way.
+        if in_order or not set(before) - set(now) <= own.keys():
             return [own.get(text, item) for text, item in zip(now, live, strict=True)]
         kept = [item for item in items if as_text(item) in now or as_text(item) not in before]
         return kept + [item for text, item in zip(now, live, strict=True) if text not in before]

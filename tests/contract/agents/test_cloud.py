@@ -35,6 +35,7 @@ class TestKubernetes(Lifecycle):
     copied = "- {cloud: cluster, kind: kubernetes}"
     absent = "- {cloud: cluster, ensure: absent}"
     drifted_paths = ("namespace", "templates/java/containers/jdk/image")
+    pulled = ("ci => other", "21 => 8")
 
     def drift(self, jenkins):
         ((first, *others),) = get(jenkins, "jenkins", "clouds")

@@ -16,6 +16,7 @@ class TestNumExecutors(Lifecycle):
     ref = "num_executors"
     declared = "- num_executors: 0"
     drifted_paths = ("num_executors",)
+    pulled = ("0 => 7",)
 
     def drift(self, jenkins):
         set_on_jenkins(jenkins, numExecutors=7)
@@ -28,6 +29,7 @@ class TestAgentPort(Lifecycle):
     ref = "agent_port"
     declared = "- agent_port: random"
     drifted_paths = ("agent_port",)
+    pulled = ("random => disabled",)
 
     def drift(self, jenkins):
         set_on_jenkins(jenkins, slaveAgentPort=-1)

@@ -41,6 +41,7 @@ class NodeLifecycle(Lifecycle):
 
 
 class TestInboundNode(NodeLifecycle):
+    pulled = None
     declared = """
         - node: one
           description: Für <alle>
@@ -85,6 +86,10 @@ class TestSshNode(NodeLifecycle):
           retention: demand
     """
     drifted_paths = ("host_key", "jvm_options")
+    pulled = (
+        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA root@one => unchecked",
+        "Xmx1g => Xmx2g",
+    )
 
     def drift(self, jenkins):
         edit(jenkins, "ManuallyProvidedKey", "NonVerifyingKey")
@@ -95,6 +100,7 @@ class TestNodeByXml(NodeLifecycle):
     files: ClassVar = {"agent.xml": AGENT}
     declared = "- {node: one, config_file: agent.xml}"
     drifted_paths = ("numExecutors",)
+    pulled = ("2 => 1",)
 
     def drift(self, jenkins):
         edit(jenkins, "<numExecutors>2", "<numExecutors>1")
@@ -199,6 +205,7 @@ class TestOfflineNode(NodeLifecycle):
       offline_reason: "New disks: <Zoë> & co"
     """
     drifted_paths = ("offline", "offline_reason")
+    pulled = ('true\n  offline_reason: "New disks: <Zoë> & co" => false',)
 
     def drift(self, jenkins):
         if not jenkins.ui.json("/computer/one")["temporarilyOffline"]:

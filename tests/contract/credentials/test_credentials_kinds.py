@@ -36,6 +36,7 @@ class CredentialsLifecycle(Lifecycle):
 
 
 class TestUsernamePassword(CredentialsLifecycle):
+    pulled = None
     plugins = ("credentials",)
     declared = """
         - credentials: it
@@ -57,6 +58,7 @@ class TestUsernamePassword(CredentialsLifecycle):
 
 
 class TestSecretText(CredentialsLifecycle):
+    pulled = None
     plugins = ("plain-credentials",)
     declared = "- {credentials: it, kind: secret_text, secret: 007700}"
     secrets = ("007700",)
@@ -65,6 +67,7 @@ class TestSecretText(CredentialsLifecycle):
 
 
 class TestBinarySecretFile(CredentialsLifecycle):
+    pulled = None
     plugins = ("plain-credentials",)
     files: ClassVar = {"keys/app.keytab": BINARY}
     declared = "- {credentials: it, kind: secret_file, source: keys/app.keytab}"
@@ -74,6 +77,7 @@ class TestBinarySecretFile(CredentialsLifecycle):
 
 
 class TestTextSecretFile(CredentialsLifecycle):
+    pulled = None
     plugins = ("plain-credentials",)
     declared = '- {credentials: it, kind: secret_file, file_name: .netrc, content: "sésame\\n"}'
     secrets = ("sésame",)
@@ -82,6 +86,7 @@ class TestTextSecretFile(CredentialsLifecycle):
 
 
 class TestSshKey(CredentialsLifecycle):
+    pulled = None
     plugins = ("ssh-credentials",)
     declared = f"""
         - credentials: it
@@ -100,6 +105,7 @@ class TestSshKey(CredentialsLifecycle):
 
 
 class TestKeystoreCertificate(CredentialsLifecycle):
+    pulled = None
     plugins = ("credentials",)
     declared = f"""
         - credentials: it
@@ -113,6 +119,8 @@ class TestKeystoreCertificate(CredentialsLifecycle):
 
 
 class TestPemCertificate(CredentialsLifecycle):
+    pulled = None
+
     @pytest.fixture(autouse=True)
     def _where_the_plugin_takes_it(self, jenkins, workspace):
         workspace.declare(self.declared)
@@ -134,6 +142,7 @@ class TestPemCertificate(CredentialsLifecycle):
 
 
 class TestAws(CredentialsLifecycle):
+    pulled = None
     plugins = ("aws-credentials",)
     declared = """
         - credentials: it
@@ -152,6 +161,7 @@ class TestAws(CredentialsLifecycle):
 
 
 class TestGitLabToken(CredentialsLifecycle):
+    pulled = None
     plugins = ("gitlab-plugin",)
     declared = "- {credentials: it, kind: gitlab_token, token: open-sesame}"
     secrets = ("open-sesame",)
@@ -160,6 +170,7 @@ class TestGitLabToken(CredentialsLifecycle):
 
 
 class TestGitHubApp(CredentialsLifecycle):
+    pulled = None
     plugins = ("github-branch-source",)
     declared = f"""
         - {{credentials: it, kind: github_app, app_id: 1234, owner: acme, private_key: {KEY_YAML}}}
@@ -170,6 +181,7 @@ class TestGitHubApp(CredentialsLifecycle):
 
 
 class TestAnyClassByItsArguments(CredentialsLifecycle):
+    pulled = None
     plugins = ("ssh-credentials",)
     declared = """
         - credentials: it
@@ -189,6 +201,7 @@ class TestAnyClassByItsArguments(CredentialsLifecycle):
 
 
 class TestInADomainOfAFolder(CredentialsLifecycle):
+    pulled = None
     plugins = ("plain-credentials", "cloudbees-folder")
     prerequisites = "- folder: Team\n- folder: Team/Inner"
     declared = """

@@ -46,6 +46,7 @@ class TestFolder(Lifecycle):
     declared = "- {folder: Team, display_name: The team, description: Ours}"
     absent = "- {folder: Team, ensure: absent}"
     drifted_paths = ("displayName",)
+    pulled = ("The => Another",)
 
     def drift(self, jenkins):
         jenkins.ui.edit("Team", "The team", "Another team")
@@ -81,6 +82,7 @@ class TestInlinePipeline(Lifecycle):
     absent = "- {pipeline: Team/deploy, ensure: absent}"
     secrets = ("correct-horse",)
     drifted_paths = ("definition/script",)
+    pulled = ("TARGET => OTHER",)
 
     def drift(self, jenkins):
         jenkins.ui.edit("Team/deploy", "params.TARGET", "params.OTHER")
@@ -100,6 +102,7 @@ class TestGitPipeline(Lifecycle):
         """
     absent = "- {pipeline: deploy, ensure: absent}"
     drifted_paths = ("definition/scriptPath",)
+    pulled = ("ci/deploy.groovy => Jenkinsfile",)
 
     def drift(self, jenkins):
         jenkins.ui.edit("deploy", "ci/deploy.groovy", "Jenkinsfile")
@@ -122,6 +125,7 @@ class TestMultibranch(Lifecycle):
         """
     absent = "- {multibranch: api, ensure: absent}"
     drifted_paths = ("orphanedItemStrategy/daysToKeep",)
+    pulled = ("7 => 1",)
 
     def drift(self, jenkins):
         jenkins.ui.edit("api", "<daysToKeep>7<", "<daysToKeep>1<")

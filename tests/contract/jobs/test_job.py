@@ -60,6 +60,7 @@ class TestJob(Lifecycle):
     absent = job("Team/app", ensure="absent")
     files: ClassVar = {"app.xml": project()}
     drifted_paths = ("description",)
+    pulled = ("one => two",)
 
     def drift(self, jenkins):
         jenkins.ui.edit("Team/app", ">one<", ">two<")

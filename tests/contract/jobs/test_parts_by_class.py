@@ -16,6 +16,7 @@ def web(*repositories):
 
 
 class TestGitHubSource(Lifecycle):
+    pulled = ("1 => 3",)
     ref = "job:web"
     declared = web("site")
     absent = "- {multibranch: web, ensure: absent}"
@@ -33,6 +34,7 @@ class TestGitHubSource(Lifecycle):
 
 
 class TestOrganizationFolder(Lifecycle):
+    pulled = ("example => other",)
     ref = "job:org"
     declared = f"""
     - organization_folder: org
@@ -54,6 +56,7 @@ class TestOrganizationFolder(Lifecycle):
 
 
 class TestFolderProperties(Lifecycle):
+    pulled = ("main => old",)
     ref = "job:Team"
     declared = """
     - folder: Team

@@ -51,6 +51,7 @@ class TestJobBuilder(Lifecycle):
     declared = "- job_builder: jobs.yaml"
     absent = "- {job_builder: jobs.yaml, ensure: absent}"
     drifted_paths = ("description",)
+    pulled = None
 
     def drift(self, jenkins):
         jenkins.ui.edit("hello", ">Hi", ">Ho")

@@ -68,6 +68,7 @@ class TestListView(ViewLifecycle):
           columns: [name, status, hudson.views.LastStableColumn]
     """
     drifted_paths = ("jobs", "columns")
+    pulled = (", app => ", "status => weather")
 
     def drift(self, jenkins):
         edit(jenkins, "Apps", "<string>app</string>", "")
@@ -80,6 +81,7 @@ class TestViewInAFolder(ViewLifecycle):
     prerequisites = "- folder: Team"
     declared = "- {view: Team/Overview, regex: a.*}"
     drifted_paths = ("regex",)
+    pulled = ("a => b",)
 
     def drift(self, jenkins):
         edit(jenkins, "Team/Overview", "a.*", "b.*")
@@ -90,6 +92,7 @@ class TestViewByXml(ViewLifecycle):
     files: ClassVar = {"view.xml": FILTERED}
     declared = "- {view: Ours, config_file: view.xml}"
     drifted_paths = ("filterQueue",)
+    pulled = ("true => false",)
 
     def drift(self, jenkins):
         edit(jenkins, "Ours", "<filterQueue>true", "<filterQueue>false")
@@ -102,6 +105,7 @@ class TestViewOfAnotherClass(ViewLifecycle):
           config: <hudson.model.MyView><description>one</description></hudson.model.MyView>
     """
     drifted_paths = ("description",)
+    pulled = ("one => two",)
 
     def drift(self, jenkins):
         edit(jenkins, "Mine", ">one<", ">two<")

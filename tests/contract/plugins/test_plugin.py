@@ -22,6 +22,7 @@ def writes(jenkins):
 class TestPlugin(Lifecycle):
     copies = 0
     drifted_paths = ("enable",)
+    pulled = ("true => false",)
 
     @pytest.fixture(autouse=True)
     def _offered(self, site, names):

@@ -25,12 +25,16 @@ class TestLoggedIn(StrategyLifecycle):
     """
     edited = ("<denyAnonymousReadAccess>false", "<denyAnonymousReadAccess>true")
     drifted_paths = ("allowAnonymousRead",)
+    pulled = ("true => false",)
 
 
 class TestUnsecured(StrategyLifecycle):
     declared = "- authorization_strategy: unsecured"
     edited = (r"(?s).+", "<hudson.security.FullControlOnceLoggedInAuthorizationStrategy/>")
     drifted_paths = ("class",)
+    pulled = (
+        "unsecured => loggedInUsersCanDoAnything\n  arguments:\n    allowAnonymousRead: true",
+    )
 
 
 class TestMatrix(StrategyLifecycle):
@@ -46,13 +50,29 @@ class TestMatrix(StrategyLifecycle):
     plugins = ("matrix-auth",)
     edited = ("GROUP:hudson.model.Item.Build", "USER:hudson.model.Item.Build")
     drifted_paths = ("grants/groups/authenticated", "grants/users/authenticated")
+    pulled = (
+        " => \n      authenticated: [Job/Build]",
+        "Overall => Job",
+        "job => Overall",
+        "build, hudson.model.Item. => ",
+    )
 
 
 class TestProjectMatrix(TestMatrix):
+    pulled = (
+        " => \n      authenticated: [Job/Build]",
+        "Overall => Job",
+        "job => Overall",
+        "build, hudson.model.Item. => ",
+    )
     declared = TestMatrix.declared.replace("globalMatrix", "projectMatrix")
 
 
 class TestMatrixAsXml(TestMatrix):
+    pulled = (
+        "GROUP:hudson.model.Item.Build:authenticated</permission>\n      <permission> => ",
+        " => \n      <permission>USER:hudson.model.Item.Build:authenticated</permission>",
+    )
     declared = f"""
         - authorization_strategy: {MATRIX}
           config: |
@@ -76,6 +96,7 @@ class TestRoles(StrategyLifecycle):
     plugins = ("role-strategy",)
     edited = (r"team/\.\*", ".*")
     drifted_paths = ("roles/items/team/pattern",)
+    pulled = ("team/ => ",)
 
 
 def test_the_order_of_grants_is_no_drift(jenkins, workspace):

@@ -75,13 +75,16 @@ class TestLocalByName(RealmLifecycle):
     declared = "- {security_realm: local, arguments: {allowsSignup: yes}}"
     edited = ("<disableSignup>false", "<disableSignup>true")
     drifted_paths = ("allowsSignup",)
+    pulled = ("yes => false",)
 
 
 class TestLocalByPosition(TestLocalByName):
+    pulled = ("[true, => {allowsSignup:", "null] => enableCaptcha: false}")
     declared = f"- {{security_realm: {LOCAL}, arguments: [true, false, null]}}"
 
 
 class TestLocalAsXml(TestLocalByName):
+    pulled = ("false => true",)
     declared = "- {security_realm: local, config_file: realm.xml}"
     files = {  # noqa: RUF012
         "realm.xml": f"\ufeff\r\n<?xml version='1.1' encoding='UTF-8'?>\r\n<securityRealm "
@@ -96,6 +99,17 @@ class TestActiveDirectory(RealmLifecycle):
     secrets = ("bind-secret",)
     edited = (r"<bindPassword>[^<]*", "<bindPassword>other")
     drifted_paths = ("domains/domain.local/bindPassword",)
+    pulled = (
+        " => {customDomain: true, domains: ",
+        " => {name: ",
+        " => site: ",
+        "\" => bindName: '",
+        "\" => '",
+        "bind-secret => bindPassword: !env [SECURITY_REALM_DOMAINS_1_BIND_PASSWORD",
+        "\" => null], servers: '",
+        "\" => '}",
+        " => }",
+    )
 
 
 class TestLdap(RealmLifecycle):
@@ -104,6 +118,7 @@ class TestLdap(RealmLifecycle):
     secrets = ("bind-secret",)
     edited = ("cn=jenkins", "cn=other")
     drifted_paths = ("configurations/1/managerDN",)
+    pulled = ("jenkins => other",)
 
 
 @pytest.mark.usefixtures("no_login")
@@ -112,6 +127,7 @@ class TestPam(RealmLifecycle):
     plugins = ("pam-auth",)
     edited = (">login<", ">sshd<")
     drifted_paths = ("serviceName",)
+    pulled = ("[login] => {serviceName: sshd}",)
 
 
 def test_five_positions_end_up_where_a_restart_keeps_them(jenkins, open_workspace):

@@ -75,6 +75,7 @@ class TestSaml(SignOnLifecycle):
     declared = by_arguments("first")
     edited = (">uid<", ">mail<")
     drifted_paths = ("usernameAttributeName",)
+    pulled = ("uid => mail",)
 
 
 class TestOidc(SignOnLifecycle):
@@ -83,6 +84,7 @@ class TestOidc(SignOnLifecycle):
     secrets = ("client-secret",)
     edited = (r"<clientSecret>[^<]*", "<clientSecret>other")
     drifted_paths = ("clientSecret",)
+    pulled = None
 
 
 @pytest.mark.parametrize("entry", [by_arguments, as_xml])

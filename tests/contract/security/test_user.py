@@ -32,6 +32,7 @@ class TestUser(Lifecycle):
     plugins = ("mailer",)
     secrets = ("pass$word", ONE, TWO)
     drifted_paths = ("email", "password", "api_tokens/ci")
+    pulled = None
 
     def drift(self, jenkins):
         mail = {"$class": "hudson.tasks.Mailer$UserProperty", "emailAddress": "x@example.org"}

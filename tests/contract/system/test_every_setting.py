@@ -64,6 +64,7 @@ class OwnSetting(Lifecycle):
 
 
 class TestLogRecorders(OwnSetting):
+    pulled = ("fine => ALL", "Agents é, loggers: [{name: hudson.slaves, level: FINER}] => other")
     field, word = "log", "hudson.scm"
     declared = own("""log: {recorders: [
         {name: scm, loggers: [{name: hudson.scm, level: fine}, {name: hudson.triggers}]},
@@ -92,6 +93,7 @@ class TestUpdateSites(OwnSetting):
     edited = {"sites": [{"id": "default", "url": "http://127.0.0.1:1/a.json"}]}  # noqa: RUF012
     shown_by = "j.updateCenter.sites.collect { [it.id, it.url] }"
     drifted_paths = tuple(f"updateCenter/sites/inhouse{end}" for end in ("", "/id", "/url"))
+    pulled = (',\n        {id: inhouse, url: "http://127.0.0.1:1/b.json"} => ',)
 
 
 class TestLabelAtoms(OwnSetting):
@@ -101,6 +103,7 @@ class TestLabelAtoms(OwnSetting):
     edited = ({"name": "gpu", "description": "Had one"}, {"name": "os:bsd", "description": "b"})
     shown_by = "j.getLabelAtom('gpu').description ?: 'none'"
     drifted_paths = ("labelAtoms/gpu/description",)
+    pulled = ("Has => Had", "a GPU => one")
 
 
 class TestNodeMonitors(OwnSetting):
@@ -116,6 +119,10 @@ class TestNodeMonitors(OwnSetting):
         it.class.name + (it.hasProperty('freeSpaceThreshold') ? it.freeSpaceThreshold : '')
     }.sort()"""
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
+    pulled = (
+        "5GB => 9GB",
+        " => ,\n        {architecture: {ignored: true}},\n        {responseTime: {ignored: true}},\n        {swapSpace: {ignored: true}}",
+    )
 
     @pytest.fixture(autouse=True)
     def _by_position_where_it_has_no_symbol(self, jenkins):
@@ -136,6 +143,7 @@ class TestPrimaryView(OwnSetting):
     declared = own("primaryView: {list: {name: Front}}")
     shown_by = "j.primaryView.viewName"
     drifted_paths = ("primaryView",)
+    pulled = ("{list: {name: Front}} => all",)
 
 
 def test_the_default_view_follows_its_view_and_must_exist(workspace):

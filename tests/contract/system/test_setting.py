@@ -32,6 +32,7 @@ def put(jenkins, name, **values):
 
 
 class TestJenkins(Lifecycle):
+    pulled = None
     ref = "setting:jenkins"
     declared = """
     - setting: jenkins
@@ -80,6 +81,7 @@ class TestLocation(Lifecycle):
       values: {url: "https://ci.example.org/jenkins", adminAddress: CI <ci@example.org>}
     """
     drifted_paths = ("adminAddress",)
+    pulled = ("CI <ci => other", "> => ")
 
     def drift(self, jenkins):
         put(jenkins, "location", adminAddress="other@example.org")
@@ -94,6 +96,7 @@ class TestMailer(Lifecycle):
     plugins = ("mailer",)
     secrets = ("mail-s3cret-1", "mail-s3cret-2", "{hmac:")
     drifted_paths = ("authentication/password",)
+    pulled = None
 
     def drift(self, jenkins):
         put(jenkins, "mailer", authentication={"username": "ci", "password": "mail-s3cret-2"})
@@ -116,6 +119,7 @@ class TestTools(Lifecycle):
                     - maven: {id: 3.9.9}
     """
     drifted_paths = ("installations/local/home", "installations/three/properties/1/installers/1/id")
+    pulled = ("usr/share/maven => opt", "9 => 8", "9 => 1")
 
     def drift(self, jenkins):
         source = {"installSource": {"installers": [{"maven": {"id": "3.8.1"}}]}}
@@ -143,6 +147,7 @@ class TestSharedLibraries(Lifecycle):
     """
     plugins = ("pipeline-groovy-lib", "git")
     drifted_paths = ("libraries/shared/defaultVersion",)
+    pulled = ("1.10 => main",)
 
     def drift(self, jenkins):
         (library,) = get(jenkins, "globalLibraries", "libraries")[0]
@@ -159,6 +164,7 @@ class TestJdk(Lifecycle):
     ref = "setting:jdk"
     declared = "- setting: jdk\n  values: {installations: [{name: '21', home: /opt/21}]}"
     drifted_paths = ("installations/21/home",)
+    pulled = ("21 => 17",)
 
     def drift(self, jenkins):
         put(jenkins, "jdk", installations=[{"name": "21", "home": "/opt/17"}])

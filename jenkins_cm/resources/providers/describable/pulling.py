@@ -120,15 +120,16 @@ class LiveObject:
         others = {id(item): place for place, item in enumerate(live) if place not in sources}
         found = counterparts([declared[at] for at in rest], [live[p] for p in others.values()])
         sources |= {others[id(one)]: at for at, one in zip(rest, found, strict=True) if one}
-        places = list(range(len(live)))
-        if not keeps_order:  # The class sorts them.
-            places.sort(key=lambda place: sources.get(place, len(declared)))
-        return [
-            self.laid_in(declared[sources[place]], made[sources[place]], live[place])
-            if place in sources
-            else self.brief(live[place])
-            for place in places
+        result = [
+            (len(declared), self.brief(item))
+            if (at := sources.get(place)) is None
+            else (at, self.laid_in(declared[at], made[at], item))
+            for place, item in enumerate(live)
         ]
+        if not keeps_order:  # The class sorts them, or drops those that say nothing.
+            result += ((i, declared[i]) for i in rest if not made[i] and i not in sources.values())
+            result.sort(key=lambda pair: pair[0])
+        return [item for _, item in result]
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.controller import Bridge, Call
-from jenkins_cm.resources.providers.describable.changes import blank, changes
+from jenkins_cm.resources.providers.describable.changes import blank, casc_name, changes
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home
 from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES
 from jenkins_cm.scalars import leaves
@@ -41,13 +41,14 @@ class Spelling:
     """A way to write one object, and any part of it."""
 
     without: set[_Argument]
-    symbols: bool = False
+    names: tuple[str, ...] = ()
+    """The keys of a description by which to name its class, the best first."""
 
     def arguments(self, value: Described) -> Described:
         return _arguments(value, self.without, self.of)
 
     def of(self, value: Any) -> Any:
-        return _spelt(value, self.without, self.symbols)
+        return _spelt(value, self.without, self.names)
 
 
 def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
@@ -77,7 +78,8 @@ def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
     while left and not rebuilt([spelt(set(left))])[0]:
         del left[rebuilt([spelt(set(left[: at + 1])) for at in range(len(left))]).index(False)]
     needless = set(left)
-    spellings = [Spelling(needless, symbols=True), Spelling(needless), Spelling(set())]
+    names = OTHER_NAMES if home.as_casc else OTHER_NAMES[:1]
+    spellings = [Spelling(needless, names), Spelling(needless), Spelling(set())]
     fitting = rebuilt([one.arguments(live) for one in spellings])
     return next((one for one, fits in zip(spellings, fitting, strict=True) if fits), None)
 
@@ -108,15 +110,15 @@ def _arguments(value: Described, without: set[_Argument], inner: Callable[[Any],
     }
 
 
-def _spelt(value: Any, without: set[_Argument], symbols: bool) -> Any:
+def _spelt(value: Any, without: set[_Argument], names: tuple[str, ...]) -> Any:
     if isinstance(value, list):
-        return [_spelt(item, without, symbols) for item in value]
+        return [_spelt(item, without, names) for item in value]
     if not isinstance(value, dict) or "$class" not in value:
         return value
-    kept = _arguments(value, without, lambda item: _spelt(item, without, symbols))
-    if symbols and "$class" in kept and value.get("$symbol") and "$xml" not in kept:
+    kept = _arguments(value, without, lambda item: _spelt(item, without, names))
+    if "$class" in kept and any(map(value.get, names)) and "$xml" not in kept:
         del kept["$class"]
-        return {value["$symbol"]: kept} if kept else value["$symbol"]
+        return {casc_name(value): kept} if kept else casc_name(value)
     return kept
 
 

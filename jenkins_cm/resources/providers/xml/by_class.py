@@ -112,7 +112,10 @@ class XmlAttributesOrClass(XmlOrAttributes):
     def entry(cls, source: Export, name: str, live: Element) -> Entry | None:
         if not source.as_casc:
             return super().entry(source, name, live)
-        bridge, home = source.jenkins.bridge, Home(f"{cls.bridge_kind}:{name}", cls.base_class)
+        bridge, home = (
+            source.jenkins.bridge,
+            Home(f"{cls.bridge_kind}:{name}", cls.base_class, as_casc=True),
+        )
         found = bridge.ask(Call("read", target=home.target, describe=True))["arguments"]
         arguments = LiveObject(bridge, home, found, whole=True).brief_arguments(found, _NAMING)
         return {cls.family: name, "kind": casc_name(found), "arguments": arguments}

@@ -47,7 +47,11 @@ def with_live_xml(entry: Entry, now: XmlComparison) -> Entry:
 def _trial(config: Config, live: LiveConfig, root: Element) -> XmlComparison | None:
     """Its `secrets` are not in the XML, so no edit of that can make them fit."""
     resource = config.resource
-    others: Entry = {"config_file": None, "secrets": {}, "ignore": [*resource.ignore, *resource.secrets]}
+    others: Entry = {
+        "config_file": None,
+        "secrets": {},
+        "ignore": [*resource.ignore, *resource.secrets],
+    }
     trial = resource.model_copy(update={"config": config_xml.serialise(root), **others})
     try:
         return XmlComparison(Config(trial, config.turn), live)

@@ -1,0 +1,384 @@
+"""`pull`, as an administrator uses it. Each type's own case is in `Lifecycle`."""
+
+import re
+import textwrap
+from pathlib import Path
+
+import pytest
+
+import jenkins_cm
+from jenkins_cm.pulling import writing
+from tests.contract.connected import FOLDER, project, with_password
+from tests.workspace import Workspace, edits_between
+
+SECRET = "planted-9Zq4Lm2x"
+_EDITS = (Path(__file__).parents[3] / "fixtures/pull/edits.txt").read_text()
+EDITS = dict(case.split("\n", 1) for case in re.split(r"(?m)^=== ", _EDITS)[1:])
+APP = "- {job: app, config_file: app.xml}"
+NODES = """\
+jenkins:
+  nodes:
+    # The first.
+    - permanent:
+        name: one
+        remoteFS: /srv
+  views:
+    - all: {name: all}
+  securityRealm:
+    local:
+      users:
+        - id: admin
+credentials:
+  system:
+    domainCredentials: []
+"""
+BY_HAND = """
+- {node: two, remote_directory: /opt}
+- {view: Mine, regex: m.*}
+- {user: jane, full_name: Jane, email: jane@example.org, password: !env PULL_SECRET}
+- {credentials: git, kind: username_password, username: bot, password: !env PULL_SECRET}
+- {credentials: key, kind: ssh_key, username: bot, private_key: !env PULL_SECRET,
+   domain: {name: prod, hostnames: "*.example.org"}}
+"""
+
+
+@pytest.fixture
+def workspace(jenkins, tmp_path):
+    workspace = Workspace(tmp_path, jenkins)
+    workspace.env["PULL_SECRET"] = SECRET
+    yield workspace
+    workspace.assert_never_shown(SECRET, "{hmac:", "{AQAAAB")
+    assert not re.search(
+        rf"{SECRET}|{{hmac:|{{AQAAAB".encode(), b"".join(workspace.files().values())
+    )
+
+
+@pytest.fixture
+def someone(jenkins, tmp_path):
+    """Makes edits with a manifest and a state directory of their own."""
+    someone = Workspace(tmp_path / "someone", jenkins)
+    someone.env["PULL_SECRET"] = SECRET
+    return someone
+
+
+@pytest.fixture
+def app(jenkins, workspace):
+    """A job from a file, whose description someone has edited."""
+    workspace.write("app.xml", project("one") + "\n")
+    workspace.settle(APP)
+    jenkins.ui.edit("app", "one", "two")
+    return workspace
+
+
+def statuses(run):
+    return {entry["ref"]: entry["status"] for entry in run.document["resources"]}
+
+
+def pulled(workspace, *flags):
+    run = workspace.pull(*flags)
+    assert run.exit_status == 0, run.output
+    assert workspace.plan().changed == []
+    return run
+
+
+def refused(workspace, ref, *flags):
+    before, run = workspace.files(), workspace.pull(*flags)
+    assert (run.exit_status, run[ref]["status"], workspace.files()) == (1, "failed", before), run
+    return run[ref]
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_the_diff_is_what_a_colleague_typed(workspace, someone, name):
+    old, new = (re.sub(r"«([^|»]*)\|([^»]*)»", side, EDITS[name]) for side in (r"\1", r"\2"))
+    for each, text in ((workspace, old), (someone, new)):
+        each.manifest.write_text(text)
+        each.converge()
+    named = ["--target", "job"] * name.endswith("--target")
+    pulled(workspace, *named)
+    assert workspace.read("jenkins.yaml") == new
+
+
+def test_an_edit_of_an_exported_job_changes_one_line_of_its_xml(jenkins, workspace):
+    jenkins.ui.create("Team", FOLDER)
+    jenkins.ui.create("Team/release", project("one"))
+    workspace.cli("export", workspace.root)
+    before = workspace.files()
+    jenkins.ui.edit("Team/release", "one", "two")
+    assert statuses(pulled(workspace, "--target", "job:Team/release")) == {
+        "job:Team/release": "updated"
+    }
+    assert edits_between(before, workspace.files()) == ("one => two",)
+
+
+def test_all_of_a_fresh_export_is_pulled_already(workspace, someone):
+    someone.settle(BY_HAND, "- {folder: Team, description: Ours}")
+    workspace.cli("export", workspace.root, "--typed")
+    assert pulled(workspace, "--target", "*").document["diff"] == ""
+
+
+def test_noop_prints_the_diff_and_changes_nothing(jenkins, app, monkeypatch):
+    monkeypatch.chdir(app.root)
+    before, writes = app.files(), list(getattr(jenkins.sandbox, "writes", ()))
+    run = app.cli("pull", "--noop")
+    assert (run.exit_status, app.files()) == (0, before)
+    assert run.stdout == (
+        f"--- app.xml\n+++ app.xml\n@@ -1 +1 @@\n-{project('one')}\n+{project('two')}\n"
+    )
+    assert app.cli("pull").stdout == "~ job:app  updated (app.xml)\n1 file was written.\n"
+    assert app.cli("pull").stdout == "Nothing to pull.\n"
+    assert list(getattr(jenkins.sandbox, "writes", ())) == writes
+
+
+def test_a_second_edit_is_pulled_like_the_first(jenkins, app):
+    app.pull()
+    jenkins.ui.edit("app", "two", "three")
+    assert statuses(app.pull()) == {"job:app": "updated"}
+
+
+def test_an_unapplied_edit_is_left_alone_unless_it_is_named(app):
+    app.write("app.xml", project("mine"))
+    app.declare(APP, "- {folder: New}")
+    before, run = app.files(), app.pull()
+    assert (run.exit_status, app.files()) == (0, before)
+    assert statuses(run) == {"job:app": "skipped", "job:New": "skipped"}
+    pulled(app, "--target", "job:app", "--target", "job:New")
+    assert (app.read("app.xml"), app.read("jenkins.yaml")) == (
+        project("two"),
+        f"resources:\n{APP}\n",
+    )
+
+
+def test_what_is_gone_loses_its_entry_only_if_it_was_there(jenkins, workspace):
+    inside = "- {credentials: x, store: Team, kind: secret_text, secret: !env PULL_SECRET}"
+    workspace.settle("- folder: Team", "- folder: Team/Sub", inside, "- folder: Other")
+    jenkins.ui.delete("Team")
+    elsewhere = workspace.pull("--noop", "--state-dir", workspace.state.with_name("new"))
+    assert set(statuses(elsewhere).values()) == {"skipped"}
+    assert set(statuses(pulled(workspace)).values()) == {"removed"}
+    assert workspace.read("jenkins.yaml") == "resources:\n- folder: Other\n"
+
+
+def test_an_entry_that_another_requires_stays(jenkins, workspace):
+    workspace.settle("- folder: A", "- {folder: B, require: 'job:A'}")
+    jenkins.ui.delete("A")
+    assert "job:A" in refused(workspace, "job:A")["message"]
+
+
+@pytest.mark.parametrize(
+    ("entries", "line", "reason"),
+    [
+        ("- folder: a\n  description: !template \"{{ 'one' }}\"", 3, "!template"),
+        ("- folder: !template '{{ item }}'\n  description: one\n  for_each: [a, b]", 4, "loop"),
+        ("- {folder: a, description: &d one}\n- {folder: b, description: *d}", 2, "anchor"),
+    ],
+)
+def test_a_value_from_elsewhere_is_named_with_its_line(jenkins, workspace, entries, line, reason):
+    workspace.settle(entries)
+    jenkins.ui.edit("a", ">one<", ">two<")
+    report = refused(workspace, "job:a")
+    assert report["location"].endswith(f"jenkins.yaml:{line}")
+    assert reason in report["message"]
+    assert report["changes"] == [{"path": "description", "from": "two", "to": "one"}]
+
+
+def test_a_shared_file_is_not_edited_and_the_rest_is_pulled(jenkins, app):
+    app.write("shared.xml", project("one"))
+    app.settle(APP, *(f"- {{job: {name}, config_file: shared.xml}}" for name in "ab"))
+    for name in ("app", "a"):
+        jenkins.ui.edit(name, "one", "two")
+    run = app.pull()
+    assert (run.exit_status, statuses(run)) == (1, {"job:app": "updated", "job:a": "failed"})
+    assert run["job:a"]["location"].endswith("shared.xml")
+    assert app.read("shared.xml") == project("one")
+
+
+def test_a_substituted_value_of_jcasc_is_not_edited(workspace, someone):
+    workspace.env["GREETING"] = "Hello"
+    workspace.write("jenkins.yaml", "jenkins:\n  systemMessage: ${GREETING} all\n")
+    workspace.converge()
+    someone.settle("- {setting: jenkins, values: {systemMessage: Bye}}")
+    assert refused(workspace, "setting:jenkins")["location"].endswith("jenkins.yaml:2")
+
+
+def test_jcasc_in_several_files_is_edited_in_the_right_one(jenkins, workspace, someone):
+    node = "jenkins:\n  nodes:\n  - permanent: {{name: {}, remoteFS: /srv}}\n"
+    workspace.write("casc/a.yaml", node.format("one"))
+    workspace.write("casc/b.yaml", node.format("two") + "  quietPeriod: 1\n")
+    workspace.settle("- casc: casc")
+    someone.settle(
+        "- {node: two, remote_directory: /opt}",
+        "- {node: one, ensure: absent}",
+        "- {setting: jenkins, values: {quietPeriod: 2}}",
+    )
+    pulled(workspace)
+    assert workspace.read("casc/a.yaml") == "jenkins:\n  nodes: []\n"
+    assert (
+        workspace.read("casc/b.yaml")
+        == node.format("two").replace("srv", "opt") + "  quietPeriod: 2\n"
+    )
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be"])
+def test_a_file_keeps_its_encoding_line_ends_mode_and_link(jenkins, workspace, encoding):
+    def files(word):
+        texts = {
+            "real.yaml": f"resources:\r\n- {{folder: a, description: é{word}}}\r\n{APP}",
+            "app.xml": f"<project>\r\n\t<description>é{word}</description>\r\n</project>",
+        }
+        mark = "\ufeff" * encoding.endswith("be")
+        return {name: (mark + text).encode(encoding) for name, text in texts.items()}
+
+    for name, content in files("one").items():
+        workspace.write(name, content).chmod(0o640)
+    workspace.manifest.symlink_to("real.yaml")
+    workspace.converge()
+    for name in ("a", "app"):
+        jenkins.ui.edit(name, "one<", "two<")
+    pulled(workspace)
+    assert workspace.files().items() >= files("two").items()
+    assert workspace.manifest.is_symlink()
+    assert workspace.manifest.stat().st_mode & 0o777 == 0o640
+
+
+def test_a_file_that_changes_meanwhile_is_not_overwritten(app, monkeypatch):
+    diff = writing.diff
+    monkeypatch.setattr(writing, "diff", lambda *a: [*diff(*a), app.write("app.xml", "mine").name])
+    run = app.pull()
+    assert (run.exit_status, app.read("app.xml")) == (1, "mine")
+    assert "app.xml has changed during the pull" in run.stderr
+
+
+def test_an_undeclared_job_comes_with_its_folders_and_a_reference_for_its_secret(
+    jenkins, workspace
+):
+    for folder in ("Team", "Team/Sub"):
+        jenkins.ui.create(folder, FOLDER)
+    jenkins.ui.create("Team/Sub/app", with_password(SECRET))
+    jenkins.ui.create("Team/other", project())
+    workspace.write("jobs/Team.xml", "not ours")
+    workspace.write("secrets.env.example", "# Ours\n")
+    head = "owner: us\nresources:\n    - num_executors: 3\n"
+    workspace.write("jenkins.yaml", head + "# The end.\n")
+    run = workspace.pull("--target", "job:team/sub/app")
+    assert (run.exit_status, run.document["variables"]) == (0, ["TEAM_SUB_APP_P"]), run
+    assert "next apply marks it" in run["job:Team/Sub/app"]["message"]
+    assert re.findall(
+        r"(?m)^    - job: (.*)\n +config_file: (.*)", workspace.read("jenkins.yaml")
+    ) == [
+        ("Team", "jobs/Team-2.xml"),
+        ("Team/Sub", "jobs/Team/Sub.xml"),
+        ("Team/Sub/app", "jobs/Team/Sub/app.xml"),
+    ]
+    assert workspace.read("jenkins.yaml").endswith(": !env [TEAM_SUB_APP_P, null]\n# The end.\n")
+    assert workspace.read("secrets.env.example").endswith("\n# TEAM_SUB_APP_P=\n")
+    assert workspace.read("jobs/Team.xml") == "not ours"
+
+
+def test_all_that_is_unmanaged_can_be_added(workspace, someone):
+    in_folder = "- {credentials: git, store: Team, kind: secret_text, secret: !env PULL_SECRET}"
+    someone.settle(BY_HAND, "- folder: Team", in_folder)
+    workspace.write("jenkins.yaml", "resources: []\n")
+    del workspace.env["PULL_SECRET"]
+    pulled(workspace, "--target", "credentials:git")
+    pulled(workspace, "--target", "*")
+    assert workspace.plan("--unmanaged").document["unmanaged"] == []
+
+
+@pytest.mark.parametrize("manifest", [None, "resources:\n- casc: casc.yaml\n"])
+def test_what_jcasc_would_remove_is_added_to_its_file(workspace, someone, manifest):
+    casc = workspace.write("casc.yaml" if manifest else "jenkins.yaml", NODES)
+    if manifest:
+        workspace.manifest.write_text(manifest)
+    workspace.converge()
+    someone.settle(BY_HAND)
+    del workspace.env["PULL_SECRET"]
+    refs = ("node:two", "view:Mine", "user:jane", "credentials:*")
+    pulled(workspace, *(f"--target={ref}" for ref in refs))
+    text = casc.read_text()
+    assert [line for line in NODES.replace(" []", "").splitlines() if line not in text] == []
+    assert "    - permanent:\n        name: two\n" in text
+    assert (
+        textwrap.indent("- id: jane\n  name: Jane\n  password: ${USER_JANE_PASSWORD}\n", " " * 8)
+        in text
+    )
+    assert "password: ${GIT_PASSWORD}\n" in text
+    assert "includes: '*.example.org'" in text
+    assert "$class" not in text
+    assert manifest in (None, workspace.read("jenkins.yaml"))
+
+
+def test_a_jcasc_file_takes_a_setting_and_no_job(jenkins, workspace, someone):
+    workspace.write("jenkins.yaml", "jenkins:\n  numExecutors: 2\n")
+    someone.settle("- {setting: mailer, values: {smtpHost: a.example.org}}", "- folder: Team")
+    assert "casc: PATH" in refused(workspace, "job:Team", "--target", "job:Team")["message"]
+    workspace.converge()
+    pulled(workspace, "--target", "setting:mailer")
+    assert "\nunclassified:\n  mailer:\n" in workspace.read("jenkins.yaml")
+
+
+@pytest.mark.parametrize("declared", [APP, "- {pipeline: app, script: echo 1, parameters: []}"])
+def test_a_new_secret_in_a_declared_job_becomes_a_reference(workspace, someone, declared):
+    workspace.write("app.xml", "<flow-definition>\n  <properties/>\n</flow-definition>\n")
+    workspace.settle(declared)
+    someone.settle(
+        "- {pipeline: app, parameters: [{name: P, kind: password, default: !env PULL_SECRET}]}"
+    )
+    del workspace.env["PULL_SECRET"]
+    (variable,) = pulled(workspace).document["variables"]
+    assert f"!env [{variable}, null]" in workspace.read("jenkins.yaml")
+
+
+@pytest.mark.parametrize(
+    "declared",
+    [
+        "- {pipeline: app, script: echo one}",
+        "- {pipeline: app, script_file: app.groovy}",
+        "- {job: app, config_file: app.xml}",
+        "- {folder: app, description: echo one}",
+    ],
+)
+@pytest.mark.parametrize("pasted", [SECRET, f"https://ci:{SECRET[::-1]}@example.org/"])
+def test_a_secret_pasted_into_a_text_reaches_no_file(jenkins, workspace, declared, pasted):
+    workspace.write("app.groovy", "echo one")
+    workspace.write("app.xml", project("echo one"))
+    workspace.settle(declared)
+    jenkins.ui.edit("app", "echo one", f"echo {pasted}")
+    assert "secret" in refused(workspace, "job:app")["message"]
+    workspace.cli("pull", workspace.manifest, "--noop")
+    workspace.assert_never_shown(SECRET[::-1])
+
+
+def test_a_script_that_has_a_password_already_can_still_be_pulled(jenkins, workspace):
+    script = "sh 'curl https://ci:Xq7lmZ0r4@example.org/'\necho 'one'\n"
+    workspace.write("app.groovy", script)
+    workspace.settle("- {pipeline: app, script_file: app.groovy}")
+    jenkins.ui.edit("app", "one", "two")
+    pulled(workspace)
+    assert workspace.read("app.groovy") == script.replace("one", "two")
+    assert "Xq7lmZ0r4" not in workspace.runs[-2].output
+
+
+def test_it_needs_no_administrator(jenkins, app):
+    app.log_in("reader", ["Overall/Read", "Job/Read", "Job/Configure"])
+    pulled(app)
+    assert app.read("app.xml") == project("two") + "\n"
+
+
+def test_a_wrong_call_says_what_is_wrong(jenkins, app):
+    assert "did you mean 'job:app'" in app.pull("--target", "job:ap").stderr
+    app.declare("- {exec: hello, command: [echo]}")
+    assert "no state" in app.pull("--target", "exec:hello").stderr
+    app.declare(
+        APP, top=f"controllers: {{a: {{url: '{jenkins.url}'}}, b: {{url: '{jenkins.url}/b'}}}}"
+    )
+    assert "--limit: a, b" in app.pull().stderr
+    assert {run.exit_status for run in app.runs[-3:]} == {1}
+
+
+def test_from_python(app, monkeypatch):
+    for name, value in app.env.items():
+        monkeypatch.setenv(name, value)
+    for noop in (True, False):
+        result = jenkins_cm.pull(app.manifest, targets="job:app", noop=noop)
+        assert (result.failed, [each.status for each in result.resources]) == (False, ["updated"])
+        assert ("two" in app.read("app.xml")) is not noop
