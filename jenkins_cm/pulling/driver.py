@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +19,13 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import tracing
 from jenkins_cm.pulling import writing
 from jenkins_cm.pulling.declared import Declarations
-from jenkins_cm.pulling.proposal import Proposal, additions, new_files
+from jenkins_cm.pulling.proposal import Proposal, additions, key_of, new_files
 from jenkins_cm.pulling.result import Pulled, PullResult
 from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
+from jenkins_cm.resources.registry import name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.fleet import open_fleet
@@ -67,7 +69,7 @@ class _Pull:
         self._declarations = Declarations(
             catalog, self._documents, self._variables, whole=bool(self._targets)
         )
-        self._steps = {step.ref: step for step in catalog.steps if step in self._manifest.chosen}
+        self._steps = {_key(step): step for step in catalog.steps if step in self._manifest.chosen}
         self._first: Results = {}
         self._proposals: dict[str, Proposal] = {}
         self._warnings: list[str] = []
@@ -103,7 +105,11 @@ class _Pull:
     def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Results:
         options = replace(self._options, **more)
         result = converge(manifest, options, self.state, planning=True, disk=_holding(files))
-        return {each.ref: each for each in result.resources}
+        results: dict[str, ResourceResult] = {}
+        for each in result.resources:
+            keys = (key_of(each.ref, part) for part in chain([0], count(2)))
+            results[next(key for key in keys if key not in results)] = each
+        return results
 
     # What to pull
 
@@ -117,12 +123,14 @@ class _Pull:
                 # Its turn ended before it came to the controller.
                 why = seen.get(ref, first)
                 failed = why.status == "failed" or bool(self._targets)
-                report = Pulled(ref, "failed" if failed else "skipped", why.message, why.location)
+                report = Pulled(
+                    step.ref, "failed" if failed else "skipped", why.message, why.location
+                )
                 proposals.append(Proposal(report, ref))
         return proposals
 
     def _is_wanted(self, step: Step) -> bool:
-        first = self._first.get(step.ref)
+        first = self._first.get(_key(step))
         if step.kind.yields:  # What it stands for is not known if it fails.
             return first is not None and first.status == "failed"
         if not _has_state(step.kind):
@@ -139,18 +147,22 @@ class _Pull:
         self, step: Step, turn: StepTurn, values: dict[str, Any], resource: Resource
     ) -> None:
         with self._lock:
-            self._steps[step.ref] = step
+            self._steps[_key(step)] = step
             if self._is_wanted(step):
-                self._proposals[step.ref] = self._proposal(step, turn, values, resource)
+                self._proposals[_key(step)] = self._proposal(step, turn, values, resource)
 
     def _proposal(
         self, step: Step, turn: StepTurn, values: dict[str, Any], resource: Resource
     ) -> Proposal:
         def only(status: Any, message: str | None) -> Proposal:
-            return Proposal(Pulled(step.ref, status, message), step.ref)
+            return Proposal(Pulled(step.ref, status, message), _key(step))
 
-        first = self._first.get(step.ref) or ResourceResult(step.ref, step.controller)
-        cause = "drift" if self._targets else first.cause or LastAgreed(step, turn, values).cause()
+        first = self._first.get(_key(step)) or ResourceResult(step.ref, step.controller)
+        cause = (
+            "drift"
+            if self._targets
+            else first.cause or LastAgreed(step, turn, values, self._manifest).cause()
+        )
         if cause == "manifest" and first.status != "failed":
             reason = "its declaration has changed since the last apply"
             return only("skipped", f"{reason}; {_NAME_IT} put the live state in its place")
@@ -178,6 +190,10 @@ class _Pull:
         declared = {
             (step.family, step.identity) for step in steps if step.target in catalog.selected
         }
+        for key, proposal in self._proposals.items():
+            if proposal.ref not in (None, key):  # It goes by another name now.
+                family, _, name = str(proposal.ref).partition(":")
+                declared.add((family, name_key(family, name)))
         with open_fleet(catalog.document, self._options, self.state, catalog.redactor) as fleet:
             jenkins = fleet.controllers[catalog.selected[0]].jenkins
             found = Additions(jenkins, catalog, declared, self._variables, typed=self._typed)
@@ -283,7 +299,7 @@ class _Pull:
             proposal.fail("what differs is secret or hidden, and cannot be pulled; set it by hand")
         else:
             proposal.fail("it must be edited by hand, as pull cannot write all that differs")
-        step = self._steps.get(proposal.report.ref) if not proposal.addition else None
+        step = self._steps.get(proposal.ref) if not proposal.addition else None
         proposal.report.changes = changes
         proposal.report.location = (
             step.at(*(c.path.split("/")[0] for c in changes[:1])) if step else None
@@ -299,6 +315,10 @@ class _Pull:
             self.scrub(text) for text in report.warnings if report.status != "failed"
         ]
         return report
+
+
+def _key(step: Step) -> str:
+    return key_of(step.ref, step.part)
 
 
 def _has_state(kind: type[Resource]) -> bool:

@@ -88,8 +88,8 @@ class Difference:
         elif isinstance(new, Variable) and old:
             reason = "its live value is a secret, or holds one, and so cannot be pulled"
             raise NotEditable(reason, node.location)
-        elif _has_tag(node) and any(isinstance(leaf, Variable) for leaf in leaves(new)):
-            raise NotEditable("writing it anew would lose the reference to a secret", node.location)
+        elif node.members and any(isinstance(leaf, Variable) for leaf in leaves(new)):
+            raise NotEditable("it would be written anew, and it holds a secret", node.location)
         else:
             yield Replace(self._own(node), self._written(node, new))
 
@@ -182,7 +182,3 @@ class Difference:
 
 def _is_tagged(node: Node) -> bool:
     return node.tag is not None and node.tag.startswith("!") and node.tag != "!"
-
-
-def _has_tag(node: Node) -> bool:
-    return _is_tagged(node) or any(_has_tag(member.value) for member in node.members)

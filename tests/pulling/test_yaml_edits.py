@@ -35,7 +35,9 @@ def changed_to(path, text, change, **options):
 def setting(path, value):
     """A change of one place, which leaves the data that was read as it is."""
 
-    def change(data, path=tuple(path.split("/"))):
+    steps = tuple(path.split("/"))
+
+    def change(data, path=steps):
         if not path:
             return value(data) if callable(value) else value
         key, copy = (int(path[0]) if isinstance(data, list) else path[0]), data.copy()

@@ -29,7 +29,7 @@ from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
-from jenkins_cm.resources.undo import Undo
+from jenkins_cm.resources.undo import Kept, Undo
 from jenkins_cm.resources.values.pulling import Entry, by_changes
 from jenkins_cm.resources.values.shorthand import Labels, split_labels
 
@@ -47,8 +47,9 @@ _USUAL = {
 class Node(XmlAttributesOrClass):
     """A permanent agent, inbound or over SSH: by attributes, by its class, or by its XML.
 
-    Unless `offline` is given, one that someone took offline stays so. It comes after the
-    credentials that it names.
+    An attribute or argument that is left out keeps its live value; with `strict`, it has its
+    default. Unless `offline` is given, one that someone took offline stays so, strict or not. It
+    comes after the credentials that it names.
     """
 
     family = bridge_kind = "node"
@@ -229,9 +230,17 @@ class Node(XmlAttributesOrClass):
         if self.environment is not None:
             environment.set_variables(root, self.environment)
         if new and not self.remote_directory:
-            raise ResourceError("a new node needs `remote_directory`")
+            raise ResourceError(
+                f"a {'strict' if self.strict else 'new'} node needs `remote_directory`"
+            )
         if name == "ssh" and not text_at(root, "launcher/host"):
             raise ResourceError("a node that is started over SSH needs `host`")
+
+    def blank(self, live: Element) -> Element:
+        root = super().blank(live)
+        if self.environment:  # For those that are null.
+            environment.set_variables(root, {**environment.variables(live)})
+        return root
 
     def complete(self, root: Element, live: Element | None) -> None:
         """Jenkins makes a new node of what is posted: under that name, and online."""
@@ -310,6 +319,11 @@ class Node(XmlAttributesOrClass):
         if entry.get("offline") is False:
             entry = {key: value for key, value in entry.items() if key != "offline_reason"}
         return super().with_live(turn, source, entry, live)
+
+    @classmethod
+    def state_of(cls, root: Element, kept: Kept) -> str:
+        marked = offline.state(root) if kept.keys() & {"offline", "ensure"} else None
+        return f"{marked} {super().state_of(root, kept)}"
 
     def _publish_secret(self, turn: Turn) -> None:
         if self.secret_fact:

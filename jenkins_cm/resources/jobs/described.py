@@ -56,10 +56,11 @@ class DescribedItem(ItemResource):
         jenkins, name, whole = source.jenkins, now.live.name, source.whole
 
         def described(root: Element) -> Found:
-            objects = LiveObjects(jenkins, name, entry.get("properties") or (), whole=whole)
+            named = entry.get("properties") or ()
+            objects = LiveObjects(jenkins, name, named, whole=whole, strict=self.strict)
             return self.described(own_part(migrated(root)), objects)
 
-        was, live = described(now.wanted), described(now.root)
+        was, live = described(now.reconciled()[0]), described(now.root)
         if whole:
             live.said &= described(without_jenkinsfile_parts(now.root)).said
             if self.typed_attributes(source, name, own_part(deepcopy(now.root))) is None:

@@ -46,10 +46,12 @@ class Setting(DescribableResource):
     """Fields of a global configuration: Jenkins' own, or any plugin's.
 
     Field names are the bean properties that Configuration as Code uses too. Only declared fields
-    are managed, at any depth; a list is managed whole. An empty text clears a field.
+    are managed, at any depth; a list is managed whole. An empty text clears a field. Several
+    entries for one setting merge, if no two give one field different values.
     """
 
     concurrency = "alone"
+    merges = "values"
     heading = "Settings"
     example = """\
 - setting: jenkins
@@ -98,6 +100,11 @@ class Setting(DescribableResource):
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:
         return "location" if name == core.LOCATION else name
+
+    @classmethod
+    def field_of(cls, name: str, key: str) -> str:
+        # Configuration as Code ignores letter case.
+        return (core.FIELD_OF.get(key, key) if name == core.JENKINS else key).lower()
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
@@ -342,7 +349,8 @@ class Setting(DescribableResource):
                     built, now = core.other_properties(built), core.other_properties(now)
                 owner = LiveObject(bridge, self._home, {field: now}, whole=source.whole)
                 values[name] = owner.laid_in(declared, built, now)
-        if source.whole:
+        entries = (one for one in turn.declared("setting") if one.name.lower() == self.name.lower())
+        if source.whole and len(list(entries)) == 1:  # Else the others may have those fields.
             more = exporting.fields_of(source, self.name, self._home.target)
             own = {self._field(name).lower() for name in values}
             values |= {k: v for k, v in more.items() if self._field(k).lower() not in own}

@@ -87,7 +87,7 @@ class TestSshNode(NodeLifecycle):
     """
     drifted_paths = ("host_key", "jvm_options")
     pulled = (
-        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA root@one => unchecked",
+        f"ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAI{'A' * 43} root@one => unchecked",
         "Xmx1g => Xmx2g",
     )
 

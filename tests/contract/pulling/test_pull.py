@@ -9,7 +9,7 @@ import pytest
 import jenkins_cm
 from jenkins_cm.pulling import writing
 from tests.contract.connected import FOLDER, project, with_password
-from tests.workspace import Workspace, edits_between
+from tests.workspace import Workspace, edits_between, paths_of
 
 SECRET = "planted-9Zq4Lm2x"
 _EDITS = (Path(__file__).parents[3] / "fixtures/pull/edits.txt").read_text()
@@ -34,7 +34,7 @@ credentials:
 """
 BY_HAND = """
 - {node: two, remote_directory: /opt}
-- {view: Mine, regex: m.*}
+- {view: Mine, regex: m.*, columns: []}
 - {user: jane, full_name: Jane, email: jane@example.org, password: !env PULL_SECRET}
 - {credentials: git, kind: username_password, username: bot, password: !env PULL_SECRET}
 - {credentials: key, kind: ssh_key, username: bot, private_key: !env PULL_SECRET,
@@ -382,3 +382,41 @@ def test_from_python(app, monkeypatch):
         result = jenkins_cm.pull(app.manifest, targets="job:app", noop=noop)
         assert (result.failed, [each.status for each in result.resources]) == (False, ["updated"])
         assert ("two" in app.read("app.xml")) is not noop
+
+
+def test_a_job_that_was_renamed_gets_its_new_name(jenkins, workspace):
+    workspace.declare("- folder: Team", "- {pipeline: Team/old, script: x}", top="owner: us")
+    workspace.converge()
+    jenkins.ui.do("/job/Team/job/old/confirmRename", params={"newName": "new"})
+    before = workspace.files()
+    assert workspace.pull("--target", "job:*").exit_status == 0, workspace.runs[-1]
+    assert edits_between(before, workspace.files()) == ("old => new",)
+    assert paths_of(workspace.plan()["job:Team/new"]) == ["owner"]
+
+
+def test_each_value_is_edited_in_the_entry_that_gives_it(jenkins, workspace, someone):
+    workspace.write(
+        "base.yaml",
+        """
+        resources:
+        - {folder: a, description: base, display_name: one}
+        - {setting: jenkins, values: {quietPeriod: 1}}
+        - casc: casc.yaml
+        """,
+    )
+    workspace.write("casc.yaml", "jenkins:\n  systemMessage: one\n")
+    workspace.declare(
+        "- {folder: a, override: true, description: one}",
+        "- {setting: jenkins, values: {scmCheckoutRetryCount: 1}}",
+        top="include: [base.yaml]",
+    )
+    workspace.converge()
+    someone.settle(
+        "- {folder: a, description: two, display_name: three}",
+        "- {setting: jenkins, values: {quietPeriod: 4, scmCheckoutRetryCount: 5}}",
+        "- {setting: jenkins, values: {systemMessage: six}}",
+    )
+    before = workspace.files()
+    pulled(workspace)
+    edits = ("one => three", "1 => 4", "one => six", "one => two", "1 => 5")
+    assert edits_between(before, workspace.files()) == edits

@@ -99,17 +99,7 @@ class TestActiveDirectory(RealmLifecycle):
     secrets = ("bind-secret",)
     edited = (r"<bindPassword>[^<]*", "<bindPassword>other")
     drifted_paths = ("domains/domain.local/bindPassword",)
-    pulled = (
-        " => {customDomain: true, domains: ",
-        " => {name: ",
-        " => site: ",
-        "\" => bindName: '",
-        "\" => '",
-        "bind-secret => bindPassword: !env [SECURITY_REALM_DOMAINS_1_BIND_PASSWORD",
-        "\" => null], servers: '",
-        "\" => '}",
-        " => }",
-    )
+    pulled = None
 
 
 class TestLdap(RealmLifecycle):

@@ -121,7 +121,8 @@ class TestNodeMonitors(OwnSetting):
     drifted_paths = ("nodeMonitors/diskSpace/freeSpaceThreshold",)
     pulled = (
         "5GB => 9GB",
-        " => ,\n        {architecture: {ignored: true}},\n        {responseTime: {ignored: true}},\n        {swapSpace: {ignored: true}}",
+        " => ,\n        {architecture: {ignored: true}},\n        {responseTime: {ignored: true}},"
+        "\n        {swapSpace: {ignored: true}}",
     )
 
     @pytest.fixture(autouse=True)

@@ -27,9 +27,10 @@ class LiveObjects:
         named: Collection[str] = (),
         *,
         whole: bool = False,
+        strict: bool = False,
         by_class: bool = True,
     ) -> None:
-        self._can_read = by_class and jenkins.administer
+        self._can_read, self._strict = by_class and jenkins.administer, strict
         self._jenkins, self._path, self._named, self._whole = jenkins, path, named, whole
         self._read: list[tuple[Element, Home, LiveObject]] = []
 
@@ -37,7 +38,7 @@ class LiveObjects:
         """None if it has no arguments that this login can learn."""
         if not self._can_read:
             return None
-        bridge, home = self._jenkins.bridge, Home(f"item:{self._path}", base)
+        bridge, home = self._jenkins.bridge, Home(f"item:{self._path}", base, strict=self._strict)
         xml = config_xml.serialise(element, declaration=False)
         (answer,) = bridge.batch([home.building({"$xml": xml})])
         if answer.error or "$xml" in answer.ok["arguments"]:
@@ -55,7 +56,7 @@ class LiveObjects:
         values: dict[str, Any] = dict.fromkeys(self._named, False)
         said: list[str] = []
         for element in elements:
-            wanted = self._named or (self._whole and element.tag not in taken)
+            wanted = self._named or ((self._whole or self._strict) and element.tag not in taken)
             if wanted and (one := self.read(base, element)):
                 own = (name for name in self._named if names_class(name, one.live))
                 key = next(own, class_label(one.live) or java_name(element.tag))

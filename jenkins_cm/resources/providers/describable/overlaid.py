@@ -58,6 +58,8 @@ class Home:
     as_casc: bool = False
     whole: bool = False
     """What is declared is all that it had, as in a backup, and takes nothing from the live one."""
+    strict: bool = False
+    """What is left out has its default, as with `as_casc`, but values are read as usual."""
 
     def building(self, value: Described, **options: Any) -> Call:
         """Makes the object, or converts the fields, and attaches nothing."""
@@ -104,9 +106,11 @@ class Overlaid:
         self._turn, self._home, self.declared, self.live = turn, home, declared, live
         self._options = options
         # An outline has no defaults to compare, so there the live values must stand in.
-        self._afresh = home.whole or (home.as_casc and not options.get("outline"))
-        lay = afresh if self._afresh else overlay
-        self.wanted: Described = declared if home.whole else lay(declared, live)
+        anew = (home.as_casc or home.strict) and not options.get("outline")
+        self._afresh, self.wanted = anew or home.whole, declared
+        if not home.whole:
+            lacking = LACKING if home.as_casc else None
+            self.wanted = afresh(declared, live, lacking) if anew else overlay(declared, live)
         self.call = home.building(self.wanted, **options)
 
     @cached_property

@@ -62,9 +62,9 @@ class LiveObject:
         return result
 
     def _must_be_added(self, name: str, built: Any, live: Described) -> bool:
-        """Only Configuration as Code means the default by what it leaves out."""
+        """Configuration as Code and a strict entry mean the default by what they leave out."""
         value = live[name]
-        if self._home.as_casc and self._harmless:
+        if (self._home.as_casc or self._home.strict) and self._harmless:
             differs = not same(self._bridge, value, built)
             return differs and (value is None or name in self.brief_arguments(live))
         empty = blank(value, self._bridge.digest("")) or (value is False and not self._harmless)
