@@ -52,3 +52,18 @@ def traced(text: str, origin: Origin | None) -> str:
 
 def origin_of(value: Any) -> Origin | None:
     return value.origin if isinstance(value, _Text | _Unquoted) else None
+
+
+def as_written(value: Any, written: Any) -> Any:
+    """A value that is worked out, with origins only where it is written as it is."""
+    if isinstance(value, dict):
+        own = written if isinstance(written, dict) else {}
+        return {
+            key if own else str(key): as_written(item, own.get(key)) for key, item in value.items()
+        }
+    if isinstance(value, list):
+        items = written if isinstance(written, list) and len(written) == len(value) else None
+        return list(map(as_written, value, items or [None] * len(value)))
+    if origin_of(value) is None or value is written:
+        return value
+    return Unquoted(value) if isinstance(value, Unquoted) else str(value)

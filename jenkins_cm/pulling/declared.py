@@ -18,7 +18,7 @@ from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.inputs import files_read
 from jenkins_cm.manifest.resolver import NO_ITEM
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.manifest.tracing import origin_of
+from jenkins_cm.manifest.tracing import as_written, origin_of
 from jenkins_cm.pulling.proposal import Proposal, key_of
 from jenkins_cm.pulling.result import Pulled
 from jenkins_cm.pulling.source import Source
@@ -48,7 +48,7 @@ class Declarations:
     ) -> Proposal:
         """Raises `NotEditable` where only a person can make the edit."""
         type_key = next(key for key in step.written if key == step.declared.type_name)
-        old = {type_key: step.declared.name, **values}
+        old = {type_key: step.declared.name, **as_written(dict(values), step.written)}
         if isinstance(step.written[type_key], str):
             old[type_key] = step.written[type_key]
         source = Source(turn.jenkins, turn.base, self._catalog.redactor, self._variables)

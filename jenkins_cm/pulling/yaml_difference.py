@@ -95,10 +95,11 @@ class Difference:
 
     def _mappings(self, node: Node, old: dict[str, Any], new: dict[str, Any]) -> Iterator[Edit]:
         def pair(key: str) -> Member | None:
-            if not (found := self._documents.node_of(key)) and (own := node.pair(key)):
-                return own
-            found = found or self._documents.node_of(old[key])
-            return found.member if found else None
+            """Where a file overrides another, the key may be from one and the value not."""
+            nodes = (self._documents.node_of(part) for part in (old[key], key))
+            members = (found.member for found in nodes if found and found.member)
+            named = (one for one in members if one.key and one.key.value.lower() == key.lower())
+            return next(named, None) or node.pair(key)
 
         pairs = {key: pair(key) for key in old}
         if len(node.members) == len(old) == len(new) == 1 and old.keys() != new.keys():

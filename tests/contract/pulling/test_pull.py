@@ -420,3 +420,11 @@ def test_each_value_is_edited_in_the_entry_that_gives_it(jenkins, workspace, som
     pulled(workspace)
     edits = ("one => three", "1 => 4", "one => six", "one => two", "1 => 5")
     assert edits_between(before, workspace.files()) == edits
+
+
+def test_a_variable_is_not_edited_though_it_has_the_attributes_name(jenkins, workspace):
+    entry = "- {folder: a, description: !template '{{ description }}'}"
+    workspace.declare(entry, top="vars: {description: 'one'}")
+    workspace.converge()
+    jenkins.ui.edit("a", ">one<", ">two<")
+    assert refused(workspace, "job:a")["location"].endswith("jenkins.yaml:3")
