@@ -19,7 +19,7 @@ from jenkins_cm.manifest.inputs import files_read
 from jenkins_cm.manifest.resolver import NO_ITEM
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import as_written, origin_of
-from jenkins_cm.pulling.proposal import Proposal, key_of
+from jenkins_cm.pulling.proposal import Proposal
 from jenkins_cm.pulling.result import Pulled
 from jenkins_cm.pulling.source import Source
 from jenkins_cm.pulling.yaml_difference import Difference, Documents, NotEditable
@@ -58,7 +58,7 @@ class Declarations:
             return self._absent(step, turn, resource)
         new = resource.pulled(turn, source, old)
         report = Pulled(step.ref, "updated", warnings=source.warnings)
-        proposal = Proposal(report, key_of(step.ref, step.part))
+        proposal = Proposal(report, step.ref)
         if new is None:
             proposal.report.status, proposal.ref = "removed", None
         else:

@@ -6,7 +6,6 @@ import os
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import tracing
 from jenkins_cm.pulling import writing
 from jenkins_cm.pulling.declared import Declarations
-from jenkins_cm.pulling.proposal import Proposal, additions, key_of, new_files
+from jenkins_cm.pulling.proposal import Proposal, additions, new_files
 from jenkins_cm.pulling.result import Pulled, PullResult
 from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
@@ -69,7 +68,7 @@ class _Pull:
         self._declarations = Declarations(
             catalog, self._documents, self._variables, whole=bool(self._targets)
         )
-        self._steps = {_key(step): step for step in catalog.steps if step in self._manifest.chosen}
+        self._steps = {step.ref: step for step in catalog.steps if step in self._manifest.chosen}
         self._first: Results = {}
         self._proposals: dict[str, Proposal] = {}
         self._warnings: list[str] = []
@@ -105,11 +104,7 @@ class _Pull:
     def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Results:
         options = replace(self._options, **more)
         result = converge(manifest, options, self.state, planning=True, disk=_holding(files))
-        results: dict[str, ResourceResult] = {}
-        for each in result.resources:
-            keys = (key_of(each.ref, part) for part in chain([0], count(2)))
-            results[next(key for key in keys if key not in results)] = each
-        return results
+        return {each.ref: each for each in result.resources}
 
     # What to pull
 
@@ -130,7 +125,7 @@ class _Pull:
         return proposals
 
     def _is_wanted(self, step: Step) -> bool:
-        first = self._first.get(_key(step))
+        first = self._first.get(step.ref)
         if step.kind.yields:  # What it stands for is not known if it fails.
             return first is not None and first.status == "failed"
         if not _has_state(step.kind):
@@ -147,17 +142,17 @@ class _Pull:
         self, step: Step, turn: StepTurn, values: dict[str, Any], resource: Resource
     ) -> None:
         with self._lock:
-            self._steps[_key(step)] = step
+            self._steps[step.ref] = step
             if self._is_wanted(step):
-                self._proposals[_key(step)] = self._proposal(step, turn, values, resource)
+                self._proposals[step.ref] = self._proposal(step, turn, values, resource)
 
     def _proposal(
         self, step: Step, turn: StepTurn, values: dict[str, Any], resource: Resource
     ) -> Proposal:
         def only(status: Any, message: str | None) -> Proposal:
-            return Proposal(Pulled(step.ref, status, message), _key(step))
+            return Proposal(Pulled(step.ref, status, message), step.ref)
 
-        first = self._first.get(_key(step)) or ResourceResult(step.ref, step.controller)
+        first = self._first.get(step.ref) or ResourceResult(step.ref, step.controller)
         cause = (
             "drift"
             if self._targets
@@ -315,10 +310,6 @@ class _Pull:
             self.scrub(text) for text in report.warnings if report.status != "failed"
         ]
         return report
-
-
-def _key(step: Step) -> str:
-    return key_of(step.ref, step.part)
 
 
 def _has_state(kind: type[Resource]) -> bool:

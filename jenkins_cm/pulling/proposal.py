@@ -26,7 +26,7 @@ from jenkins_cm.resources.values.pulling import Entry
 class Proposal:
     report: Pulled
     ref: str | None
-    """Its `key_of` once it is pulled; None if its entry goes."""
+    """Its reference once it is pulled; None if its entry goes."""
     edits: list[Edit] = field(default_factory=list)
     files: dict[Path, bytes] = field(default_factory=dict)
     """The new content of those that its entry names."""
@@ -42,11 +42,6 @@ class Proposal:
 
     def fail(self, reason: str) -> None:
         self.report.status, self.report.message, self.report.files = "failed", reason, []
-
-
-def key_of(ref: str, part: int = 0) -> str:
-    """Entries that each have some fields of one setting share a reference."""
-    return f"{ref} (part {part})" if part else ref
 
 
 def new_files(

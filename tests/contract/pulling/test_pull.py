@@ -34,7 +34,7 @@ credentials:
 """
 BY_HAND = """
 - {node: two, remote_directory: /opt}
-- {view: Mine, regex: m.*, columns: []}
+- {view: Mine, kind: myView}
 - {user: jane, full_name: Jane, email: jane@example.org, password: !env PULL_SECRET}
 - {credentials: git, kind: username_password, username: bot, password: !env PULL_SECRET}
 - {credentials: key, kind: ssh_key, username: bot, private_key: !env PULL_SECRET,
@@ -285,14 +285,15 @@ def test_all_that_is_unmanaged_can_be_added(workspace, someone):
 
 
 @pytest.mark.parametrize("manifest", [None, "resources:\n- casc: casc.yaml\n"])
-def test_what_jcasc_would_remove_is_added_to_its_file(workspace, someone, manifest):
+def test_what_jcasc_would_remove_is_added_to_its_file(jenkins, workspace, someone, manifest):
     casc = workspace.write("casc.yaml" if manifest else "jenkins.yaml", NODES)
     if manifest:
         workspace.manifest.write_text(manifest)
     workspace.converge()
-    someone.settle(BY_HAND)
+    # The sandbox knows no symbols for a list view's columns.
+    someone.settle(BY_HAND, "- {view: Listed, regex: a.*}" * jenkins.real)
     del workspace.env["PULL_SECRET"]
-    refs = ("node:two", "view:Mine", "user:jane", "credentials:*")
+    refs = ("node:two", "view:*", "user:jane", "credentials:*")
     pulled(workspace, *(f"--target={ref}" for ref in refs))
     text = casc.read_text()
     assert [line for line in NODES.replace(" []", "").splitlines() if line not in text] == []
