@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from jenkins_cm.controller import Controller
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, suggestion
 from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
@@ -24,7 +26,7 @@ from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
-from jenkins_cm.resources.registry import name_key
+from jenkins_cm.resources.registry import PARTS, name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.fleet import open_fleet
@@ -75,6 +77,8 @@ class _Pull:
         self._lock = threading.Lock()
 
     def result(self, noop: bool) -> PullResult:
+        with self._controller() as jenkins:
+            jenkins.overview()  # One that cannot be used is one error, and not one for each entry.
         self._first = self._plan(self._manifest, {})
         proposals = self._declared()
         proposals += self._undeclared() if self._targets else []
@@ -93,6 +97,12 @@ class _Pull:
             # Only now do the two sides agree, which tells the next edit in the web UI for drift.
             self._plan(self._load({}), {})
         return result
+
+    @contextmanager
+    def _controller(self) -> Iterator[Controller]:
+        catalog = self._catalog
+        with open_fleet(catalog.document, self._options, self.state, catalog.redactor) as fleet:
+            yield fleet.controllers[catalog.selected[0]].jenkins
 
     def _load(self, files: Mapping[Path, bytes]) -> Manifest:
         manifest = load(self._path, self._options, _holding(files))
@@ -116,6 +126,9 @@ class _Pull:
                 proposals.append(self._proposals[ref])
             elif (step := self._steps.get(ref)) and self._is_wanted(step) and not step.ruled_out:
                 # Its turn ended before it came to the controller.
+                if first.status == "unchanged" and not first.differs:
+                    proposals.append(Proposal(Pulled(ref, "unchanged"), ref))
+                    continue
                 why = seen.get(ref, first)
                 failed = why.status == "failed" or bool(self._targets)
                 report = Pulled(
@@ -189,14 +202,15 @@ class _Pull:
             if proposal.ref not in (None, key):  # It goes by another name now.
                 family, _, name = str(proposal.ref).partition(":")
                 declared.add((family, name_key(family, name)))
-        with open_fleet(catalog.document, self._options, self.state, catalog.redactor) as fleet:
-            jenkins = fleet.controllers[catalog.selected[0]].jenkins
+        with self._controller() as jenkins:
             found = Additions(jenkins, catalog, declared, self._variables, typed=self._typed)
             found.add_matching(self._targets)
         known = {step.ref: (step.family, step.identity) for step in steps}
         known |= {proposal.report.ref: thing for thing, proposal in found.proposals.items()}
         unlisted = {family for family, identity in found.proposals if identity == "*"}
         for target in self._targets:
+            if holder := PARTS.get(target.partition(":")[0]):
+                raise JenkinsCmError(f"--target: '{target}' is part of a {holder}; name that")
             matching = [ref for ref, thing in known.items() if fits(thing, ref, target)]
             if not matching and target.partition(":")[0] not in unlisted:
                 fault = f"--target: '{target}' matches nothing that is declared or can be exported"

@@ -173,6 +173,7 @@ class StepRunner:
         resource = resource.located(turn)
         if (visit := run.fleet.options.visit) and step.kind.needs_controller:
             visit(step, turn, self._known(), resource)
+            turn.publish_unknown()
             return
         content = resource.contribute(turn)
         if drift := resource.inspect(turn):

@@ -367,6 +367,7 @@ def test_it_needs_no_administrator(jenkins, app):
 
 def test_a_wrong_call_says_what_is_wrong(jenkins, app):
     assert "did you mean 'job:app'" in app.pull("--target", "job:ap").stderr
+    assert "part of a user" in app.pull("--target", "api_token:admin/x").stderr
     app.declare("- {exec: hello, command: [echo]}")
     assert "no state" in app.pull("--target", "exec:hello").stderr
     app.declare(
@@ -429,3 +430,28 @@ def test_a_variable_is_not_edited_though_it_has_the_attributes_name(jenkins, wor
     workspace.converge()
     jenkins.ui.edit("a", ">one<", ">two<")
     assert refused(workspace, "job:a")["location"].endswith("jenkins.yaml:3")
+
+
+def test_a_controller_that_refuses_the_login_is_one_error(app):
+    app.env["JENKINS_API_TOKEN"] = "11" + "f" * 32
+    run = app.cli("pull", app.manifest)
+    assert (run.exit_status, run.stdout) == (1, "")
+    assert "job:app" not in run.stderr
+
+
+def test_a_value_made_from_another_resources_fact_is_no_failure(workspace):
+    workspace.settle(
+        "- {node: one, remote_directory: /srv, secret_fact: key}",
+        "- {credentials: agent, kind: secret_text, secret: !fact key}",
+    )
+    assert statuses(pulled(workspace, "--target", "credentials:agent")) == {
+        "credentials:agent": "unchanged"
+    }
+
+
+def test_an_entry_that_only_reports_its_drift_is_pulled(jenkins, workspace):
+    workspace.settle("- {folder: a, description: one}")
+    workspace.declare("- {folder: a, description: one, noop: true}")
+    jenkins.ui.edit("a", ">one<", ">two<")
+    pulled(workspace)
+    assert "description: two" in workspace.read("jenkins.yaml")
