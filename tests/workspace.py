@@ -1,6 +1,8 @@
 """A folder with a manifest in it, and the command line run on it in this process."""
 
+import difflib
 import json
+import re
 import shutil
 import textwrap
 from functools import cached_property
@@ -52,6 +54,17 @@ def changes_of(entry):
     return {change["path"]: (change["from"], change["to"]) for change in entry["changes"]}
 
 
+def edits_between(before, after):
+    """Between two results of `files`: each run of words that differs, as `old => new`."""
+    found = []
+    for name in sorted(before | after):
+        texts = (side.get(name, b"").decode() for side in (before, after))
+        old, new = (re.findall(r"\w+|\s+|.", text) for text in texts)
+        for verb, i, j, k, m in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+            found += [f"{''.join(old[i:j])} => {''.join(new[k:m])}"] * (verb != "equal")
+    return tuple(found)
+
+
 class Workspace:
     """`jenkins` is anything with a url, a username and a token; without it there is none."""
 
@@ -100,6 +113,13 @@ class Workspace:
 
     def apply(self, *flags):
         return self.cli("apply", self.manifest, "--format", "json", *flags)
+
+    def pull(self, *flags):
+        return self.cli("pull", self.manifest, "--format", "json", *flags)
+
+    def files(self):
+        paths = (path for path in self.root.rglob("*") if path.is_file())
+        return {str(path.relative_to(self.root)): path.read_bytes() for path in paths}
 
     def converge(self, *flags):
         """An apply that must succeed."""

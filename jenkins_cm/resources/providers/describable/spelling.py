@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from jenkins_cm.controller import Bridge, Call
-from jenkins_cm.resources.providers.describable.changes import blank, changes
+from jenkins_cm.resources.providers.describable.changes import blank, casc_name, changes
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home
 from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES
 from jenkins_cm.scalars import leaves
@@ -35,8 +36,28 @@ def plain(bridge: Bridge, value: Any) -> Any:
     }
 
 
+@dataclass(frozen=True, slots=True)
+class Spelling:
+    """A way to write one object, and any part of it."""
+
+    without: set[_Argument]
+    names: tuple[str, ...] = ()
+    """The keys of a description by which to name its class, the best first."""
+
+    def arguments(self, value: Described) -> Described:
+        return _arguments(value, self.without, self.of)
+
+    def of(self, value: Any) -> Any:
+        return _spelt(value, self.without, self.names)
+
+
 def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
-    """The briefest spelling from which the controller builds the same again; None if none."""
+    spelling = spelling_of(bridge, home, live)
+    return spelling.arguments(live) if spelling else None
+
+
+def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
+    """The briefest from which the controller builds the same again; None if there is none."""
     if any(has_digest(str(leaf)) and not is_digest(leaf) for leaf in leaves(live)):
         return None
 
@@ -44,11 +65,11 @@ def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
         answers = bridge.batch([home.building(one) for one in spellings])
         return [not one.error and same(bridge, live, home.built(one.ok)) for one in answers]
 
-    def spelt(without: set[_Argument], *, symbols: bool = False) -> Described:
-        return _arguments(live, without, lambda item: _spelt(item, without, symbols))
+    def spelt(without: set[_Argument]) -> Described:
+        return Spelling(without).arguments(live)
 
     if not any(isinstance(one, dict) for one in _items(list(live.values()))) and not home.base:
-        return live
+        return Spelling(set())
     # No table knows the defaults of every class, so try leaving out each that might be one.
     doubtful = sorted(dict.fromkeys(_doubtful(live)), key=lambda one: not one[2].startswith("'"))
     unchanged = rebuilt([spelt({one}) for one in doubtful])
@@ -57,10 +78,10 @@ def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
     while left and not rebuilt([spelt(set(left))])[0]:
         del left[rebuilt([spelt(set(left[: at + 1])) for at in range(len(left))]).index(False)]
     needless = set(left)
-    spellings = [spelt(needless, symbols=True), spelt(needless), spelt(set())]
-    return next(
-        (one for one, fits in zip(spellings, rebuilt(spellings), strict=True) if fits), None
-    )
+    names = OTHER_NAMES if home.as_casc else OTHER_NAMES[:1]
+    spellings = [Spelling(needless, names), Spelling(needless), Spelling(set())]
+    fitting = rebuilt([one.arguments(live) for one in spellings])
+    return next((one for one, fits in zip(spellings, fitting, strict=True) if fits), None)
 
 
 def without_digests(value: Any) -> Any:
@@ -89,15 +110,15 @@ def _arguments(value: Described, without: set[_Argument], inner: Callable[[Any],
     }
 
 
-def _spelt(value: Any, without: set[_Argument], symbols: bool) -> Any:
+def _spelt(value: Any, without: set[_Argument], names: tuple[str, ...]) -> Any:
     if isinstance(value, list):
-        return [_spelt(item, without, symbols) for item in value]
+        return [_spelt(item, without, names) for item in value]
     if not isinstance(value, dict) or "$class" not in value:
         return value
-    kept = _arguments(value, without, lambda item: _spelt(item, without, symbols))
-    if symbols and "$class" in kept and value.get("$symbol") and "$xml" not in kept:
+    kept = _arguments(value, without, lambda item: _spelt(item, without, names))
+    if "$class" in kept and any(map(value.get, names)) and "$xml" not in kept:
         del kept["$class"]
-        return {value["$symbol"]: kept} if kept else value["$symbol"]
+        return {casc_name(value): kept} if kept else casc_name(value)
     return kept
 
 
