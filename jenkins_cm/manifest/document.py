@@ -29,7 +29,7 @@ from jenkins_cm.manifest.stray_keys import cut_secrets
 from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.registry import CASC
+from jenkins_cm.resources.registry import BY_SUFFIX, CASC
 
 DEFAULT_CONTROLLER = "default"
 MAX_INCLUDE_DEPTH = 16
@@ -128,12 +128,13 @@ class _Reader:
         problems: list[Problem] = []
         warnings: list[Problem] = []
         is_glob = not os.path.lexists(path) and bool(self._disk.matches(Path(), str(path)))
-        several = not including and (is_glob or os.path.isdir(path))
+        several = not including and (is_glob or os.path.isdir(path) or path.suffix in BY_SUFFIX)
         data = None if several else read_yaml(self._disk, path, problems, warnings, bindings)
         if several or (not including and _is_casc(data)):
             base = next((each for each in path.parents if os.path.isdir(each)), path)
             name = os.path.relpath(path, base)
-            self._document.entries.append(Written({CASC: name}, base, Location(shown(path), 1)))
+            source = CASC if os.path.isdir(path) else BY_SUFFIX.get(path.suffix, CASC)
+            self._document.entries.append(Written({source: name}, base, Location(shown(path), 1)))
             return
         self._problems += problems
         self._document.warnings += warnings

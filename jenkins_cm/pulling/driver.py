@@ -26,7 +26,7 @@ from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
-from jenkins_cm.resources.registry import PARTS, name_key
+from jenkins_cm.resources.registry import PARTS, holder_of, name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.fleet import open_fleet
@@ -57,7 +57,8 @@ class _Pull:
     state: StateDirectory
 
     def __init__(self, path: Path | str, options: Options, typed: bool) -> None:
-        self._path, self._targets, self._typed = path, options.targets, typed
+        self._path, self._typed = path, typed
+        self._targets = list(dict.fromkeys(map(holder_of, options.targets)))
         self._options = replace(options, targets=(), prune=False, unmanaged=False)
         self._manifest = self._load({})
         self._catalog = catalog = self._manifest.catalog

@@ -11,6 +11,8 @@ from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Data, Duration, InputFile, Secret, Sensitive
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import Undo
 
 __all__ = [
     "Change",
@@ -31,5 +33,8 @@ __all__ = [
     "Secret",
     "Sensitive",
     "Snapshot",
+    "Survey",
     "Turn",
+    "Undeclared",
+    "Undo",
 ]

@@ -53,9 +53,16 @@ IMPLICIT = ("restart", "reload")
 """The engine adds these by itself, and no manifest names them."""
 CASC = "casc"
 """What a JCasC file stands for, when it is given in place of a manifest."""
+BY_SUFFIX = {".groovy": "job_dsl", ".txt": "plugin_list"}
+"""Likewise for the files that cannot be a manifest."""
 PRUNED = ("job",)
 """What `prune: true` covers."""
-PARTS = {"api_token": "user", "update_site": "setting", "approved_script": "setting"}
+_HOLDERS = {
+    "api_token": "user:{}",
+    "update_site": "setting:jenkins",
+    "approved_script": "setting:scriptApproval",
+}
+PARTS = {part: holder.partition(":")[0] for part, holder in _HOLDERS.items()}
 """What can be undeclared though it is no resource, each with the type that declares it."""
 
 
@@ -88,6 +95,13 @@ def resource_type(name: str) -> type[Resource]:
 @cache
 def family_of(name: str) -> str:
     return resource_type(name).family or name
+
+
+def holder_of(ref: str) -> str:
+    """The resource that declares a part or a setting's field. Any other stands for itself."""
+    kind, _, name = ref.partition(":")
+    holder = _HOLDERS.get(kind, "setting:{}" if kind == "setting" and name else None)
+    return holder.format(name.partition("/")[0] or "*") if holder else ref
 
 
 def lists_live(name: str) -> bool:

@@ -93,7 +93,9 @@ def test_no_value_is_missing_unless_a_warning_names_it(jenkins, workspace, tmp_p
     finally:
         judge.restore()
     warned = " ".join(exported["warnings"]).lower()
-    silent = [line for line in missing if line.partition(": ")[0].split("/")[-1].lower() not in warned]
+    silent = [
+        line for line in missing if line.partition(": ")[0].split("/")[-1].lower() not in warned
+    ]
     print(
         f"\n{taken} sections; {theirs.total()} values, {(theirs - fresh).total()} of them unlike a"
         f" fresh controller's; {missing.total()} missing",

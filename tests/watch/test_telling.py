@@ -162,3 +162,19 @@ def test_metrics_and_probes_follow_the_cycles(work, jenkins, watching, monkeypat
 )
 def test_it_listens_on_loopback_unless_a_host_is_named(text, host):
     assert endpoint.address(text) == (host, 80)
+
+
+def test_what_is_newly_undeclared_is_told_once(jenkins, work, watching):
+    work.declare("- {view: Ours}", top="unmanaged: {allow: [plugin, setting]}")
+    loop = watching(work, {"unmanaged": True})
+    loop.cycle()
+    loop.cycle()
+    assert loop.events() == ["drift", "converged"]
+    jenkins.ui.create("by-hand", "<project/>")
+    loop.cycle()
+    loop.cycle()
+    assert "Not declared on default: job:by-hand" in loop.log()
+    assert loop.events() == ["unmanaged"]
+    jenkins.ui.delete("by-hand")
+    loop.cycle()
+    assert loop.events() == ["converged"]

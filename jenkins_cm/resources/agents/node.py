@@ -348,6 +348,12 @@ class Node(XmlAttributesOrClass):
         return [node["name"] for node in nodes if node["class"] == "hudson.slaves.DumbSlave"]
 
     @classmethod
+    def entry(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        if offline.state(live)[0]:
+            source.warn(f"node:{name}: that it is marked offline is left out; add `offline: true`")
+        return super().entry(source, name, live)
+
+    @classmethod
     def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         return {k: v for k, v in cls.described(live).items() if v and v != _USUAL.get(k)}
 

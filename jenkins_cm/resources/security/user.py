@@ -19,7 +19,7 @@ from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.base import Drift, Managed, Resource, Snapshot, differences
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Sensitive
-from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.losses import Loss, some
 from jenkins_cm.resources.providers.describable.overlaid import AsCasc
 from jenkins_cm.resources.providers.describable.pulling import live_arguments
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
@@ -32,7 +32,7 @@ from jenkins_cm.resources.security.accounts import (
 )
 from jenkins_cm.resources.security.known import LOCAL_REALM
 from jenkins_cm.resources.security.own_login import HASH_PREFIX
-from jenkins_cm.resources.security.user_properties import UserProperties
+from jenkins_cm.resources.security.user_properties import UserProperties, unusual_properties
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
@@ -167,7 +167,8 @@ class User(Managed[Record]):
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Record]]:
         source.jenkins.require_administer("exporting users")
-        return ((one["id"], one) for one in accounts(source.jenkins, properties=[_MAIL, _KEYS]))
+        found = accounts(source.jenkins, properties=[_MAIL, _KEYS], described=True, personal=True)
+        return ((one["id"], one) for one in found)
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
@@ -198,6 +199,11 @@ class User(Managed[Record]):
         if not all(map(_PUBLIC_KEY.match, entry["public_keys"] or ())):
             source.warn(f"the public_keys of user:{name} are left out: a line is not a key")
             del entry["public_keys"]
+        for key, what in (("credential_ids", "credentials"), ("view_names", "views")):
+            if live.get(key):
+                source.warn(f"user:{name}: their own {what} are left out: {some(live[key])}")
+        others = (one for kind, one in live["properties"].items() if kind not in (_MAIL, _KEYS))
+        entry["properties"] = dict(unusual_properties(source.jenkins.bridge, others))
         if live["password_digest"]:
             entry["password"] = source.secret("user", name, "password")
         entry["api_tokens"] = {

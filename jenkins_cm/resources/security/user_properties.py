@@ -2,14 +2,29 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from jenkins_cm.controller import Call
+from jenkins_cm.controller import Bridge, Call
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
+from jenkins_cm.resources.providers.describable.spelling import plain
 from jenkins_cm.resources.turn import Turn
 
 _BASE = "hudson.model.UserProperty"
+_PERSONAL = ("hudson.model.MyViewsProperty", "com.cloudbees.plugins.credentials.")
+_DEFAULTS = {"insensitiveSearch": True, "providerId": "default"}
+
+
+def unusual_properties(
+    bridge: Bridge, live: Iterable[Described | None]
+) -> Iterator[tuple[str, Described]]:
+    """Those that a new user would not have so, as an entry declares them."""
+    for each in live:
+        if each and not each["$class"].startswith(_PERSONAL):
+            arguments = plain(bridge, {k: v for k, v in each.items() if v != _DEFAULTS.get(k)})
+            if len(arguments) > 1:
+                del arguments["$class"]
+                yield each.get("$symbol") or each["$class"], arguments
 
 
 class UserProperties:

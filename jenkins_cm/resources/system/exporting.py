@@ -44,6 +44,9 @@ def live_settings(source: Export) -> Iterator[tuple[str, tuple[str, Described]]]
 
 def entry(source: Export, name: str, live: tuple[str, Described]) -> dict[str, Any] | None:
     values = dict(_fields(source, name, *live))
+    for field in ("approvedScriptHashes", "approvedClasspathEntries"):
+        if live[1].get(field):
+            source.warn(f"setting:{name}: '{field}' is left out, as it grows while jobs are saved")
     return (
         Named({"setting": name, "values": values}, partial(_words, name, values))
         if values

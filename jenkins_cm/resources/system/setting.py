@@ -362,10 +362,8 @@ class Setting(DescribableResource):
             known = (known - core.OWN_TYPE.keys()) | core.FIELD_OF.keys()
         for name in self._given:
             if name not in known:
-                listed = ", ".join(sorted(known, key=str.lower)) or "none"
-                raise ResourceError(
-                    f"there is no field '{name}' to set (known: {listed}){suggestion(name, known)}"
-                )
+                message = f"there is no field '{name}' to set"
+                raise BridgeError({"message": message, "name": name, "known": list(known)})
 
     def _missing(self, turn: Turn, note: str) -> NeedsPlugin:
         if plugin := plugin_of(self.name):

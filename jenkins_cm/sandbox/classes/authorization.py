@@ -68,7 +68,7 @@ def _check_pattern(pattern: str) -> None:
 
 def _order_roles(strategy: Node) -> None:
     maps = {each.attributes.get("type"): each.all("role") for each in strategy.all("roleMap")}
-    strategy.children = []
+    strategy.children = [each for each in strategy.all("permissionTemplates") if each.children]
     for kind in ("globalRoles", "projectRoles", "slaveRoles"):
         roles = sorted(maps.get(kind, []), key=lambda role: role.attributes.get("name", ""))
         strategy.children.append(Node("roleMap", None, {"type": kind}, roles))
@@ -131,7 +131,7 @@ CLASSES = [
     JavaClass(_INHERIT, stamped=False),
     JavaClass(
         "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy",
-        {"roleMap": Field("free", repeated=True)},
+        {"permissionTemplates": Field("free"), "roleMap": Field("free", repeated=True)},
         role="authorization",
         migrate=_order_roles,
         stamped=False,

@@ -12,6 +12,7 @@ from jenkins_cm.sandbox.xstream.schema import (
     MAYBE_LIST,
     TEXT,
     JavaClass,
+    many,
 )
 
 _VIEW = {
@@ -34,6 +35,10 @@ def _new_list(view: Node) -> None:
     if view.find("columns") is None:
         view.child("columns").children = [Node(f"hudson.views.{name}Column") for name in _COLUMNS]
     view.child("jobFilters")
+
+
+def _without_comparator(view: Node) -> None:
+    view.child("jobNames").remove("comparator")
 
 
 def _migrate_list(view: Node) -> None:
@@ -62,7 +67,7 @@ CLASSES = [
         "hudson.model.ListView",
         _VIEW
         | {
-            "jobNames": MAYBE_LIST,
+            "jobNames": many("string"),
             "jobFilters": MAYBE_LIST,
             "columns": MAYBE_LIST,
             "includeRegex": TEXT,
@@ -73,5 +78,6 @@ CLASSES = [
         migrate=_migrate_list,
         on_create=_new_list,
         construct=_new_list,
+        getters=_without_comparator,
     ),
 ]

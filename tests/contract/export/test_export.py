@@ -176,3 +176,17 @@ def test_ciphertext_from_any_type_is_never_written(jenkins, tmp_path, monkeypatc
         result = export_controller(controller, tmp_path / "out", only=["node"])
     assert (result.counts, result.files) == ({"node": 1}, ["jenkins.yaml"])
     assert [warning.split()[0] for warning in result.warnings] == ["node:a", "node:b"]
+
+
+def test_a_users_properties_are_exported_and_an_offline_mark_is_named(workspace, tmp_path):
+    zone = "properties: {timezone: {timeZoneName: Europe/Oslo}}"
+    workspace.settle(
+        f"- {{user: jane, password: sesame, {zone}}}",
+        "- {node: away, remote_directory: /a, offline: true}",
+    )
+    run = workspace.cli("export", tmp_path / "out", "--only", "user,node", "--format", "json")
+    text = (tmp_path / "out" / "jenkins.yaml").read_text()
+    assert text.count("properties:") == 1 and "timeZoneName: Europe/Oslo" in text
+    assert run.document["warnings"] == [
+        "node:away: that it is marked offline is left out; add `offline: true`"
+    ]

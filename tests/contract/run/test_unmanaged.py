@@ -209,3 +209,12 @@ def test_a_type_that_cannot_be_pruned_is_refused_with_its_line(local, name, advi
     run = local.cli("validate", local.manifest)
     assert run.exit_status == 1
     assert "jenkins.yaml:2" in run.output and advice in run.output
+
+
+def test_pull_takes_each_reference_that_is_listed(workspace, lived_in):
+    targets = [word for ref in LISTED for word in ("--target", ref)]
+    run = workspace.cli("pull", workspace.manifest, *targets)
+    assert run.exit_status == 0, run
+    assert lived_in() == []
+    workspace.assert_quiet()
+    assert "sesame" not in workspace.manifest.read_text()

@@ -238,6 +238,29 @@ def test_a_fault_that_only_the_controller_sees_has_its_line(workspace):
     assert "no field 'usrname'" in run.output
 
 
+def test_an_unknown_field_of_jenkins_has_its_own_line(workspace):
+    workspace.write("casc.yaml", "jenkins:\n  quietPeriod: 1\n  systemMesage: a\n")
+    assert "casc.yaml:3: there is no field" in workspace.cli("plan", workspace.manifest).output
+
+
+def test_a_views_jobs_and_a_roles_template_converge(jenkins, workspace):
+    jenkins.ui.create("app", "<project/>")
+    text = """
+        jenkins:
+          views: [list: {name: Apps, jobNames: [app]}]
+          authorizationStrategy:
+            roleBased:
+              permissionTemplates: [{name: building, permissions: [Job/Build]}]
+              roles:
+                global: [{name: all, permissions: [Overall/Administer], entries: [user: admin]}]
+                items: [{name: apps, pattern: app, templateName: building}]
+    """
+    workspace.write("casc.yaml", text)
+    assert "Comparator" not in workspace.converge().output
+    assert jenkins.ui.json("/view/Apps")["jobs"][0]["name"] == "app"
+    workspace.assert_quiet()
+
+
 def test_a_strategy_that_would_lock_the_run_out_is_refused(workspace):
     workspace.write("casc.yaml", WHOLE.replace("name: admin", "name: other"))
     assert "would lack Overall/Administer" in workspace.apply()["authorization_strategy"]["message"]

@@ -133,7 +133,7 @@ def _doubtful(value: Any) -> Iterator[_Argument]:
     if isinstance(value, dict) and "$xml" not in value:
         for name, item in value.items():
             constant = isinstance(item, str) and (
-                item.isupper() or item.isdigit() or name == "$class"
+                (item.isupper() and item.isidentifier()) or item.isdigit() or name == "$class"
             )
             if "$class" in value and (
                 constant or isinstance(item, int | float) or item in ("", [], {})
