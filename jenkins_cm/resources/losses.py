@@ -22,6 +22,10 @@ class Loss:
     """Shown in place of the key."""
     active: bool = field(default=False, compare=False)
     """It is work in progress, such as a running build. Pruning waits for it."""
+    ref: str | None = field(default=None, compare=False)
+    """As `--unmanaged` would list it. Pruning spares the holder of one that is allowed."""
+    lasting: bool = field(default=False, compare=False)
+    """No backup can bring it back."""
 
     @property
     def shown(self) -> str:

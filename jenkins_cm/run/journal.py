@@ -75,6 +75,7 @@ class Journal:
             write.status = own.status
             self._keep_secrets_out(write)  # The run knows more of them by now.
         self.run.writes = [w for w, _ in self._writes.values() if w.status in ("changed", "failed")]
+        self.run.failed = result.failed
         unread = [write for write in self.run.writes if not write.after]
         if any(write.status == "changed" for write in self.run.writes):
             for name, context in self._fleet.controllers.items():

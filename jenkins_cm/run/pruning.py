@@ -39,7 +39,7 @@ def prune(
         return []
     for each in (each for each in found if isinstance(each.removal, str)):
         result.warnings.append(f"{each.ref} is not pruned{on}, since {each.removal}")
-    pruning, results = _Pruning(run, review, scheduler), []
+    pruning, results = _Pruning(run, search, review, scheduler), []
     for each in doomed:
         try:
             results.append(pruning.take(_step_for(search, each)))
@@ -85,8 +85,10 @@ def _keep_to_the_limit(run: RunState, doomed: Sequence[Undeclared]) -> None:
 class _Pruning:
     """The turns of one controller's undeclared resources, each after what it holds."""
 
-    def __init__(self, run: RunState, review: Reviewer | None, scheduler: Scheduler) -> None:
-        self._run, self._review, self._scheduler = run, review, scheduler
+    def __init__(
+        self, run: RunState, search: Search, review: Reviewer | None, scheduler: Scheduler
+    ) -> None:
+        self._run, self._search, self._review, self._scheduler = run, search, review, scheduler
         self._left: dict[tuple[str, str | None], str] = {}
         """By family and identity: why it is left for the next run."""
         self._told: set[str] = set()
@@ -114,8 +116,10 @@ class _Pruning:
     def _reviewed(self, intent: Intent) -> None:
         """Called again if the last look before the delete finds more than the first."""
         self._losses = intent.drift.losses
-        if active := [loss for loss in self._losses if loss.active]:
-            reason = f"it has {'; '.join(by_kind(active))}"
+        active = [loss for loss in self._losses if loss.active]
+        allowed = [loss for loss in self._losses if loss.ref and self._search.allows(loss.ref)]
+        if active or allowed:
+            reason = f"it has {'allowed ' * (not active)}{'; '.join(by_kind(active or allowed))}"
             self._left[intent.step.family, intent.step.identity] = reason
             raise ResourceError(reason)
         if self._review:

@@ -28,8 +28,6 @@ from jenkins_cm.run.step_runner import Intent
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.state.runs import Run, Runs, Write
 
-_FORCE = "pass --force to undo the run all the same"
-
 
 @dataclass(slots=True)
 class _Entry:
@@ -79,7 +77,8 @@ def _chosen(
         return found[0]
     for run in here:
         if document is None or (run.manifest, run.owner) == (document.path.name, document.owner):
-            return run
+            # A rollback that left something is taken up again, and is not itself undone.
+            return _chosen(runs, run.undoes, contexts, None) if run.undoes and run.failed else run
     whose = f" of {document.path.name}" if document else ""
     raise JenkinsCmError(
         f"this state directory knows of no apply{whose} that changed this controller; "
@@ -148,10 +147,14 @@ class _Undoing:
         entry = self._entries.get((step.controller, step.declared.type_name, step.identity))
         if entry is None or self._force:
             return
+        advice = f"to undo it all the same, run `jenkins-cm rollback --run {self._run.id} --force`"
         if entry.doubt:
-            raise ResourceError(f"it is not put back, since {entry.doubt}; {_FORCE}")
-        if active := by_kind(loss for loss in intent.drift.losses if loss.active):
-            raise ResourceError(f"it is not removed, since it has {'; '.join(active)}; {_FORCE}")
+            raise ResourceError(f"it is not put back, since {entry.doubt}; {advice}")
+        # The first build of a job that the run made, and then started, is that run's own.
+        own = {f"{w.ref.partition(':')[2]} #1" for w in self._run.writes if w.action == "run"}
+        losses = intent.drift.losses
+        if lost := by_kind(x for x in losses if x.active or (x.lasting and x.shown not in own)):
+            raise ResourceError(f"it is not removed, since it has {'; '.join(lost)}; {advice}")
 
 
 def _with_parts_of(later: dict[str, Any], earlier: dict[str, Any]) -> dict[str, Any]:

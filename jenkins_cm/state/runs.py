@@ -52,6 +52,8 @@ class Run:
     commit: str | None
     undoes: str | None = None
     """For a rollback: the id of the run that it undid."""
+    failed: bool = False
+    """Some resource failed, or was refused."""
     writes: list[Write] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
@@ -107,7 +109,9 @@ class Runs:
 
 
 def _head(run: Run) -> dict[str, Any]:
-    own = {key: getattr(run, key) for key in ("id", "manifest", "owner", "commit", "undoes")}
+    own = {
+        key: getattr(run, key) for key in ("id", "manifest", "owner", "commit", "undoes", "failed")
+    }
     return {"version": VERSION, "time": run.time.isoformat().replace("+00:00", "Z"), **own}
 
 

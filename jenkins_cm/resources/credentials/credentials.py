@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import PurePath
 from typing import Any, Self
 
@@ -94,10 +95,12 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
         declared = {cls.identity(each.name, each) for each in turn.declared(family)}
         live = [(found.folder, name) for name, found in exporting.live_credentials(survey)]
+
+        def is_declared(name: str, folder: str) -> bool:
+            return f"{paths.key(folder)}/{name}" in declared
+
         for folder, name in live:
-            if f"{paths.key(folder)}/{name}" not in declared and not is_accounted_for(
-                turn, folder, CREDENTIAL_IDS, name
-            ):
+            if not is_accounted_for(turn, folder, CREDENTIAL_IDS, name, partial(is_declared, name)):
                 removal = cls.removal(name, store=folder)
                 yield Undeclared(family, paths.join(folder, name), removal, len(live))
         for user, name in accounts.personal_credentials(turn.jenkins):

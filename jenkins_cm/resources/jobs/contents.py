@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 
 from jenkins_cm import config_xml
@@ -9,15 +10,25 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.prune import belongs_to_another
+from jenkins_cm.resources.jobs.prune import belongs_to_another, will_be
+from jenkins_cm.resources.jobs.renaming import Names
 from jenkins_cm.resources.turn import Turn
 
 VIEW_NAMES = "folderViews/views/*/name | views/*/name"
 CREDENTIAL_IDS = "properties/*/domainCredentialsMap/entry/*/*/id"
 
 
-def is_accounted_for(turn: Turn, folder: str, xpath: str, name: str) -> bool:
-    """Whether the folder is another manifest's, is declared absent, or has it in its XML."""
+def is_accounted_for(
+    turn: Turn, live: str, xpath: str, name: str, is_declared_in: Callable[[str], bool]
+) -> bool:
+    """Whether an entry has it, in the folder as that will be called, or the folder answers for it.
+
+    It does if it is another manifest's, is declared absent, waits for a rename that this run does
+    not make, or has it in its XML.
+    """
+    folder = will_be(turn, live) if live else live
+    if is_declared_in(folder) or (folder == live and live and Names.of(turn).is_leaving(live)):
+        return True
     if not folder:
         return False
     entries = turn.shared(__name__, lambda: {paths.key(e.name): e for e in turn.declared("job")})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from jenkins_cm.config_xml import get_text
@@ -16,6 +17,7 @@ from jenkins_cm.resources.providers.xml.declaration import parse_stored
 
 # Not a count: Jenkins would load every build from disk for it.
 _BUILDS = "inQueue,firstBuild[number],lastBuild[number,building]"
+_TYPES = {"credentials": "credentials", "views": "view"}
 _DEFAULT_VIEW = "hudson.model.AllView"
 
 
@@ -41,11 +43,17 @@ def holdings(rest: Rest, root: str, inside: Sequence[str]) -> list[Loss]:
         going[path] = item["fields"]
     for path, fields in going.items():
         if "jobs" in fields and (xml := rest.item_xml(path)):
-            found += (loss(kind, path, f"/{name}") for kind, name in _in_folder(xml, path))
+            for kind, name in _in_folder(xml, path):
+                ref = (
+                    f"{_TYPES[kind]}:{path}/{name.partition(' (domain ')[0]}"
+                    if kind in _TYPES
+                    else None
+                )
+                found.append(replace(loss(kind, path, f"/{name}"), ref=ref))
         if last := _number(fields, "lastBuild"):
             first = _number(fields, "firstBuild")
             shown = f" #{first} to #{last}" if first not in (None, last) else ""
-            found.append(loss("builds", path, f" #{last}", shown))
+            found.append(replace(loss("builds", path, f" #{last}", shown), lasting=True))
     for path, number in _running(rest, going):
         found.append(loss("running builds", path, f" #{number}", active=True))
     queued = (path for path, fields in going.items() if fields.get("inQueue"))

@@ -9,7 +9,8 @@ from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.deletion import owner_of
 from jenkins_cm.resources.jobs.live_items import Listed, LiveItems, listing
-from jenkins_cm.resources.jobs.renaming import Names, once_back
+from jenkins_cm.resources.jobs.ownership import mark_in
+from jenkins_cm.resources.jobs.renaming import Names, is_missed, once_back
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
@@ -44,6 +45,8 @@ def undeclared_items(
         obstacle = None
         if is_sought(path, owner) and (path != item.path or not names.is_leaving(path)):
             obstacle = turn.gap("job", identity=key)
+            if owner is None and is_missed(turn, mark := mark_in(item.description)) and mark:
+                obstacle = f"it was renamed from {mark.item}, which is declared"
             if not obstacle and key in staying:
                 obstacle = f"it holds {some(staying[key])}"
             yield Undeclared("job", path, obstacle or removal(path), among)
@@ -64,16 +67,21 @@ def belongs_to_another(turn: Turn, path: str) -> bool:
     return nearest not in (None, turn.owner)
 
 
-def _as_they_will_be(turn: Turn) -> Iterator[tuple[Listed, str, str | None]]:
-    """Each item, its path and its owner. In a plan the renames are still to come."""
+def will_be(turn: Turn, live: str) -> str:
+    """A live path, after the renames that a plan has found due and has not made."""
     names = Names.of(turn)
     unmoved = {paths.key(old): new for new, old in LiveItems.of(turn).unmoved.items()}
+    path = paths.rebased(live, unmoved)
+    if path != live and names.is_leaving(live):
+        return names.forward(live)
+    return back if (back := once_back(turn, live)) != live else path
+
+
+def _as_they_will_be(turn: Turn) -> Iterator[tuple[Listed, str, str | None]]:
+    """Each item, its path and its owner."""
+    names, moving = Names.of(turn), LiveItems.of(turn).unmoved
     for item in turn.shared(_as_they_will_be, lambda: listing(turn.jenkins)):
-        path = paths.rebased(item.path, unmoved)
-        if path != item.path and names.is_leaving(item.path):
-            path = names.forward(item.path)
-        elif (back := once_back(turn, item.path)) != item.path:
-            path = back
+        path = will_be(turn, item.path) if moving else item.path
         owner = owner_of(item, names) or owner_of(Listed(path, item.description), names)
         yield item, path, owner
 

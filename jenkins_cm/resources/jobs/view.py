@@ -17,7 +17,7 @@ from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_a
 from jenkins_cm.config_xml.table import java_name, xml_name
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.errors import ResourceError, suggestion
-from jenkins_cm.resources.base import Drift, Snapshot
+from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
 from jenkins_cm.resources.folders.enclosing import inside, require_folder
@@ -26,6 +26,7 @@ from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
+from jenkins_cm.resources.undo import BackupSource, Kept
 from jenkins_cm.resources.values.shorthand import Texts
 
 COLUMNS = {
@@ -238,12 +239,23 @@ class View(XmlAttributesOrClass):
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        declared = {cls.key(each.name) for each in turn.declared(family)}
+
+        def is_declared(name: str, folder: str) -> bool:
+            return cls.key(paths.join(folder, name)) in declared
+
         for view in super().undeclared(turn, survey, family):
             folder, name = paths.parent(view.name), paths.leaf(view.name)
-            if name in _DEFAULT_NAMES or is_accounted_for(turn, folder, VIEW_NAMES, name):
+            if name in _DEFAULT_NAMES or is_accounted_for(
+                turn, folder, VIEW_NAMES, name, partial(is_declared, name)
+            ):
                 continue
             primary = turn.shared((cls, folder), partial(_primary_in, turn.jenkins, folder))
             yield replace(view, removal="it is the default view") if name == primary else view
+
+    @classmethod
+    def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
+        return _Restored, super().restoring(source, kept)[1]
 
     @classmethod
     def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
@@ -266,6 +278,14 @@ class View(XmlAttributesOrClass):
             if found is not None:
                 live.remove(found)
             yield etree.Element(tag) if found is None else found
+
+
+class _Restored(View):
+    """It was written after the jobs, so it is put back before them, while its folder is there."""
+
+    @classmethod
+    def links(cls, declared: Declared) -> Iterable[Link]:
+        return inside(paths.parent(paths.tidy(declared.name)))
 
 
 def _columns(root: Element) -> list[Element]:

@@ -24,7 +24,9 @@ def as_they_are(paths: Iterable[tuple[Path, bool]], *, secret: bool) -> Undo:
     kept: list[Kept] = []
     new: list[Kept] = []
     lost: list[str] = []
-    for path in (each for top, whole in paths for each in _tree(top, whole)):
+    touched = [each for top, whole in paths for each in _tree(top, whole)]
+    made = [folder for folder in touched[0].parents if not os.path.lexists(folder)]
+    for path in (*reversed(made), *touched):
         if not os.path.lexists(path):
             new.insert(0, {"file": str(path), "ensure": "absent"})
             continue

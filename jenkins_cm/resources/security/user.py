@@ -388,9 +388,11 @@ class User(Managed[Record]):
             return ()
         keys = _profile(now)["public_keys"] or ()
         return [
-            *_numbered("API tokens", now["token_names"]),
+            *_numbered("API tokens", now["token_names"], f"api_token:{self.name}/"),
             *_numbered("SSH keys", (" ".join(key.split()[2:]) or key.split()[0] for key in keys)),
-            *_numbered("personal credentials", now["credential_ids"]),
+            *_numbered(
+                "personal credentials", now["credential_ids"], f"credentials:user:{self.name}/"
+            ),
             *_numbered("personal views", now["view_names"]),
         ]
 
@@ -482,10 +484,11 @@ class _Restored(User):
         return replace(undo, kept=[{**undo.kept[0], **own}])
 
 
-def _numbered(kind: str, names: Iterable[str]) -> Iterator[Loss]:
+def _numbered(kind: str, names: Iterable[str], listed_as: str | None = None) -> Iterator[Loss]:
     """Names need not differ."""
     for name, count in Counter(names).items():
-        yield from (Loss(kind, f"{name} ({n + 1})" if n else name) for n in range(count))
+        ref = listed_as and listed_as + name
+        yield from (Loss(kind, f"{name} ({n + 1})" if n else name, ref=ref) for n in range(count))
 
 
 def _is_login(turn: Turn, name: str) -> bool:

@@ -72,8 +72,34 @@ def test_what_has_moved_since_is_refused_unless_forced_and_the_rest_is_undone(je
     run = workspace.rollback()
     assert (run.exit_status, run.changed, run.having("failed")) == (1, ["job:b"], ["job:a"])
     assert [described(jenkins, name) for name in "ab"] == ["two", "one"]
-    assert workspace.undo("--force", "--run", applied[:6]).changed == ["job:a"]
+    assert f"--run {applied} --force" in run["job:a"]["message"]
+    assert workspace.undo("--force").changed == ["job:a"]
     assert "by hand" not in jenkins.ui.config("a")
+    assert workspace.undo("--run", applied[:6]).changed == []
+
+
+def test_a_new_job_stays_once_it_has_builds_that_the_run_did_not_start(jenkins, workspace):
+    build = "- {build: own, subscribe: 'job:own', wait: true}"
+    workspace.settle(job("own", project(builders="")), job("used", project(builders="")), build)
+    jenkins.ui.build("used")
+    run = workspace.rollback()
+    assert run.changed == ["job:own"]
+    assert "it has builds: used #1" in run["job:used"]["message"]
+
+
+def test_a_view_is_put_back_before_its_folder_gets_its_old_name(jenkins, workspace):
+    first = "- {folder: A}\n- {view: A/V, description: one}"
+    workspace.settle(first)
+    workspace.settle("- {folder: B, renamed_from: A}\n- {view: B/V, description: two}")
+    assert workspace.undo().changed == ["view:B/V", "job:A"]
+    workspace.declare(first)
+    workspace.assert_quiet()
+
+
+def test_the_folders_made_for_a_local_file_go_with_it(local):
+    local.settle("- {file: d/e/f, content: new}")
+    local.undo()
+    assert not local.exists("d")
 
 
 def test_a_new_folder_stays_while_it_holds_what_others_have_put_there(jenkins, workspace):

@@ -218,3 +218,38 @@ def test_pull_takes_each_reference_that_is_listed(workspace, lived_in):
     assert lived_in() == []
     workspace.assert_quiet()
     assert "sesame" not in workspace.manifest.read_text()
+
+
+def in_folder(name, more=""):
+    return f"""
+        - {{view: {name}/V{more}}}
+        - {{credentials: k, store: {name}, kind: secret_text, secret: s{more}}}
+    """
+
+
+@pytest.mark.parametrize("more", ["", ", when: false"])
+def test_what_is_in_a_folder_goes_by_its_coming_name(jenkins, workspace, more):
+    workspace.settle("- {folder: A}", in_folder("A"))
+    rename = f"- {{folder: B, renamed_from: A{more}}}"
+    workspace.declare(rename, in_folder("B", more), top="prune: {types: [job, view, credentials]}")
+    assert not [ref for ref in workspace.unmanaged() if ref.endswith(("/V", "/k"))]
+    for run in (workspace.plan(), workspace.converge()):
+        assert "delete" not in [each["action"] for each in run.document["resources"]]
+
+
+def test_a_renamed_job_whose_entry_is_skipped_is_not_pruned(jenkins, workspace):
+    workspace.declare("- {folder: A}", top="owner: o")
+    workspace.converge()
+    jenkins.ui.do("/job/A/confirmRename", params={"newName": "B"})
+    workspace.declare("- {folder: A, when: false}", top="owner: o\nprune: {types: job}")
+    assert "renamed from A" in workspace.converge().document["warnings"][0]
+    assert jenkins.ui.exists("B")
+
+
+def test_what_holds_something_allowed_stays(workspace, other):
+    other.settle("- {folder: A}", in_folder("A"), f"- {{user: eve, api_tokens: {{t: '{TOKEN}'}}}}")
+    allow = "unmanaged: {allow: ['credentials:a/*', 'api_token:eve/*']}"
+    workspace.declare(APP, top=f"{allow}\nprune: {{types: [job, user]}}")
+    run = workspace.converge()
+    assert (run.changed, run.having("skipped")) == (["job:app"], ["job:A", "user:eve"])
+    assert "it has allowed credentials: A/k" in run["job:A"]["warnings"][0]
