@@ -167,7 +167,7 @@ class Difference:
             if value.keys() == {"$base64"}:
                 return self._written(near, value["$base64"])
             if any(key.startswith("$") for key in value):
-                raise NotEditable("it has a class that has no symbol to write", near.location)
+                raise NotEditable("pull cannot spell one of its objects for JCasC", near.location)
         if isinstance(value, dict):
             return {key: self._written(near, item) for key, item in value.items()}
         if isinstance(value, list):

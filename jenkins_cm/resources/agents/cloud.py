@@ -96,7 +96,7 @@ class Cloud(DescribableResource):
             return Comparison(live=clouds, exists=live is not None)
         cloud = self._overlaid(turn, live)
         cloud.warn_of_altered()
-        old, new = casc_name(live) if live else None, casc_name(cloud.built)
+        old, new = _kind(live) if live else None, _kind(cloud.built)
         changes = [Change("kind", old, new)] * (old != new)
         changes += (each for each in cloud.changes() if each.path not in _NAMING)
         return Comparison(changes, cloud.wanted, cloud.built, clouds, exists=live is not None)
@@ -119,7 +119,7 @@ class Cloud(DescribableResource):
             self.kind
             and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
         ):
-            raise other_kind(casc_name(own), self.kind, "the entry without `kind`")
+            raise other_kind(_kind(own), self.kind, "the entry without `kind`")
         lists = ((key, items) for key, items in own.items() if key.lower().endswith("templates"))
         return [
             Loss(key, name)
@@ -163,11 +163,13 @@ class Cloud(DescribableResource):
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Described) -> dict[str, Any] | None:
-        if "$xml" in live or not (spelt := shortest(source.jenkins.bridge, _HOME, live)):
+        home = replace(_HOME, as_casc=source.as_casc)
+        if "$xml" in live or not (spelt := shortest(source.jenkins.bridge, home, live)):
             source.warn(f"cloud:{name} is left out, as it cannot be declared exactly")
             return None
         arguments = {key: value for key, value in spelt.items() if key not in ("$class", *_NAMING)}
-        entry = {"cloud": name, "kind": casc_name(live), "arguments": arguments}
+        kind = casc_name(live) if source.as_casc else _kind(live)
+        entry = {"cloud": name, "kind": kind, "arguments": arguments}
         return Named(entry, lambda path: ["cloud", name, *words_of(path)])
 
 
@@ -185,3 +187,7 @@ def _clouds(jenkins: Controller) -> list[Described]:
 
 def name_of(cloud: Described) -> str:
     return next((cloud[key] for key in _NAMING if cloud.get(key)), "")
+
+
+def _kind(cloud: Described) -> str:
+    return str(cloud.get("$symbol") or cloud.get("$aliases", [cloud["$class"]])[0])

@@ -32,6 +32,11 @@ credentials:
   system:
     domainCredentials: []
 """
+CHECK = """
+def text = org.kohsuke.stapler.Stapler.currentRequest.getParameter('text')
+def source = io.jenkins.plugins.casc.yaml.YamlSource.of(new ByteArrayInputStream(text.bytes))
+print io.jenkins.plugins.casc.ConfigurationAsCode.get().checkWith(source)
+"""
 BY_HAND = """
 - {node: two, remote_directory: /opt}
 - {view: Mine, kind: myView}
@@ -305,6 +310,9 @@ def test_what_jcasc_would_remove_is_added_to_its_file(jenkins, workspace, someon
     assert "password: ${GIT_PASSWORD}\n" in text
     assert "includes: '*.example.org'" in text
     assert "$class" not in text
+    assert "- basicSSHUserPrivateKey:\n" in text
+    if jenkins.real and jenkins.has_plugin("configuration-as-code"):
+        assert jenkins.groovy(CHECK, text=text) == "[:]"
     assert manifest in (None, workspace.read("jenkins.yaml"))
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -90,8 +91,10 @@ def class_label(described: dict[str, Any] | None) -> str | None:
 
 
 def casc_name(described: dict[str, Any]) -> str:
-    """What Configuration as Code calls its class."""
-    return str(described.get("$symbol") or described.get("$aliases", [described["$class"]])[0])
+    """What Configuration as Code calls its class. It takes no name with a package."""
+    simple = re.split(r"[.$]", described["$class"])[-1]
+    fallback = simple[:1].lower() + simple[1:]
+    return str(described.get("$symbol") or described.get("$aliases", [fallback])[0])
 
 
 def _shown(value: Any) -> Value:

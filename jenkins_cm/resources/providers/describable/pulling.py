@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import Any
 
 from jenkins_cm.controller import Bridge
-from jenkins_cm.resources.providers.describable.changes import blank, class_label
+from jenkins_cm.resources.providers.describable.changes import blank, casc_name, class_label
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home, Overlaid
 from jenkins_cm.resources.providers.describable.overlay import (
     arguments_for,
@@ -187,5 +187,7 @@ def with_live_object(
     """For an entry with `kind` and `arguments`."""
     arguments = live_arguments(source, overlaid, entry.get("arguments"), skip)
     if overlaid.live and overlaid.live["$class"] != overlaid.built["$class"]:
-        entry = entry | {"kind": class_label(overlaid.live)}
+        entry = entry | {
+            "kind": (casc_name if overlaid.home.as_casc else class_label)(overlaid.live)
+        }
     return entry | {"arguments": arguments} if arguments or "arguments" in entry else entry

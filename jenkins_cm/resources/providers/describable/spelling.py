@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from jenkins_cm.controller import Bridge, Call
@@ -42,7 +42,7 @@ class Spelling:
 
     without: set[_Argument]
     names: tuple[str, ...] = ()
-    """The keys of a description by which to name its class, the best first."""
+    """An object whose description has one of these keys is written under its class's name."""
 
     def arguments(self, value: Described) -> Described:
         return _arguments(value, self.without, self.of)
@@ -62,7 +62,8 @@ def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
         return None
 
     def rebuilt(spellings: list[Described]) -> list[bool]:
-        answers = bridge.batch([home.building(one) for one in spellings])
+        usual = replace(home, as_casc=False)  # There `$class` cannot stand everywhere.
+        answers = bridge.batch([usual.building(one) for one in spellings])
         return [not one.error and same(bridge, live, home.built(one.ok)) for one in answers]
 
     def spelt(without: set[_Argument]) -> Described:
@@ -78,7 +79,7 @@ def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
     while left and not rebuilt([spelt(set(left))])[0]:
         del left[rebuilt([spelt(set(left[: at + 1])) for at in range(len(left))]).index(False)]
     needless = set(left)
-    names = OTHER_NAMES if home.as_casc else OTHER_NAMES[:1]
+    names = ("$class",) if home.as_casc else ("$symbol",)
     spellings = [Spelling(needless, names), Spelling(needless), Spelling(set())]
     fitting = rebuilt([one.arguments(live) for one in spellings])
     return next((one for one, fits in zip(spellings, fitting, strict=True) if fits), None)
