@@ -26,7 +26,7 @@ from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
 from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
-from jenkins_cm.resources.registry import PARTS, holder_of, name_key
+from jenkins_cm.resources.registry import holder_of, name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.fleet import open_fleet
@@ -210,8 +210,6 @@ class _Pull:
         known |= {proposal.report.ref: thing for thing, proposal in found.proposals.items()}
         unlisted = {family for family, identity in found.proposals if identity == "*"}
         for target in self._targets:
-            if holder := PARTS.get(target.partition(":")[0]):
-                raise JenkinsCmError(f"--target: '{target}' is part of a {holder}; name that")
             matching = [ref for ref, thing in known.items() if fits(thing, ref, target)]
             if not matching and target.partition(":")[0] not in unlisted:
                 fault = f"--target: '{target}' matches nothing that is declared or can be exported"

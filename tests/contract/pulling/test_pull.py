@@ -375,7 +375,6 @@ def test_it_needs_no_administrator(jenkins, app):
 
 def test_a_wrong_call_says_what_is_wrong(jenkins, app):
     assert "did you mean 'job:app'" in app.pull("--target", "job:ap").stderr
-    assert "part of a user" in app.pull("--target", "api_token:admin/x").stderr
     app.declare("- {exec: hello, command: [echo]}")
     assert "no state" in app.pull("--target", "exec:hello").stderr
     app.declare(
@@ -463,3 +462,9 @@ def test_an_entry_that_only_reports_its_drift_is_pulled(jenkins, workspace):
     jenkins.ui.edit("a", ">one<", ">two<")
     pulled(workspace)
     assert "description: two" in workspace.read("jenkins.yaml")
+
+
+def test_a_token_stands_for_its_user(jenkins, workspace):
+    workspace.write("jenkins.yaml", "resources: []\n")
+    run = pulled(workspace, "--target", f"api_token:{jenkins.username}/*")
+    assert statuses(run) == {f"user:{jenkins.username}": "added"}
