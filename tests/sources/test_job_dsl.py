@@ -226,6 +226,7 @@ def test_what_is_not_managed_is_named(workspace, plugin):
 @pytest.mark.parametrize(
     ("fault", "expected"),
     [
+        ({"kind": "rejected", "message": "No such static method found"}, "no inherited static"),
         ({"kind": "rejected", "message": "new java.io.File"}, "allow this: new java.io.File. Pass"),
         (
             {"kind": "timeout", "running": True},

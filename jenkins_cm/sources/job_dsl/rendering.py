@@ -22,6 +22,8 @@ _TRUST = "if you trust all who can change the scripts, set `groovy_sandbox: fals
 _FAULTS = {
     "rejected": "the Groovy sandbox does not allow this: {}. Pass the value in `variables`, or "
     f"approve that signature in `setting: scriptApproval`; or, {_TRUST}",
+    "inherited": "the Groovy sandbox does not allow this: {}. It finds no inherited static method, "
+    f"so call that on the class that has it; or, {_TRUST}",
     "nested": "the Groovy sandbox cannot take `.{0}` of a list of elements; pick one first, as in "
     "`node.a[0].{0}` or `node / 'a' / '{0}'`",
     "variable": "there is no variable '{}'; a script has no seed job around it, so give what it "
@@ -104,7 +106,8 @@ class Rendering:
             )
             message += ". This one cannot be stopped, and runs on" * fault["running"]
         else:
-            message = _FAULTS.get(kind, "{}").format(text)
+            inherited = kind == "rejected" and text.startswith("No such static method")
+            message = _FAULTS.get("inherited" if inherited else kind, "{}").format(text)
         problem = self.problem(fault, message)
         # In a plan, an earlier resource may bring what is missing.
         if kind in ("method", "class", "plugin") and turn.planned("plugin"):
