@@ -87,6 +87,7 @@ if (call.action == 'reset') {
         new File(j.rootDir, 'labels').deleteDir()
         j.disabledAdministrativeMonitors = [] as Set
         if (approval?.approvedSignatures) approval.approvedSignatures = [] as String[]
+        if (approval?.approvedScriptHashes) approval.clearApprovedScripts()
         j.numExecutors = 2
         j.slaveAgentPort = -1
         j.systemMessage = null

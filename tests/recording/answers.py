@@ -76,6 +76,8 @@ def answers_by_call(pairs):
     for call, answer in pairs:
         # A real controller keeps the scripts that earlier tests approved.
         text = re.sub(r'("approvedScriptHashes": )\[[^]]*\]', r"\1[]", json.dumps(answer))
+        # A real one for tests has had its usage statistics switched off.
+        text = text.replace('"noUsageStatistics": true', '"noUsageStatistics": null')
         text = re.sub(r'("unreachable": )"[^"]*"', r"\1true", text)  # The rest is wording.
         found.setdefault(json.dumps(call), []).append(json.loads(text))
     return found

@@ -444,7 +444,7 @@ class User(Managed[Record]):
             Call(
                 "user",
                 id=name_of(one),
-                properties=[_MAIL, _KEYS, *(one.get("classes") or ())],
+                properties=[_MAIL, _KEYS, *sorted(set(one.get("classes") or ()) - {_TOKENS})],
                 personal="ensure" in one,
             )
             for one in kept

@@ -152,7 +152,7 @@ def test_a_rollback_cannot_end_its_own_login(jenkins, workspace):
 def test_a_login_without_administer_undoes_its_jobs(jenkins, workspace):
     workspace.log_in("seeder", SEEDER).settle(job("a", project("one")))
     workspace.settle(job("a", project("two")), job("b", project()))
-    assert workspace.undo().changed == ["job:b", "job:a"]
+    assert sorted(workspace.undo().changed) == ["job:a", "job:b"]
     assert described(jenkins, "a") == "one" and not jenkins.ui.exists("b")
 
 

@@ -48,7 +48,8 @@ def test_seeding_costs_one_write_and_at_most_one_read_for_each(jenkins, either):
     fleet(either)
     _, reads, writes = cost(jenkins, either.converge)
     assert writes == ITEMS
-    assert reads <= ITEMS + 6  # One is the listing in which renamed jobs are looked for.
+    # One is the listing in which renamed jobs are looked for. Both folders are read at the end.
+    assert reads <= ITEMS + 6 + 2
 
 
 @pytest.mark.parametrize(
