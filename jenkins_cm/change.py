@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -12,6 +13,8 @@ Value: TypeAlias = str | int | bool | list[str] | None
 
 HIDDEN = "(hidden)"
 UNKNOWN = "(known after apply)"
+TYPE = "type"
+"""A creation whose first change has this path goes on to a preview of what is declared."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,3 +40,8 @@ class Change:
             value if value is None or value == UNKNOWN else HIDDEN for value in (self.old, self.new)
         )
         return Change(self.path, old, new)
+
+
+def without_preview(action: str | None, changes: Sequence[Change]) -> Sequence[Change]:
+    """For what is stored: a preview only repeats the manifest."""
+    return changes[:1] if action == "create" and changes and changes[0].path == TYPE else changes

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+
+_MOST_LISTED = 12
+_NEAREST = 5
+_ALL_NAMES = "JENKINS_CM_ALL_NAMES"
 
 
 class JenkinsCmError(Exception):
@@ -151,6 +156,26 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.6)
     return f"; did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+def nearest(word: str, known: Iterable[str], rest: str = f"{_ALL_NAMES}=1 lists all") -> str:
+    """The names for a message: all of a short list, and of a long one those most like `word`.
+
+    `rest` says where to find the others, where a command or a page has them.
+    """
+    from difflib import SequenceMatcher
+
+    names = list(dict.fromkeys(known))
+    if len(names) <= _MOST_LISTED or os.environ.get(_ALL_NAMES):
+        return ", ".join(names)
+    matcher = SequenceMatcher(b=word.lower()[:100])
+
+    def likeness(name: str) -> tuple[bool, float]:
+        matcher.set_seq1(name.lower()[:100])
+        return word.lower() in name.lower(), matcher.ratio()
+
+    close = sorted(names, key=likeness, reverse=True)[:_NEAREST]
+    return f"{', '.join(close)} and {len(names) - len(close):,} more; {rest}"
 
 
 def backslashes(path: str) -> str:

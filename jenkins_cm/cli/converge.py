@@ -19,7 +19,9 @@ if TYPE_CHECKING:
 
     from jenkins_cm.report.result import Result
 
-_verbose = click.option("-v", "--verbose", is_flag=True, help="List unchanged resources too.")
+_verbose = click.option(
+    "-v", "--verbose", is_flag=True, help="Cut nothing short, and list unchanged resources too."
+)
 
 
 @click.command()
@@ -129,6 +131,10 @@ def _reported(
         with suppress(JenkinsCmError):
             write_reports(failure, reports)
         raise
-    show(as_text(result, verbose=verbose) if format == "text" else render(result, format))
-    write_reports(result, reports)
+    show(
+        as_text(result, verbose=verbose)
+        if format == "text"
+        else render(result, format, verbose=verbose)
+    )
+    write_reports(result, reports, verbose=verbose)
     return result

@@ -3,6 +3,7 @@
 - Read and write: `parse`, `parse_declared`, `serialise`, `get_text`, `set_text`.
 - Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
 - Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
+- Show one that is new: `contents`.
 - Export: `tidy`. Pull: `adopted` for the tree, and `rewritten` for the user's text.
 - Only `set_text` and the module `editing` work in place, for XML that is made from attributes.
 - Secrets: `secret_elements`, `secret_texts`, `mask`.
@@ -16,6 +17,7 @@ from jenkins_cm.config_xml.comparison import compare, undecided_secrets
 from jenkins_cm.config_xml.document import Element, get_text, parse, serialise, set_text
 from jenkins_cm.config_xml.ignoring import check_xpath, select
 from jenkins_cm.config_xml.kinds import can_disable, family, kind, same_kind
+from jenkins_cm.config_xml.listing import contents
 from jenkins_cm.config_xml.merging import loadable, merge
 from jenkins_cm.config_xml.readback import DroppedElement, losses, needed_plugins
 from jenkins_cm.config_xml.references import parse_declared
@@ -31,6 +33,7 @@ __all__ = [
     "can_disable",
     "check_xpath",
     "compare",
+    "contents",
     "family",
     "get_text",
     "kind",

@@ -8,7 +8,14 @@ import zlib
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import ControllerError, NeedsPlugin, ResourceError, Stale, suggestion
+from jenkins_cm.errors import (
+    ControllerError,
+    NeedsPlugin,
+    ResourceError,
+    Stale,
+    nearest,
+    suggestion,
+)
 from jenkins_cm.secrets import scrub
 
 READING_VERBS = frozenset(
@@ -16,7 +23,6 @@ READING_VERBS = frozenset(
     releases update_center variables job_dsl seal unseal""".split()  # noqa: SIM905
 )
 _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
-MOST_NAMES_SHOWN = 60
 
 
 class Call:
@@ -52,8 +58,7 @@ class BridgeError(ResourceError):
         known = details.get("known")
         if isinstance(known, list) and known:
             names = sorted(map(str, known))
-            more = ", …" if len(names) > MOST_NAMES_SHOWN else ""
-            message += f" (known: {', '.join(names[:MOST_NAMES_SHOWN])}{more})"
+            message += f" (known: {nearest(str(self.key), names)})"
             message += suggestion(str(details.get("name")), names)
         self.note = f"\n{details['note']}" if "note" in details else ""
         """What the sandbox adds about its own limits."""

@@ -8,7 +8,14 @@ from fnmatch import fnmatchcase
 from functools import partial
 
 from jenkins_cm.letter_case import fold
-from jenkins_cm.resources.registry import family_of, name_key, resource_type, type_names
+from jenkins_cm.resources.registry import (
+    family_of,
+    holder_of,
+    name_key,
+    resource_type,
+    type_names,
+    unqualified,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -18,18 +25,32 @@ class Selector:
     text: str
     family: str | None
     pattern: str | None
+    qualifier: str = ""
+    """What a plan prints in brackets after the name."""
 
     @classmethod
     def parse(cls, text: str) -> Selector:
-        head, _, rest = text.partition(":")
+        ref, qualifier = unqualified(holder_of(text))
+        head, _, rest = ref.partition(":")
         if head in type_names():
-            return cls(text, family_of(head), rest.strip("/") or None)
+            return cls(text, family_of(head), rest.strip("/") or None, qualifier)
         return cls(text, None, text.strip("/"))
 
     def covers(self, family: str) -> bool:
         if self.family:
             return family == self.family
         return family in type_names() and resource_type(family).place is not None
+
+    def names(self, family: str, name: str, place: str) -> bool:
+        """Where a name does not say its folder, `Team/id` and `id[Team/id]` both do."""
+        if self.qualifier and name == f"{self.pattern}[{self.qualifier}]":
+            return True  # The brackets are part of its name.
+        if place == name:
+            return self.fits(name)
+        whole = name_key(family, f"{place}/{name}")
+        if self.qualifier.endswith(f"/{self.pattern}"):
+            return name_key(family, self.qualifier) == whole
+        return self.fits(name) or name_key(family, self.text.partition(":")[2]) == whole
 
     def fits(self, path: str) -> bool:
         if self.pattern is None:
@@ -65,7 +86,8 @@ class Selection:
         fitting = {
             one
             for one in self._selectors
-            if one.covers(family) and one.fits(name if one.family else place)
+            if one.covers(family)
+            and (one.names(family, name, place) if one.family else one.fits(place))
         }
         self._matched |= fitting
         return bool(fitting) or not self._selectors

@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
-from jenkins_cm.errors import InputError, Location, Problem, suggestion
+from jenkins_cm.errors import InputError, Location, Problem, nearest, suggestion
 from jenkins_cm.manifest.deferred import is_literal
 from jenkins_cm.manifest.stray_keys import StrayKey
 from jenkins_cm.manifest.yaml_reader import locate
@@ -256,7 +256,7 @@ def _explain(detail: Any, path: tuple[Any, ...], known: list[str]) -> str:
     kind: str = detail["type"]
     if kind == "extra_forbidden":
         meant = _OUR_WORD[path[-1]] if _OUR_WORD.get(path[-1]) in known else path[-1]
-        advice = suggestion(meant, known) or f"; the keys are {', '.join(sorted(known))}"
+        advice = suggestion(meant, known) or f"; the keys are {nearest(str(meant), sorted(known))}"
         return f"unknown key '{path[-1]}'{advice}"
     if kind == "missing":
         return f"needs '{path[-1]}'"

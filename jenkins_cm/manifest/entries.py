@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, nearest, suggestion
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import Deferred, deferred_in
@@ -43,7 +43,8 @@ def read_entry(written: Written, *, generated: bool = False) -> Entry:
         first, known = next(iter(data)), type_names()
         if isinstance(first, StrayKey):
             raise InputError.at(where, f"unknown key {first.explained(known)}")
-        advice = suggestion(first, known) or f"; the types are {', '.join(known)}"
+        listed = nearest(first, known, "`jenkins-cm types` lists all")
+        advice = suggestion(first, known) or f"; the types are {listed}"
         raise InputError.at(where, f"unknown type '{first}'{advice}")
     if len(named) > 1:
         raise InputError.at(

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm.controller import Controller
-from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, suggestion
+from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, nearest, suggestion
 from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.files import Disk
@@ -64,7 +64,7 @@ class _Pull:
         self._catalog = catalog = self._manifest.catalog
         if len(catalog.selected) > 1:
             raise JenkinsCmError(
-                f"choose one controller with --limit: {', '.join(catalog.selected)}"
+                f"choose one controller with --limit: {nearest('', catalog.selected)}"
             )
         self.scrub = catalog.redactor.scrub
         self._documents, self._variables = Documents(catalog.disk), Variables()

@@ -1,3 +1,3 @@
 """One result, shown in several formats."""
 
-FORMATS = ("text", "json", "junit", "markdown", "prometheus")
+FORMATS = ("text", "json", "junit", "markdown", "html", "prometheus")

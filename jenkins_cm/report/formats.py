@@ -18,12 +18,15 @@ from jenkins_cm.report.result import Result
 _STREAM = re.compile(r"/dev/std(out|err)|/(dev|proc/self)/fd/\d+")
 
 
-def render(result: Result, format: str = "text") -> str:
-    """A result as `text`, `json`, `junit`, `markdown` or `prometheus`."""
+def render(result: Result, format: str = "text", *, verbose: bool = False) -> str:
+    """A result as `text`, `json`, `junit`, `markdown`, `html` or `prometheus`.
+
+    `verbose` is `-v`, for text and Markdown.
+    """
     if format == "text":
         from jenkins_cm.report.text import as_text
 
-        return unstyle(as_text(result))
+        return unstyle(as_text(result, verbose=verbose))
     if format == "json":
         return json.dumps(result.to_json(), indent=1)
     if format == "junit":
@@ -33,7 +36,11 @@ def render(result: Result, format: str = "text") -> str:
     if format == "markdown":
         from jenkins_cm.report.markdown import as_markdown
 
-        return as_markdown(result)
+        return as_markdown(result, verbose=verbose)
+    if format == "html":
+        from jenkins_cm.report.html import as_html
+
+        return as_html(result)
     if format == "prometheus":
         from jenkins_cm.report.prometheus import as_prometheus
 
@@ -41,12 +48,14 @@ def render(result: Result, format: str = "text") -> str:
     raise JenkinsCmError(f"no format is named '{format}'{suggestion(format, FORMATS)}")
 
 
-def write_reports(result: Result, reports: Iterable[tuple[str, Path]]) -> None:
+def write_reports(
+    result: Result, reports: Iterable[tuple[str, Path]], *, verbose: bool = False
+) -> None:
     """One that cannot be written does not keep the others from it."""
     faults = []
     for format, path in reports:
         try:
-            write_output(path, render(result, format), result.inputs)
+            write_output(path, render(result, format, verbose=verbose), result.inputs)
         except JenkinsCmError as error:
             faults.append(str(error))
     if faults:

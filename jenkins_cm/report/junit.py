@@ -56,7 +56,7 @@ def _named_case(suite: etree._Element, controller: str, kind: str, ref: str) -> 
 def _case(suite: etree._Element, resource: ResourceResult, planned: bool) -> None:
     case = _named_case(suite, resource.controller, resource.ref.partition(":")[0], resource.ref)
     case.set("time", f"{resource.seconds:.3f}")
-    body = "\n".join(details(resource))
+    body = "\n".join(details(resource, whole=True))
     first = (resource.message or "").partition("\n")[0]
     if resource.status == "failed":
         _note(case, "error", body, message=first, type="failed")

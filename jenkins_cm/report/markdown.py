@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from itertools import accumulate
 
 from click import unstyle
 
 from jenkins_cm.printable import printable
+from jenkins_cm.report.grouping import Group
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import details, shared_cause, summary_line
+from jenkins_cm.report.text import MOST_NAMED, details, groups_of, summary_line
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -20,7 +21,7 @@ _NOTICE_BYTES = 200
 _GRAVITY = {"failed": 0, "delete": 1}
 
 
-def as_markdown(result: Result) -> str:
+def as_markdown(result: Result, *, verbose: bool = False) -> str:
     parts = [f"### jenkins-cm: {unstyle(summary_line(result))}"]
     for title, texts in (("Errors", result.errors), ("Warnings", result.warnings)):
         if texts:
@@ -31,39 +32,29 @@ def as_markdown(result: Result) -> str:
         parts.append(f"**Unmanaged**\n\n{_block(names, most=_MOST_LINES)}")
     several = len({resource.controller for resource in result.resources}) > 1
     # What a reviewer must not miss goes first, since the end may be cut.
-    notable = sorted(_grouped(result), key=lambda pair: _GRAVITY.get(_word(pair[0]), 2))
-    headings = [_heading(resource, others, several) for resource, others in notable]
+    notable = groups_of(filter(_notable, result.resources))
+    notable.sort(key=lambda group: _GRAVITY.get(_word(group[0]), 2))
+    headings = [_heading(group, several, verbose) for group in notable]
     room = MOST_BYTES - _NOTICE_BYTES - sum(map(_size, parts))
     named = 0
     while named < len(headings) and _size(headings[named]) <= room:
         room -= _size(headings[named])
         named += 1
     bare = 0
-    for (resource, _), heading in zip(notable, headings[:named], strict=False):
+    for (resource, *_), heading in zip(notable, headings[:named], strict=False):
         parts.append(heading)
-        if lines := list(details(resource)):
-            block = _block(lines, most=_MOST_LINES)
+        if lines := list(details(resource, whole=verbose)):
+            block = _block(lines, most=len(lines) if verbose else _MOST_LINES)
             if _size(block) <= room:
                 room -= _size(block)
                 parts.append(block)
             else:
                 bare += 1
     cuts = [f"the details of {bare:,} above"] * bool(bare)
-    cuts += [f"{len(notable) - named:,} more resources"] * (named < len(notable))
+    cuts += [f"{sum(map(len, notable[named:])):,} more resources"] * (named < len(notable))
     if cuts:
         parts.append(f"*Left out for size: {', and '.join(cuts)}. The text report has them.*")
     return "\n\n".join(parts)
-
-
-def _grouped(result: Result) -> Iterator[tuple[ResourceResult, int]]:
-    """Each resource worth showing, and how many others it stands for."""
-    alike = Counter(map(shared_cause, result.resources))
-    for resource in filter(_notable, result.resources):
-        cause = shared_cause(resource)
-        if cause is None or 0 < alike[cause] <= 3:
-            yield resource, 0
-        elif cause in alike:
-            yield resource, alike.pop(cause) - 1
 
 
 def _notable(resource: ResourceResult) -> bool:
@@ -75,13 +66,22 @@ def _word(resource: ResourceResult) -> str:
     return resource.action if resource.differs and resource.action else resource.status
 
 
-def _heading(resource: ResourceResult, others: int, several: bool) -> str:
+def _heading(group: Group, several: bool, verbose: bool) -> str:
+    resource = group[0]
+    names = [
+        _span(each.ref)
+        for each in group[: None if verbose else MOST_NAMED if resource.changes else 1]
+    ]
+    # A heading that did not fit would take all that follows with it.
+    sizes = accumulate(map(_size, names))
+    names = [name for name, size in zip(names, sizes, strict=True) if size < MOST_BYTES * 3 // 4]
+    others = len(group) - len(names)
     notes = ["noop: not corrected"] * resource.noop + ["refresh pending"] * resource.pending
     notes += ["refresh"] * (resource.refreshed and not resource.pending)
     where = f" on {_span(resource.controller)}" if several else ""
     more = f" and {others:,} more" if others else ""
     remark = f" ({', '.join(notes)})" if notes else ""
-    return f"**{_word(resource)}** {_span(resource.ref)}{more}{where}{remark}"
+    return f"**{_word(resource)}** {', '.join(names)}{more}{where}{remark}"
 
 
 def _span(text: str) -> str:

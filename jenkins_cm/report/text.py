@@ -6,12 +6,13 @@ import difflib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
 from jenkins_cm.printable import printable as printable
+from jenkins_cm.report.grouping import Group, grouped
 from jenkins_cm.report.result import ResourceResult, Result
 
 _ACTIONS = {
@@ -23,28 +24,27 @@ _ACTIONS = {
 }
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _INLINE = 100
-_MOST_ALIKE = 3
+CONTEXT_LINES = 2
+NO_NEWLINE = " (no closing newline)"
+MOST_NAMED = 10
+"""Of the resources that have the same diff."""
 _MOST_NEW_LINES = 40
+_MOST_LINES_CREATED = 12
+_MOST_VALUES_CREATED = 6
+"""For each part of a new resource, so that many steps do not crowd out its triggers."""
+_SEE_ALL = "; -v shows all"
 
 
 def as_text(result: Result, *, verbose: bool = False) -> str:
     several = len({resource.controller for resource in result.resources}) > 1
-    alike = Counter(map(shared_cause, result.resources))
     lines = [f"Rollback of run {result.undoes}:"] if result.undoes else []
     heading = None
-    for resource in result.resources:
-        quiet = resource.status == "unchanged" or not resource.selected
-        notable = resource.warnings or resource.pending or (resource.message and resource.selected)
-        cause = shared_cause(resource)
-        if (quiet and not notable and not verbose) or (cause and not alike[cause]):
-            continue
-        if several and resource.controller != heading:
-            heading = resource.controller
+    shown = [each for each in result.resources if verbose or is_notable(each)]
+    for group in groups_of(shown, apart=verbose):
+        if several and group[0].controller != heading:
+            heading = group[0].controller
             lines += [""] * bool(lines) + [style(f"[{printable(heading)}]", bold=True)]
-        # A failure with no place in the manifest is the controller's, and is said once.
-        most = 1 if resource.status == "failed" and not resource.location else _MOST_ALIKE
-        others = alike.pop(cause) - 1 if cause and alike[cause] > most and not verbose else 0
-        lines += _resource(resource, result.planned, others)
+        lines += _group(group, result.planned, verbose)
     for each in result.unmanaged or ():
         where = f" on {each.controller}" * (len(result.controllers) > 1)
         lines.append(
@@ -68,60 +68,122 @@ def summary_line(result: Result) -> str:
     if result.unmanaged:
         parts.append(f"{len(result.unmanaged):,} unmanaged")
     colour = "red" if result.failed else "yellow" if result.differs and result.planned else "green"
-    return style(f"{head}:", fg=colour, bold=True) + f" {', '.join(parts) or 'no resources'}."
+    line = style(f"{head}:", fg=colour, bold=True) + f" {', '.join(parts) or 'no resources'}."
+    actions = action_counts(result)
+    apart = ", ".join(f"{n:,} {words}" for words, n in actions.values())
+    return f"{line} {apart}." if any(n for _, n in actions.values()) else line
 
 
-def change_lines(changes: Sequence[Change]) -> Iterator[str]:
+def action_counts(result: Result) -> dict[str, tuple[str, int]]:
+    """For creations, updates and deletions: their words, and how many. A rename is an update."""
+    done = Counter(each.action for each in result.resources if each.status == "changed")
+    done["update"] += done["rename"]
+    return {
+        action: (f"to {action}" if result.planned else _ACTIONS[action][2], done[action])
+        for action in ("create", "update", "delete")
+    }
+
+
+def change_lines(
+    changes: Sequence[Change], most_new: int | None = _MOST_NEW_LINES
+) -> Iterator[str]:
+    """`most_new` bounds the lines of a text that only one side has."""
     for change in changes:
         path, old, new = printable(change.path), change.old, change.new
-        if any(isinstance(v, str) and ("\n" in v or len(v) > _INLINE) for v in (old, new)):
+        if is_long(change):
             yield f"{path}:"
-            yield from (f"  {line}" for line in _line_diff(old, new))
+            yield from (f"  {line}" for line in _line_diff(old, new, most_new))
         elif old is None:
-            yield f"{path}: {style(_inline(new), fg='green')}"
+            yield f"{path}: {style(inline(new), fg='green')}"
         else:
-            yield f"{path}: {style(_inline(old), fg='red')} -> {style(_inline(new), fg='green')}"
+            yield f"{path}: {style(inline(old), fg='red')} -> {style(inline(new), fg='green')}"
 
 
-def details(resource: ResourceResult) -> Iterator[str]:
+def is_long(change: Change) -> bool:
+    """Whether it is shown line by line."""
+    return any(
+        isinstance(v, str) and ("\n" in v or len(v) > _INLINE) for v in (change.old, change.new)
+    )
+
+
+def details(resource: ResourceResult, *, whole: bool = False) -> Iterator[str]:
     """What stands below a resource's name, without colour."""
-    lines = list(_resource(resource, planned=False, others=0))[1:]
-    return (unstyle(line).removeprefix("    ") for line in lines)
+    return map(unstyle, _body(resource, whole=whole))
 
 
-def shared_cause(resource: ResourceResult) -> tuple[str, ...] | None:
-    """Many resources that fail or are skipped for one reason are shown as one."""
-    if resource.status in ("failed", "skipped") and resource.selected and not resource.changes:
-        plain = not resource.pending and not resource.warnings
-        return (resource.controller, resource.status, resource.message or "") if plain else None
-    return None
-
-
-def _resource(resource: ResourceResult, planned: bool, others: int) -> Iterator[str]:
-    sign, colour, word = "=", "", str(resource.status)
-    if resource.status == "failed":
-        sign, colour = "!", "red"
-    elif resource.action and resource.differs:
-        sign, colour, done = _ACTIONS[resource.action]
-        word = resource.action if planned or resource.noop else done
-    elif resource.status == "skipped":
-        sign = "."
+def outcome(resource: ResourceResult, planned: bool) -> str:
+    """What stands after a resource's name."""
+    word = str(resource.status)
+    if resource.status != "failed" and resource.action and resource.differs:
+        word = resource.action if planned or resource.noop else _ACTIONS[resource.action][2]
     notes = ["refresh"] if resource.refreshed and not resource.pending else []
     notes += [f"last saved by {printable(resource.saved_by)}"] if resource.saved_by else []
     notes += ["refresh pending"] * resource.pending + ["noop: not corrected"] * resource.noop
+    return word + (f" ({', '.join(notes)})" if notes else "")
+
+
+def is_notable(resource: ResourceResult) -> bool:
+    quiet = resource.status == "unchanged" or not resource.selected
+    remark = resource.warnings or resource.pending or (resource.message and resource.selected)
+    return not quiet or bool(remark)
+
+
+def groups_of(resources: Iterable[ResourceResult], *, apart: bool = False) -> list[Group]:
+    """With `apart`, those that only have the cause of their failure in common are not joined."""
+    return grouped(resources, lambda each: _body(each, whole=True), apart=apart)
+
+
+def _group(group: Group, planned: bool, verbose: bool) -> Iterator[str]:
+    first, others = group[0], len(group) - 1
+    if first.changes and others:
+        named = group if verbose else group[:MOST_NAMED]
+        yield from (_head(each, planned) for each in named)
+        if rest := len(group) - len(named):
+            yield f"  ... and {rest:,} more{_SEE_ALL}"
+        yield f"    in each of these {len(group):,}:"
+    else:
+        yield _head(first, planned, others)
+    yield from (f"    {line}" for line in _body(first, whole=verbose, placed=not others))
+
+
+def _head(resource: ResourceResult, planned: bool, others: int = 0) -> str:
+    sign, colour = "=", ""
+    if resource.status == "failed":
+        sign, colour = "!", "red"
+    elif resource.action and resource.differs:
+        sign, colour, _ = _ACTIONS[resource.action]
+    elif resource.status == "skipped":
+        sign = "."
     name = printable(resource.ref) + (f" and {others:,} more" if others else "")
     head = style(f"{sign} {name}", fg=colour or None, bold=bool(colour))
-    yield f"{head}  {word}" + (f" ({', '.join(notes)})" if notes else "")
+    return f"{head}  {outcome(resource, planned)}"
+
+
+def _body(resource: ResourceResult, *, whole: bool, placed: bool = True) -> Iterator[str]:
     if resource.message:
-        place = resource.location if resource.status == "failed" and not others else None
+        place = resource.location if resource.status == "failed" and placed else None
         message = f"{place}: {resource.message}" if place else resource.message
-        yield from (f"    {printable(line)}" for line in message.split("\n"))
-    yield from (f"    {line}" for line in change_lines(resource.changes))
+        yield from map(printable, message.split("\n"))
+    if whole or resource.action != "create":
+        yield from change_lines(resource.changes, None if whole else _MOST_NEW_LINES)
+    else:
+        yield from _created(resource.changes)
     for warning in resource.warnings:
-        yield style(f"    warning: {printable(warning)}", fg="yellow")
+        yield style(f"warning: {printable(warning)}", fg="yellow")
 
 
-def _inline(value: Value) -> str:
+def _created(changes: Sequence[Change]) -> Iterator[str]:
+    parts: Counter[str] = Counter()
+    shown = []
+    for change in changes:
+        parts[part := change.path.partition("/")[0].partition("[")[0]] += 1
+        shown += [change] * (parts[part] <= _MOST_VALUES_CREATED)
+    yield from change_lines(shown, _MOST_LINES_CREATED)
+    if cut := [part for part, count in parts.items() if count > _MOST_VALUES_CREATED]:
+        yield f"... and {len(changes) - len(shown):,} more in {printable(', '.join(cut))}{_SEE_ALL}"
+
+
+def inline(value: Value) -> str:
     if value is None:
         return "(none)"
     return (
@@ -131,12 +193,17 @@ def _inline(value: Value) -> str:
     )
 
 
-def _line_diff(old: Value, new: Value) -> Iterator[str]:
-    before, after = ([] if v is None else re.findall(r".*\n|.+", str(v)) for v in (old, new))
-    lines = list(difflib.unified_diff(before, after, n=2))[2:]
+def lines_of(value: Value) -> list[str]:
+    """With their ends."""
+    return [] if value is None else re.findall(r".*\n|.+", str(value))
+
+
+def _line_diff(old: Value, new: Value, most_new: int | None) -> Iterator[str]:
+    before, after = lines_of(old), lines_of(new)
+    lines = list(difflib.unified_diff(before, after, n=CONTEXT_LINES))[2:]
     if not before or not after:
-        rest = len(lines) - 1 - _MOST_NEW_LINES
-        lines = lines[1 : 1 + _MOST_NEW_LINES] + [f" ... and {rest:,} more lines"] * (rest > 0)
+        rest = len(lines[1:]) - len(kept := lines[1:][:most_new])
+        lines = kept + [f" ... and {rest:,} more lines"] * (rest > 0)
     elif sum(line.startswith("@@") for line in lines) == 1 and len(before) <= 5:
         lines = lines[1:]
     ends_differ = bool(before and after) and before[-1].endswith("\n") != after[-1].endswith("\n")
@@ -145,5 +212,5 @@ def _line_diff(old: Value, new: Value) -> Iterator[str]:
         if line[0] != "@":
             text = f"{text[0]} {text[1:]}"
         if ends_differ and line[0] in "+-" and not line.endswith("\n"):
-            text += " (no closing newline)"
+            text += NO_NEWLINE
         yield style(text, fg=_DIFF_COLOURS.get(line[0]))

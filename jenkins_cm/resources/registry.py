@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from jenkins_cm.errors import JenkinsCmError, Location, suggestion
+from jenkins_cm.errors import JenkinsCmError, Location, nearest, suggestion
 from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.declared import Declared
@@ -104,6 +105,19 @@ def holder_of(ref: str) -> str:
     return holder.format(name.partition("/")[0] or "*") if holder else ref
 
 
+def unqualified(ref: str) -> tuple[str, str]:
+    """A reference apart from what a plan adds in brackets to tell it from others of its name."""
+    found = re.fullmatch(r"(.+?)\[(.+)\]", ref, re.DOTALL)
+    return (found[1], found[2]) if found else (ref, "")
+
+
+def folders_of(ref: str) -> list[str]:
+    """The folders that a reference names on the way to its resource, the outermost first."""
+    family, _, name = unqualified(ref)[0].partition(":")
+    is_path = _is_type(family) and resource_type(family).place == "name"
+    return name.split("/")[:-1] if is_path else []
+
+
 def lists_live(name: str) -> bool:
     """Whether a type lists what is live, and not just what another of its family has listed."""
     kind = resource_type(name)
@@ -117,7 +131,7 @@ def prunable(names: list[str]) -> list[str]:
         if name not in PARTS and not (_is_type(name) and resource_type(name).prunable):
             kinds = {family_of(each) for each in type_names() if resource_type(each).prunable}
             known = sorted({*kinds, *PARTS})
-            advice = suggestion(name, known) or f"; the types that can are {', '.join(known)}"
+            advice = suggestion(name, known) or f"; the types that can are {nearest(name, known)}"
             raise ValueError(f"'{name}' cannot be pruned{advice}")
         if name not in PARTS and family_of(name) != name:
             raise ValueError(f"'{name}' is pruned with all its family; write '{family_of(name)}'")

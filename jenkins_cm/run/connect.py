@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, nearest
 from jenkins_cm.manifest.document import Document, bare_document
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.redaction import Redactor
@@ -50,6 +50,6 @@ def connect(manifest: Path | str | None, options: Options) -> Iterator[Controlle
     """Its `jenkins` is the controller, and its `key` names it in its `state`."""
     with connect_all(manifest, options) as contexts:
         if len(contexts) > 1:
-            names = ", ".join(context.name for context in contexts)
+            names = nearest("", (context.name for context in contexts))
             raise JenkinsCmError(f"choose one controller with --limit: {names}")
         yield contexts[0]

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem, backslashes, suggestion
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, backslashes, nearest, suggestion
 from jenkins_cm.graph.links import link
 from jenkins_cm.graph.order import ResourceGraph
 from jenkins_cm.graph.selection import Filters, select
@@ -155,7 +155,7 @@ def selected_controllers(document: Document, options: Options) -> list[str]:
     known = document.controllers
     for name in options.limit:
         if name not in known:
-            advice = suggestion(name, known) or f"; there are {', '.join(known)}"
+            advice = suggestion(name, known) or f"; there are {nearest(name, known)}"
             raise JenkinsCmError(f"--limit: no controller is named '{name}'{advice}")
     return [name for name in known if not options.limit or name in options.limit]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
+from jenkins_cm.change import without_preview
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.state.history import DriftStatus, History, HistoryEntry
@@ -23,7 +24,8 @@ def record(result: Result, state: StateDirectory) -> None:
 
     found = [
         HistoryEntry(
-            *(moment, r.controller, address(r), r.ref, r.action, outcome(r), r.changes),
+            *(moment, r.controller, address(r), r.ref, r.action, outcome(r)),
+            changes=without_preview(r.action, r.changes),
             run=result.run,
             login=result.logins.get(r.controller),
             commit=result.commit,

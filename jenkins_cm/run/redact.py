@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache
 
 from jenkins_cm.change import Change
 from jenkins_cm.manifest.checking import attribute_names
@@ -28,7 +29,7 @@ def hide_secret_changes(changes: Sequence[Change], step: Step, turn: StepTurn) -
 
     def hidden(change: Change) -> bool:
         root = change.path.partition("/")[0].partition(".")[0].partition("[")[0]
-        if root in attributes - loose and root in step.declared.values:
+        if root in attributes - loose and step.declared.values.get(root) is not None:
             return root in whole
         # In free-form data the redactor finds each secret part, unless it is too long for it.
         return anywhere or len(str(change.new)) > LONGEST_DERIVED
@@ -45,12 +46,16 @@ def _named_secret(change: Change, plain: frozenset[str]) -> bool:
 def redact(result: Result, redactor: Redactor) -> None:
     """Scrub every secret that the run came to know, whichever resource brought it."""
 
+    # The jobs of one template have most of their paths and values in common.
+    finds = cache(redactor.finds)
+    spans_in_path = cache(lambda path: redactor.spans(path, Kind.SECRET))
+
     def safe(change: Change) -> Change:
         texts = (str(leaf) for leaf in leaves([change.old, change.new]) if type(leaf) in (str, int))
         # The other side may hold the secret that this one replaces, so both are hidden.
-        change = change.hidden() if any(map(redactor.finds, texts)) else change
+        change = change.hidden() if any(map(finds, texts)) else change
         # A path is made of names, and a password that is a plain word is often one of those too.
-        if found := redactor.spans(change.path, Kind.SECRET):
+        if found := spans_in_path(change.path):
             return replace(change, path=replaced(change.path, found))
         return change
 

@@ -10,6 +10,7 @@ import hashlib
 import json
 import os
 import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,7 @@ from typing import Any
 from pydantic import BaseModel, Field, ValidationError
 
 from jenkins_cm import __version__
+from jenkins_cm.change import Change, without_preview
 from jenkins_cm.decoding import decode
 from jenkins_cm.errors import JenkinsCmError, PlanRefused
 from jenkins_cm.manifest.files import Disk
@@ -58,6 +60,11 @@ class _Planned(BaseModel):
     controller: str
     action: str | None
     changes: list[dict[str, Any]]
+
+    def compared(self) -> tuple[str | None, Sequence[Change]]:
+        """Earlier releases showed no preview of what is new, and the seals cover all of it."""
+        changes = [Change(c.get("path", ""), c.get("from"), c.get("to")) for c in self.changes]
+        return self.action, without_preview(self.action, changes)
 
 
 class _Delete(BaseModel):
@@ -243,7 +250,7 @@ def _differences(reviewed: list[_Planned], again: Result) -> list[str]:
             found.append(f"{name} is now skipped: {why}")
         elif key not in after:
             found.append(f"{name} no longer needs its {resource.action}")
-        elif before[key] != after[key]:
+        elif before[key].compared() != after[key].compared():
             found.append(f"{name} now differs in another way")
     return found
 

@@ -1,19 +1,26 @@
-"""Serves /metrics, /healthz and /readyz."""
+"""Serves the page of the last cycle, /metrics, /healthz and /readyz."""
 
 from __future__ import annotations
 
 import re
 import socket
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from typing import Any
 
+from jenkins_cm.change import Change
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.report.html import as_html
 from jenkins_cm.report.prometheus import exposition
+from jenkins_cm.report.result import Result
 from jenkins_cm.watch.status import Status
+
+_PLAIN = {"Content-Type": "text/plain; version=0.0.4; charset=utf-8"}
+_PAGE = {"Content-Type": "text/html; charset=utf-8", "Cache-Control": "no-store"}
 
 
 def address(text: str) -> tuple[str, int]:
@@ -32,10 +39,12 @@ def serving(host: str, port: int, status: Callable[[], Status]) -> Iterator[str]
         timeout = 10
 
         def do_GET(self) -> None:
-            code, text = _answer(self.path.partition("?")[0], status())
+            path = self.path.partition("?")[0]
+            code, text = _answer(path, status())
             body = text.encode()
             self.send_response(code)
-            self.send_header("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+            for name, value in (_PAGE if (path, code) == ("/", 200) else _PLAIN).items():
+                self.send_header(name, value)
             self.send_header("Content-Length", str(len(body)))
             self.end_headers()
             if self.command == "GET":
@@ -70,9 +79,35 @@ def serving(host: str, port: int, status: Callable[[], Status]) -> Iterator[str]
 
 
 def _answer(path: str, status: Status) -> tuple[int, str]:
+    if path == "/":
+        if status.result is None:
+            return 503, f"{status.unready()}\n"
+        return 200, as_html(_without_values(status.result, status.unready()))
     if path == "/metrics":
         return 200, exposition(status.metrics())
     if path not in ("/healthz", "/readyz"):
-        return 404, "there are /metrics, /healthz and /readyz\n"
+        return 404, "there are /, /metrics, /healthz and /readyz\n"
     fault = status.unhealthy() if path == "/healthz" else status.unready()
     return (503, f"{fault}\n") if fault else (200, "ok\n")
+
+
+def _without_values(result: Result, fault: str | None) -> Result:
+    """The page has no login. A message or warning may quote a value, so only the log has those."""
+
+    def counted(texts: Sequence[str], noun: str) -> list[str]:
+        return [f"The log has {len(texts):,} {noun}{'s' * (len(texts) > 1)}."] * bool(texts)
+
+    resources = [
+        replace(
+            each,
+            changes=[Change(change.path, None, None) for change in each.changes],
+            message="The log says why." if each.status == "failed" else None,
+            warnings=counted(each.warnings, "warning"),
+            location=None,
+            saved_by=None,
+        )
+        for each in result.resources
+    ]
+    warnings = [f"Not ready: {fault}."] * bool(fault) + counted(result.warnings, "warning")
+    errors = counted(result.errors, "error")
+    return replace(result, resources=resources, errors=errors, warnings=warnings)

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator
 
 from jenkins_cm.controller import routes
-from jenkins_cm.errors import NotReady, ResourceError, suggestion
+from jenkins_cm.errors import NotReady, ResourceError, nearest, suggestion
 from jenkins_cm.resources.base import ANYTHING, Drift, Outcome, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Duration
@@ -134,7 +134,7 @@ class Build(Resource):
         for name, value in self.parameters.items():
             if name not in definitions:
                 # Jenkins would drop it without a word, and build with the defaults.
-                known = ", ".join(definitions) or "none"
+                known = nearest(name, definitions) or "none"
                 raise self._unfit_parameter(
                     name,
                     f"the job has no parameter '{name}' (it has {known})"
@@ -151,7 +151,7 @@ class Build(Resource):
                 value = str(truth(value)).lower()
             elif kind == "ChoiceParameterDefinition" and choices and value not in choices:
                 raise self._unfit_parameter(
-                    name, f"the parameter '{name}' is one of: {', '.join(choices)}"
+                    name, f"the parameter '{name}' is one of: {nearest(value, choices)}"
                 )
             values[name] = value
         return values if definitions else None

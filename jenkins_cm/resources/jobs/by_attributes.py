@@ -3,21 +3,26 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from copy import deepcopy
 from typing import ClassVar, cast
 
 from lxml import etree
 from pydantic import Field
 
-from jenkins_cm.config_xml import Element, serialise
+from jenkins_cm.change import Change
+from jenkins_cm.config_xml import Element, contents, mask, serialise
 from jenkins_cm.config_xml.editing import drop, part, put
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.jobs import preview
 from jenkins_cm.resources.jobs.described import DescribedItem
+from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.objects import ArgumentsOrFalse, Objects, Rounds
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.pulling import brief
 
 
 class ItemByAttributes(DescribedItem):
@@ -77,6 +82,26 @@ class ItemByAttributes(DescribedItem):
             root = deepcopy(config.tree) if self.strict else before
             yield from self.build_objects(self._objects(config, live.name, before), root)
         yield from super().questions(config, live)
+
+    def previewed(self, config: Config) -> list[Change]:
+        if self.secrets:  # They are placed by XPath, so only the XML tells where they are.
+            shown = super().previewed(config)
+        else:
+            objects = LiveObjects(config.turn.jenkins, self.name, by_class=False)
+            attributes = brief(self.described(mask(config.tree), objects))
+            shown = list(preview.of_attributes(attributes))
+        with suppress(ResourceError):  # `preflight` reports it, along with any other fault.
+            shown += self._built_parts(config)
+        return shown
+
+    def _built_parts(self, config: Config) -> list[Change]:
+        """The parts given by class, as the controller builds them: it knows which are secrets."""
+        objects = Objects(config, self.name)
+        if next(self.build_objects(objects, deepcopy(config.tree)), None) is None:
+            return []
+        built, others = self._with_objects(objects, deepcopy(config.tree)), contents(config.tree)
+        paths = {each.path for each in others}
+        return [each for each in preview.of_xml(config, built) if each.path not in paths]
 
     def preflight(self, turn: Turn, drift: Drift) -> None:
         check_all(

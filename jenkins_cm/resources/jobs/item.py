@@ -25,6 +25,7 @@ from jenkins_cm.resources.jobs import (
     exporting,
     ownership,
     placement,
+    preview,
     renaming,
     sealing,
     warnings,
@@ -235,7 +236,16 @@ class ItemResource(XmlResource):
     def shown_when_new(self, config: Config) -> list[Change]:
         for warning in warnings.of_creation(config.tree):
             config.turn.warn(warning)
-        return super().shown_when_new(config)
+        disabled = self.enable is False and _can_disable(config.tree, None)
+        parts = self.previewed(config)
+        if self.enable is not None:
+            parts = [each for each in parts if each.path != "disabled"]
+        parts += [Change("enable", None, False)] * disabled
+        return [*super().shown_when_new(config), *preview.main_parts_first(parts)]
+
+    def previewed(self, config: Config) -> list[Change]:
+        """What a new one will hold."""
+        return preview.of_xml(config, config.tree)
 
     def differences(self, comparison: XmlComparison) -> list[Change]:
         changes = super().differences(comparison)

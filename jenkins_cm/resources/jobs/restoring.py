@@ -11,12 +11,19 @@ from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.sealing import is_reset_by_creation, seal
 from jenkins_cm.resources.providers.xml.backups import back_up, recovered
 from jenkins_cm.resources.providers.xml.declaration import parse_stored
+from jenkins_cm.resources.registry import family_of, type_names, unqualified
 from jenkins_cm.resources.undo import BackupSource
 from jenkins_cm.state.backups import Backup, Backups
 
 
 def backups_of(backups: Backups, path: str) -> list[Backup]:
-    if found := backups.of(paths.tidy(path.removeprefix("job:"))):
+    """`path` may also be a reference."""
+    kind, colon, name = unqualified(path)[0].partition(":")
+    if colon and not (kind in type_names() and family_of(kind) == "job"):
+        raise JenkinsCmError(
+            f"'{path}' is not a job or folder; `jenkins-cm rollback` undoes changes to other types"
+        )
+    if found := backups.of(paths.tidy(name if colon else kind)):
         return found
     known = [backup.item for backup in backups.newest()]
     hint = suggestion(path, known) or "; --list shows the jobs that have one"

@@ -16,7 +16,7 @@ from jenkins_cm.config_xml import Element, get_text, kind, set_text
 from jenkins_cm.config_xml.editing import drop, entries, fill, part, put, text_at
 from jenkins_cm.config_xml.table import java_name, xml_name
 from jenkins_cm.controller import Controller, routes
-from jenkins_cm.errors import ResourceError, suggestion
+from jenkins_cm.errors import ResourceError, nearest, suggestion
 from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
@@ -116,7 +116,7 @@ class View(XmlAttributesOrClass):
     def _known_columns(cls, columns: list[str]) -> list[str]:
         for name in columns:
             if name not in COLUMNS and not re.fullmatch(r"[a-z]\w*(\.[\w$]+)+", name, re.ASCII):
-                advice = suggestion(name, COLUMNS) or f"; give a class, or {', '.join(COLUMNS)}"
+                advice = suggestion(name, COLUMNS) or f"; give a class, or {nearest(name, COLUMNS)}"
                 raise ValueError(f"there is no column '{name}'{advice}")
         return columns
 

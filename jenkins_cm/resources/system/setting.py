@@ -11,7 +11,7 @@ from pydantic import Field, model_validator
 
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, Controller, UnknownClass, config_history
-from jenkins_cm.errors import NeedsPlugin, ResourceError, suggestion
+from jenkins_cm.errors import NeedsPlugin, ResourceError, nearest, suggestion
 from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Drift, Resource
 from jenkins_cm.resources.declared import Declared, Link
@@ -370,9 +370,10 @@ class Setting(DescribableResource):
             turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
         listed = turn.jenkins.bridge.call("list", kind="settings")
         known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
+        names = nearest(self.name, sorted({core.JENKINS, *known}))
         return NeedsPlugin(
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"
-            f" {', '.join(sorted({core.JENKINS, *known}))}){suggestion(self.name, known)}{note}"
+            f" {names}){suggestion(self.name, known)}{note}"
         )
 
 

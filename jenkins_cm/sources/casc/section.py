@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import InputError, Location, Problem, suggestion
+from jenkins_cm.errors import InputError, Location, Problem, nearest, suggestion
 from jenkins_cm.manifest.yaml_reader import Map, locate, placed, without
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import leaves
@@ -112,7 +112,7 @@ class Section:
 
     def only(self, *keys: str) -> Section:
         for key in self.less(*keys):
-            advice = suggestion(key, keys) or f"; the keys are {', '.join(keys)}"
+            advice = suggestion(key, keys) or f"; the keys are {nearest(key, keys)}"
             raise InputError.at(
                 self._part(key).location, f"{self.key}: unknown key '{key}'{advice}"
             )

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from jenkins_cm import config_xml
-from jenkins_cm.change import Change
+from jenkins_cm.change import TYPE, Change
 from jenkins_cm.config_xml import Element
 from jenkins_cm.controller import Call, Controller, Refused, config_history
 from jenkins_cm.controller.configs import Reading, replace_config, stored_config
@@ -103,7 +103,7 @@ class XmlResource(XmlDeclaration):
         return self.differences(XmlComparison(config, live))
 
     def shown_when_new(self, config: Config) -> list[Change]:
-        return [Change("type", None, config_xml.kind(config.tree))]
+        return [Change(TYPE, None, config_xml.kind(config.tree))]
 
     def differences(self, comparison: XmlComparison) -> list[Change]:
         return diff(comparison)

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import DroppedElement, Element
+from jenkins_cm.config_xml.secrets import Field, sealed_fields
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import NeedsPlugin, ResourceError
 from jenkins_cm.resources.providers.xml.comparison import XmlComparison, dropped
@@ -64,23 +65,31 @@ class RoundTrip:
 def creation_questions(config: Config) -> Iterator[list[Call]]:
     """The rounds of calls that `check_creation` will make."""
     yield [RoundTrip.of_creation(config).call]
-    if not _sample_loads(config):
+    if _sealed_in_sample(config) is None:
         yield [RoundTrip(config, config.tree).call]
 
 
 def check_creation(config: Config) -> None:
     """Jenkins would accept the write, and drop the classes that it cannot load."""
-    if not _sample_loads(config):
+    if _sealed_in_sample(config) is None:
         RoundTrip(config, config.tree).loaded()
 
 
-def _sample_loads(config: Config) -> bool:
-    def ask() -> bool:
-        with suppress(ResourceError):
-            return RoundTrip.of_creation(config).loaded() is not None
-        return False
+def sealed_on_loading(config: Config) -> frozenset[Field]:
+    """The fields that Jenkins keeps secret whatever their names, as `check_creation` finds them."""
+    return (config.turn.jenkins.administer and _sealed_in_sample(config)) or frozenset()
 
-    return config.turn.shared((_sample_loads, _classes_in(config)), ask)
+
+def _sealed_in_sample(config: Config) -> frozenset[Field] | None:
+    """None if the sample does not load."""
+
+    def ask() -> frozenset[Field] | None:
+        with suppress(ResourceError):
+            if loaded := RoundTrip.of_creation(config).loaded():
+                return sealed_fields([loaded[0]])
+        return None
+
+    return config.turn.shared((_sealed_in_sample, _classes_in(config)), ask)
 
 
 def plugin_question(root: Element) -> str:
