@@ -7,7 +7,7 @@ import hashlib
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib.resources import files
 from typing import TypeAlias
 
@@ -96,7 +96,8 @@ class _Sections:
         yield from _section("Failures", self._listed(kinds["failed"], opened=True))
         yield from _section("Deletions", self._listed(kinds["delete"], opened=True))
         yield from _section("Warnings", (_tag("pre", t, css="warning") for t in result.warnings))
-        alike = [group for group in groups_of(kinds[""], apart=True) if len(group) > 1]
+        groups = groups_of(filter(_has_values, kinds[""]), apart=True)
+        alike = [group for group in groups if len(group) > 1]
         yield from _section("The same diff in several resources", self._shared(alike))
         yield from _section("Changes by folder and type", self._tree(kinds[""]))
         yield from _section("Skipped", self._listed(kinds["skipped"], opened=False))
@@ -147,6 +148,7 @@ class _Sections:
         name = first.ref + f" and {others:,} more" * bool(others) + self._on(first.controller)
         body = list(_body(first, placed=not others))
         if others:
+            first = replace(first, saved_by=None)  # The tree has that for each.
             names = _names(each.ref for each in group)
             body.append(_folded([_tag("span", f"all {len(group):,} names")], [names], False))
         return _folded(self._title(first, name), body, opened)
@@ -163,11 +165,16 @@ def _body(resource: ResourceResult, *, placed: bool = True) -> Iterator[Element]
     if resource.message:
         place = resource.location if resource.status == "failed" and placed else None
         yield _tag("pre", f"{place}: {resource.message}" if place else resource.message)
-    if any(each.old is not None or each.new is not None for each in resource.changes):
+    if _has_values(resource):
         yield _table(resource)
     elif resource.changes:
         yield _tag("pre", "\n".join(printable(each.path) for each in resource.changes))
     yield from (_tag("pre", f"warning: {text}", css="warning") for text in resource.warnings)
+
+
+def _has_values(resource: ResourceResult) -> bool:
+    """The page that `watch` serves has only the paths."""
+    return any(each.old is not None or each.new is not None for each in resource.changes)
 
 
 def _table(resource: ResourceResult) -> Element:

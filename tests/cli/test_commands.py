@@ -88,7 +88,7 @@ def test_text_shows_a_line_diff_in_which_users_text_stays_text(local):
         "      - two",
         "      + [red]\\x1b[2J",
         "",
-        "Plan: 1 to change.",
+        "Plan: 1 to change. 0 to create, 1 to update, 0 to delete.",
     ]
     local.env["FORCE_COLOR"] = "1"
     assert click.style("- two", fg="red") in local.cli("plan", local.manifest).stdout

@@ -88,9 +88,9 @@ def test_users_text_stays_text_in_markdown():
 @pytest.mark.parametrize(("count", "words"), [(100, "the details of"), (10_000, "more resources")])
 def test_markdown_is_bounded_and_cuts_no_deletion(count, words):
     lines = "ü" * 300 + "\n"
-    resources = [drift(f"job:{n}", lines * 2, "") for n in range(count)]
+    resources = [drift(f"job:{n}", lines * 2, str(n)) for n in range(count)]
     resources[0] = drift("job:0", lines * 5000, "")
-    resources += [drift(f"job:x{n}", lines * 9, "") for n in range(20)]
+    resources += [drift(f"job:x{n}", lines * 9, str(n)) for n in range(20)]
     text = render(Result([*resources, drift("job:last", action="delete")], True), "markdown")
     assert len(text.encode()) <= markdown.MOST_BYTES
     assert "**delete** `job:last`" in text and words in text.splitlines()[-1]

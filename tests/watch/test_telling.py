@@ -156,6 +156,22 @@ def test_metrics_and_probes_follow_the_cycles(work, jenkins, watching, monkeypat
     assert status.Status(busy_since=1.0).unhealthy()
 
 
+def test_the_page_shows_the_last_cycle_without_values(work, jenkins, watching):
+    work.declare(
+        "- {pipeline: a, script: private-script}",
+        "- {exec: b, command: echo private-output; false}",
+    )
+    loop = watching(work)
+    with endpoint.serving("127.0.0.1", 0, loop.status) as url:
+        client = jenkins.client().session
+        assert client.get(url).status_code == 503
+        assert "private-output" in loop.cycle().resources[1].message
+        page = client.get(url)
+    assert page.headers["Content-Type"] == "text/html; charset=utf-8"
+    assert all(each in page.text for each in ("job:a", "type\nscript", "exec:b", "The log says"))
+    assert "private" not in page.text
+
+
 @pytest.mark.parametrize(
     ("text", "host"),
     [("80", "127.0.0.1"), (":80", "127.0.0.1"), ("0.0.0.0:80", "0.0.0.0"), ("[::1]:80", "::1")],

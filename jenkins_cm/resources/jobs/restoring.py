@@ -19,7 +19,8 @@ from jenkins_cm.state.backups import Backup, Backups
 def backups_of(backups: Backups, path: str) -> list[Backup]:
     """`path` may also be a reference."""
     kind, colon, name = unqualified(path)[0].partition(":")
-    if colon and not (kind in type_names() and family_of(kind) == "job"):
+    is_type = kind in type_names()
+    if colon and not (is_type and family_of(kind) == "job"):
         raise JenkinsCmError(
             f"'{path}' is not a job or folder; `jenkins-cm rollback` undoes changes to other types"
         )
@@ -27,6 +28,8 @@ def backups_of(backups: Backups, path: str) -> list[Backup]:
         return found
     known = [backup.item for backup in backups.newest()]
     hint = suggestion(path, known) or "; --list shows the jobs that have one"
+    if is_type and not colon:
+        hint = "; `jenkins-cm rollback` undoes changes to other types than jobs"
     raise JenkinsCmError(f"this state directory has no backup of '{path}' on this controller{hint}")
 
 
