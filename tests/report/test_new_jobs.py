@@ -29,7 +29,8 @@ def parameter(kind, name, default):
         "hudson.model.ParametersDefinitionProperty",
     )
     one = f"<{tag}><name>{name}</name><defaultValue>{default}</defaultValue></{tag}>"
-    return f"<properties><{holder}><parameterDefinitions>{one}</parameterDefinitions></{holder}></properties>"
+    listed = f"<parameterDefinitions>{one}</parameterDefinitions>"
+    return f"<properties><{holder}>{listed}</{holder}></properties>"
 
 
 def shown(run, ref="job:a"):
@@ -76,7 +77,8 @@ def test_a_part_given_by_class_is_shown_as_it_was_built(work):
 def test_xml_is_shown_with_its_main_parts_first_and_without_noise(work):
     timer = "hudson.triggers.TimerTrigger"
     more = "<description>Builds it</description><keepDependencies>false</keepDependencies>"
-    more += f"{parameter('String', 'TARGET', 'test')}<triggers><{timer}><spec>@daily</spec></{timer}></triggers>"
+    more += f"{parameter('String', 'TARGET', 'test')}"
+    more += f"<triggers><{timer}><spec>@daily</spec></{timer}></triggers>"
     work.write("a.xml", freestyle(more=more))
     work.declare("- {job: a, config_file: a.xml}")
     assert shown(work.plan()) == [
@@ -110,12 +112,15 @@ def job(xml, more=""):
 
 DERIVED = "!template \"{{ (token | reverse) ~ ' ' * 600 }}\""
 HIDING = {
-    "show_diff": f"- {{pipeline: a, show_diff: false, script: {SECRET}, parameters: [{{name: {SECRET}}}]}}",
+    "show_diff": f"- {{pipeline: a, show_diff: false, script: {SECRET}, "
+    f"parameters: [{{name: {SECRET}}}]}}",
     "show_diff in XML": job(freestyle(SECRET), ", show_diff: false"),
     "a script from a secret": "- {pipeline: a, script: !env DEPLOY_TOKEN}",
     "made from a secret": f"- {{pipeline: a, script: {DERIVED}}}",
-    "a nested value made from one": f"- {{pipeline: a, script: x, parameters: [{{name: P, default: {DERIVED}}}]}}",
-    "XML made from one": f"- {{job: a, config: !template {json.dumps(freestyle('{{ token | reverse }}'))}}}",
+    "a nested value made from one": "- {pipeline: a, script: x, "
+    f"parameters: [{{name: P, default: {DERIVED}}}]}}",
+    "XML made from one": "- {job: a, config: !template "
+    f"{json.dumps(freestyle('{{ token | reverse }}'))}}}",
     "a file made from one": f"- {{file: a.groovy, content: {DERIVED}}}\n"
     "- {pipeline: a, script: null, script_file: a.groovy}",
     "a known secret in a script": f"- {{pipeline: a, script: echo {SECRET}}}\n"
@@ -123,8 +128,10 @@ HIDING = {
     "a URL in a script": f"- {{pipeline: a, script: 'git https://ci:{SECRET}@git.example.org/a'}}",
     "a URL as a source": f"- {{pipeline: a, git: 'https://ci:{SECRET}@git.example.org/a'}}",
     "a URL in XML": job(freestyle(f"curl https://ci:{SECRET}@example.org/")),
-    "a password parameter": f"- {{pipeline: a, script: x, parameters: [{{name: P, kind: password, default: {SECRET}}}]}}",
-    "a parameter by its name": f"- {{pipeline: a, script: x, parameters: [{{name: API_TOKEN, default: {SECRET}}}]}}",
+    "a password parameter": "- {pipeline: a, script: x, "
+    f"parameters: [{{name: P, kind: password, default: {SECRET}}}]}}",
+    "a parameter by its name": "- {pipeline: a, script: x, "
+    f"parameters: [{{name: API_TOKEN, default: {SECRET}}}]}}",
     "a password parameter in XML": job(freestyle(more=parameter("Password", "P", SECRET))),
     "a part given by class": "- {pipeline: a, script: x, properties: {parameters: "
     f"{{parameterDefinitions: [password: {{name: P, defaultValueAsSecret: {SECRET}}}]}}}}}}",
