@@ -79,6 +79,12 @@ def sealed_fields(roots: Iterable[Element]) -> frozenset[Field]:
     )
 
 
+def fields_with_text(root: Element) -> frozenset[Field]:
+    """Those that hold more than a truth value, and so could be secret."""
+    texts = ((each, secret_text(each).strip()) for each in root.iter("*"))
+    return frozenset(_field(each) for each, text in texts if text not in ("", "true", "false"))
+
+
 def secret_text(element: Element) -> str:
     redacted = len(element) == 1 and element[0].tag == "secret-redacted"
     return REDACTED if redacted else get_text(element)

@@ -187,3 +187,16 @@ def test_a_saved_plan_still_refuses_another_script(work):
     assert "a value to be written has changed" in work.cli("apply", "--plan", plan).stderr
     work.env["STEP"] = "echo 1"
     assert work.apply("--plan", plan).changed == ["job:a"]
+
+
+def test_a_field_that_the_controller_has_not_shown_to_be_plain_is_hidden(jenkins, work):
+    """Only the first of the jobs with the same classes is loaded before they are made."""
+    second = job(freestyle(more="<assignedNode>linux</assignedNode>")).replace("job: a", "job: b")
+    work.declare(second)
+    assert ("assignedNode", "linux") in [
+        (c["path"], c["to"]) for c in work.plan()["job:b"]["changes"]
+    ]
+    work.declare(job(freestyle()), second)
+    assert "linux" not in work.plan().output
+    work.log_in("seeder", ["Overall/Read", "Job/Read", "Job/Create"]).declare(second)
+    assert "assignedNode" in work.plan().output and "linux" not in work.runs[-1].output

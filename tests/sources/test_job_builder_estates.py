@@ -241,7 +241,7 @@ class TestXmlFolder:
         run = workspace.converge()
         assert run.changed == ["view:b", "job:c"]
         (warning,) = run.document["warnings"]
-        assert warning.startswith("'b' is not pruned") and "out/b is a view" in warning
+        assert warning.startswith("job:b is not pruned") and "out/b is a view" in warning
 
     @staticmethod
     def own(workspace, *names):

@@ -10,9 +10,16 @@ from typing import Any
 from jenkins_cm import config_xml
 from jenkins_cm.change import HIDDEN, Change
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.secrets import fields_with_text
 from jenkins_cm.resources.providers.xml.declaration import Config
-from jenkins_cm.resources.providers.xml.round_trip import sealed_on_loading
+from jenkins_cm.resources.providers.xml.round_trip import plain_on_loading
 
+_PLAIN = frozenset(
+    """script command scriptPath targets tasks url remote name credentialsId spec upstreamProjects
+    description displayName defaultValue string artifacts testResults recipients
+    daysToKeep numToKeep artifactDaysToKeep artifactNumToKeep""".split()  # noqa: SIM905
+)
+"""Where one of these is secret, as a password parameter's default is, the usual rules know it."""
 # What it runs, where that comes from, when it runs, and with what: as attributes, and in XML.
 _MAIN_PARTS = re.compile(
     r"(script|sandbox|definition|builders|prebuilders|postbuilders|factory)"
@@ -34,7 +41,9 @@ def of_xml(config: Config, root: Element) -> list[Change]:
     if xpaths := list(config.resource.secrets):
         for element, _ in config_xml.select(root := deepcopy(root), xpaths):
             config_xml.set_text(element, HIDDEN)
-    return config_xml.contents(root, sealed_on_loading(config))
+    # A plugin may keep a secret under any name, so a field is shown only if it is known as plain.
+    unknown = fields_with_text(config.tree) - plain_on_loading(config)
+    return config_xml.contents(root, frozenset(one for one in unknown if one[1] not in _PLAIN))
 
 
 def of_attributes(value: Any, path: str = "") -> Iterator[Change]:

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import DroppedElement, Element
-from jenkins_cm.config_xml.secrets import Field, sealed_fields
+from jenkins_cm.config_xml.secrets import Field, fields_with_text, sealed_fields
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import NeedsPlugin, ResourceError
 from jenkins_cm.resources.providers.xml.comparison import XmlComparison, dropped
@@ -65,31 +65,31 @@ class RoundTrip:
 def creation_questions(config: Config) -> Iterator[list[Call]]:
     """The rounds of calls that `check_creation` will make."""
     yield [RoundTrip.of_creation(config).call]
-    if _sealed_in_sample(config) is None:
+    if _plain_in_sample(config) is None:
         yield [RoundTrip(config, config.tree).call]
 
 
 def check_creation(config: Config) -> None:
     """Jenkins would accept the write, and drop the classes that it cannot load."""
-    if _sealed_in_sample(config) is None:
+    if _plain_in_sample(config) is None:
         RoundTrip(config, config.tree).loaded()
 
 
-def sealed_on_loading(config: Config) -> frozenset[Field]:
-    """The fields that Jenkins keeps secret whatever their names, as `check_creation` finds them."""
-    return (config.turn.jenkins.administer and _sealed_in_sample(config)) or frozenset()
+def plain_on_loading(config: Config) -> frozenset[Field]:
+    """The fields that `check_creation` has seen Jenkins keep as plain text."""
+    return (config.turn.jenkins.administer and _plain_in_sample(config)) or frozenset()
 
 
-def _sealed_in_sample(config: Config) -> frozenset[Field] | None:
+def _plain_in_sample(config: Config) -> frozenset[Field] | None:
     """None if the sample does not load."""
 
     def ask() -> frozenset[Field] | None:
         with suppress(ResourceError):
             if loaded := RoundTrip.of_creation(config).loaded():
-                return sealed_fields([loaded[0]])
+                return fields_with_text(loaded[0]) - sealed_fields([loaded[0]])
         return None
 
-    return config.turn.shared((_sealed_in_sample, _classes_in(config)), ask)
+    return config.turn.shared((_plain_in_sample, _classes_in(config)), ask)
 
 
 def plugin_question(root: Element) -> str:
