@@ -13,7 +13,7 @@ class Relay:
     """`urls` are so many addresses of the one controller. A write is a POST outside the console."""
 
     def __init__(self, url, delay, addresses=1):
-        self._counts = multiprocessing.Array("q", 2, lock=False)
+        self._counts = multiprocessing.Array("q", 3, lock=False)
         ours, theirs = multiprocessing.Pipe()
         target = urlsplit(url)
         arguments = (target.hostname, target.port, delay, addresses, self._counts, theirs)
@@ -29,14 +29,20 @@ class Relay:
 
     def take_counts(self):
         """Requests and writes since the last call."""
-        counts, self._counts[:] = tuple(self._counts), (0, 0)
+        counts, self._counts[:2] = tuple(self._counts[:2]), (0, 0)
         return counts
+
+    def take_bytes(self):
+        """Of the answers since the last call."""
+        count, self._counts[2] = self._counts[2], 0
+        return count
 
 
 def _serve(host, port, delay, addresses, counts, pipe):
     async def answers(reader, writer):
         with contextlib.suppress(OSError), contextlib.closing(writer):
             while piece := await reader.read(1 << 18):
+                counts[2] += len(piece)
                 writer.write(piece)
                 await writer.drain()
 
