@@ -29,12 +29,12 @@ class Dimension:
     """Makes an input of some size in a workspace."""
     size: int
     command: tuple
-    status: int
+    fails: bool
 
 
-def dimension(size, *command, status=0):
+def dimension(size, *command, fails=False):
     def register(prepare):
-        DIMENSIONS[prepare.__name__.replace("_", "-")] = Dimension(prepare, size, command, status)
+        DIMENSIONS[prepare.__name__.replace("_", "-")] = Dimension(prepare, size, command, fails)
         return prepare
 
     return register
@@ -172,17 +172,17 @@ def merged_settings(work, n):
     work.declare(each(n, "- {setting: jenkins, values: {field#: x}}"))
 
 
-@dimension(100, "validate", status=1)
+@dimension(100, "validate", fails=True)
 def wrong_references(work, n):
     work.declare(each(n, "- {folder: folder-number-#, require: 'job:fodler-number-#'}"))
 
 
-@dimension(100, "validate", status=1)
+@dimension(100, "validate", fails=True)
 def wrong_overrides(work, n):
     work.declare(each(n, "- folder: folder-#\n- {folder: fodler-#, override: true}"))
 
 
-@dimension(100, "validate", status=1)
+@dimension(100, "validate", fails=True)
 def wrong_variables(work, n):
     work.declare(
         each(n, '- {folder: f#, description: !template "{{ vairable_# }}"}'),
@@ -190,7 +190,7 @@ def wrong_variables(work, n):
     )
 
 
-@dimension(100, "validate", status=1)
+@dimension(100, "validate", fails=True)
 def missing_files(work, n):
     for number in range(n):
         work.write(f"jobs/job-{number}.xml", "<project/>")
@@ -228,7 +228,7 @@ def new_clouds(work, n):
     work.declare(each(n, "- {cloud: c#, kind: kubernetes}"))
 
 
-@dimension(20, "plan", "--unmanaged", status=2)
+@dimension(20, "plan", "--unmanaged")
 def unmanaged(work, n):
     work.declare(each(n, "- folder: f#\n- folder: other#"))
     work.converge()
@@ -253,7 +253,7 @@ def timed(work, command, pipe):
     read, started = bytes_from_files(), time.process_time()
     run = work.cli(command[0], work.manifest, *command[1:])
     cost = time.process_time() - started, bytes_from_files() - read
-    pipe.send((*cost, run.exit_status, run.output[-2000:]))
+    pipe.send((*cost, run.exit_status, run.output[-600:]))
 
 
 def measure(one, size, *, warming=False):
@@ -277,7 +277,7 @@ def measure(one, size, *, warming=False):
         if child.exitcode:
             return float("inf"), float("inf")
         seconds, read, status, output = ours.recv()
-        assert status == one.status, output
+        assert (status == 1) == one.fails, output
         return seconds, read + relay.take_bytes()
 
 

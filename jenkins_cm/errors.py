@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 
@@ -151,6 +152,34 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     by_folded = {name.lower(): name for name in known}
     close = get_close_matches(word.lower(), by_folded, n=1, cutoff=0.6)
     return f"; did you mean '{by_folded[close[0]]}'?" if close else ""
+
+
+class Names:
+    """Names that many misspelt words may be held against, as in a manifest with a typo in a loop.
+
+    The first few words are compared with every name. Each later one is compared with those that
+    begin or end most like it, since a slip leaves one of its two ends alone.
+    """
+
+    _THOROUGH = 3
+    _NEIGHBOURS = 4
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._known = list(known)
+        self._forwards = sorted((name.lower(), name) for name in self._known)
+        self._backwards = sorted((name.lower()[::-1], name) for name in self._known)
+        self._given: dict[str, str] = {}
+
+    def suggestion(self, word: str) -> str:
+        if word not in self._given:
+            few = len(self._given) < self._THOROUGH or len(self._known) <= 4 * self._NEIGHBOURS
+            self._given[word] = suggestion(word, self._known if few else self._near(word.lower()))
+        return self._given[word]
+
+    def _near(self, word: str) -> Iterator[str]:
+        for names, spelt in ((self._forwards, word), (self._backwards, word[::-1])):
+            at = bisect_left(names, (spelt, ""))
+            yield from (n for _, n in names[max(at - self._NEIGHBOURS, 0) : at + self._NEIGHBOURS])
 
 
 def backslashes(path: str) -> str:

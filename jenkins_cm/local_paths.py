@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.errors import backslashes, suggestion
+from jenkins_cm.errors import Names, backslashes
 
 
 @lru_cache(maxsize=1 << 15)
@@ -44,8 +44,13 @@ def shown(path: Path) -> str:
 def not_found(path: Path) -> str:
     """The message for a path that does not exist, with the likely cause."""
     try:
-        beside = os.listdir(path.parent)
+        beside = _names_in(path.parent, os.stat(path.parent).st_mtime_ns)
     except (OSError, ValueError):
-        beside = []
+        beside = Names(())
     name = shown(path)
-    return f"{name} does not exist{backslashes(name) or suggestion(path.name, beside)}"
+    return f"{name} does not exist{backslashes(name) or beside.suggestion(path.name)}"
+
+
+@lru_cache(maxsize=64)
+def _names_in(folder: Path, _changed: int) -> Names:
+    return Names(os.listdir(folder))

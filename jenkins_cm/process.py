@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import signal
 import subprocess
@@ -19,6 +20,7 @@ from jenkins_cm.errors import NotReady, ResourceError, backslashes
 MAX_OUTPUT_BYTES = 16 * 1024 * 1024
 TIMED_OUT = 124
 _GRACE_SECONDS = 2.0
+_LOOK_SECONDS = 0.05
 
 _running: set[int] = set()
 _stopped: set[int] = set()
@@ -48,8 +50,13 @@ def run(
     env: Mapping[str, str | None],
     timeout: float | None,
     stdin: IO[bytes] | None = None,
+    *,
+    whole: bool = False,
 ) -> Finished:
-    """`env` is laid over this process's own; None removes a variable."""
+    """`env` is laid over this process's own; None removes a variable.
+
+    `whole`: output that is cut is of no use, so the command is ended once it passes the limit.
+    """
     environment = {key: value for key, value in {**os.environ, **env}.items() if value is not None}
     # Tools installed beside jenkins-cm, such as Job Builder, are found with no activated venv.
     search = [environment.get("PATH", os.defpath), os.path.dirname(sys.executable)]
@@ -74,7 +81,7 @@ def run(
             raise ResourceError("the locale cannot spell the command; set LC_ALL=C.UTF-8") from None
         except ValueError:
             raise ResourceError("a command or its environment holds a NUL or a stray =") from None
-        timed_out = _wait(child, timeout)
+        timed_out = _wait(child, timeout, out if whole else None)
         if child.pid in _stopped:
             _stopped.discard(child.pid)
             # Its status says nothing of its work, so no guard or `failed_when` may judge it.
@@ -99,9 +106,15 @@ def last_lines(text: str, count: int = 12) -> str:
     return "\n".join(["..."] * (len(lines) > count) + kept)
 
 
-def _wait(child: subprocess.Popen[bytes], timeout: float | None) -> bool:
+def _wait(child: subprocess.Popen[bytes], timeout: float | None, bounded: IO[bytes] | None) -> bool:
     _running.add(child.pid)
     try:
+        end = time.monotonic() + (timeout or math.inf)
+        while bounded and child.poll() is None:
+            if time.monotonic() > end or os.fstat(bounded.fileno()).st_size > MAX_OUTPUT_BYTES:
+                raise subprocess.TimeoutExpired(child.args, timeout or 0)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(_LOOK_SECONDS)
         child.wait(timeout or None)
         return False
     except subprocess.TimeoutExpired:

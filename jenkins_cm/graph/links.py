@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 from jenkins_cm.errors import JenkinsCmError, Problem
-from jenkins_cm.graph.data_flow import DataFlow, near
-from jenkins_cm.graph.order import Edge, ResourceGraph
+from jenkins_cm.graph.data_flow import DataFlow
+from jenkins_cm.graph.group import Group
+from jenkins_cm.graph.order import Audience, Edge, ResourceGraph
 from jenkins_cm.graph.references import References
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.settings import REFERENCES, Relations
@@ -52,10 +51,10 @@ class _Linker:
             for whole in wholes:
                 self.graph.parts[whole].append(part)
                 if part.kind.pure:
-                    self.graph.uses[whole].add(part)
-        groups: dict[Step, list[Step]] = {generator: [] for generator in self._catalog.generators}
+                    self.graph.uses[whole].append([part])
+        groups = {generator: Group() for generator in self._catalog.generators}
         for step in self._catalog.steps:
-            groups.setdefault([step, *step.sources][-1], []).append(step)
+            groups.setdefault([step, *step.sources][-1], Group()).append(step)
             if not step.ruled_out:
                 self._implied(step)
                 self._flow.connect(step)
@@ -63,7 +62,7 @@ class _Linker:
             self._declared(holder, steps, holder.relations)
         for step in self._catalog.steps:
             if step.own_relations:
-                self._declared(step, [step], step.own_relations)
+                self._declared(step, Group([step]), step.own_relations)
 
     def _find_whole(self, part: Step) -> None:
         if (ref := part.kind.aggregate(part.declared)) is None:
@@ -105,35 +104,34 @@ class _Linker:
         self._catalog.steps.append(step)
         return step
 
-    def _finished(self, sources: Sequence[Step], targets: Sequence[Step]) -> list[Step]:
-        """The sources and their wholes, unless the targets are parts of the same."""
-        if not self._whole:
-            return list(sources)
-        own = {whole for target in targets for whole in (target, *self._whole.get(target, ()))}
-        wholes = (whole for source in sources for whole in self._whole.get(source, ()))
-        return [*sources, *(whole for whole in dict.fromkeys(wholes) if whole not in own)]
+    def _wholes(self, steps: Group) -> Group:
+        wholes = (whole for step in steps for whole in self._whole.get(step, ()))
+        return steps.once("wholes", lambda: Group(dict.fromkeys(wholes)))
 
-    def _order(self, sources: Sequence[Step], targets: Sequence[Step], kind: Edge) -> None:
+    def _order(self, sources: Group, targets: Group, kind: Edge) -> None:
+        """The sources' wholes go first too, unless the targets are parts of the same."""
         self.graph.connect(sources, targets, kind)
-        if wholes := self._finished(sources, targets)[len(sources) :]:
+        if self._whole and (wholes := self._wholes(sources)):
+            own = targets.once("and wholes", lambda: {*targets, *self._wholes(targets)})
+            if not own.isdisjoint(wholes):
+                wholes = Group(whole for whole in wholes if whole not in own)
             self.graph.connect(wholes, targets, kind & ~Edge.FIRM)
 
-    def _declared(self, holder: Step, steps: list[Step], relations: Relations) -> None:
+    def _declared(self, holder: Step, steps: Group, relations: Relations) -> None:
         for key in REFERENCES:
             for number, ref in enumerate(getattr(relations, key)):
                 try:
-                    self._reference(
-                        holder, steps, key, self.references.find(ref, holder.holder_of(ref))
-                    )
+                    found = self.references.find(ref, holder.holder_of(ref))
+                    self._reference(holder, steps, key, found)
                 except JenkinsCmError as error:
                     message = f"{holder.ref}: {key}: {error}"
                     self._problems.append(Problem(holder.at(key, number), message))
 
-    def _reference(self, holder: Step, steps: list[Step], key: str, found: Sequence[Step]) -> None:
-        def ends(others: Sequence[Step]) -> tuple[Sequence[Step], Sequence[Step]]:
+    def _reference(self, holder: Step, steps: Group, key: str, found: Group) -> None:
+        def ends(others: Group) -> tuple[Group, Group]:
             return (others, steps) if key in ("require", "subscribe") else (steps, others)
 
-        close, once = near(holder, found), holder.relations.run_once
+        close, once = found.near(holder), holder.relations.run_once
         self._relate(*ends(close), _DECLARED)
         # What lies on other controllers gives order alone.
         self._relate(*ends(found if once or not close else close), Edge.FIRM)
@@ -145,18 +143,27 @@ class _Linker:
                     " give one of them run_once: true"
                 )
 
-    def _relate(self, sources: Sequence[Step], targets: Sequence[Step], kind: Edge) -> None:
+    def _relate(self, sources: Group, targets: Group, kind: Edge) -> None:
         """A failure on one controller does not skip what runs once for another."""
-        home = {target.controller for target in targets}
-        local = [s for s in sources if s.controller in home or s.relations.run_once]
-        self._order(local if kind & Edge.NEEDED else sources, targets, kind)
+        if kind & Edge.NEEDED:
+            home = targets.once("home", lambda: frozenset(step.controller for step in targets))
+            sources = sources.where(home, lambda s: s.controller in home or s.relations.run_once)
+        self._order(sources, targets, kind)
 
-    def _notify(self, sources: Sequence[Step], targets: Sequence[Step]) -> None:
-        listeners = [step for step in targets if step.kind.refreshable and not step.ruled_out]
-        for source in sources if listeners else ():
+    def _notify(self, sources: Group, targets: Group) -> None:
+        listeners = targets.where("listeners", lambda s: s.kind.refreshable and not s.ruled_out)
+        if not sources or not listeners:
+            return
+        audience = sources.once("audience", lambda: self._audience(sources))
+        audience.groups.append(listeners)
+
+    def _audience(self, sources: Group) -> Audience:
+        audience = Audience([])
+        for source in sources:
             # A part that only yields content changes when its whole does.
             for sender in self._whole.get(source, [source]) if source.kind.pure else [source]:
-                self.graph.notifies[sender].update(listeners)
+                self.graph.notifies[sender].append(audience)
+        return audience
 
     def _implied(self, step: Step) -> None:
         held, links = False, list(step.kind.links(step.declared))
@@ -171,20 +178,28 @@ class _Linker:
                 held = True
                 self._inside(step, others)
             elif each.kind == "before":
-                self._order([step], others, Edge.ORDER)
+                self._order(Group([step]), others, Edge.ORDER)
             else:
-                self._order(others, [step], Edge.NEEDED if each.kind == "needs" else Edge.ORDER)
+                kind = Edge.NEEDED if each.kind == "needs" else Edge.ORDER
+                self._order(others, Group([step]), kind)
         waits = step.kind.needs_controller and not self._catalog.document.in_order
         if waits and not step.kind.implicit and step not in self._whole:
             first = [whole for whole in self._implicit.values() if whole.target == step.target]
             self.graph.connect(first, [step], Edge.ORDER)
 
-    def _linked(self, step: Step, each: Link) -> list[Step]:
-        found = self.references.identified(each.family, each.identity)
-        others = [other for other in found if other is not step and not other.ruled_out]
-        if step.kind.needs_controller:
-            others = [o for o in others if o.target == step.target or not o.kind.needs_controller]
-        return near(step, others) or [o for o in others if o.target == step.target or o.path]
+    def _linked(self, step: Step, each: Link) -> Group:
+        if not (found := self.references.identified(each.family, each.identity)):
+            return found
+        target, anywhere = step.target, not step.kind.needs_controller
+        others = found.where(
+            ("linked", target, anywhere),
+            lambda o: (
+                not o.ruled_out and (anywhere or o.target == target or not o.kind.needs_controller)
+            ),
+        ).without(step)
+        return others.near(step) or others.where(
+            ("at", target), lambda o: o.target == target or o.path
+        )
 
     def _inside(self, step: Step, holders: list[Step]) -> None:
         for holder in holders:

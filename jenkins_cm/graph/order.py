@@ -5,15 +5,18 @@ from __future__ import annotations
 import enum
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from itertools import pairwise
 
 import networkx as nx
 
 from jenkins_cm.errors import Problem
+from jenkins_cm.graph.group import Group
 from jenkins_cm.manifest.steps import Step
 
 # Past this many edges between two groups, they meet at one junction.
-_MANY_EDGES = 200
+MANY_EDGES = 200
+_FEW_STEPS = 8
 
 
 class Edge(enum.IntFlag):
@@ -24,6 +27,22 @@ class Edge(enum.IntFlag):
     """A cycle through it is an error. Any other edge gives way."""
 
 
+@dataclass(slots=True, eq=False)
+class Audience:
+    """The steps that a change refreshes. All the senders of one group share the one object."""
+
+    groups: list[Group]
+
+
+@dataclass(slots=True)
+class _Fan:
+    """The edges of one kind on one side of a group."""
+
+    group: Sequence[Step]
+    edges: int = 0
+    junction: int | None = None
+
+
 class ResourceGraph:
     """Nodes are the indexes of steps. A negative node is a junction, which does nothing."""
 
@@ -31,20 +50,45 @@ class ResourceGraph:
         self.steps = steps
         self.edges: nx.DiGraph[int] = nx.DiGraph()
         self.edges.add_nodes_from(range(len(steps)))
-        self.notifies: dict[Step, set[Step]] = defaultdict(set)
+        self.notifies: dict[Step, list[Audience]] = defaultdict(list)
         self.parts: dict[Step, list[Step]] = defaultdict(list)
-        self.uses: dict[Step, set[Step]] = defaultdict(set)
+        self.uses: dict[Step, list[Sequence[Step]]] = defaultdict(list)
         """The steps whose values each step reads."""
         self.order: list[int] = []
         self._junctions = 0
+        self._fans: dict[tuple[int, bool, Edge], _Fan] = {}
+        self._shortcuts: dict[int, Edge] = {}
+        """The junctions that single steps share, with the kind of their edges."""
 
     def connect(self, sources: Sequence[Step], targets: Sequence[Step], kind: Edge) -> None:
-        first, then = [step.index for step in sources], [step.index for step in targets]
-        if min(len(first), len(then)) > 1 and len(first) * len(then) > _MANY_EDGES:
-            self._junctions += 1
-            self._join(first, [-self._junctions], kind)
-            first = [-self._junctions]
-        self._join(first, then, kind)
+        few, many = sorted((len(sources), len(targets)))
+        if not few:
+            return
+        if few > 1 and few * many > MANY_EDGES:
+            junction = self._junction()
+            self._join(self._ends(sources, kind, leading=True), [junction], kind)
+            self._join([junction], self._ends(targets, kind, leading=False), kind)
+        else:
+            first = self._ends(sources, kind, leading=True)
+            self._join(first, self._ends(targets, kind, leading=False), kind)
+
+    def _ends(self, steps: Sequence[Step], kind: Edge, *, leading: bool) -> list[int]:
+        """Their nodes; or one junction for all, if this very group has been connected often."""
+        if len(steps) > _FEW_STEPS and isinstance(steps, Group):
+            fan = self._fans.setdefault((id(steps), leading, kind), _Fan(steps))
+            if fan.junction is None and fan.edges > MANY_EDGES:
+                fan.junction = self._junction()
+                self._shortcuts[fan.junction] = kind
+                own, junction = [step.index for step in steps], [fan.junction]
+                self._join(*((own, junction) if leading else (junction, own)), kind)
+            if fan.junction is not None:
+                return [fan.junction]
+            fan.edges += len(steps)
+        return [step.index for step in steps]
+
+    def _junction(self) -> int:
+        self._junctions += 1
+        return -self._junctions
 
     def _join(self, first: Iterable[int], then: Sequence[int], kind: Edge) -> None:
         for source in first:
@@ -60,9 +104,13 @@ class ResourceGraph:
 
     def directly_follows(self, step: Step, first: Step) -> bool:
         """Whether `step` waits for `first`, and for nothing that `first` does not wait for."""
-        before = set(self.edges.pred[step.index])
+        before = self._before(step.index)
         others = before - {first.index}
         return first.index in before and others <= nx.ancestors(self.edges, first.index)
+
+    def _before(self, node: int) -> set[int]:
+        groups = (self._before(n) if n in self._shortcuts else [n] for n in self.edges.pred[node])
+        return {other for group in groups for other in group}
 
     def sort(self) -> list[Problem]:
         """Settle the order: the manifest's, where the edges allow. Gives the cycles."""
@@ -71,11 +119,22 @@ class ResourceGraph:
             return []
         except nx.NetworkXUnfeasible:
             knots = list(nx.strongly_connected_components(self.edges))
+        tied = (node for nodes in knots if len(nodes) > 1 for node in nodes)
+        if shortcuts := sorted(self._shortcuts.keys() & tied):
+            for junction in shortcuts:
+                self._dissolve(junction)
+            return self.sort()
         problems = []
         for nodes in knots:
             if len(nodes) > 1 or self.edges.has_edge(min(nodes), min(nodes)):
                 problems += self._untie(nodes)
         return problems or self.sort()
+
+    def _dissolve(self, junction: int) -> None:
+        """In a cycle, each of the edges that it stands for must be able to give way alone."""
+        first, then = list(self.edges.pred[junction]), list(self.edges.succ[junction])
+        self.edges.remove_node(junction)
+        self._join(first, then, self._shortcuts.pop(junction))
 
     def _position(self, node: int) -> tuple[int, int]:
         return self.steps[node].position if node >= 0 else (node, node)

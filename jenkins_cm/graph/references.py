@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from functools import cached_property
 
-from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.errors import JenkinsCmError, Names, suggestion
+from jenkins_cm.graph.group import Group
 from jenkins_cm.letter_case import fold
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.steps import Step
@@ -16,12 +17,12 @@ from jenkins_cm.resources.registry import BUILT_IN, family_of, resource_type
 class References:
     def __init__(self, catalog: Catalog) -> None:
         self._stepless = catalog.stepless
-        self._named: dict[str, list[Step]] = defaultdict(list)
-        self._identified: dict[tuple[str, str | None], list[Step]] = defaultdict(list)
+        self._named: dict[str, Group] = defaultdict(Group)
+        self._identified: dict[tuple[str, str | None], Group] = defaultdict(Group)
         self._types: dict[str, str] = {}
         self._unexpanded = catalog.unexpanded
         for step in catalog.generators:
-            self._named.setdefault(step.ref, [])
+            self._named.setdefault(step.ref, Group())
         for step in catalog.steps:
             self.add(step)
 
@@ -37,19 +38,19 @@ class References:
         for name in names:
             self._named[name].append(step)
 
-    def identified(self, family: str, identity: str | None) -> Sequence[Step]:
+    def identified(self, family: str, identity: str | None) -> Group:
         """On every controller. With no identity: the whole family."""
-        return self._identified.get((family, identity), ())
+        return self._identified.get((family, identity)) or Group()
 
     def may_yield(self, family: str) -> list[Step]:
         return [source for source in self._unexpanded if family in source.kind.yields]
 
-    def find(self, ref: str, holder: Declared) -> Sequence[Step]:
+    def find(self, ref: str, holder: Declared) -> Group:
         """On every controller. `holder` is the entry in which the reference stands."""
         type_name, _, name = (part.strip() for part in ref.partition(":"))
         family = family_of(type_name) if type_name in BUILT_IN else type_name
         spelt = f"{family}:{name}" if name else family
-        steps: Sequence[Step] = self._named.get(spelt, ())
+        steps = self._named.get(spelt) or Group()
         # The same relative path means another file in another folder, so identity comes first.
         if family in self._types and name and (not steps or steps[0].path is not None):
             try:
@@ -61,10 +62,19 @@ class References:
         if steps or spelt in self._named or spelt in self._stepless:
             return steps
         if name and (sources := self.may_yield(family)):
-            return [source for source in sources if source.declared is not holder]
-        close = [known for known in self._named if fold(known) == fold(spelt)]
-        close += [known for known in self._named if known.partition(":")[2] == (name or ref)]
-        advice = suggestion(close[0], close) if close else suggestion(ref, self._named)
+            return Group(source for source in sources if source.declared is not holder)
+        names, by_fold, by_name = self._spellings
+        close = [*by_fold.get(fold(spelt), ()), *by_name.get(name or ref, ())]
+        advice = suggestion(close[0], close) if close else names.suggestion(ref)
         if not advice and not name:
             advice = "; a reference is written type:name"
         raise JenkinsCmError(f"no resource is declared as '{ref}'{advice}")
+
+    @cached_property
+    def _spellings(self) -> tuple[Names, dict[str, list[str]], dict[str, list[str]]]:
+        """All references; and by their letters in any case, and by their names without a type."""
+        by_fold, by_name = defaultdict(list), defaultdict(list)
+        for known in self._named:
+            by_fold[fold(known)].append(known)
+            by_name[known.partition(":")[2]].append(known)
+        return Names(self._named), by_fold, by_name

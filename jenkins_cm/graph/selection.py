@@ -44,13 +44,17 @@ def select(
     for whole, parts in graph.parts.items():
         if whole not in skipped and not chosen.isdisjoint(parts):
             chosen.add(whole)
-    pending = list(chosen)
+    pending, seen = list(chosen), set()
     while pending:
         step = pending.pop()
-        for source in graph.uses.get(step, ()):
-            # A whole is never made from only some of its parts.
-            wanted = source not in skipped or source in graph.parts.get(step, ())
-            if source.kind.pure and wanted and source not in chosen:
+        # A whole is never made from only some of its parts.
+        sources = list(graph.parts.get(step, ()))
+        for group in graph.uses.get(step, ()):
+            if id(group) not in seen:
+                seen.add(id(group))
+                sources += (source for source in group if source not in skipped)
+        for source in sources:
+            if source.kind.pure and source not in chosen:
                 chosen.add(source)
                 pending.append(source)
     return {step for step in chosen if step.controller in controllers}

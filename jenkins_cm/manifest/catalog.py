@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
@@ -106,6 +107,11 @@ def build_catalog(
     # And what an override names may be declared for those alone.
     overriding = [(number, entry) for number, entry in enumerate(entries) if entry.override]
     controllers = [*selected, *others] if shares_files or overriding else selected
+    try:
+        collector.expander.refuse_too_many(entries, controllers)
+    except InputError as error:
+        found += error.problems
+        return catalog
     for number, entry in overriding:
         collector.note_override(number, entry, controllers)
     for number, entry in enumerate(entries):
@@ -184,9 +190,7 @@ class _Collector:
         catalog = self._catalog
         sources = catalog.unexpanded if catalog.overrides.named else ()
         catalog.waiting, idle = self._overrider.unused(overrides, sources)
-        for override in idle:
-            declared = [*catalog.steps, *catalog.generators]
-            self._problems.append(nothing_to_override(override, declared))
+        self._problems += nothing_to_override(idle, chain(catalog.steps, catalog.generators))
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -12,6 +12,7 @@ from typing import Any
 from jinja2 import Environment, nodes
 from jinja2.compiler import CodeGenerator, Frame
 
+from jenkins_cm.manifest.budget import limit_size
 from jenkins_cm.scalars import TruthWord, as_condition, truth
 
 # The filters that test truth when they are given no test, and how many arguments they then have.
@@ -34,12 +35,19 @@ def install(environment: Environment) -> None:
     environment.tests["_holds"] = lambda value: bool(as_condition(value))
     environment.filters["_as_condition"] = as_condition
     environment.filters["_as_words"] = _as_words
+    environment.filters["_counted"] = lambda value: value  # Every filter draws on the budget.
 
 
 def _as_words(value: Any) -> Any:
     """For what makes text of a value, and would write Python's `None` and `False`."""
+    if isinstance(value, list | tuple | dict):
+        limit_size(value)
+    return _words(value)
+
+
+def _words(value: Any) -> Any:
     if isinstance(value, list):
-        return list(map(_as_words, value))
+        return list(map(_words, value))
     return "" if value is None else _spelt(value) if isinstance(value, bool) else value
 
 
@@ -80,6 +88,8 @@ class _Generator(CodeGenerator):
             return wrapped
 
         for each in list(node.find_all(nodes.Node)):
+            if isinstance(each, nodes.For):
+                each.body.insert(0, nodes.ExprStmt(through(nodes.Const(None), "_counted")))
             if isinstance(each, nodes.If | nodes.CondExpr | nodes.For) and each.test:
                 each.test = through(each.test)
             elif isinstance(each, nodes.Not):
@@ -93,6 +103,16 @@ class _Generator(CodeGenerator):
             elif isinstance(each, nodes.Concat):
                 each.nodes = [through(part, "_as_words") for part in each.nodes]
         super().visit_Template(node, frame)
+
+    def visit_Concat(self, node: nodes.Concat, frame: Frame) -> None:
+        if frame.eval_ctx.volatile or frame.eval_ctx.autoescape:
+            super().visit_Concat(node, frame)
+            return
+        self.write("environment.concat(map(str, (")
+        for part in node.nodes:
+            self.visit(part, frame)
+            self.write(", ")
+        self.write(")))")
 
     def visit_Compare(self, node: nodes.Compare, frame: Frame) -> None:
         if len(node.ops) > 1 or node.ops[0].op not in _AS_TESTS:

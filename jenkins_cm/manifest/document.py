@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+from collections import ChainMap, Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,7 @@ from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
 from jenkins_cm.manifest.deferred import UNBOUND, Bindings, NotYet
 from jenkins_cm.manifest.files import Disk
-from jenkins_cm.manifest.gaps import Gap, cut_off, may_read
+from jenkins_cm.manifest.gaps import Gap, cut_off, may_read, words_read
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock, Include, Prune, TopLevel
@@ -150,7 +151,7 @@ class _Reader:
         # A file's variables beat those of the files that it includes.
         own = self._own_variables(data)
         variables = self._variables if bindings is UNBOUND else bindings.defaults
-        variables |= {**own, **variables}
+        variables |= {name: value for name, value in own.items() if name not in variables}
         top = self._sound_part(data)
         for number, each in enumerate(top.include):
             where = locate(data, ("include", number), data.location)
@@ -199,14 +200,21 @@ class _Reader:
         if not any("resources" in data for data in self._data.values()):
             yield f"{shown(self._document.path)} has no `resources`; {advice}"
             return
-        for path, data in self._data.items():
-            if "resources" not in data and list(data)[-1:] == ["vars"]:
-                rest = [without(data, ["vars"]), *(d for d in self._data.values() if d is not data)]
-                if not may_read(rest, data["vars"] if isinstance(data["vars"], Map) else ()):
-                    yield (
-                        f"{shown(path)} has no `resources`, and ends in variables that nothing "
-                        f"reads; {advice}"
-                    )
+        doubted = {
+            path: data
+            for path, data in self._data.items()
+            if "resources" not in data and list(data)[-1:] == ["vars"]
+        }
+        read = {path: _words(data) for path, data in self._data.items()} if doubted else {}
+        readers = Counter(word for words in read.values() for word in words)
+        for path, data in doubted.items():
+            names = ["vars", *(data["vars"] if isinstance(data["vars"], Map) else ())]
+            elsewhere = any(readers[name] > (name in read[path]) for name in names)
+            if not elsewhere and _words(without(data, ["vars"])).isdisjoint(names):
+                yield (
+                    f"{shown(path)} has no `resources`, and ends in variables that nothing "
+                    f"reads; {advice}"
+                )
 
     def _own_variables(self, data: Mapping[str, Any]) -> dict[str, Any]:
         own = data.get("vars")
@@ -218,7 +226,7 @@ class _Reader:
 
     def _sound_part(self, data: Map) -> TopLevel:
         values = dict(data)
-        scope = Scope({DEFAULT_CONTROLLER: {**self._variables, **self._overrides}})
+        scope = Scope({DEFAULT_CONTROLLER: ChainMap(dict(self._overrides), self._variables)})
         resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
         for key in ("include", "owner", "prune", "strict", "unmanaged"):
             try:
@@ -311,6 +319,12 @@ class _Reader:
 
     def _report(self, where: Location, message: str) -> None:
         self._problems.append(Problem(where, message))
+
+
+def _words(data: Any) -> set[str]:
+    """A template whose text is not yet known may read any variable, as `vars` does."""
+    words = words_read(data)
+    return {"vars"} if words is None else words
 
 
 def _includes(value: Any, resolver: Resolver) -> Any:

@@ -9,6 +9,7 @@ from typing import Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
 from jenkins_cm.manifest import templates
+from jenkins_cm.manifest.budget import PastLimit
 from jenkins_cm.manifest.checking import attribute_names, checked
 from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
 from jenkins_cm.manifest.document import Written
@@ -29,6 +30,7 @@ from jenkins_cm.resources.registry import family_of
 from jenkins_cm.scalars import Unquoted, leaves
 
 MAX_STEPS = 1_000_000
+_LIMITS = f"{MAX_LOOP_ITEMS:,} items for a loop and {MAX_STEPS:,} resources in all"
 
 
 class _Unresolved(InputError):
@@ -41,7 +43,7 @@ class Expander:
     ) -> None:
         self._settled, self._redactor, self._problems = settled, redactor, problems
         self._strict = strict
-        self._naming = Scope(settled.variables)
+        self._naming = Scope(settled.variables, runaways=settled.runaways)
         self._plain = Relations.model_construct()
         self._entry: Entry | None = None
         self._built: dict[tuple[int, str], Resource] = {}
@@ -61,6 +63,30 @@ class Expander:
         except JenkinsCmError:
             return False
         return controller not in names and names <= self._naming.variables.keys()
+
+    def refuse_too_many(self, entries: Sequence[Entry], controllers: Sequence[str]) -> None:
+        """Counted ahead, since making a million steps takes minutes and gigabytes."""
+        count = 0
+        for entry in (entry for entry in entries if not entry.override):
+            # Where these apply is known only item by item, and `_items` then has the last word.
+            unsure = "run_once" in entry.relations or not is_literal(entry.relations.get("only_on"))
+            own = [each for each in controllers if not self.elsewhere(entry, each)]
+            for controller in own[:1] if unsure else own:
+                count += self._length(entry, controller)
+                if count > MAX_STEPS:
+                    where = locate(entry.written.data, ("for_each",), entry.written.location)
+                    looping = "for_each: " * ("for_each" in entry.relations)
+                    raise InputError.at(where, f"{looping}past the limit of {_LIMITS}")
+
+    def _length(self, entry: Entry, controller: str) -> int:
+        """0 for a loop that is wrong, which its entry reports."""
+        if "for_each" not in entry.relations:
+            return 1
+        with suppress(JenkinsCmError):
+            resolver = Resolver(self._naming, self._redactor, controller)
+            if (length := resolver.length(entry.relations["for_each"])) <= MAX_LOOP_ITEMS:
+                return length
+        return 0
 
     def leave_out(self, entry: Entry, controller: str, selected: Sequence[str]) -> None:
         """Note what an entry may hand to a selected controller from one that `--limit` hides."""
@@ -161,6 +187,8 @@ class Expander:
             loop = items_of(resolver.unfolded(entry.relations["for_each"]))
         except WrongProduct:
             raise
+        except PastLimit as error:
+            raise InputError.at(where, f"for_each: {error}") from None
         except InputError as error:
             raise _Unresolved(error.problems) from None
         except JenkinsCmError as error:
@@ -169,8 +197,7 @@ class Expander:
             advice = 'for a variable, write: for_each: !template "{{ name }}"'
             raise InputError.at(where, f"for_each: expected a list or a mapping; {advice}")
         if len(loop) > MAX_LOOP_ITEMS or len(loop) + self._count > MAX_STEPS:
-            limits = f"{MAX_LOOP_ITEMS:,} items for a loop and {MAX_STEPS:,} resources in all"
-            raise InputError.at(where, f"for_each: past the limit of {limits}")
+            raise InputError.at(where, f"for_each: past the limit of {_LIMITS}")
         if resolver.secrets_used:
             loop = [Deferred("secret", item, where, entry.written.base) for item in loop]
         if not any(loop) and (name := self._empty_source(entry, controller)):

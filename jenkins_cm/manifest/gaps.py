@@ -59,12 +59,17 @@ def open_end(last: Any, text: bytes) -> str | None:
 
 def may_read(data: Any, variables: Collection[str]) -> bool:
     """Whether a template or condition in some data may read one of these variables."""
+    words = words_read(data)
+    return words is None or "vars" in words or any(word in variables for word in words)
+
+
+def words_read(data: Any) -> set[str] | None:
+    """The words of its templates and conditions; None if only the run has the text of one."""
     templates = [each.argument for each in deferred_in(data) if each.tag == "template"]
     if not is_literal(templates):
-        return True  # Its text is known only during the run.
+        return None
     texts = (leaf for leaf in leaves([templates, list(_conditions(data))]) if isinstance(leaf, str))
-    words = {word for text in texts for word in re.findall(r"\w+", text)}
-    return not words.isdisjoint(["vars", *variables])
+    return {word for text in texts for word in re.findall(r"\w+", text)}
 
 
 def _conditions(data: Any) -> Iterator[Any]:

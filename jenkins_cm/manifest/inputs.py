@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.deferred import Bindings, Deferred, deferred_in
 from jenkins_cm.manifest.entries import conditions_in
+from jenkins_cm.manifest.remembering import by_identity
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.steps import Step
@@ -68,6 +69,14 @@ def names_secret(step: Step, catalog: Catalog) -> bool:
     return False
 
 
+_remembered_tags = by_identity(lambda value: list(deferred_in(value)))
+
+
+def _tags_in(value: Any) -> Iterable[Deferred]:
+    """Each item of a loop may read the same large variable."""
+    return _remembered_tags(value) if isinstance(value, dict | list) else deferred_in(value)
+
+
 def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
     """The names that its expressions read and its deferred values, followed through variables."""
     variables = catalog.document.variables[step.controller]
@@ -95,7 +104,7 @@ def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
             read(compiled, step.bindings, ("result", step.kind.sets(step.declared)))
         pending.append(step.when)
         while pending:
-            for value in deferred_in(pending.pop()):
+            for value in _tags_in(pending.pop()):
                 found.append(value)
                 if value.tag == "template" and isinstance(value.argument, str):
                     read(templates.template(value.argument), value.bindings)

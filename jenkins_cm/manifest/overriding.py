@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from jenkins_cm.errors import InputError, Problem, suggestion
+from jenkins_cm.errors import InputError, Names, Problem
 from jenkins_cm.local_paths import from_folder
 from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import Bindings, Deferred
@@ -193,25 +194,34 @@ def _with_context(step: Step, override: Step, given: Collection[str]) -> Step:
     return step
 
 
-def nothing_to_override(override: Step, declared: Sequence[Step]) -> Problem:
+def nothing_to_override(overrides: Sequence[Step], declared: Iterable[Step]) -> Iterator[Problem]:
     """`declared` are all steps, with the generators."""
-    family = [step for step in declared if step.family == override.family]
-    namesakes = [step for step in family if step.ref == override.ref]
-    if same := [step for step in family if step.identity == override.identity]:
+    identified, names = defaultdict(list), defaultdict(list)
+    by_ref: dict[str, Step] = {}
+    for step in declared if overrides else ():
+        identified[step.family, step.identity].append(step)
+        by_ref.setdefault(step.ref, step)
+        names[step.family].append(step.ref.partition(":")[2])
+    known = {family: Names(names[family]) for family in {each.family for each in overrides}}
+    for each in overrides:
+        same = identified[each.family, each.identity]
+        yield _idle(each, same, by_ref.get(each.ref), known[each.family])
+
+
+def _idle(override: Step, same: list[Step], other: Step | None, names: Names) -> Problem:
+    if same:
         holder = [same[0], *same[0].sources][-1]
         advice = f"; it is declared later, at {holder.declared.location}, so put this after that"
         if all(step.controller != override.controller for step in same):
             advice = f" on '{override.controller}'; it is declared for '{holder.controller}'"
-    elif namesakes:
-        other = namesakes[0]
+    elif other:
         keys = [f"`{key}`" for key in other.kind.static_attributes if key in other.declared.values]
         how = "its path from this file" if other.path else f"the same {' and '.join(keys)}"
         advice = f"; for the one at {other.declared.location}" + (
             f", give {how}" if other.path or keys else ", spell it as it is there"
         )
     else:
-        names = {step.ref.partition(":")[2]: step.ref for step in family}
-        close = suggestion(override.declared.name, names)
+        close = names.suggestion(override.declared.name)
         advice = close.replace("'", f"'{override.family}:", 1) or (
             "; to declare it here, remove `override`"
         )

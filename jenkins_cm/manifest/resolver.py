@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import math
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
 from typing import Any
 
-from jenkins_cm.errors import InputError, ResourceError, suggestion
+from jenkins_cm.errors import InputError, JenkinsCmError, Names, ResourceError, suggestion
 from jenkins_cm.local_paths import absolute, from_folder
 from jenkins_cm.manifest import templates
+from jenkins_cm.manifest.budget import OUT_OF_TIME, PastLimit, budget, concatenated, limit_size
 from jenkins_cm.manifest.deferred import (
     PRODUCT_SHAPE,
     UNBOUND,
@@ -22,6 +24,7 @@ from jenkins_cm.manifest.deferred import (
 )
 from jenkins_cm.manifest.files import MissingFile
 from jenkins_cm.manifest.loops import Combination, product
+from jenkins_cm.manifest.remembering import by_identity
 from jenkins_cm.manifest.scope import FactValue, Scope
 from jenkins_cm.manifest.templates import as_text, plain
 from jenkins_cm.redaction import Redactor
@@ -32,6 +35,7 @@ BUILT_IN_FACTS = ("version", "url", "plugins")
 NO_ITEM: Any = object()
 
 _MAX_NESTING = 24
+_MAKING_TEXT = ("join", "template")
 # The other surrogates stand for bytes of the environment that are not UTF-8.
 _HALF = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 _ONLY_IN = {
@@ -79,12 +83,13 @@ class Resolver:
         self._scope, self._redactor = scope, redactor
         self._controller, self._item, self._bindings = controller, item, bindings
         self._open: list[Deferred] = []
+        self._made = 0
         self.secrets_used = 0
         """Goes up whenever a secret goes into a value."""
         self.hollow: dict[str, str] = {}
         """The secrets that it has read and that are empty or `${NAME}`, by where they are."""
-        self.undefined = False
-        """It has failed for a name that is no variable and no fact."""
+        self.doomed = False
+        """It has failed as any run would: at a limit, or for a name that nothing defines."""
 
     def resolve(self, value: Any, *, secret: bool = False, text: bool = False) -> Any:
         """Manifest data with nothing deferred in it.
@@ -120,7 +125,23 @@ class Resolver:
             return self._product(value)
         if value.tag != "template" or not isinstance(value.argument, str):
             return self.resolve(value)
-        return _unread(self._evaluate(templates.template(value.argument), {}, value.bindings))
+        found = self._evaluate(templates.template(value.argument), {}, value.bindings)
+        limit_size(found)
+        return _unread(found)
+
+    def length(self, value: Any) -> int:
+        """That of `unfolded`, at less cost; 0 for what is no list or mapping."""
+        if isinstance(value, Deferred) and value.tag == "product":
+            if isinstance(value.argument, dict):
+                return math.prod(map(self.length, value.argument.values()))
+        elif (
+            isinstance(value, Deferred)
+            and value.tag == "template"
+            and isinstance(value.argument, str)
+        ):
+            value = self._evaluate(templates.template(value.argument), {}, value.bindings)
+        found = _unread(value) if isinstance(value, Iterator) else self.unfolded(value)
+        return len(found) if isinstance(found, list | tuple | range | Mapping) else 0
 
     def _product(self, value: Deferred) -> list[Combination]:
         named = value.argument
@@ -145,10 +166,15 @@ class Resolver:
         before = self.secrets_used
         self._open.append(value)
         try:
-            result = self._work_out(value, secret, text)
+            with budget:
+                result = self._in_time(value, self._work_out, value, secret, text)
+            if isinstance(result, str) and len(self._open) == 1 and value.tag in _MAKING_TEXT:
+                self._made += len(result)
+                limit_size(" ", self._made)
         except MissingFile:
             raise
         except ResourceError as error:
+            self.doomed |= isinstance(error, PastLimit)
             raise InputError.at(value.location, f"!{value.tag}: {error}") from None
         finally:
             self._open.pop()
@@ -157,6 +183,20 @@ class Resolver:
         if self.secrets_used > before:
             self.conceal(result, derived=True)
         return result
+
+    def _in_time(self, what: Hashable, work: Callable[..., Any], *arguments: Any) -> Any:
+        """Or each item of a loop, and each look ahead at it, would use up the time anew."""
+        runaways, outermost = self._scope.runaways, budget.depth == 1
+        try:
+            if what in runaways:
+                raise PastLimit(OUT_OF_TIME)
+            budget.tick()
+            return work(*arguments)
+        except JenkinsCmError as error:
+            self.doomed |= isinstance(error, PastLimit)
+            if outermost and budget.exhausted:
+                runaways.add(what)
+            raise
 
     def _work_out(self, value: Deferred, secret: bool, text: bool) -> Any:
         argument = value.argument
@@ -202,9 +242,10 @@ class Resolver:
         return hashlib.new(value.tag, raw, usedforsecurity=False).hexdigest()
 
     def _text(self, value: Any, secret: bool = False) -> str:
-        value = self.resolve(value, secret=secret)
+        if not isinstance(value, list):
+            value = self.resolve(value, secret=secret)
         if isinstance(value, list):
-            return "".join(self._text(part) for part in value)
+            return concatenated(self._text(part, secret) for part in value)
         return as_text(value)
 
     def _env(self, argument: list[Any], secret: bool) -> Any:
@@ -223,7 +264,7 @@ class Resolver:
         value = self._facts(self._controller)
         for number, key in enumerate([path] if path in value else path.split(".")):
             if isinstance(value, list):
-                value = {str(place): item for place, item in enumerate(value)}
+                value = _by_place(value)
             if not isinstance(value, Mapping) or key not in value:
                 what = "no fact is named" if number == 0 else "the fact has no part"
                 known = value if isinstance(value, Mapping) else ()
@@ -232,6 +273,12 @@ class Resolver:
         return value
 
     def _evaluate(
+        self, compiled: templates.Compiled, given: Mapping[str, Any], bindings: Bindings
+    ) -> Any:
+        with budget:
+            return self._in_time(compiled, self._evaluated, compiled, given, bindings)
+
+    def _evaluated(
         self, compiled: templates.Compiled, given: Mapping[str, Any], bindings: Bindings
     ) -> Any:
         values = dict(given)
@@ -253,8 +300,8 @@ class Resolver:
             if not (missing := re.fullmatch(r"'(\w+)' is undefined", str(error))):
                 raise
             known = bindings.among(self._scope.variables.get(self._controller, {}))
-            hint = _ONLY_IN.get(missing[1]) or suggestion(missing[1], known)
-            self.undefined = True
+            hint = _ONLY_IN.get(missing[1]) or _names(known).suggestion(missing[1])
+            self.doomed = True
             raise templates.TemplateFault(f"{error}{hint}") from None
 
     def _lookup(self, controller: str, name: str, bindings: Bindings = UNBOUND) -> FactValue | None:
@@ -271,11 +318,13 @@ class Resolver:
             return typed(self.resolve(value))
         if isinstance(value, NoOutput):
             raise NotRun(f"it reads '{value.fact}', whose command had no cause to run")
+        if not isinstance(value, dict | list):
+            return typed(value)
+        if (literal := _typed_literal(value)) is not None:
+            return literal
         if isinstance(value, list):
             return [self._lazy(item) for item in value]
-        if isinstance(value, dict) and not is_literal(value):
-            return Lazy(value.keys, lambda key: self._lazy(value[key]), value)
-        return typed(value)
+        return Lazy(value.keys, lambda key: self._lazy(value[key]), value)
 
     def _view(self, name: str) -> Mapping[str, Any]:
         """What `controller` and `controllers[name]` are."""
@@ -308,7 +357,8 @@ class Resolver:
                 return self._read(found)
             if name in BUILT_IN_FACTS:
                 return self._scope.built_in(controller, name)
-            self._scope.fact_names(controller)  # Before the run, it may yet be set.
+            if not self._scope.running:
+                self._scope.fact_names(controller)  # It may yet be set.
             raise KeyError(name)
 
         # Built-in facts are not listed, so that a loop over facts contacts no controller.
@@ -321,6 +371,11 @@ class Resolver:
             return self._read(found)
 
         return Lazy(self._scope.variables.get(self._controller, {}).keys, get)
+
+
+_names = by_identity(Names)
+_typed_literal = by_identity(lambda value: typed(value) if is_literal(value) else None)
+_by_place = by_identity(lambda items: {str(place): item for place, item in enumerate(items)})
 
 
 def _less_newline(text: str) -> str:

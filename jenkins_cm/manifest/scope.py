@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -22,9 +22,16 @@ class FactValue:
 class Scope:
     """What is known before anything runs: variables and the environment."""
 
+    running = False
+
     def __init__(
-        self, variables: Mapping[str, Mapping[str, Any]], unsettled: Collection[str] = ()
+        self,
+        variables: Mapping[str, Mapping[str, Any]],
+        unsettled: Collection[str] = (),
+        runaways: set[Hashable] | None = None,
     ) -> None:
+        self.runaways = set() if runaways is None else runaways
+        """The values and conditions that have used up their time, and so are not tried again."""
         self.variables = variables
         """Each declared controller's variables."""
         self._unsettled = unsettled

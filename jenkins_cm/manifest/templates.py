@@ -11,6 +11,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import JenkinsCmError, ResourceError
+from jenkins_cm.manifest.budget import limit_size
 from jenkins_cm.scalars import truth, typed, untyped
 
 if TYPE_CHECKING:
@@ -58,6 +59,8 @@ def as_text(value: Any) -> str:
 def plain(value: Any) -> Any:
     """A value with nothing lazy or undefined left in it."""
     try:
+        if not isinstance(value, str):
+            limit_size(value)
         return typed(untyped(value))
     except TypeError as error:
         advice = "; for a key named like a method, write x['keys']" * ("method" in str(error))
@@ -79,11 +82,11 @@ def _undefined(error: Exception) -> TemplateFault:
 @cache
 def _environment() -> Environment:
     from jinja2 import StrictUndefined
-    from jinja2.sandbox import ImmutableSandboxedEnvironment
 
     from jenkins_cm.manifest import comparisons
+    from jenkins_cm.manifest.bounded_jinja import BoundedEnvironment
 
-    environment = ImmutableSandboxedEnvironment(
+    environment = BoundedEnvironment(
         undefined=StrictUndefined, keep_trailing_newline=True, finalize=as_text
     )
     comparisons.install(environment)
@@ -92,6 +95,7 @@ def _environment() -> Environment:
     environment.filters["from_json"] = lambda value: json.loads(as_text(value))
     environment.filters["bool"] = lambda value: _is_true(as_text(value))
     environment.tests["search"] = lambda value, pattern: bool(re.search(pattern, as_text(value)))
+    environment.bound_filters()
     return environment
 
 

@@ -1,4 +1,4 @@
-"""Finds the names that nothing defines, which would fail their resource when its turn came."""
+"""Finds the names that nothing defines and the values past a limit, which would fail their turn."""
 
 from __future__ import annotations
 
@@ -35,9 +35,9 @@ def _tried(
     try:
         use(resolver)
     except JenkinsCmError as error:
-        if resolver.undefined and isinstance(error, InputError):
+        if resolver.doomed and isinstance(error, InputError):
             yield from error.problems
-        elif resolver.undefined:
+        elif resolver.doomed:
             yield Problem(step.at(key), f"{key}: {error}")
 
 

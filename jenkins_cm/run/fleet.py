@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Hashable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -35,6 +35,7 @@ class Fleet:
         self.run_id = os.urandom(6).hex()
         self.disk = Disk()
         self.facts = Facts()
+        self.runaways: set[Hashable] = set()
         self.delegates: set[str] = set()
         self.outputs = Once()
         """Of `!command`, so that a variable which many resources read is fetched once."""
@@ -64,8 +65,10 @@ def open_fleet(
 class RunScope(Scope):
     """What deferred values can read during the run, from one place in its order."""
 
+    running = True
+
     def __init__(self, fleet: Fleet, reader: Step | None = None, place: float = math.inf) -> None:
-        super().__init__(fleet.document.variables)
+        super().__init__(fleet.document.variables, runaways=fleet.runaways)
         self._fleet, self._reader, self._place = fleet, reader, place
 
     def has_controller(self, name: str) -> bool:
@@ -96,13 +99,13 @@ class RunScope(Scope):
 
 
 def _output(argv: list[str], folder: Path) -> str:
-    finished = process.run(argv, folder, {}, COMMAND_TIMEOUT)
+    finished = process.run(argv, folder, {}, COMMAND_TIMEOUT, whole=True)
+    if finished.cut:
+        raise ResourceError(f"{argv[0]} wrote more than {process.MAX_OUTPUT_BYTES >> 20} MiB")
     if finished.timed_out:
         raise ResourceError(f"{argv[0]} timed out after {COMMAND_TIMEOUT} s")
     if finished.rc:
         # Its standard output is left out: that is where a secret would be.
         said = process.last_lines(finished.stderr, 3)
         raise ResourceError(f"{argv[0]} ended with status {finished.rc}" + (said and f": {said}"))
-    if finished.cut:
-        raise ResourceError(f"{argv[0]} wrote more than {process.MAX_OUTPUT_BYTES >> 20} MiB")
     return finished.stdout

@@ -166,6 +166,7 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
     behind_command: set[int] = set()
     problems: list[Problem] = []
     seen: set[int] = set()
+    runs_commands = any(step.runs_command for step in catalog.steps)
     disk.unknown = {
         step.path
         for step in catalog.steps
@@ -180,14 +181,16 @@ def _check_files(catalog: Catalog, graph: ResourceGraph) -> list[Problem]:
             continue
         if step.resource is None or id(step.resource) not in seen:
             seen.add(id(step.resource))
-            problems += _check(step, catalog, node in behind_command)
+            problems += _check(step, catalog, node in behind_command, runs_commands)
         if step.runs_command:
             behind_command.add(node)
     disk.unknown = set()
     return problems
 
 
-def _check(step: Step, catalog: Catalog, behind_command: bool) -> list[Problem]:
+def _check(
+    step: Step, catalog: Catalog, behind_command: bool, runs_commands: bool
+) -> list[Problem]:
     resource = catalog.peek(step, leniently=True)
     if resource is None:
         return []
@@ -203,13 +206,7 @@ def _check(step: Step, catalog: Catalog, behind_command: bool) -> list[Problem]:
         if missing and (behind_command or step.when is not None):
             return []
         hint = (
-            " (if a command makes it, `require` that command)"
-            if missing and _runs_commands(catalog)
-            else ""
+            " (if a command makes it, `require` that command)" if missing and runs_commands else ""
         )
         return [Problem(step.at(*given[:1]), f"{step.ref}: {error}{hint}")]
     return []
-
-
-def _runs_commands(catalog: Catalog) -> bool:
-    return any(step.runs_command for step in catalog.steps)

@@ -11,6 +11,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jenkins_cm.graph.group import Group
+from jenkins_cm.graph.order import Audience
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.manifest.inputs import names_secret
 from jenkins_cm.manifest.steps import Step
@@ -45,6 +47,37 @@ class Shared:
     wanted: tuple[Resource, list[bytes | None]] | None = None
 
 
+class _Notified:
+    """The listeners that are owed a refresh already, so that N senders and M of them cost N + M."""
+
+    def __init__(self) -> None:
+        self._audiences: set[Audience] = set()
+        self._groups: set[int] = set()
+        self._groups_of: dict[Step, list[int]] = defaultdict(list)
+        self._lock = threading.Lock()
+
+    def rest(self, audiences: list[Audience]) -> tuple[list[Audience], list[Group]]:
+        new = [each for each in audiences if each not in self._audiences]
+        return new, [
+            group for each in new for group in each.groups if id(group) not in self._groups
+        ]
+
+    def add(self, audiences: list[Audience], groups: list[Group]) -> None:
+        with self._lock:
+            self._groups.update(map(id, groups))
+            for group in groups:
+                for step in group:
+                    self._groups_of[step].append(id(group))
+            whole = (a for a in audiences if self._groups.issuperset(map(id, a.groups)))
+            self._audiences.update(whole)
+
+    def remove(self, step: Step) -> None:
+        with self._lock:
+            if groups := self._groups_of.pop(step, None):
+                self._groups.difference_update(groups)
+                self._audiences.clear()
+
+
 class RunState:
     def __init__(
         self, manifest: Manifest, fleet: Fleet, journal: Journal, *, planning: bool
@@ -71,6 +104,7 @@ class RunState:
         self._lock = threading.Lock()
         self.follow(manifest)
         fleet.delegates.update(step.target for step in self.graph.steps)
+        fleet.runaways.update(manifest.catalog.settled.runaways)
         fleet.facts.empty_loops = manifest.catalog.empty_loops
         if manifest.filtered:
             fleet.disk.secret.update(self._secret_files_left_out())
@@ -78,6 +112,7 @@ class RunState:
     def follow(self, manifest: Manifest) -> None:
         """Go on with this manifest, which has all the steps of the one before it."""
         self.manifest, self.graph = manifest, manifest.graph
+        self._notified = _Notified()
         done = {step.index: self.place[step.index] for step in self.results}
         places = enumerate(self.graph.order, max(done.values(), default=-1) + 1)
         self.place = {node: place for place, node in places} | done
@@ -143,21 +178,30 @@ class RunState:
         return step in self._would_owe or self.owed_before(step)
 
     def would_notify(self, source: Step) -> None:
-        self._would_owe.update(self._listeners(source))
+        audiences, groups = self._listeners(source)
+        self._would_owe.update(*groups)
+        self._notified.add(audiences, groups)
 
     @contextmanager
     def notifying(self, source: Step) -> Iterator[Promise]:
         """Around a write: its subscribers are owed a refresh before it is sent."""
-        with self._owed.promise(map(self._target, self._listeners(source))) as promise:
+        audiences, groups = self._listeners(source)
+        listeners = {step for group in groups for step in group}
+        with self._owed.promise(map(self._target, listeners)) as promise:
             yield promise
+        if promise.kept:
+            self._notified.add(audiences, groups)
 
     def settle(self, step: Step) -> None:
+        self._notified.remove(step)
         self._owed.settle(self._target(step))
 
-    def _listeners(self, source: Step) -> set[Step]:
+    def _listeners(self, source: Step) -> tuple[list[Audience], list[Group]]:
         shared = self.shared_by(source)
-        sources = shared.steps if shared else [source]
-        return {target for each in sources for target in self.graph.notifies.get(each, ())}
+        senders = shared.steps if shared else [source]
+        return self._notified.rest(
+            [a for each in senders for a in self.graph.notifies.get(each, ())]
+        )
 
     def _target(self, step: Step) -> Target:
         # Which controller is first for `run_once` depends on --limit.

@@ -370,7 +370,12 @@ class StepRunner:
         else:
             result.message = describe_bug(error, with_text=not turn.is_secret())
         chosen = self._run.manifest.chosen
-        if omitted := [s.ref for s in self._run.graph.uses.get(self._step, ()) if s not in chosen]:
+        used = (
+            self._run.graph.uses.get(self._step, ())
+            if len(chosen) < len(self._run.graph.steps)
+            else ()
+        )
+        if omitted := [s.ref for group in used for s in group if s not in chosen]:
             result.message += f" (it reads from {min(omitted)}, which the filter leaves out)"
 
     def _excused(self, error: NotReady) -> Exception:

@@ -235,6 +235,12 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     def update(self, turn: Turn, live: Stored, changes: Sequence[Change]) -> None:
         self._save(turn, live, rewrite=_rewrites(changes))
 
+    def confirm(self, turn: Turn, written: Drift) -> Drift | None:
+        left = super().confirm(turn, written)
+        if left and _stores(turn).forget_added(self.store):
+            return super().confirm(turn, written)
+        return left
+
     def losses(self, turn: Turn, live: Stored) -> Sequence[Loss]:
         _stores(turn).forget(self.store)
         copies = self._copies(turn)
@@ -331,7 +337,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
                 stores.update(self.store, live.domain, self.name, xml)
             self._save_domain(turn)
             if xml and not live:
-                rest.create_credentials(self.store, domain, xml)
+                stores.create(self.store, domain, self.name, xml)
             if live and live.domain != domain:
                 # Jenkins' own move carries the secrets along, whoever may read them.
                 to = f"{self.store}/folder/{domain}" if self.store else f"system/{domain}"

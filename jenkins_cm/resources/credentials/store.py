@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from jenkins_cm.config_xml import Element, get_text, parse
@@ -12,13 +12,15 @@ from jenkins_cm.config_xml.editing import entries, put
 from jenkins_cm.config_xml.secrets import secret_text
 from jenkins_cm.controller import Call, Controller, Forbidden, routes
 from jenkins_cm.controller.configs import Reading, update_xml
-from jenkins_cm.errors import ResourceError
+from jenkins_cm.errors import ControllerError, ResourceError
 from jenkins_cm.resources.credentials import domain as domains
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.folders.enclosing import require_folder
 from jenkins_cm.secrets import REDACTED
 
 _SOURCE = "the live credentials"
+_SMALL_STORE = 20
+"""Up to so many credentials, reading them all again costs less than reading one."""
 _FOLDER_PROPERTY = (
     "properties/com.cloudbees.hudson.plugins.folder.properties"
     ".FolderCredentialsProvider_-FolderCredentialsProperty/"
@@ -44,6 +46,8 @@ class Contents:
     """By domain and id, as listed. Their XML has a question mark for all but Latin-1."""
     reading: Reading | None = None
     """None without Administer."""
+    added: bool = False
+    """It has credentials that were read one by one, and that `reading` lacks."""
 
 
 def target(folder: str) -> str:
@@ -81,14 +85,28 @@ def redacted(element: Element) -> bool:
     return secret_text(element) == REDACTED
 
 
+def _shows(page: Element, loaded: Element) -> bool:
+    """Whether a credential's page has this XML, but for its secrets."""
+    if page.tag != loaded.tag:
+        return False
+    if redacted(page):
+        return True
+    ours, theirs = entries(loaded), entries(page)
+    if not ours and not theirs:
+        return get_text(page) == get_text(loaded)
+    return len(ours) == len(theirs) and all(map(_shows, theirs, ours))
+
+
 class Stores:
-    """The stores of one controller. Each is read once, and again after a write to it."""
+    """The stores of one controller. Each is read once, and again after most writes to it."""
 
     def __init__(self, jenkins: Controller) -> None:
         self._jenkins = jenkins
         self._locks: dict[str, threading.RLock] = {}
         self._read: dict[str, Contents] = {}
         self._told: set[str] = set()
+        self._current: set[str] = set()
+        """The stores whose contents have the write that is being made."""
 
     def find(self, folder: str, identifier: str) -> list[Stored]:
         """The credentials with this id, the global domain's first."""
@@ -120,11 +138,47 @@ class Stores:
             try:
                 yield
             finally:
+                if paths.key(folder) in self._current:
+                    self._current.remove(paths.key(folder))
+                    self._jenkins.bridge.forget(target(folder))
+                else:
+                    self.forget(folder)
+
+    def create(self, folder: str, domain: str, identifier: str, xml: str) -> None:
+        """Add a credential, as the last write while `changing`.
+
+        The bridge reads only whole stores, so in a large one the new credential is read back from
+        its own page. That hides the secrets, whose digests come from loading the same XML again.
+        """
+        jenkins, contents = self._jenkins, self._read.get(paths.key(folder))
+        jenkins.rest.create_credentials(folder, domain, xml)
+        if not (contents and contents.reading and domain in contents.domains):
+            return
+        if len(contents.credentials) < _SMALL_STORE:
+            return
+        with suppress(ControllerError, ResourceError):  # The whole store is then read.
+            loaded = parse(
+                jenkins.bridge.call("round_trip", kind="object", xml=xml)["xml"], _SOURCE
+            )
+            page = jenkins.rest.credentials_xml(folder, domain, identifier)
+            if page and _shows(parse(page, _SOURCE), loaded):
+                contents.credentials.setdefault(identifier, {})[domain] = loaded
+                contents.added = True
+                self._current.add(paths.key(folder))
+
+    def forget_added(self, folder: str) -> bool:
+        """Drop what was not read as a whole. Whether there was any."""
+        with self._lock(folder):
+            contents = self._read.get(paths.key(folder))
+            if added := bool(contents and contents.added):
                 self.forget(folder)
+            return added
 
     def refresh(self, folder: str) -> None:
         """Before a write that builds on the store. With Administer, the write itself checks."""
-        if not self._jenkins.administer:
+        if self._jenkins.administer:
+            self.forget_added(folder)
+        else:
             self.forget(folder)
 
     def update(self, folder: str, domain: str, identifier: str | None, xml: str) -> None:
