@@ -132,13 +132,13 @@ def included_files(work, n):
     for number in range(n):
         work.write(f"jobs/{number}.yaml", f'resources: [folder: !template "{{{{ v{number} }}}}"]')
         work.write(f"vars/{number}.yaml", f"vars: {{v{number}: f{number}}}")
-    work.declare("  []", top="include: [jobs/*.yaml, vars/*.yaml]")
+    work.declare("- folder: own", top="include: [jobs/*.yaml, vars/*.yaml]")
 
 
 @dimension(50, "validate")
 def includes_with_variables(work, n):
     work.write("team.yaml", 'resources: [folder: !template "{{ team }}"]')
-    work.declare("  []", top="include:\n" + each(n, "- {file: team.yaml, vars: {team: t#}}"))
+    work.declare("- folder: own", top="include:\n" + each(n, "- {file: team.yaml, vars: {team: t#}}"))
 
 
 @dimension(100, "plan")
