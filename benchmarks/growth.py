@@ -138,7 +138,9 @@ def included_files(work, n):
 @dimension(50, "validate")
 def includes_with_variables(work, n):
     work.write("team.yaml", 'resources: [folder: !template "{{ team }}"]')
-    work.declare("- folder: own", top="include:\n" + each(n, "- {file: team.yaml, vars: {team: t#}}"))
+    work.declare(
+        "- folder: own", top="include:\n" + each(n, "- {file: team.yaml, vars: {team: t#}}")
+    )
 
 
 @dimension(100, "plan")
@@ -204,6 +206,42 @@ def lines_of_a_diff(work, n):
     work.declare("- {file: text, source: new}")
 
 
+@dimension(1000, "plan")
+def lines_of_a_script(work, n):
+    work.write("script", each(n // 4, "same #\nold #\n}\n}"))
+    work.declare("- {pipeline: p, script: !file script}")
+    work.converge()
+    work.write("script", each(n // 4, "same #\nnew #\n}\n}"))
+
+
+@dimension(100, "plan")
+def fragments(work, n):
+    work.declare("- concat: whole", each(n, "- {fragment: f#, target: whole, content: line-#}"))
+
+
+@dimension(100, "validate")
+def secrets_in_a_variable(work, n):
+    work.declare(
+        "- {fact: unused, value: x}",
+        each(n, '- {folder: f#, description: !template "{{ teams.t#.lead }}"}'),
+        top="vars:\n  teams:\n" + each(n, "    t#: {lead: a#, key: !secret a-key-#}"),
+    )
+
+
+@dimension(100, "validate", fails=True)
+def cycles(work, n):
+    work.declare(each(n, "- {folder: a#, require: 'job:b#'}\n- {folder: b#, require: 'job:a#'}"))
+
+
+@dimension(20, "validate")
+def controllers(work, n):
+    work.declare(
+        "- {folder: f, notify: 'exec:a'}\n- {exec: a, command: [/bin/true]}",
+        each(5, "- {folder: f/g#, require: 'exec:a'}"),
+        top="controllers:\n" + each(n, "  c#: {url: 'http://127.0.0.1:1/c#'}"),
+    )
+
+
 @dimension(10, "apply")
 def new_credentials(work, n):
     work.declare(each(n, "- {credentials: c#, kind: secret_text, secret: a-secret}"))
@@ -225,6 +263,7 @@ def commands_between_jobs(work, n):
 
 @dimension(10, "apply")
 def new_clouds(work, n):
+    work.settle("- plugin: kubernetes")
     work.declare(each(n, "- {cloud: c#, kind: kubernetes}"))
 
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from copy import deepcopy
 from dataclasses import dataclass
-from difflib import SequenceMatcher
+from itertools import accumulate
 
 from lxml import etree
 
@@ -24,6 +24,7 @@ from jenkins_cm.config_xml.document import (
 )
 from jenkins_cm.config_xml.normal import normal
 from jenkins_cm.errors import InputError
+from jenkins_cm.line_matching import LineMatcher
 
 _Splice = tuple[int, int, str]
 
@@ -196,9 +197,10 @@ def _characters(raw: str) -> Iterator[tuple[int, int, bool]]:
 
 def _differences(old: str, new: str) -> Iterator[_Splice]:
     ours, theirs = old.splitlines(keepends=True), new.splitlines(keepends=True)
-    for verb, i, j, k, m in SequenceMatcher(None, ours, theirs).get_opcodes():
+    starts = [0, *accumulate(map(len, ours))]
+    for verb, i, j, k, m in LineMatcher(ours, theirs).get_opcodes():
         if verb != "equal":
-            start, gone, come = len("".join(ours[:i])), "".join(ours[i:j]), "".join(theirs[k:m])
+            start, gone, come = starts[i], "".join(ours[i:j]), "".join(theirs[k:m])
             head = _shared(gone, come)
             tail = _shared(gone[head:][::-1], come[head:][::-1])
             yield start + head, start + len(gone) - tail, come[head : len(come) - tail]

@@ -118,7 +118,7 @@ def build_catalog(
         collector.add(number, entry, controllers)
         for name in others:
             collector.expander.leave_out(entry, name, selected)
-    collector.check_used(catalog.overrides)
+    collector.finish(catalog.overrides)
     disk.gaps += collector.expander.gaps
     for index, step in enumerate(catalog.steps):
         step.index = index
@@ -134,7 +134,7 @@ def extended(
     collector.take_over(catalog.steps)
     for source, entries in yielded.items():
         collector.adopt(source, entries)
-    collector.check_used(catalog.waiting)
+    collector.finish(catalog.waiting)
     for index, step in enumerate(copy.steps):
         step.index = index
     return copy
@@ -186,7 +186,9 @@ class _Collector:
                     if not step.ruled_out:
                         self._catalog.overrides.add(step)
 
-    def check_used(self, overrides: Iterable[Step]) -> None:
+    def finish(self, overrides: Iterable[Step]) -> None:
+        """After the last entry. Each of these overrides must have found something to change."""
+        self._split.finish(self._problems)
         catalog = self._catalog
         sources = catalog.unexpanded if catalog.overrides.named else ()
         catalog.waiting, idle = self._overrider.unused(overrides, sources)

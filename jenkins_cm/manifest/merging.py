@@ -32,8 +32,12 @@ class Placed:
         return {key: self[key] for key in self.value}
 
 
-def joined(parts: Mapping[str, Placed], where: Location) -> Placed:
-    mapping = Map((key, part.value) for key, part in parts.items())
+class _Combined(Map):
+    """Made by `Merger.combined`, and so no part of any entry as it was read."""
+
+
+def joined(parts: Mapping[str, Placed], where: Location, kind: type[Map] = Map) -> Placed:
+    mapping = kind((key, part.value) for key, part in parts.items())
     mapping.location, mapping.lines = where, {key: part.location for key, part in parts.items()}
     return Placed(mapping, where)
 
@@ -64,7 +68,10 @@ class Merger:
         return joined(parts, new.location)
 
     def combined(self, first: Placed, second: Placed, path: tuple[str, ...] = ()) -> Placed:
-        """Mappings merge and null gives way. Raises `Conflict` for any other two that differ."""
+        """Mappings merge and null gives way. Raises `Conflict` for any other two that differ.
+
+        If `first` is an earlier result, it is added to in place, so that many entries cost little.
+        """
         if first.value is None:
             return second
         if second.value is None:
@@ -74,10 +81,13 @@ class Merger:
             return second if is_literal(first.value) and not is_literal(second.value) else first
         if (pair := self._mappings(first, second)) is None:
             raise Conflict(path, first.location, second.location)
-        parts = pair[0].parts()
+        whole = pair[0]
+        if not isinstance(whole.value, _Combined):
+            whole = joined(whole.parts(), first.location, _Combined)
         for key, part in pair[1].parts().items():
-            parts[key] = self.combined(parts[key], part, (*path, key)) if key in parts else part
-        return joined(parts, first.location)
+            both = self.combined(whole[key], part, (*path, key)) if key in whole.value else part
+            whole.value[key], whole.value.lines[key] = both.value, both.location
+        return whole
 
     def same(self, one: Any, other: Any) -> bool:
         """Whether they are sure to be equal in the run."""

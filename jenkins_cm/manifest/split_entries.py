@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from typing import Any
 
-from jenkins_cm.errors import InputError, Location
+from jenkins_cm.errors import InputError, Location, Problem
 from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.merging import Conflict, Placed, joined
 from jenkins_cm.manifest.settings import REFERENCES
@@ -22,6 +22,20 @@ class SplitEntries:
         self._steps, self._expander = steps, expander
         self._places: dict[Hashable, list[int]] = {}
         """For each resource, the places of its steps in that list."""
+        self._merging: dict[int, _Merging] = {}
+
+    def finish(self, problems: list[Problem]) -> None:
+        """Make the merged steps. Each is checked once, however many entries have gone into it."""
+        for place in list(self._merging):
+            try:
+                self._whole(place)
+            except InputError as error:
+                problems += error.problems
+
+    def _whole(self, place: int) -> Step:
+        if merging := self._merging.pop(place, None):
+            self._steps[place] = merging.step()
+        return self._steps[place]
 
     def merge(self, step: Step, thing: Hashable) -> bool:
         """Whether it has gone into an earlier step. If not, the caller adds it to the list."""
@@ -32,13 +46,15 @@ class SplitEntries:
                 into = place
                 continue
             try:
-                _refuse_overlap(steps[place], step, why, self._expander)
+                _refuse_overlap(self._whole(place), step, why, self._expander)
             except InputError:
                 if step.when is None or steps[place].when is None:
                     raise
                 rival = steps[place]  # The conditions may exclude each other; the run then checks.
         if into is not None and rival is None:
-            steps[into] = _merged(steps[into], step, self._expander)
+            if into not in self._merging:
+                self._merging[into] = _Merging(steps[into], self._expander)
+            self._merging[into].add(step)
             return True
         if places:
             step.part = rival.part if rival else len(places) + 1
@@ -65,23 +81,44 @@ def _kept_apart(first: Step, second: Step, expander: Expander) -> str | None:
     return None
 
 
-def _merged(first: Step, second: Step, expander: Expander) -> Step:
-    """It stands where the first does, and has the relations of both."""
-    key, parts = str(first.kind.merges), first.parts()
-    try:
+class _Merging:
+    """The step stands where the first entry does, and has the relations of all."""
+
+    def __init__(self, first: Step, expander: Expander) -> None:
+        self._first, self._expander = first, expander
+        self._key, self._parts = str(first.kind.merges), first.parts()
+        self._bases = dict(first.bases or {})
+        self._entry = first.entry
+        self._words: dict[str, dict[Any, Location]] = {}
+        self._lists_at: dict[str, Location] = {}
+
+    def add(self, second: Step) -> None:
+        first, key = self._first, self._key
         nothing = Placed(None, first.declared.location)
-        fields = (step.parts().get(key, nothing) for step in (first, second))
-        parts[key] = expander.merger(first).combined(next(fields), next(fields))
-    except Conflict as conflict:
-        raise _two_values(first, second, conflict) from None
-    for name in (*REFERENCES, "tags"):
-        if getattr(second.relations, name):
-            parts[name] = _added_up(first, second, name)
-    step = expander.revised(first, joined(parts, first.declared.location), first.overridden)
-    refs = (ref for name in REFERENCES for ref in getattr(second.relations, name))
-    step.bases = {ref: second.holder_of(ref).base for ref in refs} | dict(first.bases or {})
-    step.entry = max(first.entry, second.entry)  # It may read the facts that are set in between.
-    return step
+        fields = self._parts.get(key, nothing), second.parts().get(key, nothing)
+        try:
+            self._parts[key] = self._expander.merger(first).combined(*fields)
+        except Conflict as conflict:
+            raise _two_values(first, second, conflict) from None
+        for name in (name for name in (*REFERENCES, "tags") if getattr(second.relations, name)):
+            self._lists_at[name] = second.at(name)
+            for step in [second] if name in self._words else [first, second]:
+                for number, word in enumerate(getattr(step.relations, name)):
+                    self._words.setdefault(name, {}).setdefault(word, step.at(name, number))
+        for ref in (ref for name in REFERENCES for ref in getattr(second.relations, name)):
+            self._bases.setdefault(ref, second.holder_of(ref).base)
+        self._entry = max(self._entry, second.entry)  # It may read the facts set in between.
+
+    def step(self) -> Step:
+        first, parts = self._first, self._parts
+        for name, places in self._words.items():
+            words = Seq(places)
+            words.location, words.lines = self._lists_at[name], dict(enumerate(places.values()))
+            parts[name] = Placed(words, words.location)
+        data = joined(parts, first.declared.location)
+        step = self._expander.revised(first, data, first.overridden)
+        step.bases, step.entry = self._bases, self._entry
+        return step
 
 
 def _refuse_overlap(first: Step, second: Step, why: str, expander: Expander) -> None:
@@ -112,13 +149,3 @@ def _two_values(first: Step, second: Step, conflict: Conflict) -> InputError:
     advice = "to change it, give this entry `override: true`"
     message = f"{start} already has another value at {conflict.earlier}; {advice}"
     return InputError.at(conflict.later, message)
-
-
-def _added_up(first: Step, second: Step, name: str) -> Placed:
-    places: dict[Any, Location] = {}
-    for step in (first, second):
-        for number, word in enumerate(getattr(step.relations, name)):
-            places.setdefault(word, step.at(name, number))
-    words = Seq(places)
-    words.location, words.lines = second.at(name), dict(enumerate(places.values()))
-    return Placed(words, words.location)

@@ -6,13 +6,13 @@ import hashlib
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
-from difflib import unified_diff
 from functools import partial
 from pathlib import Path
 
 from jenkins_cm.atomic import write_atomically
 from jenkins_cm.decoding import xml_encoding
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.line_matching import unified_diff
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.files import Disk
 
@@ -21,7 +21,10 @@ def diff(files: Mapping[Path, bytes], disk: Disk) -> Iterator[str]:
     for path, content in files.items():
         known = disk.seen.get(path) is not None
         old, new = (_lines(one) for one in (disk.read(path) if known else b"", content))
-        for line in unified_diff(old, new, shown(path) if known else "/dev/null", shown(path)):
+        if old != new:
+            yield f"--- {shown(path) if known else '/dev/null'}\n"
+            yield f"+++ {shown(path)}\n"
+        for line in unified_diff(old, new):
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
+from jenkins_cm.line_matching import unified_diff
 from jenkins_cm.printable import printable as printable
 from jenkins_cm.report.result import ResourceResult, Result
 
@@ -133,7 +133,7 @@ def _inline(value: Value) -> str:
 
 def _line_diff(old: Value, new: Value) -> Iterator[str]:
     before, after = ([] if v is None else re.findall(r".*\n|.+", str(v)) for v in (old, new))
-    lines = list(difflib.unified_diff(before, after, n=2))[2:]
+    lines = list(unified_diff(before, after, 2))
     if not before or not after:
         rest = len(lines) - 1 - _MOST_NEW_LINES
         lines = lines[1 : 1 + _MOST_NEW_LINES] + [f" ... and {rest:,} more lines"] * (rest > 0)
