@@ -47,7 +47,9 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
                 _limit_digits((left.bit_length() + right.bit_length()) * math.log10(2))
         elif operator == "*":
             times, what = (left, right) if isinstance(left, int) else (right, left)
-            if isinstance(times, int):
+            if isinstance(times, int) and isinstance(what, str):
+                budget.add(max(len(what) * times, 0))
+            elif isinstance(times, int):
                 limit_size(what, times)
         elif operator == "%" and isinstance(left, str):
             _limit_format(_PERCENT_FIELD, left, right if isinstance(right, tuple) else (right,))
@@ -92,7 +94,7 @@ def _limit_step(name: str, value: Any, arguments: tuple[Any, ...]) -> None:
     if name in _PADDING and arguments:
         parts = value.count("\n") + value.count("\t") if isinstance(value, str) else 0
         parts = parts if name in ("indent", "expandtabs") else 0
-        limit_size(" ", (parts + 1) * max(longest, *_numbers(arguments), 0))
+        budget.add((parts + 1) * max(longest, *_numbers(arguments), 0))
     elif name in _COUNTING:
         limit_values(max(_numbers(arguments), default=0) if name == "slice" or arguments[1:] else 0)
     elif name == "join" and isinstance(value, list | tuple | str | range):
@@ -111,7 +113,7 @@ def _limit_format(field: re.Pattern[str], text: str, arguments: tuple[Any, ...])
     for spec in field.findall(text):
         widths = [int(digits[:18]) for digits in re.findall(r"\d+", spec)]
         given = _numbers(arguments) if "*" in spec or "{" in spec else ()
-        limit_size(" ", max([0, *widths, *given]))
+        budget.add(max([0, *widths, *given]))
 
 
 def _limit_digits(digits: float) -> None:

@@ -57,11 +57,15 @@ class _Budget(threading.local):
         return self.spent > MAX_SECONDS
 
     def characters(self, count: int) -> None:
-        """For a text of this length, if possible before it is made."""
-        if count > _LARGE:
-            self.made = self.made + count if self.depth else 0
-            if count > MAX_CHARACTERS or self.made > _MAX_MADE:
-                raise _too_much_text()
+        """For a text of this length."""
+        if count > _LARGE:  # A loop may well add to a shorter one many times.
+            self.add(count)
+
+    def add(self, count: int) -> None:
+        """Characters that count towards what the value has made in all."""
+        self.made = self.made + count if self.depth else 0
+        if count > MAX_CHARACTERS or self.made > _MAX_MADE:
+            raise _too_much_text()
 
 
 budget = _Budget()

@@ -49,6 +49,7 @@ class Expander:
         self._built: dict[tuple[int, str], Resource] = {}
         """The checked resources of that entry, which its controllers share."""
         self._count = 0
+        self._too_long: set[tuple[int, str]] = set()
         self.gaps: list[Gap] = []
         self.skipped: list[Gap] = []
         """Those of the gaps that `when` has left."""
@@ -84,8 +85,10 @@ class Expander:
             return 1
         with suppress(JenkinsCmError):
             resolver = Resolver(self._naming, self._redactor, controller)
-            if (length := resolver.length(entry.relations["for_each"])) <= MAX_LOOP_ITEMS:
+            if (length := resolver.length(loop := entry.relations["for_each"])) <= MAX_LOOP_ITEMS:
                 return length
+            if getattr(loop, "tag", None) != "product":  # That has a message of its own.
+                self._too_long.add((id(entry), controller))
         return 0
 
     def leave_out(self, entry: Entry, controller: str, selected: Sequence[str]) -> None:
@@ -182,6 +185,8 @@ class Expander:
                 self._note_gap(entry, controller, "has nothing after `for_each:`")
             return (NO_ITEM,)
         where = locate(entry.written.data, ("for_each",), entry.written.location)
+        if (id(entry), controller) in self._too_long:
+            raise InputError.at(where, f"for_each: past the limit of {_LIMITS}")
         resolver = Resolver(self._naming, self._redactor, controller)
         try:
             loop = items_of(resolver.unfolded(entry.relations["for_each"]))

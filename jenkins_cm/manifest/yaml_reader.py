@@ -26,6 +26,7 @@ from jenkins_cm.scalars import Unquoted
 MAX_MANIFEST_BYTES = 64 * 1024 * 1024
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 2_000_000
+MAX_ALIASED_CHARACTERS = 512 * 1024 * 1024
 
 _TOO_DEEP = f"nesting is deeper than the limit of {MAX_DEPTH} levels"
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
@@ -202,9 +203,10 @@ class _Reader:
         self._source = source
         self._base = base
         self._problems = problems
-        self._anchors: dict[str, tuple[Any, int, int]] = {}
+        self._anchors: dict[str, tuple[Any, int, int, int]] = {}
         self._values = 0
         self._aliased = 0
+        self._characters = 0
         self._deepest = 0
         self.last_wins = False
         self.bindings = UNBOUND
@@ -225,10 +227,12 @@ class _Reader:
             return self._alias(event, depth)
         self._descend(event, depth)
         values_before, deepest_before = self._values, self._deepest
+        characters_before = self._characters
         self._values += 1
         self._deepest = depth
         value: Any
         if type(event) is yaml.ScalarEvent:
+            self._characters += len(event.value)
             value = self._traced(event) if self.traced_to else self._scalar(event)
         elif type(event) is yaml.SequenceStartEvent:
             value = self._sequence(event, depth + 1)
@@ -238,7 +242,7 @@ class _Reader:
             value = self._tagged(event, value)
         if event.anchor:
             size, height = self._values - values_before, self._deepest - depth
-            self._anchors[event.anchor] = value, size, height
+            self._anchors[event.anchor] = value, size, height, self._characters - characters_before
         self._deepest = max(self._deepest, deepest_before)
         return value
 
@@ -275,13 +279,17 @@ class _Reader:
         if event.anchor not in self._anchors:
             self._report(event, "this alias has no anchor before it; quote text that starts with *")
             return None
-        value, size, height = self._anchors[event.anchor]
+        value, size, height, characters = self._anchors[event.anchor]
         self._descend(event, depth + height)
         self._deepest = max(self._deepest, depth + height)
         self._values += size
         self._aliased += size
         if self._aliased > MAX_ALIASED_VALUES:
             raise self._fatal(event, f"aliases exceed the limit of {MAX_ALIASED_VALUES:,} values")
+        self._characters += characters
+        if self._characters > MAX_ALIASED_CHARACTERS:
+            limit = f"{MAX_ALIASED_CHARACTERS >> 20} MiB of text"
+            raise self._fatal(event, f"aliases exceed the limit of {limit}")
         return value
 
     def _sequence(self, start: Any, depth: int) -> Seq:

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from jenkins_cm.manifest import budget
+from jenkins_cm.manifest import budget, resolver
 from jenkins_cm.manifest.expansion import Expander
 
 TEXT, VALUES, DIGITS = "more text than the limit", "limit of 2,000,000 values", "4,000 digits"
@@ -52,6 +52,7 @@ def hurried(monkeypatch):
         ("{{ ('x' * 99999).join(range(99999) | map('string')) }}", TEXT),
         ("{{ [1] | slice(10 ** 11) | list }}", VALUES),
         ("{{ [1] | batch(10 ** 11, 0) | list }}", VALUES),
+        ("{{ range(99999) | map('center', 900000) | list }}", TEXT),
         ("{{ lipsum(10 ** 9) }}", VALUES),
     ],
 )
@@ -112,9 +113,9 @@ def test_variables_that_multiply_share_one_budget(local, hurried):
     assert "it takes longer than the limit" in local.plan()["fact:a"]["message"]
 
 
-@pytest.mark.parametrize("last", ["*a5", f"[{', '.join(['*a2'] * 50)}]"])
+@pytest.mark.parametrize("last", ["*a3", f"[{', '.join(['*a2'] * 20)}]"])
 def test_joins_of_joins(local, last):
-    joins = (f"x-{n + 1}: &a{n + 1} !join [{', '.join([f'*a{n}'] * 10)}]" for n in range(5))
+    joins = (f"x-{n + 1}: &a{n + 1} !join [{', '.join([f'*a{n}'] * 10)}]" for n in range(3))
     local.declare(
         f"- fact: a\n  value: {last}", top="\n".join([f"x-0: &a0 {'x' * 100_000}", *joins])
     )
@@ -149,3 +150,18 @@ def test_a_command_is_ended_when_its_output_passes_the_limit(local):
     local.declare(f"- fact: a\n  value: !command [sh, -c, '{script}']")
     assert "wrote more than 16 MiB" in local.plan()["fact:a"]["message"]
     assert not local.exists("finished")
+
+
+def test_a_long_text_through_many_aliases(local):
+    lists = (f"x-{n + 1}: &a{n + 1} [{', '.join([f'*a{n}'] * 10)}]" for n in range(5))
+    local.declare("- folder: f", top="\n".join([f"x-0: &a0 {'x' * 100_000}", *lists]))
+    run = local.cli("validate", local.manifest)
+    assert "jenkins.yaml:5: aliases exceed the limit of 512 MiB of text" in run.output
+
+
+def test_a_loop_that_is_too_long_is_not_unfolded(local, monkeypatch):
+    monkeypatch.setattr(resolver, "_unread", lambda _: pytest.fail("its items were copied"))
+    local.declare('- exec: e\n  for_each: !template "{{ [1] * 100001 }}"')
+    assert (
+        "jenkins.yaml:3: for_each: past the limit" in local.cli("validate", local.manifest).output
+    )
