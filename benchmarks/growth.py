@@ -29,12 +29,20 @@ class Dimension:
     """Makes an input of some size in a workspace."""
     size: int
     command: tuple
-    fails: bool
+    error: str | None
+
+    def run(self, work):
+        return work.cli(self.command[0], work.manifest, *self.command[1:])
+
+    def check(self, run):
+        """It has ended as intended, and so has done the work that is to be measured."""
+        ended = self.error in run.output if self.error else run.exit_status != 1
+        assert ended, run.output[-600:]
 
 
-def dimension(size, *command, fails=False):
+def dimension(size, *command, error=None):
     def register(prepare):
-        DIMENSIONS[prepare.__name__.replace("_", "-")] = Dimension(prepare, size, command, fails)
+        DIMENSIONS[prepare.__name__.replace("_", "-")] = Dimension(prepare, size, command, error)
         return prepare
 
     return register
@@ -174,17 +182,17 @@ def merged_settings(work, n):
     work.declare(each(n, "- {setting: jenkins, values: {field#: x}}"))
 
 
-@dimension(100, "validate", fails=True)
+@dimension(100, "validate", error="did you mean 'job:")
 def wrong_references(work, n):
     work.declare(each(n, "- {folder: folder-number-#, require: 'job:fodler-number-#'}"))
 
 
-@dimension(100, "validate", fails=True)
+@dimension(100, "validate", error="nothing to override")
 def wrong_overrides(work, n):
     work.declare(each(n, "- folder: folder-#\n- {folder: fodler-#, override: true}"))
 
 
-@dimension(100, "validate", fails=True)
+@dimension(100, "validate", error="is undefined")
 def wrong_variables(work, n):
     work.declare(
         each(n, '- {folder: f#, description: !template "{{ vairable_# }}"}'),
@@ -192,11 +200,11 @@ def wrong_variables(work, n):
     )
 
 
-@dimension(100, "validate", fails=True)
+@dimension(100, "validate", error="does not exist")
 def missing_files(work, n):
     for number in range(n):
         work.write(f"jobs/job-{number}.xml", "<project/>")
-    work.declare(each(n, "- {job: j#, config: jobs/jbo-#.xml}"))
+    work.declare(each(n, "- {job: j#, config_file: jobs/jbo-#.xml}"))
 
 
 @dimension(1000, "plan")
@@ -228,7 +236,7 @@ def secrets_in_a_variable(work, n):
     )
 
 
-@dimension(100, "validate", fails=True)
+@dimension(100, "validate", error="which is a cycle")
 def cycles(work, n):
     work.declare(each(n, "- {folder: a#, require: 'job:b#'}\n- {folder: b#, require: 'job:a#'}"))
 
@@ -287,12 +295,13 @@ def bytes_from_files():
     return int(Path("/proc/self/io").read_text().split()[1])
 
 
-def timed(work, command, pipe):
+def timed(work, one, pipe):
     resource.setrlimit(resource.RLIMIT_CPU, (CPU_LIMIT, CPU_LIMIT))
     read, started = bytes_from_files(), time.process_time()
-    run = work.cli(command[0], work.manifest, *command[1:])
+    run = one.run(work)
     cost = time.process_time() - started, bytes_from_files() - read
-    pipe.send((*cost, run.exit_status, run.output[-600:]))
+    one.check(run)
+    pipe.send(cost)
 
 
 def measure(one, size, *, warming=False):
@@ -306,17 +315,16 @@ def measure(one, size, *, warming=False):
         work.env["JENKINS_URL"] = relay.urls[0]
         one.prepare(work, size)
         if warming:
-            return work.cli(one.command[0], work.manifest, *one.command[1:])
+            return one.run(work)
         relay.take_bytes()
         ours, theirs = multiprocessing.Pipe()
         fork = multiprocessing.get_context("fork")
-        child = fork.Process(target=timed, args=(work, one.command, theirs))
+        child = fork.Process(target=timed, args=(work, one, theirs))
         child.start()
         child.join()
         if child.exitcode:
             return float("inf"), float("inf")
-        seconds, read, status, output = ours.recv()
-        assert (status == 1) == one.fails, output
+        seconds, read = ours.recv()
         return seconds, read + relay.take_bytes()
 
 

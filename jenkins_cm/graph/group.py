@@ -30,6 +30,9 @@ class Group(list[Step]):
         return found
 
     def where(self, key: Hashable, test: Callable[[Step], object]) -> Group:
+        if len(self) == 1:  # By far the most common, as a job's folder is.
+            return self if test(self[0]) else Group()
+
         def part() -> Group:
             found = Group(filter(test, self))
             return self if len(found) == len(self) else found
@@ -42,7 +45,7 @@ class Group(list[Step]):
         return self.where(("near", own), lambda o: o.controller == own or o.relations.run_once)
 
     def without(self, step: Step) -> Group:
-        inside = step in self.once("members", lambda: set(self))
+        inside = step in (self.once("members", lambda: set(self)) if len(self) > 1 else self)
         return Group(other for other in self if other is not step) if inside else self
 
     def first(self, count: int) -> Iterator[Group]:

@@ -61,10 +61,11 @@ class ResourceGraph:
         """The junctions that single steps share, with the kind of their edges."""
 
     def connect(self, sources: Sequence[Step], targets: Sequence[Step], kind: Edge) -> None:
-        few, many = sorted((len(sources), len(targets)))
-        if not few:
+        if not (pairs := len(sources) * len(targets)):
             return
-        if few > 1 and few * many > MANY_EDGES:
+        if pairs == 1:
+            self._join([sources[0].index], [targets[0].index], kind)
+        elif pairs > MANY_EDGES and min(len(sources), len(targets)) > 1:
             junction = self._junction()
             self._join(self._ends(sources, kind, leading=True), [junction], kind)
             self._join([junction], self._ends(targets, kind, leading=False), kind)

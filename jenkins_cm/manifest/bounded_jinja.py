@@ -29,6 +29,7 @@ _BRACE_FIELD = re.compile(r"\{[^{}:]*:([^}]*)")
 _PADDING = {"center", "ljust", "rjust", "zfill", "expandtabs", "indent", "tojson", "wordwrap"}
 _COUNTING = {"batch", "slice"}
 _SPELLING = {"string", "tojson", "pprint", "urlencode", "xmlattr", "format", "join", "sum"}
+_CHECKED = {*_PADDING, *_COUNTING, *_SPELLING, "replace", "list"}
 
 
 class BoundedEnvironment(ImmutableSandboxedEnvironment):
@@ -75,12 +76,15 @@ class BoundedEnvironment(ImmutableSandboxedEnvironment):
 def _bounded(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
     at = int(hasattr(function, "jinja_pass_arg"))  # Jinja's context then goes first.
 
+    checked = name in _CHECKED
+
     @wraps(function)
     def bounded(*args: Any, **kwargs: Any) -> Any:
         budget.tick()
         if name in ("join", "sum"):
             args = (*args[:at], _listed(args[at]), *args[at + 1 :])
-        _limit_step(name, args[at], (*args[at + 1 :], *kwargs.values()))
+        if checked:
+            _limit_step(name, args[at], (*args[at + 1 :], *kwargs.values()))
         return _made(function(*args, **kwargs))
 
     return bounded

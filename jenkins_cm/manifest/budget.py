@@ -65,13 +65,13 @@ class _Budget(threading.local):
         """Characters that count towards what the value has made in all."""
         self.made = self.made + count if self.depth else 0
         if count > MAX_CHARACTERS or self.made > _MAX_MADE:
-            raise _too_much_text()
+            raise too_much_text()
 
 
 budget = _Budget()
 
 
-def _too_much_text() -> PastLimit:
+def too_much_text() -> PastLimit:
     return PastLimit(f"it makes more text than the limit of {MAX_CHARACTERS >> 20} MiB")
 
 
@@ -92,7 +92,7 @@ def limit_size(value: Any, times: int = 1) -> None:
                 limit_values(values * times)
                 pending += ([*each], [*each.values()]) if isinstance(each, dict) else [each]  # type: ignore[list-item]
         if characters * times > MAX_CHARACTERS:
-            raise _too_much_text()
+            raise too_much_text()
 
 
 def concatenated(pieces: Iterable[str]) -> str:
@@ -100,6 +100,6 @@ def concatenated(pieces: Iterable[str]) -> str:
     for piece in pieces:
         kept.append(piece)
         if (length := length + len(piece)) > MAX_CHARACTERS:
-            raise _too_much_text()
+            raise too_much_text()
     budget.characters(length)
     return "".join(kept)

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from jenkins_cm.decoding import decode
 from jenkins_cm.errors import (
     InputError,
     JenkinsCmError,
@@ -27,7 +28,7 @@ from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock, Include, Prune, TopLevel
 from jenkins_cm.manifest.stray_keys import cut_secrets
-from jenkins_cm.manifest.yaml_reader import Map, locate, read_yaml, without
+from jenkins_cm.manifest.yaml_reader import MAX_MANIFEST_BYTES, Map, locate, parse_yaml, without
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.registry import BY_SUFFIX, CASC
@@ -130,7 +131,9 @@ class _Reader:
         warnings: list[Problem] = []
         is_glob = not os.path.lexists(path) and bool(self._disk.matches(Path(), str(path)))
         several = not including and (is_glob or os.path.isdir(path) or path.suffix in BY_SUFFIX)
-        data = None if several else read_yaml(self._disk, path, problems, warnings, bindings)
+        content = b"" if several else self._disk.read(path, MAX_MANIFEST_BYTES)
+        text = decode(content, shown(path))
+        data = parse_yaml(text, path, problems, warnings, bindings=bindings)
         if several or (not including and _is_casc(data)):
             base = next((each for each in path.parents if os.path.isdir(each)), path)
             name = os.path.relpath(path, base)
@@ -143,7 +146,7 @@ class _Reader:
             self._redactor.add(rest)
         if path not in self._data:
             self._document.files.append(path)
-        if isinstance(data, Map | None) and (sign := cut_off(data or {}, self._disk.read(path))):
+        if isinstance(data, Map | None) and (sign := cut_off(data or {}, content)):
             self._disk.gaps.append(Gap(f"{shown(path)} {sign}", file=shown(path)))
         if data is None and including:
             return

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -61,24 +62,30 @@ def files_read(step: Step, catalog: Catalog) -> Iterator[Path]:
 
 def names_secret(step: Step, catalog: Catalog) -> bool:
     """Whether it can be seen, with nothing worked out, that a secret goes into its values."""
-    for value in _reach(step, catalog)[1]:
-        name = next(leaves(value.argument), None)
-        secret_name = isinstance(name, str) and is_secret_name(name)
-        if value.tag == "secret" or (value.tag == "env" and secret_name):
-            return True
-    return False
+    return any(map(_is_secret, _reach(step, catalog)[1]))
 
 
-_remembered_tags = by_identity(lambda value: list(deferred_in(value)))
+def _is_secret(value: Deferred) -> bool:
+    name = next(leaves(value.argument), None)
+    secret_name = isinstance(name, str) and is_secret_name(name)
+    return value.tag == "secret" or (value.tag == "env" and secret_name)
+
+
+@by_identity
+def _telling_tags(data: Any) -> list[Deferred]:
+    """Those that read a fact or a file, and one that is secret."""
+    tags = list(deferred_in(data))
+    reading = [each for each in tags if each.tag in ("template", "fact", "file")]
+    return [*reading, *islice(filter(_is_secret, tags), 1)]
 
 
 def _tags_in(value: Any) -> Iterable[Deferred]:
     """Each item of a loop may read the same large variable."""
-    return _remembered_tags(value) if isinstance(value, dict | list) else deferred_in(value)
+    return _telling_tags(value) if isinstance(value, dict | list) else deferred_in(value)
 
 
 def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
-    """The names that its expressions read and its deferred values, followed through variables."""
+    """The names that its expressions read and its telling tags, followed through variables."""
     variables = catalog.document.variables[step.controller]
     values = step.declared.values
     names: set[str] = set()

@@ -13,7 +13,15 @@ from typing import Any
 from jenkins_cm.errors import InputError, JenkinsCmError, Names, ResourceError, suggestion
 from jenkins_cm.local_paths import absolute, from_folder
 from jenkins_cm.manifest import templates
-from jenkins_cm.manifest.budget import OUT_OF_TIME, PastLimit, budget, concatenated, limit_size
+from jenkins_cm.manifest.budget import (
+    MAX_CHARACTERS,
+    OUT_OF_TIME,
+    PastLimit,
+    budget,
+    concatenated,
+    limit_size,
+    too_much_text,
+)
 from jenkins_cm.manifest.deferred import (
     PRODUCT_SHAPE,
     UNBOUND,
@@ -170,7 +178,8 @@ class Resolver:
                 result = self._in_time(value, self._work_out, value, secret, text)
             if isinstance(result, str) and len(self._open) == 1 and value.tag in _MAKING_TEXT:
                 self._made += len(result)
-                limit_size(" ", self._made)
+                if self._made > MAX_CHARACTERS:
+                    raise too_much_text()
         except MissingFile:
             raise
         except ResourceError as error:

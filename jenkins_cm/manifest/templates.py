@@ -59,7 +59,7 @@ def as_text(value: Any) -> str:
 def plain(value: Any) -> Any:
     """A value with nothing lazy or undefined left in it."""
     try:
-        if not isinstance(value, str):
+        if isinstance(value, dict | list | tuple):
             limit_size(value)
         return typed(untyped(value))
     except TypeError as error:

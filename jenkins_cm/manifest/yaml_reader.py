@@ -90,7 +90,6 @@ def read_yaml(
     path: Path,
     problems: list[Problem],
     warnings: list[Problem] | None = None,
-    bindings: Bindings = UNBOUND,
 ) -> Any:
     """The data of a file. Faults that leave the rest readable go to `problems`; others raise.
 
@@ -98,7 +97,7 @@ def read_yaml(
     """
     source = shown(path)
     text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
-    return parse_yaml(text, path, problems, [] if warnings is None else warnings, bindings=bindings)
+    return parse_yaml(text, path, problems, [] if warnings is None else warnings)
 
 
 def parse_yaml(

@@ -29,7 +29,7 @@ OFFLINE = {
 }
 
 
-def calls(workspace, command):
+def calls(workspace, one):
     """Of Python functions, in every thread."""
     count = 0
 
@@ -40,7 +40,7 @@ def calls(workspace, command):
     before = sys.gettrace(), threading.gettrace()
     sys.settrace(note), threading.settrace(note)
     try:
-        run = workspace.cli(command[0], workspace.manifest, *command[1:])
+        run = one.run(workspace)
     finally:
         sys.settrace(before[0]), threading.settrace(before[1])
     return count, run
@@ -52,8 +52,8 @@ def test_calls_grow_with_the_input_and_no_faster(name, tmp_path):
     for size in (4, OFFLINE[name], 10 * OFFLINE[name]):  # The first has the imports.
         workspace = Workspace(tmp_path / str(size))
         one.prepare(workspace, size)
-        count, run = calls(workspace, one.command)
-        assert (run.exit_status == 1) == one.fails, run
+        count, run = calls(workspace, one)
+        one.check(run)
         counts.append(count)
     assert counts[2] <= MOST * counts[1]
 
