@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
@@ -106,13 +107,18 @@ def build_catalog(
     # And what an override names may be declared for those alone.
     overriding = [(number, entry) for number, entry in enumerate(entries) if entry.override]
     controllers = [*selected, *others] if shares_files or overriding else selected
+    try:
+        collector.expander.refuse_too_many(entries, controllers)
+    except InputError as error:
+        found += error.problems
+        return catalog
     for number, entry in overriding:
         collector.note_override(number, entry, controllers)
     for number, entry in enumerate(entries):
         collector.add(number, entry, controllers)
         for name in others:
             collector.expander.leave_out(entry, name, selected)
-    collector.check_used(catalog.overrides)
+    collector.finish(catalog.overrides)
     disk.gaps += collector.expander.gaps
     for index, step in enumerate(catalog.steps):
         step.index = index
@@ -128,7 +134,7 @@ def extended(
     collector.take_over(catalog.steps)
     for source, entries in yielded.items():
         collector.adopt(source, entries)
-    collector.check_used(catalog.waiting)
+    collector.finish(catalog.waiting)
     for index, step in enumerate(copy.steps):
         step.index = index
     return copy
@@ -180,13 +186,13 @@ class _Collector:
                     if not step.ruled_out:
                         self._catalog.overrides.add(step)
 
-    def check_used(self, overrides: Iterable[Step]) -> None:
+    def finish(self, overrides: Iterable[Step]) -> None:
+        """After the last entry. Each of these overrides must have found something to change."""
+        self._split.finish(self._problems)
         catalog = self._catalog
         sources = catalog.unexpanded if catalog.overrides.named else ()
         catalog.waiting, idle = self._overrider.unused(overrides, sources)
-        for override in idle:
-            declared = [*catalog.steps, *catalog.generators]
-            self._problems.append(nothing_to_override(override, declared))
+        self._problems += nothing_to_override(idle, chain(catalog.steps, catalog.generators))
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.deferred import Bindings, Deferred, deferred_in
 from jenkins_cm.manifest.entries import conditions_in
+from jenkins_cm.manifest.remembering import by_identity
 from jenkins_cm.manifest.resolver import Resolver
 from jenkins_cm.manifest.scope import ANY_FACT
 from jenkins_cm.manifest.steps import Step
@@ -60,16 +62,30 @@ def files_read(step: Step, catalog: Catalog) -> Iterator[Path]:
 
 def names_secret(step: Step, catalog: Catalog) -> bool:
     """Whether it can be seen, with nothing worked out, that a secret goes into its values."""
-    for value in _reach(step, catalog)[1]:
-        name = next(leaves(value.argument), None)
-        secret_name = isinstance(name, str) and is_secret_name(name)
-        if value.tag == "secret" or (value.tag == "env" and secret_name):
-            return True
-    return False
+    return any(map(_is_secret, _reach(step, catalog)[1]))
+
+
+def _is_secret(value: Deferred) -> bool:
+    name = next(leaves(value.argument), None)
+    secret_name = isinstance(name, str) and is_secret_name(name)
+    return value.tag == "secret" or (value.tag == "env" and secret_name)
+
+
+@by_identity
+def _telling_tags(data: Any) -> list[Deferred]:
+    """Those that read a fact or a file, and one that is secret."""
+    tags = list(deferred_in(data))
+    reading = [each for each in tags if each.tag in ("template", "fact", "file")]
+    return [*reading, *islice(filter(_is_secret, tags), 1)]
+
+
+def _tags_in(value: Any) -> Iterable[Deferred]:
+    """Each item of a loop may read the same large variable."""
+    return _telling_tags(value) if isinstance(value, dict | list) else deferred_in(value)
 
 
 def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
-    """The names that its expressions read and its deferred values, followed through variables."""
+    """The names that its expressions read and its telling tags, followed through variables."""
     variables = catalog.document.variables[step.controller]
     values = step.declared.values
     names: set[str] = set()
@@ -95,7 +111,7 @@ def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
             read(compiled, step.bindings, ("result", step.kind.sets(step.declared)))
         pending.append(step.when)
         while pending:
-            for value in deferred_in(pending.pop()):
+            for value in _tags_in(pending.pop()):
                 found.append(value)
                 if value.tag == "template" and isinstance(value.argument, str):
                     read(templates.template(value.argument), value.bindings)

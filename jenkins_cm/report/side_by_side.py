@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from difflib import SequenceMatcher
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
 from jenkins_cm.change import Change
+from jenkins_cm.line_matching import LineMatcher
 from jenkins_cm.report.text import CONTEXT_LINES, NO_NEWLINE, inline, is_long, lines_of
 
 
@@ -37,7 +37,7 @@ def _line_by_line(change: Change) -> Iterator[Row]:
         remark = NO_NEWLINE * (ends_differ and not line.endswith("\n"))
         return Cell(line.removesuffix("\n") + remark, kind)
 
-    for hunk in SequenceMatcher(None, before, after).get_grouped_opcodes(CONTEXT_LINES):
+    for hunk in LineMatcher(before, after).get_grouped_opcodes(CONTEXT_LINES):
         _, old_start, _, new_start, _ = hunk[0]
         if old_start or new_start:
             yield Cell(f"line {old_start + 1:,}", "gap"), Cell(f"line {new_start + 1:,}", "gap")

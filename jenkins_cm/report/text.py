@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import json
 import re
 from collections import Counter
@@ -11,6 +10,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
+from jenkins_cm.line_matching import unified_diff
 from jenkins_cm.printable import printable as printable
 from jenkins_cm.report.grouping import Group, grouped
 from jenkins_cm.report.result import ResourceResult, Result
@@ -200,7 +200,7 @@ def lines_of(value: Value) -> list[str]:
 
 def _line_diff(old: Value, new: Value, most_new: int | None) -> Iterator[str]:
     before, after = lines_of(old), lines_of(new)
-    lines = list(difflib.unified_diff(before, after, n=CONTEXT_LINES))[2:]
+    lines = list(unified_diff(before, after, CONTEXT_LINES))
     if not before or not after:
         rest = len(lines[1:]) - len(kept := lines[1:][:most_new])
         lines = kept + [f" ... and {rest:,} more lines"] * (rest > 0)
