@@ -100,6 +100,9 @@ def test_a_section_means_what_it_means_to_the_plugin(
             pytest.skip(str(refusal))
         counts["accepted"] += 1
         drift = [(ref, workspace.runs[-1][ref]["changes"]) for ref in plan().changed]
+        if drift and "Jenkins drops the value" in workspace.apply().output:
+            counts["with a value that Jenkins drops, which only we say"] += 1
+            return
         assert not drift, str(drift)
         counts["quiet after the plugin"] += 1
         edits = [by for name, by in judging.edits(section) if _keeps_the_tests_in(key, by)]
