@@ -63,7 +63,7 @@ def afresh(declared: Any, live: Any, lacking: str | None = LACKING) -> Any:
         pairs = zip(declared, counterparts(declared, before), strict=True)
         return [afresh(item, old, lacking) for item, old in pairs]
     if not isinstance(declared, dict):
-        return declared
+        return {"$class": live["$class"]} if _is_short_name(declared, live) else declared
     live = live if isinstance(live, dict) else {}
     if (arguments := arguments_for(declared, live) if "$class" in live else declared) is None:
         return afresh(declared, None, lacking)
@@ -75,7 +75,15 @@ def afresh(declared: Any, live: Any, lacking: str | None = LACKING) -> Any:
         given.setdefault("id", live["id"])
     if "$class" in declared:
         return {"$class": declared["$class"], **given}
-    return given if arguments is declared else {next(iter(declared)): given}
+    if arguments is declared:
+        return given
+    (name,) = declared
+    return {"$class": live["$class"], **given} if _is_short_name(name, live) else {name: given}
+
+
+def _is_short_name(name: Any, live: Any) -> bool:
+    """Several plugins may have a class of one short name, and JCasC takes any of them."""
+    return names_class(name, live) and name != live.get("$symbol")
 
 
 def or_unsaved(saved: Any, unsaved: Any, live: Any) -> Any:
