@@ -256,7 +256,7 @@ def test_the_environment_leaves_other_global_properties_alone(jenkins, workspace
         (
             "jenkins",
             "system_message: x",
-            ["'system_message'", "quietPeriod", "mean 'systemMessage'"],
+            ["'system_message'", "more; JENKINS_CM_ALL_NAMES=1", "mean 'systemMessage'"],
         ),
         ("jenkins", "version: 3", ["'version'", "environment"]),
         ("jenkins", "quietPeriod: soon", ["quietPeriod", "number"]),
