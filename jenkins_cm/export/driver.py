@@ -16,8 +16,7 @@ from jenkins_cm.export.text import ExportedEntry, manifest_text, reference, temp
 from jenkins_cm.export.withholding import Withholding
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources import Export
-from jenkins_cm.resources.base import overrides
-from jenkins_cm.resources.registry import family_of, resource_type, type_names
+from jenkins_cm.resources.registry import family_of, lists_live, resource_type, type_names
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import secrets_in
 
@@ -137,7 +136,7 @@ class Exporting(Export):
     def read(self) -> dict[str, list[ExportedEntry]]:
         sections: dict[str, list[ExportedEntry]] = {}
         denied = []
-        for name in filter(_exports, type_names()):
+        for name in filter(lists_live, type_names()):
             self._place, self._family = resource_type(name).place, family_of(name)
             if not self._selection.covers(self._family):
                 continue
@@ -164,10 +163,3 @@ class Exporting(Export):
         name = str(next(iter(entry.values())))
         place = name if self._place in (None, "name") else entry.get(str(self._place), "")
         return self._selection.admits(self._family, name, place)
-
-
-def _exports(type_name: str) -> bool:
-    """Whether a type lists what is live, and not just what another of its family has listed."""
-    kind = resource_type(type_name)
-    hooks = [hook for hook in ("list_live", "export") if overrides(kind, hook)]
-    return any(hook in vars(kind) or family_of(type_name) == type_name for hook in hooks)

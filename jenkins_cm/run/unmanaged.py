@@ -82,11 +82,11 @@ class Search(Survey):
 
     def step(self, type_name: str, name: str, values: Mapping[str, Any]) -> Step:
         """One that no entry stands behind."""
-        kind, path, family = resource_type(type_name), self._run.fleet.document.path, type_name
+        kind, path = resource_type(type_name), self._run.fleet.document.path
         declared = Declared(type_name, name, values, path.parent, Location(shown(path)))
         identity, relations = kind.identity(name, declared), Relations.model_construct()
-        ref = f"{family}:{name}"
-        step = Step(declared, kind, family, identity, ref, self._controller, relations, {}, -1)
+        ref = f"{type_name}:{name}"
+        step = Step(declared, kind, type_name, identity, ref, self._controller, relations, {}, -1)
         step.index = len(self._run.graph.steps)
         return step
 
