@@ -3,7 +3,7 @@
 python3 dev.py story          run examples/story twice on the sandbox
 python3 dev.py test [ARG...]  run the tests; the arguments go to pytest
 python3 dev.py lint           run ruff, mypy and the import contract
-python3 dev.py generate       rewrite types/ and docs/types.md from the code
+python3 dev.py generate       rewrite types/ and docs/reference/types.md from the code
 python3 dev.py lowest         print the oldest allowed dependencies, as constraints for pip
 """
 
@@ -78,7 +78,7 @@ def generate() -> None:
     (ROOT / "types" / "manifest.json").write_text(output("schema"))
     for name in (each["name"] for each in json.loads(output("types", "--format", "json"))["types"]):
         (ROOT / "types" / f"{name}.json").write_text(output("schema", name))
-    (ROOT / "docs" / "types.md").write_text(output("types", "--format", "markdown"))
+    (ROOT / "docs" / "reference" / "types.md").write_text(output("types", "--format", "markdown"))
 
 
 def lowest() -> None:

@@ -24,7 +24,7 @@ DOCUMENTED = {
     "Files": _OF_FILES,
     "Turn": f"{_OF_FILES} jenkins shared warn conceal",
 }
-"""Of these classes, only what docs/extending.md names is public."""
+"""Of these classes, only what docs/contributing/extending.md names is public."""
 
 
 def parameters(path, function):

@@ -14,7 +14,7 @@ import pytest
 from jenkins_cm.cli import main
 from tests.support import EXAMPLES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
@@ -42,7 +42,7 @@ def follow(page, folder):
 
 
 def test_the_tutorial(tmp_path):
-    follow(ROOT / "docs" / "tutorial.md", tmp_path)
+    follow(ROOT / "docs" / "guides" / "tutorial.md", tmp_path)
 
 
 def test_the_readmes_plan_is_real(tmp_path):
@@ -55,7 +55,9 @@ def test_the_python_example(local, monkeypatch, capsys):
     local.declare("- num_executors: 9")
     monkeypatch.chdir(local.root)
     (code,) = (
-        t for kind, t in BLOCK.findall((ROOT / "docs/commands.md").read_text()) if kind == "python"
+        t
+        for kind, t in BLOCK.findall((ROOT / "docs/reference/commands.md").read_text())
+        if kind == "python"
     )
     exec(code, {})
     assert capsys.readouterr().out == "num_executors num_executors 2 9\n"
@@ -104,4 +106,4 @@ def test_every_link_leads_somewhere(page):
 
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in readme] == []
+    assert [page for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in readme] == []

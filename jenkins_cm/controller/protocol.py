@@ -1,4 +1,4 @@
-"""The bridge's calls and answers, as docs/bridge.md gives them. No I/O."""
+"""The bridge's calls and answers, as docs/contributing/bridge.md gives them. No I/O."""
 
 from __future__ import annotations
 
@@ -48,7 +48,7 @@ class Call:
 
 
 class BridgeError(ResourceError):
-    """One call failed. `kind` is one of those in docs/bridge.md, and `details` the whole error."""
+    """One call failed. `kind` is in docs/contributing/bridge.md; `details` is the whole error."""
 
     def __init__(self, details: dict[str, Any]) -> None:
         self.details = details

@@ -161,7 +161,7 @@ def test_a_malformed_page_of_items_is_an_error_and_no_endless_loop(server, page)
 
 
 def test_every_verb_is_documented_and_only_those_that_read_are_retried():
-    page = (ROOT / "docs/bridge.md").read_text().split("## Verbs that read")[1]
+    page = (ROOT / "docs/contributing/bridge.md").read_text().split("## Verbs that read")[1]
     reading, writing = (
         {
             verb

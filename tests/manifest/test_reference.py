@@ -47,7 +47,7 @@ def test_the_stored_schemas_are_what_the_command_prints(local):
 
 def test_the_reference_page_is_what_the_command_prints(local):
     printed = local.cli("types", "--format", "markdown").stdout
-    assert (ROOT / "docs" / "types.md").read_text() == printed, STALE
+    assert (ROOT / "docs" / "reference" / "types.md").read_text() == printed, STALE
 
 
 def test_the_schema_lets_only_an_override_leave_out_what_is_required(validator):

@@ -7,7 +7,9 @@ from tests.recording.answers import groovy_hash, recording
 
 
 def test_the_answers_are_those_of_todays_groovy():
-    assert recording()["groovy"] == groovy_hash(), "record them again, as docs/testing.md says"
+    assert recording()["groovy"] == groovy_hash(), (
+        "record them again, as docs/contributing/testing.md says"
+    )
 
 
 def test_every_verb_has_been_recorded():

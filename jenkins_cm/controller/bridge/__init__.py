@@ -1,4 +1,4 @@
-"""Calls to the Groovy in this folder, many in one request. The verbs are in docs/bridge.md."""
+"""Calls to the Groovy in this folder, many in one request. See docs/contributing/bridge.md."""
 
 from __future__ import annotations
 

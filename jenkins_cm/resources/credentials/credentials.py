@@ -42,7 +42,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
 
     Secrets are compared on the controller, so a rotated secret is drift and the same one is not.
     A secret that is left out keeps its live value, and is needed only to create the credential.
-    docs/credentials.md lists the attributes of each kind.
+    docs/reference/credentials.md lists the attributes of each kind.
     """
 
     place = "store"

@@ -1,1 +1,1 @@
-"""The verbs of docs/bridge.md. Every module here is loaded, and registers its own."""
+"""The verbs of docs/contributing/bridge.md. Every module here is loaded, and registers its own."""

@@ -1,4 +1,4 @@
-"""Class descriptions that were recorded from a real controller; see docs/sandbox.md."""
+"""Class descriptions that were recorded from a real controller; see docs/reference/sandbox.md."""
 
 from __future__ import annotations
 

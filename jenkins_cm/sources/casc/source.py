@@ -25,7 +25,7 @@ class Casc(Resource):
     Helm values, or several with commas between them.
 
     Each part becomes a resource of its own type, such as `user:jane` or `setting:location`, and
-    means what it means to the plugin. docs/casc.md has the details.
+    means what it means to the plugin. docs/reference/casc.md has the details.
     """
 
     generator = from_casc = True

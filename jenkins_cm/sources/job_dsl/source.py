@@ -54,7 +54,7 @@ class JobDsl(Resource):
 
     The Job DSL plugin renders them on the controller, which writes nothing. Each job and folder
     becomes a `job` and each view a `view`, so they are compared, planned, owned and pruned like any
-    other. Files that render to nothing are an error. docs/job-dsl.md has the details.
+    other. Files that render to nothing are an error. docs/reference/job-dsl.md has the details.
     """
 
     yields = ("job", "view")

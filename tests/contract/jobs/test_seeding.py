@@ -12,7 +12,7 @@ from tests.contract.lifecycle import Lifecycle
 from tests.support import EXAMPLES, FIXTURES
 from tests.workspace import Workspace, paths_of
 
-# As docs/seeding.md lists them.
+# As docs/reference/seeding.md lists them.
 SEEDER = ["Overall/Read", *(f"Job/{x}" for x in ("Read", "Create", "Configure", "Delete", "Build"))]
 VIEW_RIGHTS = [f"View/{right}" for right in ("Read", "Create", "Configure", "Delete")]
 SHOP = ["job:shop", "job:shop/basket-test", "job:shop/checkout-test", "job:shop/release"]

@@ -55,7 +55,7 @@ def test_the_manuals_first_manifest_secures_an_open_controller(jenkins, tmp_path
     jenkins.make_open()
     workspace = logged_in_as(jenkins, tmp_path, None, None)
     workspace.env |= {"ADMIN_TOKEN": jenkins.token, "ADMIN_PASSWORD": jenkins.password}
-    page = (ROOT / "docs" / "security.md").read_text()
+    page = (ROOT / "docs" / "reference" / "security.md").read_text()
     workspace.manifest.write_text(page.split("```")[1].removeprefix("yaml"))
     assert len(workspace.converge().changed) == 3
     assert jenkins.client().get("/api/json").status_code == 403

@@ -14,7 +14,7 @@ from tests.contract.system.test_setting import get, put
 from tests.workspace import changes_of
 
 REF = "setting:jenkins"
-# What the plugin offers and jenkins-cm does not; docs/settings.md says why.
+# What the plugin offers and jenkins-cm does not; docs/reference/settings.md says why.
 LEFT = {
     "jenkins": {"nodeName"},
     "tool.mavenGlobalConfig": {"installations"},

@@ -28,7 +28,7 @@ from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import has_digest
 
 Described = dict[str, Any]
-"""An object's arguments or fields, as docs/bridge.md describes them."""
+"""An object's arguments or fields, as docs/contributing/bridge.md describes them."""
 
 AsCasc = Annotated[
     bool,
