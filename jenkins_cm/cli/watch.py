@@ -54,7 +54,15 @@ def _webhook(context: click.Context, parameter: click.Parameter, value: str | No
     show_default=True,
     callback=_interval,
     metavar="TIME",
-    help="The wait between cycles.",
+    help="The time between full cycles, which check every resource.",
+)
+@click.option(
+    "--poll",
+    default="3s",
+    show_default=True,
+    callback=duration,
+    metavar="TIME",
+    help="How often to ask each controller for edits between full cycles. 0 switches this off.",
 )
 @click.option(
     "--jitter",
@@ -63,7 +71,7 @@ def _webhook(context: click.Context, parameter: click.Parameter, value: str | No
     default=0.1,
     show_default=True,
     metavar="SHARE",
-    help="By how much each wait varies, either way.",
+    help="Vary each interval at random by up to this fraction.",
 )
 @click.option(
     "--max-backoff",
@@ -71,24 +79,26 @@ def _webhook(context: click.Context, parameter: click.Parameter, value: str | No
     show_default=True,
     callback=duration,
     metavar="TIME",
-    help="The longest wait between tries of a controller that is down.",
+    help="The longest wait before retrying a controller that is down.",
 )
 @click.option("--noop", is_flag=True, help="Report drift, and change nothing.")
 @click.option(
     "--listen",
     callback=_address,
     metavar="[HOST:]PORT",
-    help="Serve /metrics, /healthz and /readyz; on loopback unless HOST is given.",
+    help="Serve a status page, /metrics, /healthz and /readyz. HOST defaults to 127.0.0.1.",
 )
 @click.option(
-    "--hook", metavar="COMMAND", help="Run this on each change of state, with JSON as its input."
+    "--hook",
+    metavar="COMMAND",
+    help="Run this command for each event, such as new drift. It gets the event as JSON on stdin.",
 )
 @click.option(
     "--webhook",
     envvar="JENKINS_CM_WEBHOOK",
     callback=_webhook,
     metavar="URL",
-    help="POST that JSON here. Default: $JENKINS_CM_WEBHOOK, which `ps` does not show.",
+    help="POST each event to this URL as JSON. Give a secret URL as $JENKINS_CM_WEBHOOK.",
 )
 @click.option(
     "--log-format",
@@ -97,13 +107,15 @@ def _webhook(context: click.Context, parameter: click.Parameter, value: str | No
     type=click.Choice(["text", "json"]),
     default="text",
     show_default=True,
+    help="The format of the log, which goes to stderr.",
 )
 @report_option
 @run_options
 def watch(file: str, listen: tuple[str, int] | None, log_format: str, **arguments: Any) -> int:
     """Keep the controller matching FILE until stopped.
 
-    A cycle runs at the interval, when a file that the manifest reads changes, and on SIGHUP.
+    The manifest is applied at each interval, when one of its files changes, and on SIGHUP.
+    In between, a resource that someone edits on the controller is corrected within seconds.
     """
     # Until there is a loop to wake, a SIGHUP must not end the process.
     with _on_hangup(lambda: None):
@@ -135,7 +147,7 @@ def _watch(
                 raise
             journal.write("error", "refused", str(error))
             return 1
-        text = f"Watching {file} every {settings.interval:g} s"
+        text = f"Watching {file}, with a full cycle every {settings.interval:g} s"
         journal.write("info", "start", text + (f"; see {url}/metrics" if url else "."), listen=url)
         loop.run()
         journal.write("info", "stop", "Stopped.")

@@ -20,7 +20,7 @@ from jenkins_cm.secrets import scrub
 
 READING_VERBS = frozenset(
     """hello read items list check_name round_trip build describe get user plugins
-    releases update_center variables job_dsl seal unseal""".split()  # noqa: SIM905
+    releases update_center variables job_dsl seal unseal saved""".split()  # noqa: SIM905
 )
 _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
 

@@ -103,6 +103,16 @@ class ResourceGraph:
             other for other, edge in self.edges.pred[node].items() if edge["kind"] & Edge.NEEDED
         ]
 
+    def dependents(self, steps: Iterable[Step]) -> set[Step]:
+        """All that a failure of these would skip."""
+        pending, found = [step.index for step in steps], set()
+        while pending:
+            for node, edge in self.edges.succ[pending.pop()].items():
+                if edge["kind"] & Edge.NEEDED and node not in found:
+                    found.add(node)
+                    pending.append(node)
+        return {self.steps[node] for node in found if node >= 0}
+
     def directly_follows(self, step: Step, first: Step) -> bool:
         """Whether `step` waits for `first`, and for nothing that `first` does not wait for."""
         before = self._before(step.index)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,6 +41,14 @@ def select(
     chosen -= skipped
     if not chosen:
         raise JenkinsCmError("together, these filters match no resource")
+    return {step for step in with_sources(graph, chosen, skipped) if step.controller in controllers}
+
+
+def with_sources(
+    graph: ResourceGraph, steps: set[Step], skipped: Container[Step] = ()
+) -> set[Step]:
+    """These steps, the wholes that they are parts of, and the pure steps whose values they read."""
+    chosen = set(steps)
     for whole, parts in graph.parts.items():
         if whole not in skipped and not chosen.isdisjoint(parts):
             chosen.add(whole)
@@ -57,7 +65,7 @@ def select(
             if source.kind.pure and source not in chosen:
                 chosen.add(source)
                 pending.append(source)
-    return {step for step in chosen if step.controller in controllers}
+    return chosen
 
 
 def _check_tags(filters: Filters, steps: list[Step], written: set[str]) -> None:

@@ -176,6 +176,14 @@ class Resource(Attributes):
         return ()
 
     @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        """Where Jenkins saves it, in the terms of the bridge's `saved`, such as `item:Folder`.
+
+        `watch` checks it when one of these is saved. With no name, it is any of that kind.
+        """
+        return ["file:"] if cls.needs_controller and not (cls.labelled or cls.implicit) else ()
+
+    @classmethod
     def aggregate(cls, declared: Declared) -> str | None:
         """The reference of the resource that completes this one: `concat:x` for a fragment.
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -37,8 +38,12 @@ def converge(
     review: Reviewer | None = None,
     disk: Disk | None = None,
     undoes: Run | None = None,
+    keep: Callable[[Manifest], None] | None = None,
 ) -> Result:
-    """The caller holds the state directory's lock. `undoes` makes it the rollback of that run."""
+    """The caller holds the state directory's lock. `undoes` makes it the rollback of that run.
+
+    `keep` is given the manifest as it was run, with all that its sources produced.
+    """
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
     with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
@@ -57,6 +62,8 @@ def converge(
             raise
         scheduler.finish()
         journal.finish(result)
+        if keep:
+            keep(run.manifest)
         result.warnings += [
             text
             for text in map(str, sorted(set(fleet.disk.remarks)))

@@ -78,6 +78,14 @@ class Home:
         except ValueError:
             raise self.damaged(file) from None
 
+    def stamp(self, name: str) -> str:
+        """Differs after each write of that document."""
+        try:
+            found = os.stat(f"{self.path}/{name}.json")
+        except OSError:
+            return ""
+        return f"{found.st_mtime_ns} {found.st_size} {found.st_ino}"
+
     def damaged(self, where: Path) -> SandboxError:
         return SandboxError(f"{where}: is damaged; delete {self.path} to start with a new sandbox")
 

@@ -27,7 +27,7 @@ class Event:
 
 
 class Standing:
-    """What has been told already."""
+    """What has been reported already."""
 
     def __init__(self) -> None:
         self._told: dict[str | None, set[tuple[Name, str]]] = {}
@@ -35,9 +35,11 @@ class Standing:
 
     def of_manifest(self, fault: str | None) -> Iterator[Event]:
         if fault and not self._broken:
-            yield Event("broken", f"The manifest is broken, so the last good one runs on: {fault}")
+            yield Event(
+                "broken", f"The manifest is broken, so the last good version is used: {fault}"
+            )
         elif self._broken and not fault:
-            yield Event("mended", "The manifest is good again.")
+            yield Event("mended", "The manifest loads again.")
         self._broken = bool(fault)
 
     def of_errors(self, errors: Sequence[str]) -> Iterator[Event]:
@@ -45,7 +47,7 @@ class Standing:
         if errors and not self._told.get(None):
             yield Event("failure", f"The cycle failed: {' '.join(errors)}")
         elif self._told.get(None) and not errors:
-            yield Event("converged", "Cycles run to their end again.")
+            yield Event("converged", "Cycles complete again.")
         self._told[None] = {("failure", "")} if errors else set()
 
     def of_controllers(
@@ -82,7 +84,7 @@ class Standing:
             "unmanaged": ("Not declared", unmanaged),
             "failure": ("Failed", [r for r in resources if r.status == "failed"]),
             "fight": (
-                f"Fought over (something else has changed it before each of {ROUNDS} cycles)",
+                f"Flapping (corrected {ROUNDS} times in a row; something else changes it too)",
                 [r for r in resources if (name, r.ref) in fights],
             ),
         }
@@ -96,4 +98,4 @@ class Standing:
                 more = f" and {len(new) - _NAMED:,} more" * (len(new) > _NAMED)
                 yield Event(kind, f"{words} on {name}: {names}{more}", name, new)
         if before - {("down", "")} and not self._told[name]:
-            yield Event("converged", f"Controller {name} is as declared.", name)
+            yield Event("converged", f"Controller {name} matches the manifest.", name)

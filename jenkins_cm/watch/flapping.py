@@ -7,14 +7,14 @@ from jenkins_cm.run.review import declared, digest
 from jenkins_cm.run.step_runner import Intent
 
 ROUNDS = 3
-"""Corrections in a row that make a fight."""
+"""Corrections in a row that count as flapping."""
 
 Key = tuple[str, str]
 """A controller and a reference."""
 
 
 class Flapping:
-    """A resource that changes because its declaration does is not fought over."""
+    """A resource that changes because its declaration does is not flapping."""
 
     def __init__(self) -> None:
         self._streaks: dict[Key, tuple[str | None, int]] = {}
@@ -30,8 +30,9 @@ class Flapping:
         # A local file is written in any controller's turn, and reported for the first.
         self._declared["" if step.path else step.controller, step.ref] = mark
 
-    def count(self, result: Result) -> None:
-        streaks = {}
+    def count(self, result: Result, *, partial: bool) -> None:
+        """Only a full cycle ends a streak: a partial one may come right after our own write."""
+        streaks = dict(self._streaks) if partial else {}
         for resource in result.resources:
             key = resource.controller, resource.ref
             if resource.status == "changed" and resource.drifted and not result.planned:

@@ -124,7 +124,7 @@ class Reach:
         if probe.succeeded:
             contact.fault, contact.failures = None, 0
             return
-        silent = f"Jenkins at {connection.base_url} has not answered yet; it is not waited for."
+        silent = f"Jenkins at {connection.base_url} has not answered yet, so this cycle skips it."
         contact.fault = probe.fault or contact.fault or silent
         contact.failures += 1
         contact.retry_at = time.monotonic() + self._settings.pause(contact.failures)

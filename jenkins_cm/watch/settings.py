@@ -11,6 +11,7 @@ from pathlib import Path
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     interval: float = 300.0
+    poll: float = 3.0
     jitter: float = 0.1
     max_backoff: float = 900.0
     noop: bool = False

@@ -104,9 +104,9 @@ class ManifestSource:
             for path in (*self._kept.files, *self._kept.folders):
                 self.stamps.note(path)
 
-    def disk(self) -> Disk:
-        """For one run of `manifest`."""
-        disk = _FollowedDisk(self.stamps, self._kept, loading=False)
+    def disk(self, *, partial: bool) -> Disk:
+        """For one run of `manifest`. A file that a partial run reads still counts as edited."""
+        disk = _FollowedDisk(Stamps() if partial else self.stamps, self._kept, loading=False)
         if self.fault:
             disk.gaps.append(
                 Gap("the manifest on disk is broken, and may declare more than this one")

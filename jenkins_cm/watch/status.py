@@ -49,17 +49,21 @@ class Status:
         if self.result is not None:
             yield from run_metrics(self.result)
         yield metric("cycles_total", "Cycles that have ended.", {(): self.cycles})
-        yield metric("failed_cycles_total", "Those with a failure.", {(): self.failed_cycles})
+        yield metric(
+            "failed_cycles_total", "Cycles in which something failed.", {(): self.failed_cycles}
+        )
         yield metric(
             "last_success_timestamp_seconds",
             "When a cycle last ended with no failure.",
             {(): self.last_success},
         )
-        yield metric("manifest_valid", "0 while the last good one runs.", {(): not self.broken})
-        yield metric("hook_failures_total", "Events a hook missed.", {(): self.hook_failures})
+        yield metric("manifest_valid", "0 while the manifest is broken.", {(): not self.broken})
+        yield metric(
+            "hook_failures_total", "Events for which a hook failed.", {(): self.hook_failures}
+        )
         yield metric(
             "controller_up",
-            "0 while it cannot be used.",
+            "0 while the controller is down.",
             {(name,): up for name, up in self.up.items()},
             ("controller",),
         )
@@ -72,7 +76,7 @@ class Status:
         )
         yield metric(
             "resource_fought_over",
-            "1 for each resource that drifts again in every cycle.",
+            "1 for each flapping resource, which drifts again after every correction.",
             dict.fromkeys(sorted(self.fights)[:MOST_NAMED], 1),
             ("controller", "ref"),
         )

@@ -18,7 +18,7 @@ LEFT_OUT = re.compile(
     "hundred|planted|cannot_be_saved|far_past|waits_for_approval|version: 3|be_undone"
 )
 # What these answer is particular to one controller, so only its form counts.
-BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
+BY_FORM = re.compile(r'"verb": "(hello|plugins|saved)"|"kind": "(settings|permissions)"')
 
 
 def is_recorded(test):

@@ -1,5 +1,7 @@
 import json
 import logging
+import threading
+import time
 
 import pytest
 
@@ -30,6 +32,24 @@ class Watching(Loop):
         self._records.clear()
         return found
 
+    def wait(self):
+        """A cause that never comes must fail the test, not hang it."""
+        watchdog = threading.Timer(20, self.options.stop.set)
+        watchdog.start()
+        try:
+            return super().wait()
+        finally:
+            watchdog.cancel()
+
+    def catch_up(self):
+        """Poll each controller once from now on, and take the partial cycle that is then due."""
+        for poller in self._polling._pollers.values():
+            assert poller.idle.wait(60)
+            poller.start()
+            assert poller.idle.wait(60)
+            poller.due = time.monotonic() + 0.1
+        return self.partial_cycle() if self._poll() else None
+
     def log(self):
         return "\n".join(
             r.getMessage() + json.dumps(getattr(r, "fields", 0)) for r in self._records
@@ -49,7 +69,7 @@ def watching(monkeypatch):
         for name, value in workspace.env.items():
             if value:
                 monkeypatch.setenv(name, value)
-        settings = {"interval": 0.02, **settings}
+        settings = {"interval": 0.02, "poll": 3600, **settings}
         loops.append(Watching(workspace, records, options or {}, settings))
         return loops[-1]
 

@@ -183,6 +183,10 @@ class Node(XmlAttributesOrClass):
         return name.strip()
 
     @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return [f"node:{cls.key(declared.name)}"]
+
+    @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
         if declared.absent:
             return ()

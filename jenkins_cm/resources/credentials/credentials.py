@@ -24,7 +24,7 @@ from jenkins_cm.resources.credentials.store import Stored, Stores, contents_of, 
 from jenkins_cm.resources.credentials.typed import Typed
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import effects, paths, spelling
-from jenkins_cm.resources.folders.enclosing import inside, require_folder
+from jenkins_cm.resources.folders.enclosing import inside, require_folder, saved_with
 from jenkins_cm.resources.jobs.contents import CREDENTIAL_IDS, is_accounted_for
 from jenkins_cm.resources.losses import Loss, other_kind
 from jenkins_cm.resources.providers.describable.pulling import with_live_object
@@ -71,6 +71,10 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         own = declared.type_name == "credentials" and declared.name == name
         folder, _, identifier = name.rpartition("/")
         return f"{paths.key((own and declared.text('store')) or folder)}/{identifier}"
+
+    @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return saved_with(declared.text("store") or "")
 
     @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:

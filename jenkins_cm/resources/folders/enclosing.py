@@ -20,6 +20,11 @@ def inside(folder: str) -> list[Link]:
     return [Link("inside", "job", path) for path in (key, *paths.ancestors(key)) if path]
 
 
+def saved_with(folder: str) -> list[str]:
+    """For `saved_in`: the folder's own file, or one at the top of Jenkins' home."""
+    return [f"item:{path}" if (path := paths.tidy(folder)) else "file:"]
+
+
 def require_folder(jenkins: Controller, folder: str, need: Literal["folder", "store"]) -> None:
     """`need` is what it must hold: views, or credentials."""
     if not folder:

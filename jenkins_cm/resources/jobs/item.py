@@ -102,6 +102,10 @@ class ItemResource(XmlResource):
         return routes.named_item(name)
 
     @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return [f"item:{paths.tidy(declared.name)}"]
+
+    @classmethod
     def links(cls, declared: Declared) -> Iterable[Link]:
         key = paths.key(declared.name)
         yield from (Link("inside", "job", folder) for folder in paths.ancestors(key))

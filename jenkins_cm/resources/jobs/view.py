@@ -20,7 +20,7 @@ from jenkins_cm.errors import ResourceError, nearest, suggestion
 from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
-from jenkins_cm.resources.folders.enclosing import inside, require_folder
+from jenkins_cm.resources.folders.enclosing import inside, require_folder, saved_with
 from jenkins_cm.resources.jobs.contents import VIEW_NAMES, is_accounted_for
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
@@ -140,6 +140,10 @@ class View(XmlAttributesOrClass):
     def links(cls, declared: Declared) -> Iterable[Link]:
         folder = inside(paths.parent(paths.tidy(declared.name)))
         return folder if declared.absent else [*folder, Link("after", "job")]
+
+    @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return saved_with(paths.parent(paths.tidy(declared.name)))
 
     @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:

@@ -116,6 +116,10 @@ class Plugin(Resource):
         return self
 
     @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return ["plugin:"]
+
+    @classmethod
     def aggregate(cls, declared: Declared) -> str:
         return "restart"
 

@@ -152,6 +152,10 @@ class User(Managed[Record]):
         return f":{name}" if exact else user_key(name)
 
     @classmethod
+    def saved_in(cls, declared: Declared) -> Iterable[str]:
+        return [f"user:{declared.name}"]
+
+    @classmethod
     def casc_keys(cls, declared: Declared) -> list[str]:
         return [f"jenkins.securityRealm.local.users.{declared.name}"]
 
