@@ -263,6 +263,13 @@ def changed_credentials(work, n):
 
 
 @dimension(10, "apply")
+def deleted_credentials(work, n):
+    new_credentials(work, n)
+    work.converge()
+    work.declare(each(n, "- {credentials: c#, ensure: absent}"))
+
+
+@dimension(10, "apply")
 def commands_between_jobs(work, n):
     work.declare(each(n, "- folder: f#"))
     work.converge()
@@ -273,6 +280,13 @@ def commands_between_jobs(work, n):
 def new_clouds(work, n):
     work.settle("- plugin: kubernetes")
     work.declare(each(n, "- {cloud: c#, kind: kubernetes}"))
+
+
+@dimension(10, "apply")
+def changed_clouds(work, n):
+    new_clouds(work, n)
+    work.converge()
+    work.declare(each(n, "- {cloud: c#, arguments: {namespace: other}}"))
 
 
 @dimension(20, "plan", "--unmanaged")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.controller import library
 from jenkins_cm.controller.reply import Blocked
@@ -44,7 +44,7 @@ def replace_config(
         if back_up:
             back_up(stored_config(jenkins, route))
         if written := update_xml(jenkins, read, xml, **more):
-            return written
+            return replace(read, xml=written["xml"], digest=written["digest"])
     stored = stored_config(jenkins, route)
     xml = build(stored)
     if back_up:
@@ -53,13 +53,13 @@ def replace_config(
     return None
 
 
-def update_xml(jenkins: Controller, read: Reading, xml: str, **more: object) -> Reading | None:
-    """Write by the bridge, if the reading still holds. None if the request was not let through.
+def update_xml(jenkins: Controller, read: Reading, xml: str, **more: object) -> Any:
+    """Write by the bridge, if the reading still holds. Its answer, or None if it was blocked.
 
     A firewall may object to XML in the script console, and let it through to its own page.
     """
     with suppress(Blocked):
-        answer = jenkins.bridge.call(
+        return jenkins.bridge.call(
             "update_xml",
             target=read.target,
             xml=xml,
@@ -67,7 +67,6 @@ def update_xml(jenkins: Controller, read: Reading, xml: str, **more: object) -> 
             if_unchanged=[{"target": read.target, "digest": read.digest}],
             **more,
         )
-        return replace(read, xml=answer["xml"], digest=answer["digest"])
     return None
 
 

@@ -31,7 +31,7 @@ boolean isUnchanged(Map condition) {
     if (condition.get('values') == null) return digestOfXml(xmlOf(object)) == condition.digest
     if (!condition.get('values')) return true
     def now = verb_get([target: condition.target, fields: condition.get('values').keySet() as List,
-                        live_state: condition.live_state])
+                        live_state: condition.live_state, only: condition.only])
     new JsonSlurper().parseText(JsonOutput.toJson(now.get('values'))) == condition.get('values')
 }
 

@@ -76,6 +76,20 @@ Map converted(object, Map values, Map fields, boolean saved = true) {
 // So that a getter's plain text is known for a secret.
 void noteSecrets(object) { mask(savedForm(object) ?: '') }
 
+// Where the item that a call's `only` names is among described ones; their number if it is not.
+int placeOf(List items, Map only) {
+    int at = items.findIndexOf { item -> only.by.collect { item.get(it) }.find() == only.name }
+    at < 0 ? items.size() : at
+}
+
+// The whole list, in which the given items stand in the place of that one.
+List amongTheOthers(object, String name, List given, Map only) {
+    List live = describe(valueOf(object, name), name)
+    int at = placeOf(live, only)
+    def kept = (0..<live.size()).collect { ['$live': it] }
+    kept.take(at) + given + kept.drop(at + 1)
+}
+
 def verb_get(call) {
     def object = existing(call.target)
     def fields = settable(object)
@@ -103,7 +117,7 @@ def verb_get(call) {
             values: live.collectEntries { name, held ->
                 def (value, state) = [described(name, held), call.live_state?.get(name)?.fields]
                 if (state) value.each { it.keySet().removeAll(state) }
-                [name, value]
+                [name, call.only ? value.drop(placeOf(value, call.only)).take(1) : value]
             },
             declared: saved] + unsaved(saved) { shown(converted(object, call.values ?: [:], fields, false)) }
     }
@@ -175,7 +189,10 @@ def verb_set(call) {
     def fields = settable(object)
     def locks = (call.live_state ?: [:]).values().findResults { object.hasProperty(it.lock)?.getProperty(object) }
     holding(monitorsOf(call.target) + locks) {
-        def values = converted(object, call.values, fields)
+        def given = call.values.collectEntries { name, value ->
+            [name, call.only ? amongTheOthers(object, name, value, call.only) : value]
+        }
+        def values = converted(object, given, fields)
         def ports = (call.ports ?: [:]).findAll { name, getters -> values[name] != null && values[name] >= 0 }
         ports.each { name, getters -> if (values[name] != openPort(object, getters)) refuseTakenPort(values[name]) }
         def global = savedForm(jenkins)

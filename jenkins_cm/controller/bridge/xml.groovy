@@ -68,10 +68,19 @@ def leavingNoTrace(Closure work, List names = preserved) {
     }
 }
 
+// Jenkins keeps the ids of a store's credentials apart only within a domain.
+Map copiesOf(store, String id) {
+    store.getDomainCredentialsMap().collectEntries { domain, held ->
+        def found = held.find { it.respondsTo('getId') && it.getId() == id }
+        found == null ? [:] : [(domain.name ?: '_'): xmlOf(found)]
+    }
+}
+
 def verb_read(call) {
     def object = lookUp(call.target)
     if (object == null) return null
     String xml = xmlOf(object)
+    if (call.id != null) return [copies: copiesOf(object, call.id), digest: digestOfXml(xml)]
     named(object) + [xml: xml, digest: digestOfXml(xml)] + (call.describe ? [arguments: describe(object)] : [:])
 }
 
@@ -127,7 +136,7 @@ def verb_update_xml(call) {
     } finally {
         if (store != null) shareCredentials(store, storeOf(name))
     }
-    def written = verb_read([target: call.target])
+    def written = verb_read([target: call.target, id: call.id])
     if (call.seal && written.xml.contains('{hmac:')) existing(call.target).save()
     written
 }

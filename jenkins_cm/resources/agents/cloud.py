@@ -82,16 +82,30 @@ class Cloud(DescribableResource):
         declared = {"$class": known["class"], **self.arguments, **naming}
         return Overlaid(turn, self._home, declared, live)
 
-    def _own(self, clouds: list[Described]) -> Described | None:
-        return next((one for one in clouds if name_of(one) == self.name), None)
+    @property
+    def _only(self) -> dict[str, Any]:
+        return {"by": _NAMING, "name": self.name}
+
+    @property
+    def _reading(self) -> Call:
+        return Call("get", target="jenkins", fields=["clouds"], only=self._only)
+
+    def _own(self, turn: Turn) -> Described | None:
+        return _known(turn).get(self.name)
+
+    def reread(self, turn: Turn) -> Comparison:
+        own = turn.jenkins.bridge.ask(self._reading)["values"]["clouds"]
+        _known(turn)[self.name] = own[0] if own else None
+        return self.read(turn)
 
     def prefetch(self, turn: Turn) -> Iterator[Iterable[Call]]:
         yield [ALL, *([_HOME.signature(self.kind)] if self.kind else [])]
         if self.ensure == "present":
-            yield [self._overlaid(turn, self._own(_clouds(turn.jenkins))).call]
+            yield [self._overlaid(turn, self._own(turn)).call]
 
     def comparison(self, turn: Turn) -> Comparison:
-        live = self._own(clouds := _clouds(turn.jenkins))
+        live = self._own(turn)
+        clouds = [live] if live else []
         if self.ensure == "absent":
             return Comparison(live=clouds, exists=live is not None)
         cloud = self._overlaid(turn, live)
@@ -107,14 +121,12 @@ class Cloud(DescribableResource):
     def delete(self, turn: Turn, live: Comparison) -> None:
         self._put(turn, live.live, [])
 
-    def _put(self, turn: Turn, clouds: list[Described], own: list[Described]) -> None:
-        listed: list[Described] = [{"$live": at} for at in range(len(clouds))]
-        at = next((at for at, one in enumerate(clouds) if name_of(one) == self.name), len(clouds))
-        listed[at : at + 1] = own
-        self._home.set(turn, {"clouds": listed}, {"clouds": clouds})
+    def _put(self, turn: Turn, compared: list[Described], own: list[Described]) -> None:
+        """The controller leaves the other clouds as they are then, so they need no condition."""
+        self._home.set(turn, {"clouds": own}, {"clouds": compared}, only=self._only)
 
     def losses(self, turn: Turn, live: Comparison) -> Sequence[Loss]:
-        own = self._own(live.live) or {}
+        (own,) = live.live
         if (
             self.kind
             and turn.jenkins.bridge.ask(_HOME.signature(self.kind))["class"] != own["$class"]
@@ -128,12 +140,12 @@ class Cloud(DescribableResource):
         ]
 
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
-        return Snapshot(without_digests(self._own(drift.live.live)))
+        return Snapshot(without_digests(next(iter(drift.live.live), None)))
 
     def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
         if drift.action == "create":
             return super().back_up(turn, drift, family)
-        return Undo([{family: self.name, "sealed": turn.jenkins.bridge.seal(ALL)}])
+        return Undo([{family: self.name, "sealed": turn.jenkins.bridge.seal(self._reading)}])
 
     @classmethod
     def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:
@@ -149,7 +161,7 @@ class Cloud(DescribableResource):
         return [live.get(each["cloud"]) for each in kept]
 
     def pulled(self, turn: Turn, source: Export, entry: Entry) -> Entry | None:
-        live = self._own(_clouds(turn.jenkins))
+        live = self._own(turn)
         return live and with_live_object(entry, source, self._overlaid(turn, live), _NAMING)
 
     @classmethod
@@ -183,6 +195,13 @@ def _clouds(jenkins: Controller) -> list[Described]:
     jenkins.require_administer("managing clouds")
     jenkins.bridge.expect(ALL)
     return list(jenkins.bridge.ask(ALL)["values"]["clouds"])
+
+
+def _known(turn: Turn) -> dict[str, Described | None]:
+    """By name. The list is read once, and after that each cloud by itself when it is written."""
+    return turn.shared(
+        __name__, lambda: {name_of(one): one for one in reversed(_clouds(turn.jenkins))}
+    )
 
 
 def name_of(cloud: Described) -> str:

@@ -239,14 +239,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     def update(self, turn: Turn, live: Stored, changes: Sequence[Change]) -> None:
         self._save(turn, live, rewrite=_rewrites(changes))
 
-    def confirm(self, turn: Turn, written: Drift) -> Drift | None:
-        left = super().confirm(turn, written)
-        if left and _stores(turn).forget_added(self.store):
-            return super().confirm(turn, written)
-        return left
-
     def losses(self, turn: Turn, live: Stored) -> Sequence[Loss]:
-        _stores(turn).forget(self.store)
+        _stores(turn).read_again(self.store, self.name)
         copies = self._copies(turn)
         for xml in (each.xml for each in copies):
             known = self.kind in (None, _kind_name(xml), class_of(xml))
@@ -307,9 +301,12 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         return [state(*place) for place in places]
 
     def delete(self, turn: Turn, live: Stored) -> None:
-        with _stores(turn).changing(self.store):
+        stores, delete = _stores(turn), turn.jenkins.rest.delete_credentials
+        with stores.changing(self.store):
             for each in self._copies(turn):
-                turn.jenkins.rest.delete_credentials(self.store, each.domain, self.name)
+                stores.post(
+                    self.store, partial(delete, self.store, each.domain, self.name), self.name
+                )
 
     def _copies(self, turn: Turn) -> list[Stored]:
         """Those that an absent entry deletes: with no `domain`, the id in each of them."""
@@ -341,12 +338,14 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
                 stores.update(self.store, live.domain, self.name, xml)
             self._save_domain(turn)
             if xml and not live:
-                stores.create(self.store, domain, self.name, xml)
+                create = partial(rest.create_credentials, self.store, domain, xml)
+                stores.post(self.store, create, self.name)
             if live and live.domain != domain:
                 # Jenkins' own move carries the secrets along, whoever may read them.
                 to = f"{self.store}/folder/{domain}" if self.store else f"system/{domain}"
                 route = routes.credentials(self.store, live.domain, self.name)
-                rest.post(route + "doMove", {"destination": to})
+                move = partial(rest.post, route + "doMove", {"destination": to})
+                stores.post(self.store, move, self.name)
         if receipted and (written := self.read(turn)):
             receipted.record(written.xml)
 
@@ -355,7 +354,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
             return
         rest, stores, name = turn.jenkins.rest, _stores(turn), self.domain.name
         if not stores.has_domain(self.store, name):
-            rest.create_domain(self.store, serialise(self.domain.edited(None)))
+            xml = serialise(self.domain.edited(None))
+            stores.post(self.store, partial(rest.create_domain, self.store, xml))
         elif self.domain.settings() and any(self.domain.changes(stores.domain(self.store, name))):
             stores.refresh(self.store)
             if (live := stores.domain(self.store, name)) is None:

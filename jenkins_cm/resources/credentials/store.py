@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from jenkins_cm.config_xml import Element, get_text, parse
 from jenkins_cm.config_xml.editing import entries, put
@@ -45,9 +46,9 @@ class Contents:
     descriptions: dict[tuple[str, str | None], str | None] = field(default_factory=dict)
     """By domain and id, as listed. Their XML has a question mark for all but Latin-1."""
     reading: Reading | None = None
-    """None without Administer."""
-    added: bool = False
-    """It has credentials that were read one by one, and that `reading` lacks."""
+    """None without Administer. Only its digest follows the updates of single credentials."""
+    outdated: bool = False
+    """Reading one credential has shown that the store no longer has that digest."""
 
 
 def target(folder: str) -> str:
@@ -80,21 +81,13 @@ def _as_read(folder: str, answer: dict[str, str] | None) -> Contents:
     return replace(contents_of(read.xml), reading=read)
 
 
+def _copies(answer: dict[str, Any]) -> dict[str, Element | None]:
+    return {domain: parse(xml, _SOURCE) for domain, xml in answer["copies"].items()}
+
+
 def redacted(element: Element) -> bool:
     """The store's own pages give a marker, and a folder read with only ExtendedRead gives stars."""
     return secret_text(element) == REDACTED
-
-
-def _shows(page: Element, loaded: Element) -> bool:
-    """Whether a credential's page has this XML, but for its secrets."""
-    if page.tag != loaded.tag:
-        return False
-    if redacted(page):
-        return True
-    ours, theirs = entries(loaded), entries(page)
-    if not ours and not theirs:
-        return get_text(page) == get_text(loaded)
-    return len(ours) == len(theirs) and all(map(_shows, theirs, ours))
 
 
 class Stores:
@@ -144,52 +137,52 @@ class Stores:
                 else:
                     self.forget(folder)
 
-    def create(self, folder: str, domain: str, identifier: str, xml: str) -> None:
-        """Add a credential, as the last write while `changing`.
-
-        The bridge reads only whole stores, so in a large one the new credential is read back from
-        its own page. That hides the secrets, whose digests come from loading the same XML again.
-        """
-        jenkins, contents = self._jenkins, self._read.get(paths.key(folder))
-        jenkins.rest.create_credentials(folder, domain, xml)
-        if not (contents and contents.reading and domain in contents.domains):
-            return
-        if len(contents.credentials) < _SMALL_STORE:
-            return
-        with suppress(ControllerError, ResourceError):  # The whole store is then read.
-            loaded = parse(
-                jenkins.bridge.call("round_trip", kind="object", xml=xml)["xml"], _SOURCE
-            )
-            page = jenkins.rest.credentials_xml(folder, domain, identifier)
-            if page and _shows(parse(page, _SOURCE), loaded):
-                contents.credentials.setdefault(identifier, {})[domain] = loaded
-                contents.added = True
-                self._current.add(paths.key(folder))
-
-    def forget_added(self, folder: str) -> bool:
-        """Drop what was not read as a whole. Whether there was any."""
+    def read_again(self, folder: str, identifier: str) -> None:
+        """Read one id afresh, or else have the whole store read again."""
         with self._lock(folder):
-            contents = self._read.get(paths.key(folder))
-            if added := bool(contents and contents.added):
+            contents, answer = self._read.get(paths.key(folder)), None
+            if contents and contents.reading and len(contents.credentials) >= _SMALL_STORE:
+                with suppress(ControllerError, ResourceError):
+                    answer = self._jenkins.bridge.call("read", target=target(folder), id=identifier)
+            if not (contents and contents.reading and answer):
                 self.forget(folder)
-            return added
+                return
+            contents.outdated = answer["digest"] != contents.reading.digest
+            contents.credentials[identifier] = _copies(answer)
 
     def refresh(self, folder: str) -> None:
         """Before a write that builds on the store. With Administer, the write itself checks."""
-        if self._jenkins.administer:
-            self.forget_added(folder)
-        else:
+        contents = self._read.get(paths.key(folder))
+        if not self._jenkins.administer or (contents and contents.outdated):
             self.forget(folder)
 
     def update(self, folder: str, domain: str, identifier: str | None, xml: str) -> None:
         """Replace a credential, or with no id a domain. Call it while `changing`."""
-        read = self._contents(folder).reading
-        if read and (new := update_xml(self._jenkins, read, xml, domain=domain, id=identifier)):
-            self._read[paths.key(folder)] = replace(contents_of(new.xml), reading=new)
+        jenkins, contents = self._jenkins, self._contents(folder)
+        self._current.discard(paths.key(folder))
+        read = contents.reading
+        if read and (answer := update_xml(jenkins, read, xml, domain=domain, id=identifier)):
+            if identifier is None:
+                self._read[paths.key(folder)] = _as_read(folder, answer)
+            else:
+                # The store was as it had been read, so this credential is all that differs now.
+                contents.credentials[identifier] = _copies(answer)
+                contents.reading = replace(read, digest=answer["digest"])
+            self._current.add(paths.key(folder))
         elif identifier is None:
-            self._jenkins.rest.post(routes.domain(folder, domain) + "config.xml", xml=xml)
+            jenkins.rest.post(routes.domain(folder, domain) + "config.xml", xml=xml)
         else:
-            self._jenkins.rest.update_credentials(folder, domain, identifier, xml)
+            jenkins.rest.update_credentials(folder, domain, identifier, xml)
+
+    def post(self, folder: str, write: Callable[[], object], identifier: str | None = None) -> None:
+        """Make a write by REST while `changing`. With an id, it changes no other credential."""
+        self._current.discard(paths.key(folder))
+        write()
+        if identifier is None:
+            self.forget(folder)
+        else:
+            self.read_again(folder, identifier)
+            self._current.add(paths.key(folder))
 
     def forget(self, folder: str) -> None:
         with self._lock(folder):

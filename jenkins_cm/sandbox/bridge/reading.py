@@ -7,7 +7,7 @@ from jenkins_cm.sandbox.bridge.binding import available, find_class, parameters,
 from jenkins_cm.sandbox.bridge.describing import describe, named, xml_of
 from jenkins_cm.sandbox.bridge.plugins import advisories
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, verb
-from jenkins_cm.sandbox.bridge.targets import look_up, setting_name
+from jenkins_cm.sandbox.bridge.targets import look_up, setting_name, store_of
 from jenkins_cm.sandbox.model.approval import APPROVAL, queue_for_approval
 from jenkins_cm.sandbox.model.items import FOLDER, Item
 from jenkins_cm.sandbox.model.names import name_pattern, naming_refusal
@@ -52,6 +52,10 @@ def read(context: Context, call: Json) -> Json | None:
     kind, _, name = call["target"].partition(":")
     item = context.jenkins.items.get(name) if kind == "item" else None
     xml = _item_xml(context, item) if item else xml_of(context, node)
+    if call.get("id") is not None and (store := store_of(context, name)):
+        found = ((domain.name, domain.get(call["id"])) for domain in store.domains())
+        copies = {domain: xml_of(context, each) for domain, each in found if each}
+        return {"copies": copies, "digest": context.hmac(xml.encode())}
     return named(node) | {"xml": xml, "digest": context.hmac(xml.encode())} | arguments
 
 

@@ -64,6 +64,18 @@ def _assigned(context: Context, call: Json) -> Node:
     return node
 
 
+def _place_of(items: list[Json], only: Json) -> int:
+    names = [next(filter(None, map(item.get, only["by"])), None) for item in items]
+    return names.index(only["name"]) if only["name"] in names else len(items)
+
+
+def _among_the_others(context: Context, call: Json, name: str) -> list[Json]:
+    node, known, fields = _bean(context, call["target"])
+    live: Any = value_of(context, as_read(known, node), fields[name])
+    at, kept = _place_of(live, call["only"]), [{"$live": each} for each in range(len(live))]
+    return [*kept[:at], *call["values"][name], *kept[at + 1 :]]
+
+
 @verb("get")
 def get(context: Context, call: Json) -> Json:
     node, known, fields = _bean(context, call["target"])
@@ -89,6 +101,8 @@ def get(context: Context, call: Json) -> Json:
                 {key: value for key, value in item.items() if key not in rule["fields"]}
                 for item in items
             ]
+    if only := call.get("only"):
+        described = {name: items[_place_of(items, only) :][:1] for name, items in described.items()}
     return named(node) | {
         "fields": {name: each.type_name for name, each in fields.items()},
         "unordered": [name for name in described if getters[name].field.unordered],
@@ -116,6 +130,8 @@ def _keep_state(before: Node, after: Node, name: str, rule: Json) -> None:
 def set_(context: Context, call: Json) -> None:
     jenkins, target, values = context.jenkins, call["target"], call.get("values") or {}
     live, known, fields = _bean(context, target)
+    if call.get("only"):
+        call = call | {"values": {name: _among_the_others(context, call, name) for name in values}}
     node = _assigned(context, call)
     for name in values.keys() & (call.get("ports") or {}).keys():
         if (port := int(node.value(name) or 0)) in jenkins.taken_ports:

@@ -19,7 +19,7 @@ def update_xml(context: Context, call: Json) -> object:
     except JavaException:
         reload(context, call)
         raise
-    return read(context, {"target": call["target"]})
+    return read(context, {"target": call["target"], "id": call.get("id")})
 
 
 def _update(context: Context, call: Json) -> None:

@@ -1,5 +1,7 @@
 """A call that is made only while what was read still holds, and the update of a config."""
 
+from functools import partial
+
 import pytest
 
 from jenkins_cm.controller import BridgeError
@@ -83,8 +85,9 @@ def test_a_config_is_updated_only_while_it_is_as_it_was_read(jenkins, controller
 
     now = unchanged(bridge, target)
     written = bridge.call("update_xml", **address, xml=xml.format("ours é"), if_unchanged=now)
-    assert written == bridge.call("read", target=target)
-    assert "ours é" in written["xml"]
+    assert written == bridge.call("read", target=target, id=address.get("id"))
+    assert written["digest"] == bridge.call("read", target=target)["digest"]
+    assert "ours é" in (written["copies"]["_"] if "id" in address else written["xml"])
     assert b"ours" in jenkins.ui.get(f"{page}/config.xml").content
 
 
@@ -130,6 +133,48 @@ def test_fields_are_set_only_while_those_that_were_read_hold(controller):
     with pytest.raises(Stale):
         bridge.call("set", target="jenkins", values={"quietPeriod": 18}, if_unchanged=early)
     assert condition()[0]["values"]["quietPeriod"] == 17
+
+
+@pytest.mark.parametrize("folder", ["", "F"])
+def test_one_id_of_a_store_is_read_in_each_domain(jenkins, controller, folder):
+    jenkins.ui.create("F", FOLDER)
+    controller.rest.create_domain(folder, DOMAIN.format(""))
+    for domain in ("_", "d"):
+        controller.rest.create_credentials(folder, domain, LOGIN.format(f"in {domain}"))
+    read = partial(controller.bridge.call, "read", target=f"store:{folder}")
+    copies = read(id="c")["copies"]
+    assert [f"in {domain}" in xml for domain, xml in copies.items()] == [True, True]
+    assert controller.bridge.digest("hush") in copies["d"] and "hush" not in str(copies)
+    assert read(id="other") == {"copies": {}, "digest": read()["digest"]}
+
+
+def test_one_item_of_a_list_is_set_only_while_that_item_holds(jenkins, controller):
+    jenkins.provide("kubernetes")
+    bridge = controller.bridge
+
+    def read(name=None):
+        only = name and {"by": ["name"], "name": name}
+        values = bridge.call("get", target="jenkins", fields=["clouds"], only=only)["values"]
+        return {"target": "jenkins", "values": values, "only": only}
+
+    def put(compared, *spaces):
+        name = compared["only"]["name"]
+        values = {"clouds": [{"kubernetes": {"name": name, "namespace": n}} for n in spaces]}
+        bridge.call(
+            "set", target="jenkins", values=values, only=compared["only"], if_unchanged=[compared]
+        )
+
+    absent = [read(name) for name in "abc"]
+    for each in absent:
+        put(each, "first")
+    early = read("b")
+    put(early, "second")
+    put(read("a"))
+    for outdated in (early, absent[2]):
+        with pytest.raises(Stale):
+            put(outdated, "lost")
+    left = [(each["name"], each["namespace"]) for each in read()["values"]["clouds"]]
+    assert left == [("b", "second"), ("c", "first")]
 
 
 def test_a_script_waits_for_approval_as_after_a_post(jenkins, controller):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from jenkins_cm.resources.credentials import store as stores
 from tests.contract.credentials.stored import domain_path, overwrite, stored
 from tests.contract.target import job_path
 from tests.workspace import Workspace, paths_of
@@ -340,3 +341,22 @@ def test_a_path_of_a_domain_keeps_its_space(jenkins, workspace):
     workspace.settle(git(password="sesame", domain='{name: docs, paths: ["/My Team/**", /b]}'))
     found = jenkins.ui.text("/credentials/store/system/domain/docs/config.xml")
     assert "<includes>/My Team/**,/b</includes>" in found
+
+
+@pytest.mark.parametrize("store", ["", "Team"])
+def test_a_large_store_is_read_back_one_credential_at_a_time(workspace, monkeypatch, store):
+    def declare(attributes):
+        entries = (f"- {{credentials: c{n}, store: '{store}', {attributes}}}" for n in range(6))
+        workspace.declare("- folder: Team", *entries)
+
+    reads = []
+    monkeypatch.setattr(stores, "_SMALL_STORE", 0)
+    monkeypatch.setattr(
+        stores, "_as_read", lambda *a, read=stores._as_read: reads.append(1) or read(*a)
+    )
+    for attributes in ("secret: first-one", "secret: second-one", "ensure: absent"):
+        declare(f"kind: secret_text, {attributes}")
+        reads.clear()
+        assert len(set(workspace.converge().changed) - {"job:Team"}) == 6
+        assert len(reads) <= 3
+        workspace.assert_quiet()

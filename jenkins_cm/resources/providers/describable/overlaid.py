@@ -82,7 +82,7 @@ class Home:
             "target": self.target,
             "values": {name: compared[name] for name in values},
             "live_state": more.get("live_state"),
-        }
+        } | ({"only": more["only"]} if "only" in more else {})
         turn.jenkins.bridge.call(
             "set",
             target=self.target,
