@@ -65,7 +65,7 @@ class Hooks:
 
     def _failed(self, name: str, reason: str) -> None:
         self.failures += 1
-        journal.write("warning", "hook_failed", f"A hook did not hear of '{name}': {reason}")
+        journal.write("warning", "hook_failed", f"A hook failed for the event '{name}': {reason}")
 
 
 def _document(event: Event, noop: bool) -> dict[str, Any]:

@@ -18,7 +18,7 @@ LEFT_OUT = re.compile(
     "hundred|planted|cannot_be_saved|far_past|waits_for_approval|version: 3|be_undone"
 )
 # What these answer is particular to one controller, so only its form counts.
-BY_FORM = re.compile(r'"verb": "(hello|plugins|saved)"|"kind": "(settings|permissions)"')
+BY_FORM = re.compile(r'"verb": "(hello|plugins)"|"kind": "(settings|permissions)"')
 
 
 def is_recorded(test):
@@ -89,6 +89,8 @@ def _comparable(call, answer):
     given = {"error": answer.error["kind"]} if answer.error else answer.ok
     if BY_FORM.search(json.dumps(asked)):
         given = _form(given)
+    elif call.verb == "saved" and not answer.error:  # A real one saves other files on the way.
+        given = _form(list(given.values()))
     elif call.verb == "get" and not answer.error:  # The names of types are only for people.
         given = given | {"fields": sorted(given["fields"])}
     elif call.verb == "describe" and not answer.error:
