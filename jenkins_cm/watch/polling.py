@@ -18,7 +18,7 @@ from jenkins_cm.errors import ControllerUnusable, JenkinsCmError, describe_bug
 from jenkins_cm.watch import reach
 from jenkins_cm.watch.settings import Settings
 
-_SHARE = 30
+_SHARE = 40
 """Answering takes a controller no more than one part in this many of the time."""
 
 

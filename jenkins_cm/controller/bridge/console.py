@@ -22,7 +22,8 @@ def context = request.servletContext
 def upload = request.getParameter('upload')
 """
 # Compiling the bridge takes far longer than running it, and each compiled script is a new class in
-# the controller's memory. So the console gets only this, and the class is kept.
+# the controller's memory. So the console gets only this, and the class is kept. Groovy would also
+# hold on to each loader's own class until memory runs short, so the loader removes itself.
 LOADER = f"""\
 // jenkins-cm bridge 1
 {_REQUEST}\
@@ -46,7 +47,9 @@ String answer = kept[1].newInstance().answer(payload)
 out.print(answer)
 def checksum = new java.util.zip.CRC32()
 checksum.update(answer.getBytes('UTF-8'))
-checksum.value
+long sum = checksum.value
+org.codehaus.groovy.runtime.InvokerHelper.removeClass(getClass())
+sum
 """
 UPLOADER = f"""\
 // jenkins-cm upload 1
