@@ -26,17 +26,9 @@ def apply(manifest: Path | str, *, noop: bool = False, **options: Any) -> Result
 
     Bad input raises `InputError` before any write. A resource that fails is in the result.
     """
-    from jenkins_cm.run.converge import converge
-    from jenkins_cm.run.load import load
-    from jenkins_cm.run.recording import record
-    from jenkins_cm.state import StateDirectory
+    from jenkins_cm.run.whole_run import run
 
-    settings = Options(**options)
-    loaded = load(manifest, settings)
-    with StateDirectory(settings.state_dir).locked(settings.lock_timeout) as state:
-        result = converge(loaded, settings, state, planning=noop)
-        record(result, state)
-    return result
+    return run(manifest, Options(**options), planning=noop)
 
 
 def plan(manifest: Path | str, *, out: Path | str | None = None, **options: Any) -> Result:

@@ -36,8 +36,8 @@ class _Walk:
         self._graph, self._visit = graph, visit
         self._limit = parallel or DEFAULT_PARALLEL
         self._place = {node: place for place, node in enumerate(graph.order)}
-        self._then = {node: list(graph.edges.succ[node]) for node in graph.order}
-        self._waits = dict(graph.edges.in_degree)
+        self._then = {node: list(graph.after[node]) for node in graph.order}
+        self._waits = {node: len(first) for node, first in graph.before.items()}
         self._keep_order({"alone"} if parallel else {"alone", "ordered"})
         self._lanes: dict[str, _Lane] = defaultdict(_Lane)
         self._lock = threading.Lock()

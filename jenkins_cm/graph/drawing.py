@@ -60,7 +60,7 @@ def _drawn(
     for step in (step for step in graph.steps if step.controller in controllers):
         where = f" @ {step.controller}" if len(controllers) > 1 else ""
         labels[step.index] = printable(step.ref + where)
-    arrows = sorted({*graph.edges.edges, *refreshes})
+    arrows = sorted({*graph.edges, *refreshes})
     return labels, [(a, b, (a, b) in refreshes) for a, b in arrows if a in labels and b in labels]
 
 
@@ -70,7 +70,7 @@ def _refreshes(graph: ResourceGraph) -> Iterator[tuple[int, int]]:
     for step, audiences in graph.notifies.items():
         for audience in audiences:
             senders[audience].append(step.index)
-    junction = min([0, *graph.edges])
+    junction = min([0, *graph.before])
     by_group: dict[int, tuple[Group, list[int]]] = {}
     for audience, first in senders.items():
         if len(first) == 1:

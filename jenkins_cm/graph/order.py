@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import enum
+import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
-
-import networkx as nx
+from itertools import pairwise, product
 
 from jenkins_cm.errors import Problem
 from jenkins_cm.graph.group import Group
@@ -44,12 +43,16 @@ class _Fan:
 
 
 class ResourceGraph:
-    """Nodes are the indexes of steps. A negative node is a junction, which does nothing."""
+    """Nodes are the indexes of steps. A negative node is a junction, which does nothing.
+
+    Importing networkx takes a tenth of a short run, so only a cycle calls for it.
+    """
 
     def __init__(self, steps: list[Step]) -> None:
         self.steps = steps
-        self.edges: nx.DiGraph[int] = nx.DiGraph()
-        self.edges.add_nodes_from(range(len(steps)))
+        self.before: dict[int, dict[int, Edge]] = {node: {} for node in range(len(steps))}
+        """For each node: those that go directly before it, each with the kind of its edge."""
+        self.after: dict[int, dict[int, Edge]] = {node: {} for node in self.before}
         self.notifies: dict[Step, list[Audience]] = defaultdict(list)
         self.parts: dict[Step, list[Step]] = defaultdict(list)
         self.uses: dict[Step, list[Sequence[Step]]] = defaultdict(list)
@@ -89,37 +92,43 @@ class ResourceGraph:
 
     def _junction(self) -> int:
         self._junctions += 1
+        self.before[-self._junctions], self.after[-self._junctions] = {}, {}
         return -self._junctions
 
     def _join(self, first: Iterable[int], then: Sequence[int], kind: Edge) -> None:
         for source in first:
             for target in then:
                 if source != target or kind & Edge.FIRM:
-                    old = self.edges.get_edge_data(source, target)
-                    self.edges.add_edge(source, target, kind=kind | old["kind"] if old else kind)
+                    old = self.after[source].get(target)
+                    both = kind if old is None else kind | old
+                    self.after[source][target] = self.before[target][source] = both
+
+    @property
+    def edges(self) -> list[tuple[int, int]]:
+        return [(source, target) for source, then in self.after.items() for target in then]
 
     def needed_by(self, node: int) -> list[int]:
-        return [
-            other for other, edge in self.edges.pred[node].items() if edge["kind"] & Edge.NEEDED
-        ]
+        return [other for other, kind in self.before[node].items() if Edge.NEEDED in kind]
 
     def directly_follows(self, step: Step, first: Step) -> bool:
         """Whether `step` waits for `first`, and for nothing that `first` does not wait for."""
         before = self._before(step.index)
         others = before - {first.index}
-        return first.index in before and others <= nx.ancestors(self.edges, first.index)
+        return first.index in before and others <= reached(self.before, [first.index])
 
     def _before(self, node: int) -> set[int]:
-        groups = (self._before(n) if n in self._shortcuts else [n] for n in self.edges.pred[node])
+        groups = (self._before(n) if n in self._shortcuts else [n] for n in self.before[node])
         return {other for group in groups for other in group}
 
     def sort(self) -> list[Problem]:
         """Settle the order: the manifest's, where the edges allow. Gives the cycles."""
-        try:
-            self.order = list(nx.lexicographical_topological_sort(self.edges, self._position))
+        if len(order := self._sorted()) == len(self.before):
+            self.order = order
             return []
-        except nx.NetworkXUnfeasible:
-            knots = list(nx.strongly_connected_components(self.edges))
+        import networkx as nx
+
+        network: nx.DiGraph[int] = nx.DiGraph(self.edges)
+        knots = list(nx.strongly_connected_components(network))
         tied = (node for nodes in knots if len(nodes) > 1 for node in nodes)
         if shortcuts := sorted(self._shortcuts.keys() & tied):
             for junction in shortcuts:
@@ -127,37 +136,56 @@ class ResourceGraph:
             return self.sort()
         problems = []
         for nodes in knots:
-            if len(nodes) > 1 or self.edges.has_edge(min(nodes), min(nodes)):
+            if len(nodes) > 1 or min(nodes) in self.after[min(nodes)]:
                 problems += self._untie(nodes)
         return problems or self.sort()
 
+    def _sorted(self) -> list[int]:
+        """Less the nodes that are in a cycle, or behind one."""
+        waits = {node: len(first) for node, first in self.before.items()}
+        ready = sorted((self._position(node), node) for node in waits if not waits[node])
+        order = []
+        while ready:
+            order.append(node := heapq.heappop(ready)[1])
+            for other in self.after[node]:
+                waits[other] -= 1
+                if not waits[other]:
+                    heapq.heappush(ready, (self._position(other), other))
+        return order
+
     def _dissolve(self, junction: int) -> None:
         """In a cycle, each of the edges that it stands for must be able to give way alone."""
-        first, then = list(self.edges.pred[junction]), list(self.edges.succ[junction])
-        self.edges.remove_node(junction)
+        first, then = list(self.before[junction]), list(self.after[junction])
+        for source, target in (*product(first, [junction]), *product([junction], then)):
+            self._cut(source, target)
+        del self.before[junction], self.after[junction]
         self._join(first, then, self._shortcuts.pop(junction))
+
+    def _cut(self, source: int, target: int) -> None:
+        del self.after[source][target], self.before[target][source]
 
     def _position(self, node: int) -> tuple[int, int]:
         return self.steps[node].position if node >= 0 else (node, node)
 
     def ahead_of(self, sources: Sequence[Step]) -> set[int]:
         """The first of these sources, and all that precedes them and waits for none of them."""
-        waiting = {node for step in sources for node in nx.descendants(self.edges, step.index)}
+        waiting = reached(self.after, [step.index for step in sources])
         first = {step.index for step in sources} - waiting
         last = max(place for place, node in enumerate(self.order) if node in first)
         return set(self.order[: last + 1]) - waiting
 
     def _untie(self, nodes: set[int]) -> list[Problem]:
-        knot: nx.DiGraph[int] = nx.DiGraph(self.edges.subgraph(nodes))
-        weak = sorted(
-            (a, b) for a, b, edge in knot.edges(data=True) if not edge["kind"] & Edge.FIRM
-        )
+        import networkx as nx
+
+        inside = [(a, b) for a in sorted(nodes) for b in self.after[a] if b in nodes]
+        knot: nx.DiGraph[int] = nx.DiGraph(inside)
+        weak = sorted((a, b) for a, b in knot.edges if Edge.FIRM not in self.after[a][b])
         knot.remove_edges_from(weak)
         if not nx.is_directed_acyclic_graph(knot):
             return [self._cycle([edge[0] for edge in nx.find_cycle(knot, sorted(nodes))])]
         for source, target in weak:
             if nx.has_path(knot, target, source):
-                self.edges.remove_edge(source, target)
+                self._cut(source, target)
             else:
                 knot.add_edge(source, target)
         return []
@@ -170,3 +198,14 @@ class ResourceGraph:
         places = ", ".join(dict.fromkeys(str(a.declared.location) for a, _ in pairwise(steps)))
         message = f"these must each go before the next, which is a cycle: {path} (see {places})"
         return Problem(steps[0].declared.location, message)
+
+
+def reached(neighbours: Mapping[int, Iterable[int]], starts: Iterable[int]) -> set[int]:
+    """The nodes that are one edge or more away, given `before` or `after` of a graph."""
+    found: set[int] = set()
+    waiting = list(starts)
+    while waiting:
+        new = [node for node in neighbours[waiting.pop()] if node not in found]
+        found.update(new)
+        waiting += new
+    return found

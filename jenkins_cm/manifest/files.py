@@ -15,6 +15,7 @@ from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.state.cache import Cache
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
 _CACHED_BYTES = 256 * 1024
@@ -37,14 +38,15 @@ class Disk:
         self.gaps: list[Gap] = []
         """Signs that what was read is not the whole declaration."""
         self.remarks: list[Problem] = []
+        self.cache = Cache()
         self._planned: dict[Path, bytes | None] = {}
         self._planned_in: dict[Path, set[str]] = {}
-        self._cache: dict[Path, bytes] = {}
+        self._contents: dict[Path, bytes] = {}
 
     def successor(self) -> Disk:
         """A disk for a run. The first one takes over what was just read to check the manifest."""
         disk = Disk()
-        disk._cache, self._cache = self._cache, {}
+        disk._contents, self._contents = self._contents, {}
         return disk
 
     def plan(self, files: Mapping[Path, bytes | None], folders: Sequence[Path] = ()) -> None:
@@ -61,7 +63,7 @@ class Disk:
 
     def changed(self) -> None:
         """Something may have written to the disk."""
-        self._cache = {}
+        self._contents = {}
 
     def matches(self, base: Path, pattern: str, folders: bool = False) -> list[Path]:
         """The files that a glob finds, in order; with `folders`, those too."""
@@ -106,13 +108,13 @@ class Disk:
             return planned
         if self._removed(path):
             raise ResourceError(f"{shown(path)} is removed earlier in this run")
-        cache = self._cache
-        if (content := cache.get(path)) is None:
+        contents = self._contents
+        if (content := contents.get(path)) is None:
             self.seen.setdefault(path, None)
             content = self._fetch(path, limit)
             self.seen[path] = self.seen[path] or hashlib.sha256(content).digest()
             if len(content) <= _CACHED_BYTES:
-                cache[path] = content
+                contents[path] = content
         return content
 
     def _fetch(self, path: Path, limit: int) -> bytes:
@@ -156,6 +158,10 @@ class LocalFiles(Files):
 
     def matches(self, pattern: str, *, folders: bool = False) -> list[Path]:
         return self.disk.matches(self.base, pattern, folders)
+
+    @property
+    def cache(self) -> Cache:
+        return self.disk.cache
 
     def remark(self, problem: Problem) -> None:
         self.disk.remarks.append(problem)

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 from click import unstyle
 
@@ -28,7 +29,7 @@ def render(result: Result, format: str = "text", *, verbose: bool = False) -> st
 
         return unstyle(as_text(result, verbose=verbose))
     if format == "json":
-        return json.dumps(result.to_json(), indent=1)
+        return _as_json(result.to_json())
     if format == "junit":
         from jenkins_cm.report.junit import as_junit
 
@@ -46,6 +47,17 @@ def render(result: Result, format: str = "text", *, verbose: bool = False) -> st
 
         return as_prometheus(result)
     raise JenkinsCmError(f"no format is named '{format}'{suggestion(format, FORMATS)}")
+
+
+def _as_json(document: dict[str, Any]) -> str:
+    """A line for each key, and for each item of a list. With `indent`, `json` is far slower."""
+
+    def lines(value: Any) -> str:
+        if value and isinstance(value, list):
+            return "[\n  " + ",\n  ".join(map(json.dumps, value)) + "\n ]"
+        return json.dumps(value)
+
+    return "{\n" + ",\n".join(f' "{key}": {lines(each)}' for key, each in document.items()) + "\n}"
 
 
 def write_reports(

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from jenkins_cm.resources.declared import Declared
     from jenkins_cm.state import Receipts, StateDirectory
     from jenkins_cm.state.backups import Backups
+    from jenkins_cm.state.cache import Cache
 
 T = TypeVar("T")
 M = TypeVar("M", bound="Attributes")
@@ -50,6 +51,13 @@ class Files(ABC):
 
     def conceal(self, secret: str) -> None:  # noqa: B027
         """Keep a text out of all output. `Secret` attributes need no call."""
+
+    @property
+    def cache(self) -> Cache:
+        """For what is slow to work out from files."""
+        from jenkins_cm.state.cache import Cache
+
+        return Cache()
 
     def controller(self) -> Controller | None:
         """For a generator. None offline; one that asks is then asked again as a run begins."""

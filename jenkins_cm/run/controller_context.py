@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import threading
 from collections.abc import Callable, Hashable
@@ -24,6 +23,7 @@ from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
 from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.undo import BackupSource
+from jenkins_cm.run.head_start import HeadStart
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import Receipts, StateDirectory
 from jenkins_cm.state.backups import Backups
@@ -68,7 +68,9 @@ class ControllerContext:
         scope: Scope,
         redactor: Redactor,
         run: str,
+        head_start: HeadStart | None,
     ) -> None:
+        self._head_start = head_start
         self.name, self.state, self.redactor, self._run = name, state, redactor, run
         self.shared = Once()
         self._document, self._options, self._scope = document, options, scope
@@ -220,7 +222,8 @@ class ControllerContext:
         connection = Connection(self.url, *login, pool_size=pool, **settings)
         if self._options.admit:
             connection = self._options.admit(self.name, connection)
-        # Receipts hold digests from one run to the next. The state's own key never leaves.
-        digest_key = hashlib.sha256(self.state.digest("job digests").encode()).digest()
         mirror = partial(self._own.get, "mirror", self._mirror)
-        return self._open.enter_context(Controller(connection, digest_key, mirror))
+        started = self._head_start and self._head_start.take(self.name, connection, mirror)
+        return self._open.enter_context(
+            started or Controller(connection, self.state.controller_key, mirror)
+        )

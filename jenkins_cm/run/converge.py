@@ -15,6 +15,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.run import advisories
 from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.head_start import HeadStart
 from jenkins_cm.run.journal import Journal
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
@@ -37,11 +38,12 @@ def converge(
     review: Reviewer | None = None,
     disk: Disk | None = None,
     undoes: Run | None = None,
+    head_start: HeadStart | None = None,
 ) -> Result:
     """The caller holds the state directory's lock. `undoes` makes it the rollback of that run."""
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
-    with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
+    with open_fleet(catalog.document, options, state, catalog.redactor, head_start) as fleet:
         fleet.disk = disk or catalog.disk.successor()
         if catalog.wants_controller:
             manifest = manifest.connected(fleet.disk, lambda name: fleet.controllers[name].jenkins)
@@ -71,6 +73,13 @@ def converge(
                 strict=options.fail_on_security_warning and not options.stop.is_set(),
                 several=len(catalog.selected) > 1,
             )
+        if head_start:
+            used = {name: c.contacted for name, c in fleet.controllers.items() if c.contacted}
+            head_start.note(
+                {path: catalog.disk.seen[path] for path in catalog.document.files}, used
+            )
+    if options.keeps_receipts:
+        catalog.disk.cache.save()
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
     redact(result, catalog.redactor)
@@ -135,8 +144,8 @@ class _Scheduler:
         self._taken.add(node)
         run = self._run
         behind = Pending.NOTHING
-        for other, edge in run.graph.edges.pred[node].items():
-            needed = edge["kind"] & Edge.NEEDED
+        for other, kind in run.graph.before[node].items():
+            needed = Edge.NEEDED in kind
             if other in run.pending:
                 behind |= run.pending[other] if needed else Pending.ANYTHING
             if needed and other in run.blocked:

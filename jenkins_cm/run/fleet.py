@@ -21,6 +21,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.run.controller_context import ControllerContext, Once
 from jenkins_cm.run.facts import Facts
+from jenkins_cm.run.head_start import HeadStart
 from jenkins_cm.run.options import Options
 from jenkins_cm.state import StateDirectory
 
@@ -29,8 +30,14 @@ COMMAND_TIMEOUT = 300
 
 class Fleet:
     def __init__(
-        self, document: Document, options: Options, state: StateDirectory, redactor: Redactor
+        self,
+        document: Document,
+        options: Options,
+        state: StateDirectory,
+        redactor: Redactor,
+        head_start: HeadStart | None,
     ) -> None:
+        self._head_start = head_start
         self.document, self.options, self.state, self.redactor = document, options, state, redactor
         self.run_id = os.urandom(6).hex()
         self.disk = Disk()
@@ -41,20 +48,28 @@ class Fleet:
         """Of `!command`, so that a variable which many resources read is fetched once."""
         scope = RunScope(self)
         self.controllers = {
-            name: ControllerContext(name, document, options, state, scope, redactor, self.run_id)
+            name: ControllerContext(
+                name, document, options, state, scope, redactor, self.run_id, head_start
+            )
             for name in document.controllers
         }
 
     def disk_changed(self) -> None:
         self.disk.changed()
         self.outputs = Once()
+        if self._head_start:
+            self._head_start.end()  # A command may have changed the jobs, or started Jenkins.
 
 
 @contextmanager
 def open_fleet(
-    document: Document, options: Options, state: StateDirectory, redactor: Redactor
+    document: Document,
+    options: Options,
+    state: StateDirectory,
+    redactor: Redactor,
+    head_start: HeadStart | None = None,
 ) -> Iterator[Fleet]:
-    fleet = Fleet(document, options, state, redactor)
+    fleet = Fleet(document, options, state, redactor, head_start)
     try:
         yield fleet
     finally:

@@ -26,6 +26,7 @@ from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.missing_secrets import unexpanded
 from jenkins_cm.run.options import Options
 from jenkins_cm.scalars import untyped
+from jenkins_cm.state.cache import Cache
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Controller
@@ -51,6 +52,7 @@ class Manifest:
         old = self.catalog
         disk.gaps += (gap for gap in old.disk.gaps if not gap.of_generator)
         disk.seen.update(old.disk.seen)
+        disk.cache = old.disk.cache
         problems: list[Problem] = []
         return self._of(
             build_catalog(old.document, disk, old.redactor, old.selected, problems, connect),
@@ -88,6 +90,7 @@ def load(
     *,
     thorough: bool = False,
     prepare: bool = True,
+    cache: Cache | None = None,
 ) -> Manifest:
     """`disk` remembers what was read, even if loading fails.
 
@@ -95,6 +98,7 @@ def load(
     Without `prepare` it can be looked at but not run.
     """
     disk, redactor = disk or Disk(), Redactor()
+    disk.cache = cache or options.cache(path)
     problems: list[Problem] = []
     document = load_document(path, options, disk, redactor, problems)
     selected = selected_controllers(document, options)

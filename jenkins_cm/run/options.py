@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,6 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.state import StateDirectory
+from jenkins_cm.state.cache import Cache
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Connection
@@ -43,6 +46,15 @@ class Options:
     """Takes the turn of each resource on a controller: (step, turn, values, resource)."""
     keeps_receipts: bool = True
     """False for the trial of a declaration that may never be written."""
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.tags or self.skip_tags or self.targets)
+
+    def cache(self, manifest: Path | str) -> Cache:
+        """That of this way to run a manifest."""
+        subject = ascii((os.path.abspath(manifest), sorted(self.limit), sorted(self.vars.items())))
+        return Cache(StateDirectory(self.state_dir), subject)
 
     def __post_init__(self) -> None:
         for name in ("tags", "skip_tags", "targets", "limit"):

@@ -95,6 +95,17 @@ class StateDirectory:
                 self._key = key
             return self._key
 
+    def has_key(self) -> bool:
+        """Whether `key` can be had without writing, as it must be outside the lock."""
+        if self._key is None and len(key := self.read("key") or b"") == _KEY_BYTES:
+            self._key = key
+        return self._key is not None
+
+    @property
+    def controller_key(self) -> bytes:
+        """For the digests that a controller makes. The directory's own key never leaves."""
+        return hashlib.sha256(self.digest("job digests").encode()).digest()
+
     def digest(self, data: bytes | str) -> str:
         """A digest that may be stored even if the data is secret."""
         raw = data.encode("utf-8", "surrogatepass") if isinstance(data, str) else data

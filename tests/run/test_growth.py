@@ -77,7 +77,7 @@ def tangle(seed):
 def test_junctions_change_no_order(local, monkeypatch, seed):
     def ordered():
         graph = load(local.manifest, Options()).graph
-        return [graph.steps[node].ref for node in graph.order if node >= 0], len(graph.edges.edges)
+        return [graph.steps[node].ref for node in graph.order if node >= 0], len(graph.edges)
 
     local.declare(*tangle(seed))
     with_junctions, fewer = ordered()
@@ -106,7 +106,7 @@ def test_a_realm_still_meets_its_strategy_behind_many_users(local):
     )
     graph = load(local.manifest, Options()).graph
     realm, strategy = graph.steps[250:252]
-    assert min(graph.edges.pred[strategy.index]) < 0
+    assert min(graph.before[strategy.index]) < 0
     assert graph.directly_follows(strategy, realm)
 
 

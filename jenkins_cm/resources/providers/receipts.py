@@ -15,9 +15,12 @@ from jenkins_cm.resources.turn import Turn
 
 def fingerprint(turn: Turn, facts: object, source: str | bytes) -> str:
     """Of all that a comparison depends on, but for the live config. New rules void it too."""
-    if isinstance(source, str):
-        source = source.encode("utf-8", "surrogatepass")
-    return turn.state.digest(ascii((__version__, rules_digest(), facts)).encode() + source)
+    head = ascii((__version__, rules_digest(), facts)).encode()
+    return turn.state.digest(head + as_bytes(source))
+
+
+def as_bytes(source: str | bytes) -> bytes:
+    return source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
 
 
 @dataclass(frozen=True, slots=True)

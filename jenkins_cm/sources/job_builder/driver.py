@@ -12,12 +12,15 @@ import contextlib
 import fnmatch
 import functools
 import gc
+import hashlib
 import inspect
 import json
 import logging
 import os
+import stat
 import sys
 import traceback
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -25,20 +28,106 @@ from xml.etree import ElementTree
 Json = dict[str, Any]
 # Where its XML has none, Job Builder means the live one to stay.
 LEFT_ALONE = ("disabled", "description")
+_BEYOND_FILES = {
+    "subprocess.Popen",
+    "os.system",
+    "os.posix_spawn",
+    "socket.connect",
+    "sqlite3.connect",
+}
+
+
+def observe(kind: str, subject: str, environment: Mapping[str, str]) -> str | None:
+    """What a rendering can learn from one file, folder, path or variable."""
+    try:
+        if kind == "file":
+            return hashlib.sha256(Path(subject).read_bytes()).hexdigest()
+        if kind == "folder":
+            return "/".join(sorted(set(os.listdir(subject)) - {"__pycache__"}))
+        if kind == "path":
+            return f"{os.path.realpath(subject)} {stat.S_IFMT(os.stat(subject).st_mode)}"
+    except (OSError, ValueError):
+        return None
+    return environment.get(subject)
 
 
 class Reads:
-    """The user's files that were opened, in order: includes are known in no other way."""
+    """All that a rendering looks at, as it was just before: includes are known in no other way."""
 
     def __init__(self) -> None:
+        self._busy = False
+        self._code: dict[str, str | None] = {}
+        self._seen: dict[tuple[str, str], str | None] = {}
+        # Before 3.11, pathlib does not call the functions that are replaced below.
+        self._repeatable = sys.version_info >= (3, 11)
         self.paths: list[str] = []
+        """The user's files that were opened, in order."""
+        self.foreign_code = False
         sys.addaudithook(self._heard)
+        # Neither a look for a file nor one at a variable is audited.
+        for holder, name, kind, place in (
+            (os, "stat", "path", 0),
+            (os, "lstat", "path", 0),
+            (type(os.environ), "__getitem__", "variable", 1),
+        ):
+            setattr(holder, name, self._noting(getattr(holder, name), kind, place))
+
+    def clear(self) -> None:
+        """For the next request. Code that is not Job Builder's may remember what it has read."""
+        self.paths.clear()
+        if not self.foreign_code:
+            lasting = (key for key in self._seen if key[0] == "variable" or "-info" in key[1])
+            self._seen = {key: self._seen[key] for key in lasting}
+
+    def observed(self) -> list[tuple[str, str, str | None]] | None:
+        """With the code that ran. None if the result may differ though none of this does."""
+        for folder in sys.path:
+            self._note("folder", folder)  # Packages add modules to Job Builder.
+        self._busy = True
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__") or ""
+            own = name.partition(".")[0] not in getattr(sys, "stdlib_module_names", ())
+            if own and file.endswith(".py") and file not in self._code:
+                self._code[file] = observe("file", file, {})
+        self._busy = False
+        seen = {**self._seen, **{("file", file): each for file, each in self._code.items()}}
+        return [(*key, each) for key, each in seen.items()] if self._repeatable else None
+
+    def _noting(self, function: Any, kind: str, place: int) -> Any:
+        def noting(*arguments: Any, **named: Any) -> Any:
+            self._note(kind, arguments[place] if arguments[place:] else None)
+            return function(*arguments, **named)
+
+        return noting
 
     def _heard(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if self._busy:
+            return
         if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
             path = os.path.abspath(arguments[0])
             if not path.endswith((".py", ".pyc")) and "-info" + os.sep not in path:
                 self.paths.append(path)
+            if ".pyc" in path and "__pycache__" in path:
+                return
+            if os.path.exists(path) and not os.path.isfile(path):
+                self._repeatable = False  # A pipe can be read only once.
+            else:
+                self._note("file", path)
+        elif event in ("os.listdir", "os.scandir"):
+            self._note("folder", arguments[0] or ".")
+        elif event in _BEYOND_FILES:
+            self._repeatable = False
+
+    def _note(self, kind: str, subject: Any) -> None:
+        if self._busy or not isinstance(subject, (str, os.PathLike)):
+            return
+        self._busy = True
+        try:
+            key = kind, str(subject) if kind == "variable" else os.path.join(os.getcwd(), subject)
+            if key not in self._seen:
+                self._seen[key] = observe(*key, os.environ)
+        finally:
+            self._busy = False
 
 
 def cache_lookups() -> None:
@@ -144,6 +233,7 @@ def render(request: Json, answer: Json) -> None:
 
     config = configuration(request["conf"])
     answer["allow_duplicates"] = config.yamlparser["allow_duplicates"]
+    answer["has_filters"] = bool(config.yamlparser.get("filter_modules"))
     paths = sources(request, config)
     answer["searched"] += map(str, paths)
     registry = ModuleRegistry(config, plugins(request["plugins_info"]))
@@ -218,16 +308,25 @@ def problem(error: Exception, context: list[Any], last_read: str | None) -> Json
     return {"file": file, "line": line, "message": message, "trail": [s for s in trail if s[2]]}
 
 
+def has_other_modules() -> bool:
+    import pkg_resources
+
+    others = (each for each in pkg_resources.working_set if each.key != "jenkins-job-builder")
+    return any(name.startswith("jenkins_jobs.") for one in others for name in one.get_entry_map())
+
+
 def answer_to(request: Json, reads: Reads) -> Json:
     """Macros, defaults and anchors belong to one request. Only Job Builder's code is shared."""
     answer: Json = {"jobs": [], "views": [], "problems": [], "read": [], "searched": []}
-    reads.paths.clear()
+    reads.clear()
     try:
         with contextlib.redirect_stdout(sys.stderr):  # A plug-in module may print.
             render(request, answer)
     except Exception as error:
         answer["problems"].append(problem(error, [], reads.paths[-1] if reads.paths else None))
     answer["read"] += dict.fromkeys(reads.paths)
+    answer["observed"] = reads.observed()
+    reads.foreign_code |= answer.pop("has_filters", False) or has_other_modules()
     return answer
 
 

@@ -1,29 +1,31 @@
-"""Finds Job Builder, runs the driver under it, and remembers the answer while its input holds."""
+"""Finds Job Builder, runs the driver under it, and caches the answer by all of its inputs."""
 
 from __future__ import annotations
 
-import hashlib
+import functools
 import json
 import os
 import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from jenkins_cm.errors import Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
+from jenkins_cm.sources.job_builder.driver import Json, observe
+from jenkins_cm.state.cache import Cache
+from jenkins_cm.state.directory import file_name
 
 TIMEOUT = 600
 """Seconds for each request."""
 _INSTALL = "install it with: pip install 'jenkins-cm[job-builder]'"
 _OLDER = "render it with that version, and give the folder of XML that `jenkins-jobs test -o` wrote"
-_REMEMBERED = 1024
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,47 +60,42 @@ class Rendering:
     allow_duplicates: bool
 
 
-# In memory only, for `watch` and for several controllers: the XML may hold passwords.
-_remembered: dict[Request, tuple[bytes, Rendering]] = {}
+def render(requests: Sequence[Request], cache: Cache) -> list[Rendering]:
+    """Each apart from the others, from one `cwd`. One whose inputs are as before is not run."""
+    if not requests:
+        return []
+    environment = _environment()
+    look = functools.cache(functools.partial(observe, environment=environment))
+    settings = {name: value for name, value in environment.items() if name.startswith("PYTHON")}
+    how = [interpreter(), sorted(settings.items())]
+
+    def now(looks: Iterable[Sequence[str]]) -> bytes:
+        return json.dumps([how, [[kind, each, look(kind, each)] for kind, each in looks]]).encode()
+
+    names = {request: f"job builder {file_name(repr(request))}" for request in requests}
+    answers = {}
+    for request, name in names.items():
+        if looks := cache.get(f"{name} inputs"):
+            answers[request] = cache.unseal(name, now(looks))
+    rendered = list(_run_all([each for each in names if not answers.get(each)]))
+    look.cache_clear()
+    for request, answer in rendered:
+        answers[request], observed = answer, answer.pop("observed")
+        looks = [[kind, subject] for kind, subject, _ in observed or ()]
+        # The XML may hold passwords. A file that changed while it was rendered rules out caching.
+        if (
+            not answer["problems"]
+            and (inputs := now(looks)) == json.dumps([how, observed]).encode()
+        ):
+            cache.put(f"{names[request]} inputs", looks)
+            cache.seal(names[request], inputs, answer)
+    return [_rendering(answers[request], request) for request in requests]
 
 
-def render(requests: Sequence[Request]) -> list[Rendering]:
-    """Each apart from the others, from one `cwd`. Those whose input holds are not run again."""
-    found: dict[Request, tuple[bytes, Rendering]] = {}
-    before: dict[Request, tuple[bytes, list[str]] | None] = {}
-    for request in requests:
-        fingerprint, rendering = _remembered.pop(request, (b"", None))
-        if rendering is None:
-            before[request] = None
-        elif fingerprint == (now := _fingerprint(rendering.inputs)):
-            found[request] = fingerprint, rendering
-        else:
-            before[request] = now, rendering.inputs
-    for request, rendering in _run_all(list(before)):
-        fingerprint = _fingerprint(rendering.inputs)
-        # The first rendering is not trusted again: a file could have changed while it ran, and
-        # only a second can be bracketed by fingerprints of the files that are now known.
-        trusted = not rendering.problems and before[request] == (fingerprint, rendering.inputs)
-        found[request] = fingerprint if trusted else b"", rendering
-    _remembered.update(found)
-    while len(_remembered) > _REMEMBERED:
-        del _remembered[next(iter(_remembered))]
-    return [found[request][1] for request in requests]
-
-
-def _fingerprint(paths: list[str]) -> bytes:
-    digest = hashlib.sha256()
-    # A new file beside a known one could be found first on the include path.
-    for path in sorted({*paths, *map(os.path.dirname, paths)}):
-        try:
-            if os.path.isdir(path):
-                content = repr(sorted(os.listdir(path))).encode()
-            else:
-                content = Path(path).read_bytes()
-        except OSError as error:
-            content = repr(error).encode()
-        digest.update(hashlib.sha256(content).digest())
-    return digest.digest()
+def _environment() -> dict[str, str]:
+    environment = {**os.environ, "PYTHONUTF8": "1", "PYTHONWARNINGS": "ignore"}
+    environment.pop("JENKINS_API_TOKEN", None)
+    return environment
 
 
 def interpreter() -> list[str]:
@@ -128,26 +125,24 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
-def _run_all(requests: list[Request]) -> Iterator[tuple[Request, Rendering]]:
+def _run_all(requests: list[Request]) -> Iterator[tuple[Request, Json]]:
     """A process for each core, not for each request: starting takes longer than most folders."""
     count = min(cores(), len(requests))
     shares = [requests[first::count] for first in range(count)]
     with ThreadPoolExecutor(count or 1) as pool:
-        for share, renderings in zip(shares, pool.map(_run, shares), strict=True):
-            yield from zip(share, renderings, strict=True)
+        for share, answers in zip(shares, pool.map(_run, shares), strict=True):
+            yield from zip(share, answers, strict=True)
 
 
-def _run(requests: list[Request]) -> list[Rendering]:
+def _run(requests: list[Request]) -> list[Json]:
     python, timeout = interpreter(), TIMEOUT * len(requests)
-    environment = {**os.environ, "PYTHONUTF8": "1", "PYTHONWARNINGS": "ignore"}
-    environment.pop("JENKINS_API_TOKEN", None)
     try:
         done = subprocess.run(
             [*python, str(Path(__file__).with_name("driver.py"))],
             cwd=requests[0].cwd,
             input=json.dumps(list(map(asdict, requests))).encode(),
             capture_output=True,
-            env=environment,
+            env=_environment(),
             timeout=timeout,
         )
     except subprocess.TimeoutExpired:
@@ -165,13 +160,14 @@ def _run(requests: list[Request]) -> list[Rendering]:
             f"needed, with setuptools older than 82; {_INSTALL}. If the YAML needs an older Job "
             f"Builder, {_OLDER}"
         )
-    return list(map(_rendering, answer["answers"], requests))
+    return list(answer["answers"])
 
 
-def _rendering(answer: dict[str, Any], request: Request) -> Rendering:
+def _rendering(answer: Json, request: Request) -> Rendering:
+    named = functools.cache(lambda file: shown(Path(file)))
     jobs, views = (
         [
-            Rendered(family, name, xml, left_alone, Location(shown(Path(file)), line))
+            Rendered(family, name, xml, left_alone, Location(named(file), line))
             for name, xml, left_alone, file, line in answer[f"{family}s"]
         ]
         for family in ("job", "view")
@@ -185,7 +181,7 @@ def _rendering(answer: dict[str, Any], request: Request) -> Rendering:
     )
 
 
-def _problem(found: dict[str, Any], request: Request) -> Problem:
+def _problem(found: Json, request: Request) -> Problem:
     location = Location(shown(Path(found["file"] or request.paths[0])), found["line"])
     trail = [
         text[:1].lower() + text[1:] + ("" if place == location else f" at {place}")

@@ -80,7 +80,8 @@ class JobBuilder(Resource):
         found: dict[Path, list[Rendered]] = {}
         problems: list[Problem] = []
         last_wins = False
-        for own, rendering in zip(requests, render(list(requests.values())), strict=True):
+        renderings = render(list(requests.values()), files.cache)
+        for own, rendering in zip(requests, renderings, strict=True):
             for path in rendering.inputs:
                 files.note(path)
             for gap in _gaps(requests[own], rendering):

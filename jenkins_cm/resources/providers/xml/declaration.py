@@ -19,7 +19,7 @@ from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Strict
-from jenkins_cm.resources.providers.receipts import Receipt, fingerprint
+from jenkins_cm.resources.providers.receipts import Receipt, as_bytes, fingerprint
 from jenkins_cm.resources.turn import Files, Turn
 from jenkins_cm.resources.values.given_xml import faults_placed
 from jenkins_cm.secrets import is_digest
@@ -136,8 +136,15 @@ class XmlDeclaration(Managed[LiveConfig]):
 
     def check(self, files: Files) -> None:
         if self.ensure == "present" and (source := self.declared_xml(files)) is not None:
-            with faults_placed(files, self.xml_file()):
-                _check(source, tuple(self.secrets))
+            places = tuple(self.secrets)
+
+            def check() -> None:
+                with faults_placed(files, self.xml_file()):
+                    _check(source, places)
+
+            # A text is not decoded as a file's bytes are, so the two may fare differently.
+            kind = ascii(("xml", isinstance(source, str), places)).encode()
+            files.cache.check_once(kind + as_bytes(source), check)
 
     @cached_property
     def _attribute_text(self) -> str:

@@ -35,6 +35,7 @@ from jenkins_cm.resources.providers.xml.round_trip import (
     creation_questions,
     plugin_question,
 )
+from jenkins_cm.resources.providers.xml.samples import Sample
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import BackupSource, Kept, NoBackup, Undo, name_of
 from jenkins_cm.resources.values.pulling import Entry
@@ -76,10 +77,18 @@ class XmlResource(XmlDeclaration):
         if live is None:
             yield from creation_questions(config)
         elif live.xml is not None and not config.holding_receipt(live):
+            sample = Sample.of(config, live) if config.turn.jenkins.administer else None
+            if sample and sample.name != live.name:
+                if sample.agrees is None:
+                    yield []
+                if sample.answer_for(config, live):
+                    return
             comparison = XmlComparison(config, live)
             trip = RoundTrip.of_update(comparison)
             yield [trip.call] if trip else []
             diff(comparison, trip)  # This leaves a receipt, which spares its turn the work.
+            if sample and sample.name == live.name:
+                sample.note(config, live)
 
     # Comparing
 
