@@ -93,9 +93,7 @@ def main():
     parser.add_argument("--repeats", type=int, default=3)
     options = parser.parse_args()
     if not os.environ.get("JENKINS_CM_TEST_URL"):
-        sys.exit(
-            "the sandbox runs no Groovy; set JENKINS_CM_TEST_URL as docs/reference/sandbox.md says"
-        )
+        sys.exit("the sandbox runs no Groovy; see docs/contributing/sandbox.md for a real Jenkins")
     with tempfile.TemporaryDirectory() as root:
         rows = measure(Path(root), options.jobs, options.repeats)
     medians = {way: statistics.median(s for s, _ in runs) for way, runs in rows.items()}

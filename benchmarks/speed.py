@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks.relay import Relay
@@ -130,28 +131,46 @@ class Bench:
         results = {}
         for way, url in self.ways.items():
             load.ours(url)
-            ours = results[way] = quiet(lambda url=url: load.ours(url))
-            notes = (
-                [counted(self.relay, lambda url=url: load.ours(url))[1]] if way == "20 ms" else []
-            )
-            if peers:
-                notes.append(beside("plain loop", load.plain_loop(url), ours))
-                notes.append(self._best_job_builder(load, way, ours))
+            ours = results[way] = quiet(partial(load.ours, url))
+            notes = [f"{ours.cpu:.2f} s of CPU", f"{ours.megabytes:.0f} MB"]
+            if way == "20 ms":
+                notes.append(counted(self.relay, partial(load.ours, url))[1])
+            elif self.jenkins.real:
+                bare = median(partial(load.bare_read, url.rstrip("/")))
+                notes.append(
+                    f"{ours.seconds / bare.seconds:.1f} times a bare read of {bare.seconds:.2f} s"
+                )
+            # At 20 ms, the peers would take most of an hour over 10,000 jobs.
+            compared = peers and (way == "no delay" or load.size <= 1000)
+            peer = self._best_job_builder(load, way) if compared else None
+            if peer:
+                notes += beside("plain loop", load.plain_loop(url), ours), beside(*peer, ours)
             row(f"{name}, quiet, {way}", f"{ours.seconds:.2f} s", "; ".join(notes))
-        cold, counts = counted(self.relay, lambda: quiet(lambda: load.ours(url, state="new"), 1))
-        row(
-            f"{name}, quiet, no state, 20 ms",
-            f"{cold.seconds:.2f} s",
-            f"{counts}; {cold.megabytes:.0f} MB",
-        )
+            if way == "no delay":
+                self._other_starts(name, load, url, peer)
         return results["no delay"]
 
-    def _best_job_builder(self, load, way, ours):
+    def _other_starts(self, name, load, url, peer):
+        def without_state(manifest):
+            return load.ours(url, manifest=manifest, state=tempfile.mkdtemp(dir=load.folder))
+
+        from_yaml = partial(load.ours, url, manifest="from-yaml.yaml", state="yaml-state")
+        from_yaml()
+        for how, timing in {
+            "from Job Builder's YAML": quiet(from_yaml),
+            "no state": quiet(partial(without_state, "jenkins.yaml"), 3),
+            "from Job Builder's YAML, no state": quiet(partial(without_state, "from-yaml.yaml"), 3),
+        }.items():
+            notes = [f"{timing.cpu:.2f} s of CPU", f"{timing.megabytes:.0f} MB"]
+            notes += [beside(*peer, timing)] if peer else []
+            row(f"{name}, quiet, {how}", f"{timing.seconds:.2f} s", "; ".join(notes))
+
+    def _best_job_builder(self, load, way):
         """Each size tries the better half of the worker counts that the size before it tried."""
         runs = {n: load.job_builder(self.ways[way], n) for n in self.workers[way]}
         ranked = sorted(runs, key=lambda n: runs[n].seconds)
         self.workers[way] = ranked[: max(1, len(ranked) // 2)]
-        return beside(f"Job Builder, {ranked[0]} workers,", runs[ranked[0]], ours)
+        return f"Job Builder, {ranked[0]} workers,", runs[ranked[0]]
 
     def _limited(self, name, load):
         def run():
@@ -183,10 +202,16 @@ class Bench:
         )
 
     def _fleet(self, name, load):
-        load.fleet(self.relay.urls)
-        one, twenty = (quiet(lambda n=n: load.fleet(self.relay.urls[:n]), 3) for n in (1, 20))
-        ratio = f"{twenty.seconds / one.seconds:.1f} times one"
-        row(f"{name} on each of 20 controllers, quiet, 20 ms", f"{twenty.seconds:.2f} s", ratio)
+        def of(count):
+            load.fleet(self.relay.urls[:count])
+            return quiet(lambda: load.fleet(self.relay.urls[:count]), 3)
+
+        one, twenty = of(1), of(20)
+        ratios = (
+            f"{twenty.seconds / one.seconds:.1f} times one; "
+            f"{twenty.cpu:.2f} s of CPU, {twenty.cpu / one.cpu:.1f} times one"
+        )
+        row(f"{name} on each of 20 controllers, quiet, 20 ms", f"{twenty.seconds:.2f} s", ratios)
 
     def _clear(self, load):
         """Folder by folder: deleting 10,000 jobs takes longer than one request may."""

@@ -8,6 +8,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+import requests
+
 BIN = Path(sys.executable).parent
 ROOT_FOLDER = "benchmark"
 JOBS_IN_A_FOLDER = 100
@@ -21,11 +23,13 @@ for name in pathlib.Path("names").read_text().split():
     differing += server.get_job_config(name) != pathlib.Path("xml", name, "config.xml").read_text()
 print(differing)
 """
+BARE_READ = "Jenkins.get().allItems.each { out.print(Items.XSTREAM2.toXML(it)) }; null"
 
 
 @dataclass
 class Timing:
     seconds: float
+    cpu: float
     megabytes: float
     stdout: str
 
@@ -45,7 +49,8 @@ def timed(command, cwd=None, env=None):
         child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         sys.exit(f"{command} ended with {child.returncode}\n{stdout[-2000:]}")
-    return Timing(time.perf_counter() - started, usage.ru_maxrss / 1024, stdout)
+    seconds, cpu = time.perf_counter() - started, usage.ru_utime + usage.ru_stime
+    return Timing(seconds, cpu, usage.ru_maxrss / 1024, stdout)
 
 
 class Workload:
@@ -68,6 +73,7 @@ class Workload:
             for name in [*self.folders, *self.jobs]
         )
         (folder / "jenkins.yaml").write_text(f"resources:\n{entries}")
+        (folder / "from-yaml.yaml").write_text("resources: [job_builder: jobs.yaml]")
         self.job_bytes = (folder / "xml" / self.jobs[0] / "config.xml").stat().st_size
 
     def ours(self, url, *, state="state", login=None, manifest="jenkins.yaml"):
@@ -89,6 +95,14 @@ class Workload:
     def job_builder_folders(self, url):
         """Its workers race, and fail on a job whose folder is not there yet."""
         self._job_builder(url, "--ignore-cache", "update", "jobs.yaml", *self.folders)
+
+    def bare_read(self, url):
+        """One script that writes every job's XML. Only the request is timed."""
+        started = time.perf_counter()
+        answer = requests.post(f"{url}/scriptText", {"script": BARE_READ}, auth=self.login)
+        seconds = time.perf_counter() - started
+        assert answer.content.count(b"</project>") >= self.size, answer.text[:500]
+        return Timing(seconds, 0, 0, "")
 
     def plain_loop(self, url):
         return timed([sys.executable, "-c", PLAIN_LOOP], self.folder, _environment(url, self.login))

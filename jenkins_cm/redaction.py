@@ -241,7 +241,9 @@ _STEPS = ((_ESCAPE, _unescaped), (_ESCAPE, _unescaped), (_QUOTING, lambda _: "")
 
 def _bare(text: str) -> str:
     """With escapes decoded, and without the characters that quoting and wrapping add."""
-    return _QUOTING.sub("", _ESCAPE.sub(_unescaped, _ESCAPE.sub(_unescaped, text)))
+    if "%" in text or "&" in text or "\\" in text:
+        text = _ESCAPE.sub(_unescaped, _ESCAPE.sub(_unescaped, text))
+    return _QUOTING.sub("", text)
 
 
 def _bare_ends(text: str) -> str:

@@ -18,8 +18,8 @@ Span: TypeAlias = tuple[int, int]
 
 # Names. The patterns are for a name's words, in lower case and joined by underscores.
 
-_STEMS = re.compile(r"(?i)pass|pw|psw|secret|token|key|hook|pat|plaintext|encrypted")
-"""Every secret name has one of these in it."""
+_STEMS = re.compile(r"pass|pw|psw|secret|token|key|hook|pat|plaintext|encrypted")
+"""Every secret name has one of these in it, once its letter case is folded."""
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _PASSWORD = r"pass_?(word|phrase|code)|passwd|secret|token"
 _SECRET_NAME = re.compile(
@@ -64,7 +64,7 @@ def is_secret(name: str, value: object) -> bool:
 @lru_cache(maxsize=8192)
 def is_secret_name(name: str) -> bool:
     """For a field, an XML element, a parameter or an environment variable."""
-    if not _STEMS.search(name) or _HARMLESS_NAME.search(words := _words(name)):
+    if not _STEMS.search(name.casefold()) or _HARMLESS_NAME.search(words := _words(name)):
         return False
     if _SECRET_NAME.search(words):
         return True
@@ -127,7 +127,7 @@ _IN_BRACES = re.compile(r"(?<!\$)\{[A-Za-z0-9+/]{32,}={0,2}\}")
 _BASE64 = re.compile(r"[A-Za-z0-9+/]{22,}={0,2}")
 
 FOR_BRIDGE = {
-    "name": _STEMS.pattern,
+    "name": f"(?i){_STEMS.pattern}",
     "ciphertext": r'\{(?<![^>"]\{)[A-Za-z0-9+/]{20,}={0,2}\}(?=[<"]|$)',
 }
 """Patterns that Java and Python read alike. They can be wide, since the controller checks each
@@ -301,7 +301,7 @@ def _by_themselves(text: str) -> Iterator[Span]:
 
 
 def _secret_names(text: str) -> Iterator[re.Match[str]]:
-    names = _NAME.finditer(text) if _STEMS.search(text) else ()
+    names = _NAME.finditer(text) if _STEMS.search(text.casefold()) else ()
     return (found for found in names if is_secret_name(found[0]))
 
 

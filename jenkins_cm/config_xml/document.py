@@ -23,6 +23,7 @@ MAX_ELEMENTS = 250_000
 _FIRST_STAND_IN = 0xFDD0
 _LITERALLY = "\U0010ffff"  # marks a noncharacter that the text really holds
 _UNSTORABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufdd0-\ufdef\U0010ffff]")
+_CONTROLS = bytes(code for code in range(0x20) if _UNSTORABLE.match(chr(code)))
 _STAND_IN = re.compile("\U0010ffff.|[\ufdd0-\ufdef]", re.DOTALL)
 _STORED_NUL = re.compile("(?<!\U0010ffff)\ufdd0")
 # An XML 1.1 reader refuses these raw, or turns them into a line feed.
@@ -33,6 +34,7 @@ _REFERENCE = re.compile(
     r"|&#x0*([0-9a-fA-F]{1,6});|&#0*([0-9]{1,7});",
     re.DOTALL,
 )
+_TOO_DEEP = etree.XPath("/*" * (MAX_DEPTH + 1))
 _DECLARATION = re.compile(r"\s*(?:<\?xml\s[^>]{0,200}\?>)?")
 _PROLOG = re.compile(r"(?:\s+|<!--.*?-->|<\?.*?\?>)*+", re.DOTALL)
 # libxml2's own messages quote the input, which may be a secret.
@@ -106,7 +108,7 @@ def parse(data: bytes | str, source: str) -> Element:
         names = (name for name in _FAULTS if getattr(etree.ErrorTypes, name, None) == code)
         reason = _FAULTS.get(next(names, ""), "check the markup here")
         raise fault(error.lineno or 0, f"not well-formed XML: {reason}") from None
-    too_deep = root.xpath("/*" * (MAX_DEPTH + 1)) if tags > MAX_DEPTH else None
+    too_deep = _TOO_DEEP(root) if tags > MAX_DEPTH else None
     if isinstance(too_deep, list) and too_deep:
         line = getattr(too_deep[0], "sourceline", 0)
         raise fault(line, f"the XML nests deeper than the limit of {MAX_DEPTH} elements")
@@ -147,7 +149,9 @@ def _stored(text: str) -> str:
         code = ord(found[0])
         return chr(_FIRST_STAND_IN + code) if code < 0x20 else _LITERALLY + found[0]
 
-    return _UNSTORABLE.sub(stand_in, text)
+    # The pattern alone would be a third of the time that parsing takes.
+    plain = text.isascii() and len(text.encode().translate(None, _CONTROLS)) == len(text)
+    return text if plain else _UNSTORABLE.sub(stand_in, text)
 
 
 def _real(text: str) -> str:

@@ -141,6 +141,8 @@ def extended(
 
 
 def _fact_of(entry: Entry) -> str | None:
+    if not overrides(entry.kind, "sets"):
+        return None
     written = entry.written
     name = entry.name if isinstance(entry.name, str) else ANY_FACT
     values = {k: ANY_FACT if isinstance(v, Deferred) else v for k, v in entry.values.items()}

@@ -229,6 +229,8 @@ class _Reader:
 
     def _sound_part(self, data: Map) -> TopLevel:
         values = dict(data)
+        if isinstance(values.get("resources"), list):
+            del values["resources"]  # Each entry is checked by itself.
         scope = Scope({DEFAULT_CONTROLLER: ChainMap(dict(self._overrides), self._variables)})
         resolver = Resolver(scope, self._redactor, DEFAULT_CONTROLLER)
         for key in ("include", "owner", "prune", "strict", "unmanaged"):

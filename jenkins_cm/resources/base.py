@@ -21,6 +21,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
@@ -444,6 +445,7 @@ class Managed(Resource, Generic[Live]):
         return self.drift(turn, self.reread(turn))
 
 
+@cache
 def overrides(kind: type[Resource], hook: str) -> bool:
     """Whether a type has its own version of a method."""
     return next(base for base in kind.__mro__ if hook in vars(base)) not in (Resource, Managed)

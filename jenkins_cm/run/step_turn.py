@@ -93,7 +93,7 @@ class StepTurn(LocalFiles, Turn, Local):
     def comes_after(self, kinds: Pending, *, declared: bool = True) -> bool:
         """`declared`: by an edge, and not merely by its place in the manifest."""
         earlier = Pending.NOTHING if declared else self._run.pending_on[self._step.controller]
-        return bool((self._behind | earlier) & kinds)
+        return bool((self._behind or earlier) and (self._behind | earlier) & kinds)
 
     def read_bytes(self, path: str | Path) -> bytes:
         whole = self.path(path)

@@ -83,17 +83,17 @@ class StateDirectory:
     @property
     def key(self) -> bytes:
         """The key of every stored digest of a secret. A new one only voids the receipts."""
-        with self._key_lock:
-            if self._key is None:
-                key = self.read("key")
-                if key is None or len(key) != _KEY_BYTES:
+        if self._key is None:
+            with self._key_lock:
+                if not self.has_key():
                     key = os.urandom(_KEY_BYTES)
                     try:
                         self.write("key", key)
                     except StateError as error:
                         log.warning("%s", error)
-                self._key = key
-            return self._key
+                    self._key = key
+        assert self._key is not None
+        return self._key
 
     def has_key(self) -> bool:
         """Whether `key` can be had without writing, as it must be outside the lock."""

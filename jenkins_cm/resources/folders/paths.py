@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from jenkins_cm.letter_case import fold
 from jenkins_cm.printable import printable
@@ -39,6 +40,7 @@ def checked(path: str) -> str:
     return path
 
 
+@lru_cache(maxsize=1 << 15)
 def key(path: str) -> str:
     """Equal for two paths of the same item: Jenkins ignores letter case."""
     return fold(tidy(path))

@@ -19,7 +19,6 @@ from jenkins_cm.resources.turn import Turn
 
 PAGE = 2_000
 _SPLIT_FROM = 400
-_READ_BACKS_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +47,8 @@ class LiveItems:
         """By path, until its turn is over: the digest for which its XML is not needed."""
         self._queue: list[tuple[str, Future[LiveConfig | None]]] = []
         self._queue_lock = threading.Lock()
-        self._in_flight = threading.Semaphore(_READ_BACKS_IN_FLIGHT)
+        self._in_flight = threading.Lock()
+        """A script costs Jenkins as much as a write, so read-backs wait to share one."""
 
     @classmethod
     def of(cls, turn: Turn) -> LiveItems:

@@ -1,4 +1,4 @@
-"""Class descriptions that were recorded from a real controller; see docs/reference/sandbox.md."""
+"""Class descriptions recorded from a real controller; see docs/contributing/sandbox.md."""
 
 from __future__ import annotations
 

@@ -150,6 +150,11 @@ class XmlDeclaration(Managed[LiveConfig]):
     def _attribute_text(self) -> str:
         return ascii(self.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True))
 
+    @cached_property
+    def _last_fingerprint(self) -> list[tuple[object, str]]:
+        """With what it was made from. Each controller asks twice: to prefetch, and to compare."""
+        return [(None, "")]
+
 
 class Config:
     """One resource's declaration in one turn. Nothing is parsed until a tree is asked for."""
@@ -174,7 +179,11 @@ class Config:
     def fingerprint(self) -> str:
         resource = self.resource
         facts = (type(resource).__name__, self.turn.owner, resource._attribute_text, self.ignored)
-        return fingerprint(self.turn, facts, self.source or b"")
+        inputs = self.turn.state.key, facts, self.source
+        if (last := resource._last_fingerprint[0])[0] != inputs:
+            last = inputs, fingerprint(self.turn, facts, self.source or b"")
+            resource._last_fingerprint[0] = last
+        return last[1]
 
     def receipt(self, name: str) -> Receipt | None:
         return Receipt.load(self.turn, self.resource.receipt_name(name))

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import lru_cache
+from typing import cast
+
+from lxml import etree
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import DroppedElement, Element
@@ -15,7 +18,7 @@ from jenkins_cm.resources.providers.xml.comparison import XmlComparison, dropped
 from jenkins_cm.resources.providers.xml.declaration import Config, parse_stored
 from jenkins_cm.secrets import has_digest
 
-_CLASS = re.compile(r'<([\w-]+\.[\w.-]+)|\bclass="([^"]+)"')
+_CLASS_ATTRIBUTES = etree.XPath("//@class", smart_strings=False)
 
 
 class RoundTrip:
@@ -99,6 +102,10 @@ def plugin_question(root: Element) -> str:
 
 
 def _classes_in(config: Config) -> frozenset[str]:
-    xml = config_xml.serialise(config.tree, declaration=False)
-    found = map("".join, _CLASS.findall(xml))
-    return frozenset([config.resource.bridge_kind, config.tree.tag, *found])
+    return _classes(config.tree) | {config.resource.bridge_kind}
+
+
+@lru_cache(maxsize=64)
+def _classes(root: Element) -> frozenset[str]:
+    tags = (each.tag for each in root.iter("*") if "." in each.tag)
+    return frozenset([root.tag, *tags, *cast("list[str]", _CLASS_ATTRIBUTES(root))])
