@@ -16,6 +16,10 @@ from tests.support import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# A block whose first line names a file is that file.
+FILE = re.compile(r"# ([\w/-]+\.\w+)(, at the end)?\n")
+GUIDES = [page for page in sorted(ROOT.glob("docs/guides/*")) if "```console" in page.read_text()]
+RUN_ID_OR_TIME = re.compile(r"\b[0-9a-f]{12}\b|\d{4}-\d\d-\d\d[T ][\d:]{8}")
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -23,7 +27,8 @@ def follow(page, folder):
     """Write each file that the page shows, and run its sessions, which must print what it says."""
     script, expected = ["exec 2>&1"], []
     for language, text in BLOCK.findall(page.read_text()):
-        if language == "yaml" and (named := re.match(r"# ([\w.]+)(, at the end)?\n", text)):
+        if named := FILE.match(text):
+            script.append(f"mkdir -p {Path(named[1]).parent}")
             script.append(f"printf %s {shlex.quote(text)} {'>>' if named[2] else '>'} {named[1]}")
         elif language == "console":
             lines = text.splitlines()
@@ -38,11 +43,15 @@ def follow(page, folder):
         text=True,
     )
     assert expected
-    assert done.stdout.splitlines() == expected
+    printed, shown = (RUN_ID_OR_TIME.sub("…", text) for text in (done.stdout, "\n".join(expected)))
+    assert printed.splitlines() == shown.splitlines()
 
 
-def test_the_tutorial(tmp_path):
-    follow(ROOT / "docs" / "guides" / "tutorial.md", tmp_path)
+@pytest.mark.parametrize("page", GUIDES, ids=lambda page: page.name)
+def test_a_guide_runs_from_top_to_bottom(page, tmp_path):
+    if "job_builder:" in page.read_text():
+        pytest.importorskip("jenkins_jobs")
+    follow(page, tmp_path)
 
 
 def test_the_readmes_plan_is_real(tmp_path):
@@ -82,6 +91,8 @@ def test_every_manifest_uses_known_types_and_keys(page, local):
     for language, text in BLOCK.findall(page.read_text()):
         if language != "yaml" or text.startswith("# wrong") or page.name == "extending.md":
             continue
+        if page in GUIDES and FILE.match(text):
+            continue  # The guide's own commands read it, and it may be another tool's file.
         is_list = re.match(r"(#.*\n)* *- ", text)
         if is_list or re.search(r"^(resources|controllers?):", text, re.MULTILINE):
             local.manifest.write_text(f"resources:\n{text}" if is_list else text)
