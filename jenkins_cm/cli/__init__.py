@@ -92,9 +92,22 @@ def _explained(error: Exception) -> str:
 @click.version_option(__version__, prog_name="jenkins-cm")
 @place_options
 def main(sandbox: bool, state_dir: str | None) -> None:
-    """Make a running Jenkins controller match a manifest, and keep it so.
+    """Make a running Jenkins controller match a manifest, and keep it that way.
 
-    Exit status: 0 converged, 1 failed, 2 there are differences.
+    A manifest is a YAML file that declares jobs, plugins, credentials, users and settings. It can
+    also name your existing Configuration as Code (JCasC), Job DSL and Job Builder files.
+
+    The controller and its login come from the manifest, or from $JENKINS_URL, $JENKINS_USER_ID and
+    $JENKINS_API_TOKEN. To try a command without a Jenkins, add --sandbox.
+
+    \b
+    Examples:
+      jenkins-cm export ci               write a manifest from a controller
+      jenkins-cm plan ci/jenkins.yaml    show what would change
+      jenkins-cm apply ci/jenkins.yaml   make the changes
+      jenkins-cm plan --help             show the options of a command
+
+    Exit status: 0 for success, 1 for an error, 2 if `plan` or `diff` finds differences.
     """
     escape_log_messages()
 

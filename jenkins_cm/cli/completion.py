@@ -13,7 +13,9 @@ from jenkins_cm.cli.terminal import show
 @offline
 @click.pass_context
 def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands, flags and types in a shell.
+    """Print the tab completion script for a shell.
+
+    The script completes commands, options and resource types. To load it:
 
     \b
     bash:  eval "$(jenkins-cm completion bash)"

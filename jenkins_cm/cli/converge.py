@@ -20,20 +20,26 @@ if TYPE_CHECKING:
     from jenkins_cm.report.result import Result
 
 _verbose = click.option(
-    "-v", "--verbose", is_flag=True, help="Cut nothing short, and list unchanged resources too."
+    "-v",
+    "--verbose",
+    is_flag=True,
+    help="Show complete diffs and lists, and also list unchanged resources.",
 )
 
 
 @click.command()
 @click.argument("file", type=click.Path(), required=False)
-@click.option("--noop", is_flag=True, help="Change nothing, as `plan` does.")
+@click.option("--noop", is_flag=True, help="Show the changes without making them, as `plan` does.")
 @click.option(
     "--plan",
     type=click.Path(dir_okay=False),
     metavar="FILE",
-    help="Apply just what `plan --out` saved, or refuse if anything has moved since.",
+    help="Apply the plan that `plan --out` saved in this file. Refused if the manifest or the "
+    "planned changes are no longer the same.",
 )
-@click.option("--detailed-exitcodes", is_flag=True, help="Exit with 2 if anything differed.")
+@click.option(
+    "--detailed-exitcodes", is_flag=True, help="Exit with status 2 if there were differences."
+)
 @format_option(*FORMATS)
 @report_option
 @_verbose
@@ -41,7 +47,17 @@ _verbose = click.option(
 def apply(
     file: str | None, noop: bool, plan: str | None, detailed_exitcodes: bool, **arguments: Any
 ) -> int:
-    """Make the controller match FILE (default: jenkins.yaml)."""
+    """Change the controller to match a manifest.
+
+    FILE is the manifest (default: jenkins.yaml). It can also be a JCasC file or folder, a Job DSL
+    script or a plugins.txt. `apply` does not ask for confirmation, so run `plan` first.
+
+    \b
+    Examples:
+      jenkins-cm apply jenkins.yaml
+      jenkins-cm apply --target job:Tools/lint
+      jenkins-cm apply --plan plan.json
+    """
     from jenkins_cm import api
 
     if plan is not None and noop:
@@ -58,16 +74,28 @@ def apply(
 @click.command()
 @manifest_argument
 @click.option(
-    "--out", type=click.Path(dir_okay=False), metavar="FILE", help="Save it for `apply --plan`."
+    "--out",
+    type=click.Path(dir_okay=False),
+    metavar="FILE",
+    help="Save the plan to this file, for `apply --plan`.",
 )
 @format_option(*FORMATS)
 @report_option
 @_verbose
 @run_options
 def plan(file: str, out: str | None, **arguments: Any) -> int:
-    """List the changes that `apply` would make, without making any.
+    """Show what `apply` would change, without changing it.
 
-    Exits with 2 if there are differences, or with --unmanaged anything that is not declared.
+    FILE is the manifest (default: jenkins.yaml). It can also be a JCasC file or folder, a Job DSL
+    script or a plugins.txt.
+
+    \b
+    Examples:
+      jenkins-cm plan jenkins.yaml
+      jenkins-cm plan --out plan.json --report html=plan.html
+
+    Exit status: 0 if nothing differs, 1 for an error, 2 if there are differences. With --unmanaged,
+    an undeclared resource counts as a difference.
     """
     from jenkins_cm import api
 
@@ -79,18 +107,36 @@ def plan(file: str, out: str | None, **arguments: Any) -> int:
 
 @click.command()
 @click.argument("file", type=click.Path(), required=False)
-@click.option("--run", "wanted", metavar="ID", help="Undo this run, as `history` names it.")
-@click.option("--noop", is_flag=True, help="Change nothing, and show what it would do.")
-@click.option("--force", is_flag=True, help="Also put back what has been changed since.")
+@click.option(
+    "--run",
+    "wanted",
+    metavar="ID",
+    help="Undo this run instead of the last one. `history` lists the IDs.",
+)
+@click.option("--noop", is_flag=True, help="Show what would be undone, without changing anything.")
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Also undo resources that have changed since that run, and remove jobs that it created "
+    "even if they have builds.",
+)
 @format_option(*FORMATS)
 @report_option
 @_verbose
 @connection_options
 def rollback(file: str | None, wanted: str | None, noop: bool, **arguments: Any) -> int:
-    """Undo the last apply of FILE that changed anything.
+    """Undo the last apply that changed something.
 
-    It puts back what that run changed or deleted, and removes what it made. The controller is that
-    of FILE, or of ./jenkins.yaml, or else $JENKINS_URL.
+    Restores what that run changed or deleted, and removes what it created. The backups come from
+    the state directory of that run.
+
+    FILE is the manifest that was applied (default: jenkins.yaml). If there is no manifest, the last
+    run on the controller at $JENKINS_URL is undone.
+
+    \b
+    Examples:
+      jenkins-cm rollback --noop
+      jenkins-cm rollback --run 3f2a9c
     """
     from jenkins_cm import api
 

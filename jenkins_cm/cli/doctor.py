@@ -17,9 +17,11 @@ _COLOURS = {"ok": "green", "warning": "yellow", "error": "red"}
 @format_option("text", "json")
 @connection_options
 def doctor(file: str | None, format: str, **options: Any) -> int:
-    """Say what this login can do on the controller, and what to fix.
+    """Check the connection, the login and its permissions.
 
-    Without FILE, the controller is the one in $JENKINS_URL.
+    Reports each problem with advice on how to fix it. With a manifest as FILE, checks the
+    controllers that it declares, and whether the login can manage its resources. Without FILE,
+    checks the controller at $JENKINS_URL.
     """
     from dataclasses import asdict
 

@@ -16,17 +16,23 @@ from jenkins_cm.cli.terminal import show, show_json
     "--only",
     multiple=True,
     metavar="WHAT",
-    help="A type, a path of folders, or TYPE:NAME; repeatable. Names may hold * and ?.",
+    help="Export only this type, folder path or TYPE:NAME. Names can contain * and ?. Repeatable.",
 )
-@click.option("--typed", is_flag=True, help="Write jobs without XML, where attributes say it all.")
 @click.option(
-    "--force", is_flag=True, help="Replace the files in DIR whole. To update them, use pull."
+    "--typed",
+    is_flag=True,
+    help="Write a job as attributes instead of XML, if attributes can express its complete config.",
+)
+@click.option(
+    "--force",
+    is_flag=True,
+    help="Overwrite an existing export in DIR. To update one instead, use `pull`.",
 )
 @click.option(
     "--manifest",
     type=click.Path(),
     metavar="FILE",
-    help="Take the controller from this manifest, and not from $JENKINS_URL.",
+    help="Use the controller that this manifest declares, instead of $JENKINS_URL.",
 )
 @format_option("text", "json")
 @connection_options
@@ -39,9 +45,16 @@ def export(
     format: str,
     **options: Any,
 ) -> int:
-    """Make a manifest in DIR, with XML files beside it, from what the controller holds.
+    """Write a new manifest from a live controller.
 
-    Secrets are not written: each becomes a reference to an environment variable.
+    Creates DIR/jenkins.yaml, with XML files beside it. The controller is only read. Each value that
+    is recognised as a secret is replaced by a reference to an environment variable. Read the files
+    before you commit them, since a password in ordinary text may not be recognised.
+
+    \b
+    Examples:
+      jenkins-cm export ci
+      jenkins-cm export ci --only plugin --only 'job:Team/*' --typed
     """
     from dataclasses import asdict
 

@@ -34,10 +34,27 @@ def _moment(
 
 @click.command()
 @click.argument("refs", metavar="[REF]...", nargs=-1)
-@click.option("--controller", "controllers", multiple=True, metavar="NAME", help="Name or URL.")
-@click.option("--since", callback=_moment, metavar="TIME", help="An age (7d), or a time in UTC.")
-@click.option("--until", callback=_moment, metavar="TIME", help="Likewise.")
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the newest N.")
+@click.option(
+    "--controller",
+    "controllers",
+    multiple=True,
+    metavar="NAME",
+    help="Show only this controller, by name or URL. Repeatable.",
+)
+@click.option(
+    "--since",
+    callback=_moment,
+    metavar="TIME",
+    help="Show only entries since this time: an age such as 7d, or a UTC time such as "
+    "2026-03-01T12:00.",
+)
+@click.option(
+    "--until",
+    callback=_moment,
+    metavar="TIME",
+    help="Show only entries up to this time, written as for --since.",
+)
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Show only the newest N entries.")
 @format_option("text", "json")
 @place_options
 def history(
@@ -50,9 +67,15 @@ def history(
     sandbox: bool,
     state_dir: str | None,
 ) -> None:
-    """List past runs, and what each found and changed, with its old and new values.
+    """List past runs and the changes that they found or made.
 
-    REF is a resource such as job:Tools/lint, a pattern such as 'job:Tools/*', or a type.
+    Each change is shown with its old and new value. To see only some resources, give a REF: a
+    reference such as job:Tools/lint, a pattern such as 'job:Tools/*', or a type such as plugin.
+
+    \b
+    Examples:
+      jenkins-cm history --since 7d
+      jenkins-cm history job:Tools/lint --last 3
     """
     from jenkins_cm import api
     from jenkins_cm.report.history import as_text

@@ -20,7 +20,11 @@ if TYPE_CHECKING:
 @manifest_options
 @offline
 def validate(files: tuple[str, ...], format: str, **options: Any) -> int:
-    """Check a manifest and its XML, with no controller."""
+    """Check manifests for errors, without a controller.
+
+    Checks each FILE (default: jenkins.yaml) and the files that it names. Job DSL scripts are not
+    run, since they need a controller.
+    """
     from jenkins_cm import api
     from jenkins_cm.errors import InputError, JenkinsCmError, Location, Problem
     from jenkins_cm.printable import printable
@@ -59,7 +63,15 @@ def _as_json(problem: Problem) -> dict[str, Any]:
 @manifest_options
 @offline
 def graph(file: str, format: Literal["dot", "mermaid", "json"], **options: Any) -> None:
-    """Print the order of a manifest's resources, as DOT or Mermaid."""
+    """Print the dependency graph of a manifest.
+
+    The graph shows which resources are applied before which. FILE is the manifest (default:
+    jenkins.yaml). No controller is needed.
+
+    \b
+    Example:
+      jenkins-cm graph | dot -Tsvg > graph.svg
+    """
     from jenkins_cm import api
 
     show(api.draw(file, format, **options))
@@ -68,13 +80,21 @@ def graph(file: str, format: Literal["dot", "mermaid", "json"], **options: Any) 
 @click.command()
 @click.argument("declared", type=click.Path())
 @click.argument("live", type=click.Path())
-@click.option("--ignore", multiple=True, metavar="XPATH", help="Leave this part out; repeatable.")
+@click.option(
+    "--ignore",
+    multiple=True,
+    metavar="XPATH",
+    help="Do not compare the parts that this XPath selects. Repeatable.",
+)
 @format_option("text", "json")
 @offline
 def diff(declared: str, live: str, ignore: tuple[str, ...], format: str) -> int:
-    """Compare two XML configs, with no controller.
+    """Compare two config.xml files, without a controller.
 
-    Exits with 2 if they differ in anything but noise.
+    DECLARED is the XML that you want, and LIVE is the XML that Jenkins has. Differences that mean
+    nothing to Jenkins are ignored, such as plugin versions, the order of fields and known defaults.
+
+    Exit status: 0 if the files are equivalent, 1 for an error, 2 if they differ.
     """
     from jenkins_cm import api
     from jenkins_cm.report.result import JSON_VERSION, changes_as_json
@@ -93,7 +113,14 @@ def diff(declared: str, live: str, ignore: tuple[str, ...], format: str) -> int:
 @format_option("text", "json", "markdown")
 @offline
 def types(name: str | None, format: str) -> None:
-    """List the resource types, or describe one."""
+    """List the resource types, or describe one.
+
+    With TYPE, shows its attributes, the permissions that it needs and an example.
+
+    \b
+    Example:
+      jenkins-cm types pipeline
+    """
     from jenkins_cm.manifest import reference
 
     pages = reference.pages(name)
@@ -107,11 +134,22 @@ def types(name: str | None, format: str) -> None:
 
 @click.command()
 @click.argument("name", metavar="[TYPE]", required=False, shell_complete=types_for)
-@click.option("--editor-tags", is_flag=True, help="Print the editor setting for the custom tags.")
+@click.option(
+    "--editor-tags",
+    is_flag=True,
+    help="Print the editor setting that allows YAML tags such as !env, instead of the schema.",
+)
 @click.option("--format", type=click.Choice(["json"]), expose_value=False, hidden=True)
 @offline
 def schema(name: str | None, editor_tags: bool) -> None:
-    """Print the JSON Schema of a manifest, or of one type's entries."""
+    """Print the JSON Schema of a manifest, for editors.
+
+    With TYPE, prints the schema of one entry of that type.
+
+    \b
+    Example:
+      jenkins-cm schema > manifest.schema.json
+    """
     from jenkins_cm.manifest import json_schema
 
     if editor_tags:

@@ -16,21 +16,35 @@ _DEFAULT_MANIFEST = "jenkins.yaml"
 @click.command()
 @click.argument("job", required=False)
 @click.argument("file", type=click.Path(), required=False)
-@click.option("--list", "listing", is_flag=True, help="List its backups; without JOB, all jobs'.")
+@click.option(
+    "--list",
+    "listing",
+    is_flag=True,
+    help="List the backups of JOB. Without JOB, list the newest backup of every job.",
+)
 @click.option(
     "--backup",
     "number",
     type=click.IntRange(1),
     default=1,
     metavar="N",
-    help="Which one, as --list numbers them. Default: 1, the newest.",
+    help="The backup to restore, as --list numbers them. Default: 1, the newest.",
 )
 @connection_options
 def restore(job: str | None, file: str | None, listing: bool, number: int, **options: Any) -> None:
-    """Put back the config that a job had before its last update or delete.
+    """Restore one job or folder from its backup.
 
-    A deleted job is made again, and a deleted folder with all that went with it. Builds are not
-    brought back. The controller is that of FILE, or of ./jenkins.yaml, or else $JENKINS_URL.
+    Puts back the config that JOB had before jenkins-cm last updated or deleted it. A deleted job is
+    created again, and a deleted folder is created again with its contents. Builds are not restored.
+    To undo a complete run, use `rollback`.
+
+    The controller comes from the manifest FILE (default: jenkins.yaml), or from $JENKINS_URL if
+    there is no manifest.
+
+    \b
+    Examples:
+      jenkins-cm restore Tools/lint --list
+      jenkins-cm restore Tools/lint --backup 2
     """
     from jenkins_cm.report.text import printable
     from jenkins_cm.resources.jobs import restoring

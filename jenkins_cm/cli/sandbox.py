@@ -10,16 +10,24 @@ from jenkins_cm.cli.terminal import show, stopping_on_signals
 
 @click.command()
 @click.option(
-    "--port", type=click.IntRange(0, 65535), default=8080, show_default=True, help="0 picks one."
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8080,
+    show_default=True,
+    help="The port to listen on. 0 picks a free port.",
 )
 @click.option(
     "--home",
     type=click.Path(file_okay=False),
-    help="Where it keeps its data. Default: the home that --sandbox uses.",
+    help="The folder for the sandbox's data. Default: the folder that --sandbox uses.",
 )
-@click.option("--prefix", default="", metavar="PATH", help="A context path, such as /jenkins.")
 @click.option(
-    "--jenkins-version", metavar="VERSION", help="Imitate this version's way with config.xml."
+    "--prefix", default="", metavar="PATH", help="Serve under this context path, such as /jenkins."
+)
+@click.option(
+    "--jenkins-version",
+    metavar="VERSION",
+    help="Report this Jenkins version, and handle config.xml as that version does.",
 )
 @format_option("text", "json")
 @place_options
@@ -32,7 +40,11 @@ def sandbox(
     sandbox: bool,
     state_dir: str | None,
 ) -> None:
-    """Serve the embedded practice controller on loopback."""
+    """Serve a simulated Jenkins controller for practice.
+
+    The sandbox listens on the loopback address until you press Ctrl-C. Use it when another program
+    needs a URL to connect to. Other jenkins-cm commands start their own sandbox with --sandbox.
+    """
     import json
     from pathlib import Path
 
