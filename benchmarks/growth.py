@@ -236,7 +236,7 @@ def secrets_in_a_variable(work, n):
     )
 
 
-@dimension(100, "validate", error="which is a cycle")
+@dimension(100, "validate", error="dependency cycle")
 def cycles(work, n):
     work.declare(each(n, "- {folder: a#, require: 'job:b#'}\n- {folder: b#, require: 'job:a#'}"))
 

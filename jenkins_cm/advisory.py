@@ -7,7 +7,11 @@ from typing import Literal
 
 CORE = "core"
 
-_STATES = {"installed": "", "incoming": " (to be installed)", "outgoing": " (on its way out)"}
+_STATES = {
+    "installed": "",
+    "incoming": " (to be installed)",
+    "outgoing": " (to be removed or replaced)",
+}
 
 
 @dataclass(frozen=True, slots=True)

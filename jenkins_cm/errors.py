@@ -211,8 +211,8 @@ def backslashes(path: str) -> str:
     """The closing words for a message about a path in Windows' spelling; empty for any other."""
     if re.search(r"[\0\a\b\t\n\v\f\r\x1b]", path):
         return (
-            "; it holds a control character, as a backslash inside double quotes gives:"
-            " separate folders with / and leave no line end in a path"
+            "; it contains a control character, perhaps from a backslash inside double quotes: "
+            "separate folders with / and remove any line break from the path"
         )
     if re.search(r"(^|/)[A-Za-z]:[\\/]", path):
         return "; this system has no drive letters: give the path from the manifest, with slashes"

@@ -106,7 +106,7 @@ def _declared(steps: list[Step], fleet: Fleet) -> _Declared:
             raise InputError.at(step.declared.location, message) from None
         first, place = declared.setdefault(plugin.name, (requirement, step.declared.location))
         if first != requirement:
-            message = f"{step.ref} cannot be locked, since {place} declares it otherwise"
+            message = f"{step.ref} cannot be locked, since {place} declares it differently"
             raise InputError.at(step.declared.location, message)
     return declared
 

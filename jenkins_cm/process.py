@@ -78,7 +78,9 @@ def run(
             rc = 127 if isinstance(error, FileNotFoundError) else 126
             return Finished(rc, "", f"{argv[0]}: {error.strerror}")
         except UnicodeEncodeError:
-            raise ResourceError("the locale cannot spell the command; set LC_ALL=C.UTF-8") from None
+            raise ResourceError(
+                "the command cannot be encoded in this locale; set LC_ALL=C.UTF-8"
+            ) from None
         except ValueError:
             raise ResourceError("a command or its environment holds a NUL or a stray =") from None
         timed_out = _wait(child, timeout, out if whole else None)
@@ -86,7 +88,7 @@ def run(
             _stopped.discard(child.pid)
             # Its status says nothing of its work, so no guard or `failed_when` may judge it.
             if child.returncode:
-                raise ResourceError("the run was stopped while a command of this was running")
+                raise ResourceError("the run was stopped while this resource's command was running")
         rc = child.returncode if child.returncode >= 0 else 128 - child.returncode
         cut = out.seek(0, os.SEEK_END) > MAX_OUTPUT_BYTES
         return Finished(TIMED_OUT if timed_out else rc, _tail(out), _tail(err), timed_out, cut)

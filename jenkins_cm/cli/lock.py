@@ -20,14 +20,22 @@ _ALL = "*"
     is_flag=False,
     flag_value=_ALL,
     metavar="[NAME]",
-    help="Move all plugins, or this one, to the newest release for this Jenkins; repeatable.",
+    help="Upgrade the plugin NAME to the newest release that supports this Jenkins. Without NAME, "
+    "upgrade all plugins. Repeatable.",
 )
 @format_option("text", "json")
 @connection_options
 def lock(file: str | None, upgrade: tuple[str, ...], format: str, **options: Any) -> int:
-    """Write plugins.lock beside FILE, with the version and checksum of every plugin.
+    """Pin the version and checksum of every plugin.
 
-    Runs then obey it. What is locked or installed already keeps its version.
+    Writes plugins.lock beside the manifest FILE (default: jenkins.yaml). Later runs install the
+    versions in that file. A plugin that is already locked or installed keeps its version, unless
+    you pass --upgrade.
+
+    \b
+    Examples:
+      jenkins-cm lock
+      jenkins-cm lock --upgrade git
     """
     from jenkins_cm import api
     from jenkins_cm.local_paths import shown
@@ -55,6 +63,6 @@ def lock(file: str | None, upgrade: tuple[str, ...], format: str, **options: Any
     for text in result.warnings:
         show(click.style(f"warning: {printable(text)}", fg="yellow"))
     count = len({plugin for versions in result.plugins.values() for plugin in versions})
-    state = "is written" if result.written else "is up to date"
+    state = "was written" if result.written else "is up to date"
     show(f"{printable(shown(result.path))} {state}: {count:,} plugin{'s' * (count != 1)}.")
     return 0

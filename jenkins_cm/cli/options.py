@@ -30,7 +30,7 @@ def _words(
     words = [word.strip() for value in values for word in value.split(",") if word.strip()]
     if values and not words:
         # An empty shell variable must not widen a run to everything.
-        raise click.BadParameter("it is empty")
+        raise click.BadParameter("the value is empty")
     return words
 
 
@@ -60,15 +60,15 @@ def _place(**extra: Any) -> Callable[[F], F]:
             "--sandbox",
             is_flag=True,
             callback=_inherited,
-            help="Use the embedded practice controller in place of the declared one.",
+            help="Use the built-in simulated controller instead of a real Jenkins.",
             **extra,
         ),
         click.option(
             "--state-dir",
             type=click.Path(file_okay=False),
             callback=_inherited,
-            help="Where state is kept. Default: $JENKINS_CM_STATE_DIR, or"
-            " ~/.local/state/jenkins-cm.",
+            help="Where to keep backups, history and other state. Default: $JENKINS_CM_STATE_DIR, "
+            "or ~/.local/state/jenkins-cm.",
             **extra,
         ),
     )
@@ -96,15 +96,15 @@ def manifest_options(function: F) -> F:
             multiple=True,
             callback=_words,
             metavar="NAME",
-            help="Only these controllers.",
+            help="Use only the named controllers of the manifest. Repeatable.",
         ),
         click.option(
             "--var",
             "vars",
             multiple=True,
             callback=_variables,
-            metavar="K=V",
-            help="Set a variable.",
+            metavar="NAME=VALUE",
+            help="Set a manifest variable, overriding `vars`. Repeatable.",
         ),
     )(function)
 
@@ -117,7 +117,7 @@ def connection_options(function: F) -> F:
         show_default=True,
         callback=duration,
         metavar="TIME",
-        help="How long to wait for another run in the same state directory.",
+        help="How long to wait if another run is using the state directory.",
     )
     return _all_of(manifest_options, place_options, lock_timeout)(function)
 
@@ -126,38 +126,56 @@ def run_options(function: F) -> F:
     """Every field of `Options` that is a flag."""
     return _all_of(
         click.option(
-            "--tags", multiple=True, callback=_words, metavar="TAG,...", help="Only these tags."
+            "--tags",
+            multiple=True,
+            callback=_words,
+            metavar="TAG,...",
+            help="Select only resources with one of these tags.",
         ),
         click.option(
-            "--skip-tags", multiple=True, callback=_words, metavar="TAG,...", help="Not these tags."
+            "--skip-tags",
+            multiple=True,
+            callback=_words,
+            metavar="TAG,...",
+            help="Skip resources with one of these tags.",
         ),
         click.option(
             "--target",
             "targets",
             multiple=True,
             metavar="REF",
-            help="Only this resource; repeatable.",
+            help="Select only this resource, such as job:Tools/lint, without the resources that "
+            "it requires. Repeatable.",
         ),
         click.option(
             "--parallel",
             type=click.IntRange(1, 256),
             metavar="N",
-            help="Resources at once on each controller. Default: 8, with commands and files in the"
-            " manifest's order. When given, they too keep only the declared order.",
+            help="Work on up to N resources at once on each controller. By default N is 8, and "
+            "commands and files run one at a time in manifest order. With this option they also "
+            "run in parallel, unless a dependency orders them.",
         ),
         click.option(
-            "--unmanaged", is_flag=True, help="Also list what is live and is not declared."
+            "--unmanaged",
+            is_flag=True,
+            help="Also list what is on the controller but not in the manifest.",
         ),
         click.option(
             "--prune",
             is_flag=True,
-            help="Remove this owner's undeclared jobs, or the types that `prune` names.",
+            help="Delete the jobs of this manifest's `owner` that are no longer declared. If the "
+            "manifest sets `prune.types`, delete all undeclared resources of those types.",
         ),
-        click.option("--force", is_flag=True, help="Prune even past the limit."),
+        click.option(
+            "--force",
+            is_flag=True,
+            help="Prune even if more resources would be deleted than the prune limit allows.",
+        ),
         click.option(
             "--fail-on-security-warning",
             is_flag=True,
-            help="Exit with 1 if an update site warns of Jenkins or one of its plugins.",
+            help="Exit with status 1 if an update site has a security warning for Jenkins or one "
+            "of its plugins.",
         ),
         connection_options,
     )(function)
@@ -166,5 +184,9 @@ def run_options(function: F) -> F:
 def format_option(*formats: str) -> Callable[[F], F]:
     """format; the first is the default."""
     return click.option(
-        "--format", type=click.Choice(formats), default=formats[0], show_default=True
+        "--format",
+        type=click.Choice(formats),
+        default=formats[0],
+        show_default=True,
+        help="The output format.",
     )

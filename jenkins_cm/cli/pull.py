@@ -31,17 +31,28 @@ _WORDS = {"skipped": "left alone", "failed": "not pulled"}
     "targets",
     multiple=True,
     metavar="REF",
-    help="Pull all of this resource, and add it if it is undeclared; repeatable. REF may hold *"
-    " and ?. Default: what has drifted.",
+    help="Pull this resource completely, and add it to the manifest if it is not declared. REF "
+    "can contain * and ?. Repeatable. Default: every resource that has drifted.",
 )
-@click.option("--noop", is_flag=True, help="Print the diff, and write nothing.")
-@click.option("--typed", is_flag=True, help="Add jobs without XML, where attributes say it all.")
+@click.option("--noop", is_flag=True, help="Print the edits as a diff, without writing any file.")
+@click.option(
+    "--typed",
+    is_flag=True,
+    help="Add a job as attributes instead of XML, if attributes can express its complete config.",
+)
 @format_option("text", "json")
 @connection_options
 def pull(file: str, format: str, **options: Any) -> int:
-    """Write what was changed on the controller into the files that declare it.
+    """Copy changes made on the controller into your files.
 
-    Only those lines change, and the controller is only read.
+    Use this to keep an edit that someone made in the web UI. FILE is the manifest (default:
+    jenkins.yaml). Only the lines that differ are rewritten, in the files that declare the resource.
+    The controller is only read.
+
+    \b
+    Examples:
+      jenkins-cm pull --noop
+      jenkins-cm pull --target job:Tools/lint
     """
     from jenkins_cm import api
     from jenkins_cm.printable import printable, printable_lines
@@ -79,7 +90,7 @@ def _lines(resource: Pulled) -> Iterator[str]:
 
 def _summary(result: PullResult) -> Iterator[str]:
     if names := ", ".join(result.variables):
-        yield f"Secrets were left out. These variables stand for them: {names}."
+        yield (f"Secrets were not written. The files refer to these variables instead: {names}.")
     failed = sum(each.status == "failed" for each in result.resources)
     count = len(result.files)
     verb = "would be written" if result.noop else "was written" if count == 1 else "were written"

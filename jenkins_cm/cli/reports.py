@@ -29,7 +29,10 @@ def _reports(
             raise click.BadParameter(f"{name} is a folder; name a file in it")
         if path.suffix in (".yaml", ".yml"):
             # A run that fails early has not read its manifest, so cannot know to spare it.
-            raise click.BadParameter(f"{name} is named like a manifest, and no report is YAML")
+            raise click.BadParameter(
+                f"{name} has a YAML extension, so it could be a manifest; choose another name for "
+                "the report"
+            )
         if any(os.path.abspath(path) == os.path.abspath(other) for _, other in reports):
             raise click.BadParameter(f"{name} is given twice")
         reports.append((format, path))
@@ -45,5 +48,5 @@ def report_option(function: F) -> F:
         callback=_reports,
         metavar="FORMAT=FILE",
         shell_complete=lambda _, __, typed: [f"{f}=" for f in FORMATS if f.startswith(typed)],
-        help="Also write a report to a file; repeatable.",
+        help="Also write a report to a file, such as junit=report.xml. Repeatable.",
     )(function)

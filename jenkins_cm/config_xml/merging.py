@@ -56,8 +56,8 @@ def merge(
     for element in () if bridged else merged.iter():
         if element.text not in own and is_placeholder(element.text or ""):
             raise ResourceError(
-                f"the live <{element.tag}> must be kept, but its secret was not readable;"
-                " use a login that may configure this item"
+                f"the live <{element.tag}> must be kept, but its secret could not be read; use a "
+                "login that may configure this item"
             )
     return add_lists(merged)
 

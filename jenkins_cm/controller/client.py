@@ -292,9 +292,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
     def _failure(self, request: _Request, reply: Reply) -> ControllerError:
         status = reply.status
         if status == 404:
-            return _NotFound(
-                f"{request}: there is no such thing, or this login may not see it", 404
-            )
+            return _NotFound(f"{request}: not found, or this login may not see it", 404)
         if status == 413:
             return Blocked(
                 f"{request} failed with 413: its {len(request.body or b''):,} bytes are too many "
@@ -318,7 +316,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         if status == 403 and not reply.wants_crumb:
             who = f"'{self.connection.username}'" if self.connection.has_login else "anonymous"
             needed = reply.missing_permission
-            lack = f"is missing the {needed} permission" if needed else "is not allowed this"
+            lack = f"is missing the {needed} permission" if needed else "is not allowed to do this"
             return Forbidden(f"{request}: {who} {lack}", status, "grant it, or use another login")
         if status > 501 and not request.reads and not reply.is_starting:
             return _unknown(request, f"a gateway answered {status}")
@@ -327,7 +325,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
             advice = (
                 "let cookies through any proxy, and the crumb's header too, or use an API token"
             )
-            return Refused(f"{failed}: Jenkins accepts no crumb", status, advice)
+            return Refused(f"{failed}: Jenkins rejects every CSRF crumb", status, advice)
         if status == 429:
             return Refused(f"{failed}: too many requests", status, "lower --parallel")
         return Refused(f"{failed}: {reply.reason}" if reply.reason else failed, status)

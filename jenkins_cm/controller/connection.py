@@ -52,7 +52,7 @@ class Connection:
             )
         if "@" in host:
             raise ControllerUnusable(
-                "The controller's url holds a login", "give that as username and token instead"
+                "The controller's url contains a login", "give that as username and token instead"
             )
         return f"{parts.scheme}://{host}{quote(parts.path.rstrip('/'), safe='/%~')}/"
 

@@ -71,8 +71,8 @@ def _login(controller: Controller) -> Iterator[Finding]:
             yield Finding(
                 "warning",
                 f"The login '{connection.username}' is ignored, and requests are anonymous",
-                "that is right until a security_realm is set; "
-                "otherwise let the Authorization header through the proxy",
+                "this is expected until a security_realm is set; otherwise let the Authorization "
+                "header through the proxy",
             )
         else:
             yield Finding("ok", "No login is set, so requests are anonymous")
@@ -80,7 +80,7 @@ def _login(controller: Controller) -> Iterator[Finding]:
         yield Finding(
             "warning",
             f"Logged in as '{who.get('name')}' with a password",
-            "use an API token: it is faster, and outlasts a change of password or realm",
+            "use an API token: it is faster, and keeps working if the password or realm changes",
         )
     else:
         yield Finding("ok", f"Logged in as '{who.get('name')}' with an API token")
@@ -88,7 +88,9 @@ def _login(controller: Controller) -> Iterator[Finding]:
 
 def _powers(controller: Controller) -> Iterator[Finding]:
     if overview := controller.overview():
-        yield Finding("ok", "It has Overall/Administer and the bridge runs: every type can be used")
+        yield Finding(
+            "ok", "This login has Overall/Administer and the bridge runs: every type can be used"
+        )
         yield from _state(overview, controller.connection.base_url)
         return
     limits = "it can manage only jobs and views, and cannot compare the secrets in them"
@@ -98,22 +100,26 @@ def _powers(controller: Controller) -> Iterator[Finding]:
     else:
         yield Finding(
             "warning",
-            f"It lacks Overall/Administer: {limits}",
+            f"This login lacks Overall/Administer: {limits}",
             "that is enough to seed jobs; use an administrator's login for the other types",
         )
     items = controller.rest.list_items()
     if not items:
-        yield Finding("warning", "It sees no job", "if there are any, grant Job/Read")
+        yield Finding("warning", "This login sees no jobs", "if there are any, grant Job/Read")
         return
     name = items[0]["name"]
     try:
         xml = controller.rest.item_xml(name) or ""
     except Forbidden:
-        yield Finding("error", f"It may not read the config of '{name}'", "grant Job/Configure")
+        yield Finding(
+            "error", f"This login may not read the config of '{name}'", "grant Job/Configure"
+        )
         return
-    yield Finding("ok", f"It sees {len(items)} items, and may read the config of '{name}'")
+    yield Finding("ok", f"This login sees {len(items)} items, and may read the config of '{name}'")
     if re.search(r">\*{6,}<", xml):
-        yield Finding("warning", "Secrets in configs are redacted for it", "grant Job/Configure")
+        yield Finding(
+            "warning", "Secrets in configs are redacted for this login", "grant Job/Configure"
+        )
 
 
 def _state(overview: Overview, url: str) -> Iterator[Finding]:
@@ -135,7 +141,7 @@ def _state(overview: Overview, url: str) -> Iterator[Finding]:
         yield Finding("warning", EXITS_TO_RESTART, RESTART_POLICY)
     if casc := overview.casc:
         sections = sorted(key for key in casc.keys if key.count(".") == 1 or key == "jobs")
-        sections += ["what its unreadable sources hold"] if casc.unread else []
+        sections += ["whatever is in the sources that could not be read"] if casc.unread else []
         yield Finding(
             "warning",
             f"At each start, Configuration as Code sets {', '.join(sections)}",
@@ -148,8 +154,8 @@ def _plugins(controller: Controller) -> Iterator[Finding]:
     if plugins is None:
         yield Finding(
             "warning",
-            "It may not list plugins, so a missing one shows only after a write",
-            "grant Overall/SystemRead, and switch that on: by default it grants nothing",
+            "This login may not list plugins, so a missing plugin is noticed only after a write",
+            "grant Overall/SystemRead, and enable that permission: it is disabled by default",
         )
         return
     running = {name for name, plugin in plugins.items() if plugin.active}
@@ -158,7 +164,7 @@ def _plugins(controller: Controller) -> Iterator[Finding]:
         if name not in running:
             yield Finding("warning", f"'{name}' is not running", f"install it to manage {purpose}")
     if pending := sorted(name for name, p in plugins.items() if p.active != p.enabled):
-        advice = "restart, once no error stands in the way"
+        advice = "fix any errors, then restart Jenkins"
         yield Finding("warning", f"Changes wait for a restart: {', '.join(pending)}", advice)
 
 
@@ -168,7 +174,11 @@ def _advisories(controller: Controller) -> Iterator[Finding]:
     sites = controller.sites
     advice = "let it reach its update site, or give it an update_mirror and run `lock`"
     if sites.fetched is None:
-        yield Finding("warning", "It has no update site's data, so no warning is known", advice)
+        yield Finding(
+            "warning",
+            "Jenkins has no update site data, so security warnings cannot be checked",
+            advice,
+        )
     elif stale := sites.staleness:
         yield Finding("warning", stale[0].upper() + stale[1:], advice)
     elif not sites.advisories:

@@ -112,7 +112,7 @@ class Handshake:
     def login_not_seen(self) -> tuple[str, str]:
         """The cause and the advice."""
         return (
-            f"Jenkins takes '{self.connection.username}' for anonymous, so a proxy strips the "
+            f"Jenkins treats '{self.connection.username}' as anonymous: either a proxy strips the "
             "login, or Jenkins has no security realm",
             "let the Authorization header through",
         )
@@ -121,7 +121,8 @@ class Handshake:
         if "www-authenticate" in reply.headers and not reply.is_jenkins_refusal:
             return ControllerUnusable(
                 f"A proxy in front of {self.url} asks for a login of its own",
-                "let API requests pass it, or give it its headers in JENKINS_API_EXTRA_HEADERS",
+                "let API requests pass the proxy, or set the headers that it needs in "
+                "JENKINS_API_EXTRA_HEADERS",
             )
         page = self._anonymously("login")
         if page and b"initialAdminPassword" in page.body:
@@ -178,7 +179,7 @@ class Handshake:
         advice = "check the url and that Jenkins is running"
         if seen_starting:
             # One that fails to start may be started again and again, and be away in between.
-            advice = "see in its log whether it fails to start, or raise startup_timeout"
+            advice = "check its log for a failed start, or raise startup_timeout"
         raise ControllerUnusable(
             f"Jenkins at {self.url} cannot be reached{waited} ({cause})", advice
         )

@@ -79,7 +79,7 @@ class Reply:
         except (LookupError, UnicodeError):
             raise ControllerError(
                 f"{self.url.partition('?')[0]} answered in the unknown encoding '{encoding}'",
-                "have it sent as UTF-8",
+                "configure Jenkins or its proxy to send UTF-8",
             ) from None
         return encoding
 
@@ -219,9 +219,7 @@ class Reply:
 
 
 def not_json(url: str) -> ControllerError:
-    return ControllerError(
-        f"{url} did not answer with JSON", "check what stands between here and Jenkins"
-    )
+    return ControllerError(f"{url} did not answer with JSON", "check any proxy in front of Jenkins")
 
 
 def _without_default_port(url: str) -> str:

@@ -56,7 +56,7 @@ class Rest:
         if not (xml.lstrip().startswith("<") and xml.rstrip().endswith(">")):
             raise ControllerError(
                 f"GET /{route}config.xml did not answer with XML",
-                "check what stands between here and Jenkins",
+                "check any proxy in front of Jenkins",
             )
         return xml
 

@@ -128,7 +128,7 @@ class Transport:
         if among(urllib3.exceptions.ConnectTimeoutError):
             return Broken("unsent", "no connection could be made")
         if among(TimeoutError, urllib3.exceptions.ReadTimeoutError, requests.Timeout):
-            return Broken("stalled", f"no whole answer came within {timeout:g} s")
+            return Broken("stalled", f"no complete answer came within {timeout:g} s")
         return Broken("lost", "the connection broke")
 
 

@@ -55,7 +55,10 @@ class Withholding:
         try:
             cleaned = one.cleaned()
         except _NoPlaceForIt:
-            self.warn(f"{one.ref} is left out, as it holds a secret that cannot be referred to")
+            self.warn(
+                f"{one.ref} is left out, as it contains a secret that cannot be replaced by a "
+                "variable"
+            )
             return None
         for message in one.warnings:
             self.warn(f"{one.ref}: {message}")
@@ -219,8 +222,8 @@ class _OneEntry:
 
     def _say_guessed(self, place: str, variable: Variable) -> None:
         self.warnings.append(
-            f"{place} looks like a secret that Jenkins keeps as plain text; {variable.name} stands"
-            " for its whole value"
+            f"{place} looks like a secret that Jenkins keeps as plain text; its complete value is "
+            f"replaced by {variable.name}"
         )
 
     def _variable(self, path: Path) -> Variable:

@@ -85,14 +85,16 @@ class _Linker:
         if own or not wholes:
             self._placed.add(part.entry)
         if part.kind.pure and part.relations.noop and not all(w.relations.noop for w in own):
-            message = f"{part.ref}: noop belongs on {ref}, which is written as a whole"
+            message = f"{part.ref}: set noop on {ref} instead, since that is written in one piece"
             self._problems.append(Problem(part.at("noop"), message))
 
     def _check_placed(self) -> None:
         for part in self._whole:
             if part.kind.pure and part.entry not in self._placed:
                 whole = part.kind.aggregate(part.declared)
-                message = f"{part.ref}: {whole} has no turn on its controller; add run_once: true"
+                message = (
+                    f"{part.ref}: {whole} is not applied for this controller; add run_once: true"
+                )
                 self._problems.append(Problem(part.declared.location, message))
 
     def _add_implicit(self, name: str, part: Step) -> Step:
@@ -139,8 +141,8 @@ class _Linker:
             self._notify(*ends(found if once else close))
             if found and not once and not close and all(_apart(holder, s) for s in found):
                 raise JenkinsCmError(
-                    f"only_on keeps it apart from {found[0].ref}, so no refresh would pass;"
-                    " give one of them run_once: true"
+                    f"only_on puts it on other controllers than {found[0].ref}, so the refresh "
+                    "would never arrive; give one of them run_once: true"
                 )
 
     def _relate(self, sources: Group, targets: Group, kind: Edge) -> None:

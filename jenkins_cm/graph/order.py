@@ -168,5 +168,8 @@ class ResourceGraph:
         steps = steps[start:] + steps[: start + 1]
         path = " -> ".join(step.ref for step in steps)
         places = ", ".join(dict.fromkeys(str(a.declared.location) for a, _ in pairwise(steps)))
-        message = f"these must each go before the next, which is a cycle: {path} (see {places})"
+        message = (
+            f"dependency cycle, in which each resource must come before the next: {path} (see "
+            f"{places})"
+        )
         return Problem(steps[0].declared.location, message)

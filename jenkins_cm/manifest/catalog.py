@@ -310,8 +310,8 @@ class _Collector:
                 if not generator.ruled_out:
                     raise
                 reason = (
-                    f"{generator.ref} is skipped by `when`, and what it stands for is not known: "
-                    + str(error).partition("\n")[0]
+                    f"{generator.ref} is skipped by `when`, and the resources that it declares "
+                    "are not known: " + str(error).partition("\n")[0]
                 )
                 self._catalog.disk.gaps.append(gap := Gap(reason, controller=generator.target))
                 self.expander.skipped.append(gap)

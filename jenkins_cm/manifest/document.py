@@ -190,7 +190,8 @@ class _Reader:
             document.variables[name] = {**self._variables, **own, **self._overrides}
         if document.prune.enable and document.prune.types is None and not document.owner:
             self._report(
-                self._given["prune"], "prune needs an `owner`, to know whose jobs they are"
+                self._given["prune"],
+                "prune needs an `owner`, to identify the jobs of this manifest",
             )
         self._disk.gaps += map(
             Gap, self._lost_resources() if self._data and not self._disk.gaps else ()
@@ -241,7 +242,10 @@ class _Reader:
                 self._problems += error.problems
                 del values[key]
             except NotYet as error:
-                self._report(locate(data, (key,), data.location), f"{key} is needed first: {error}")
+                self._report(
+                    locate(data, (key,), data.location),
+                    f"{key} must be known before the run: {error}",
+                )
                 del values[key]
         sound = {}
         for key, value in values.items():
@@ -277,7 +281,7 @@ class _Reader:
             try:
                 real = os.path.realpath(path)
                 if real in including and not is_glob:
-                    self._report(where, f"include: {shown(path)} includes itself, by way of this")
+                    self._report(where, f"include: {shown(path)} includes itself through this line")
                 elif real not in including and (real, id(bindings)) not in self._read:
                     self._count(bindings, where)
                     self.file(path, including, bindings)
@@ -297,7 +301,7 @@ class _Reader:
         for key in sorted(given & {"controller", "controllers", "owner", "prune", "strict"}):
             where = locate(data, (key,), data.location)
             if earlier := self._given.get(key.removesuffix("s")):
-                self._report(where, f"{key} is already settled at {earlier}; keep one of the two")
+                self._report(where, f"{key} is already set at {earlier}; keep one of the two")
             self._given[key.removesuffix("s")] = where
         document.owner = top.owner or document.owner
         document.strict |= top.strict
@@ -336,7 +340,10 @@ def _includes(value: Any, resolver: Resolver) -> Any:
     if resolver.secrets_used > before and any(
         isinstance(each, dict) for each in (found if isinstance(found, list) else [found])
     ):
-        message = "include: these variables would not be known as secret; give each its own tag"
+        message = (
+            "include: these variables would not be treated as secrets; put the tag on each "
+            "variable instead"
+        )
         raise InputError.at(value.location, message)
     if isinstance(found, list):
         return [_includes(each, resolver) for each in found]

@@ -121,7 +121,7 @@ class Expander:
     def _skip(self, entry: Entry, controller: str, error: _Unresolved) -> None:
         """What `when` rules out is still declared, but of this entry not even the name is known."""
         cause = error.problems[0].message
-        why = f"is skipped by `when`, and what it stands for is not known: {cause}"
+        why = f"is skipped by `when`, and the resources that it declares are not known: {cause}"
         before = len(self.gaps)
         self._note_gap(entry, controller, why)
         self.skipped += self.gaps[before:]
@@ -392,4 +392,4 @@ def _to_delete(
 
 
 def _too_late(key: str, reason: object) -> str:
-    return f"{key} is needed before the run, from `vars` and `item` alone: {reason}"
+    return f"{key} must be known before the run, so it can use only `vars` and `item`: {reason}"

@@ -218,7 +218,7 @@ def _idle(override: Step, same: list[Step], other: Step | None, names: Names) ->
         keys = [f"`{key}`" for key in other.kind.static_attributes if key in other.declared.values]
         how = "its path from this file" if other.path else f"the same {' and '.join(keys)}"
         advice = f"; for the one at {other.declared.location}" + (
-            f", give {how}" if other.path or keys else ", spell it as it is there"
+            f", give {how}" if other.path or keys else ", write the name exactly as it is there"
         )
     else:
         close = names.suggestion(override.declared.name)

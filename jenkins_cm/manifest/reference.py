@@ -65,7 +65,7 @@ def as_json(found: list[Page]) -> dict[str, Any]:
 def as_list(found: list[Page]) -> str:
     width = max(len(page.name) for page in found) + 2
     lines = [_wrapped(page.name.ljust(width), page.summary, width) for page in found]
-    return "\n".join([*lines, "", "`jenkins-cm types TYPE` describes one."])
+    return "\n".join([*lines, "", "To see the attributes of a type, run `jenkins-cm types TYPE`."])
 
 
 def as_text(page: Page) -> str:
@@ -81,10 +81,11 @@ def as_markdown(found: list[Page]) -> str:
     lines = [
         "# Resource types",
         "",
-        "This page is the output of `jenkins-cm types --format markdown`. Every type takes the",
+        "This page lists every resource type, with an example and its attributes. It is the "
+        "output of\n`jenkins-cm types --format markdown`. Every type also takes the",
         "[attributes of all resources](manifest.md#on-every-resource).",
         "",
-        "| type | the login needs |",
+        "| type | permissions that the login needs |",
         "|---|---|",
         *(_row(f"[`{page.name}`](#{page.name})", page.permissions) for page in found),
     ]

@@ -326,7 +326,7 @@ class Resolver:
         if isinstance(value, Deferred):
             return typed(self.resolve(value))
         if isinstance(value, NoOutput):
-            raise NotRun(f"it reads '{value.fact}', whose command had no cause to run")
+            raise NotRun(f"it reads '{value.fact}', whose command was skipped")
         if not isinstance(value, dict | list):
             return typed(value)
         if (literal := _typed_literal(value)) is not None:

@@ -73,7 +73,7 @@ def _kept_apart(first: Step, second: Step, expander: Expander) -> str | None:
     if (first.when is not None or second.when is not None) and not (
         same(first.when, second.when) and first.own_bindings == second.own_bindings
     ):
-        return "only the run can tell a `when`"
+        return "a `when` cannot be evaluated before the run"
     one, other = first.declared.values, second.declared.values
     for key in sorted({*one, *other} - {first.kind.merges, "ensure"}, key=str):
         if not same(one.get(key), other.get(key)):

@@ -178,7 +178,7 @@ class Step:
                 with suppress(InputError):
                     self._built({k: v for k, v in values.items() if k not in rivals})
                     nulls = " and ".join(f"`{key}: null`" for key in rivals)
-                    return f"; add {nulls} to take out what it inherits from {self.at(rivals[0])}"
+                    return f"; add {nulls} to remove what it inherits from {self.at(rivals[0])}"
         return f"; this overrides the entry at {self.declared.location}"
 
     def _built(self, values: Mapping[str, Any]) -> Resource:

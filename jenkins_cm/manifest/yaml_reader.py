@@ -337,7 +337,7 @@ class _Reader:
             else:
                 if key in mapping:
                     self._warn(
-                        event, f"'{key}' is given again, so line {mapping.lines[key]} is void"
+                        event, f"'{key}' is given again, so line {mapping.lines[key]} is ignored"
                     )
                 key = key if isinstance(key, StrayKey) else traced(str(key), origin_of(key))
                 mapping[key], mapping.lines[key] = value, event.start_mark.line + 1

@@ -74,7 +74,7 @@ class Declarations:
     @staticmethod
     def _absent(step: Step, turn: StepTurn, resource: Resource) -> Proposal:
         if resource.inspect(turn):
-            reason = "it exists, and is declared absent; take that entry out, and pull it again"
+            reason = "it exists, but is declared absent; remove that entry, and pull it again"
             raise NotEditable(reason, step.at("ensure"))
         return Proposal(Pulled(step.ref, "unchanged"), step.ref)
 

@@ -174,7 +174,9 @@ class _Pull:
         )
         if cause == "manifest" and first.status != "failed":
             reason = "its declaration has changed since the last apply"
-            return only("skipped", f"{reason}; {_NAME_IT} put the live state in its place")
+            return only(
+                "skipped", f"{reason}; {_NAME_IT} replace the declaration with the live state"
+            )
         try:
             if cause == "manifest":
                 return only("failed", first.message)
@@ -190,7 +192,7 @@ class _Pull:
             return refused
         if proposal.ref is None and cause is None:
             reason = "it is not on the controller, and may never have been applied"
-            return only("skipped", f"{reason}; {_NAME_IT} take its entry out")
+            return only("skipped", f"{reason}; {_NAME_IT} remove its entry")
         return proposal
 
     def _undeclared(self) -> list[Proposal]:
@@ -299,7 +301,7 @@ class _Pull:
             return True
         changes = [change for change in left.changes if change.path != _OWNER] if left else []
         if left and left.action == "update" and left.changes and not changes and left.differs:
-            proposal.report.message = "the next apply marks it as this owner's"
+            proposal.report.message = "the next apply adds this manifest's owner mark to it"
             return True
         if left is None or not left.differs or not changes:
             proposal.fail((left and left.message) or "a plan could not confirm the edit")

@@ -88,7 +88,7 @@ class Additions:
                         self.proposals[thing] = self._proposal(ref, entry, source, as_casc)
                         self.proposals[thing].source = places.get(thing)
         except (ResourceError, Forbidden) as error:
-            report = Pulled(type_name, "failed", f"what is undeclared cannot be listed: {error}")
+            report = Pulled(type_name, "failed", f"undeclared resources cannot be listed: {error}")
             self.proposals[type_name, "*"] = Proposal(report, None)
 
     def _entries(
@@ -122,7 +122,7 @@ class Additions:
                 " `- casc: PATH`, and pull into that"
             )
         elif (cleaned := source.withholding.without_secrets(entry)) is None:
-            proposal.fail("it holds a secret that cannot be referred to")
+            proposal.fail("it contains a secret that cannot be replaced by a variable")
         else:
             proposal.addition, proposal.report.warnings = dict(cleaned), list(source.warnings)
             proposal.variables = [leaf for leaf in leaves(cleaned) if isinstance(leaf, Variable)]

@@ -89,7 +89,9 @@ class Difference:
             reason = "its live value is a secret, or holds one, and so cannot be pulled"
             raise NotEditable(reason, node.location)
         elif node.members and any(isinstance(leaf, Variable) for leaf in leaves(new)):
-            raise NotEditable("it would be written anew, and it holds a secret", node.location)
+            raise NotEditable(
+                "its value would have to be rewritten, and it contains a secret", node.location
+            )
         else:
             yield Replace(self._own(node), self._written(node, new))
 
@@ -152,7 +154,7 @@ class Difference:
 
     def _removal(self, node: Node) -> Remove:
         if node.member is None:
-            raise NotEditable("it is all that the file holds", node.location)
+            raise NotEditable("it is the file's only content", node.location)
         self._own(node.member.holder)
         return Remove(node)
 
@@ -167,13 +169,15 @@ class Difference:
             if value.keys() == {"$base64"}:
                 return self._written(near, value["$base64"])
             if any(key.startswith("$") for key in value):
-                raise NotEditable("pull cannot spell one of its objects for JCasC", near.location)
+                raise NotEditable(
+                    "pull cannot write one of its objects in JCasC syntax", near.location
+                )
         if isinstance(value, dict):
             return {key: self._written(near, item) for key, item in value.items()}
         if isinstance(value, list):
             return [self._written(near, item) for item in value]
         if value is None or id(value) in self._worked_out:
-            raise NotEditable("a value that is worked out would have to move", near.location)
+            raise NotEditable("a computed value would have to move", near.location)
         if self._substitutes and isinstance(value, Variable):
             return f"${{{value.name}}}"
         if self._substitutes and isinstance(value, str) and "${" in value:

@@ -26,9 +26,11 @@ def run_metrics(result: Result) -> Iterator[Metric]:
     controllers = list(dict.fromkeys([*result.controllers, *(r.controller for r in resources)]))
     ended = result.started + result.seconds if result.started else time.time()
     yield metric("last_run_timestamp_seconds", "When the last run ended.", {(): ended})
-    yield metric("last_run_duration_seconds", "How long it took.", {(): result.seconds})
-    yield metric("last_run_success", "1 if nothing failed in it.", {(): not result.failed})
-    yield metric("last_run_noop", "1 if it only planned.", {(): result.planned})
+    yield metric("last_run_duration_seconds", "How long the last run took.", {(): result.seconds})
+    yield metric(
+        "last_run_success", "1 if nothing failed in the last run.", {(): not result.failed}
+    )
+    yield metric("last_run_noop", "1 if the last run was a plan.", {(): result.planned})
     statuses = Counter((resource.controller, resource.status) for resource in resources)
     yield metric(
         "resources",
@@ -41,8 +43,12 @@ def run_metrics(result: Result) -> Iterator[Metric]:
     owed = [resource for resource in resources if resource.pending]
     for name, about, chosen in (
         ("drifted_resources", "Resources that the last run found to differ.", drifted),
-        ("uncorrected_resources", "Those of them that it left so.", left),
-        ("pending_refreshes", "Refreshes that are still owed.", owed),
+        (
+            "uncorrected_resources",
+            "Resources that differed and that the last run did not correct.",
+            left,
+        ),
+        ("pending_refreshes", "Refreshes that are still pending.", owed),
     ):
         counts = Counter(resource.controller for resource in chosen)
         yield metric(name, about, {(c,): counts[c] for c in controllers}, ("controller",))
@@ -56,13 +62,13 @@ def run_metrics(result: Result) -> Iterator[Metric]:
         counts = Counter(each.controller for each in result.unmanaged)
         yield metric(
             "unmanaged_resources",
-            "What is on the controller and is not declared.",
+            "Resources that are on the controller but are not declared.",
             {(name,): counts[name] for name in controllers},
             ("controller",),
         )
         yield metric(
             "resource_unmanaged",
-            f"1 for each of the first {MOST_NAMED} of those.",
+            f"1 for each of the first {MOST_NAMED} unmanaged resources.",
             {(each.controller, each.ref): 1 for each in result.unmanaged[:MOST_NAMED]},
             ("controller", "ref"),
         )
@@ -92,7 +98,7 @@ def _advisory_metrics(result: Result) -> Iterator[Metric]:
     )
     yield metric(
         "update_site_timestamp_seconds",
-        "When the controller got the data that these come from.",
+        "When the controller last fetched its update site data.",
         {(name,): moment for name, moment in result.advisories_fetched.items()},
         ("controller",),
     )

@@ -156,7 +156,9 @@ class Resource(Attributes):
     it has something to say. Each other resource on the controller comes after it, where it can."""
 
     name: str
-    ensure: Literal["present", "absent"] = Field("present", description="Whether it should exist.")
+    ensure: Literal["present", "absent"] = Field(
+        "present", description="Whether the resource should exist."
+    )
 
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:
@@ -314,7 +316,11 @@ class Resource(Attributes):
         if drift.action == "create" and not self.singleton:
             own = self.model_dump(include=self.model_fields_set & {*self.place_attributes()})
             return Undo([{family: self.name, **own, "ensure": "absent"}])
-        return Undo(lost="it has run" if drift.action == "run" else "its type keeps no backup")
+        return Undo(
+            lost="it ran a command, script or build"
+            if drift.action == "run"
+            else "its type keeps no backup"
+        )
 
     @classmethod
     def place_attributes(cls) -> Iterable[str]:

@@ -40,8 +40,8 @@ Sensitive: TypeAlias = Annotated[Any, Mark.SENSITIVE]
 Strict: TypeAlias = Annotated[
     bool,
     Field(
-        description="Whether what is left out has its default, and not its live value. XML is "
-        "always read so."
+        description="With `true`, anything that you omit is reset to its default instead of "
+        "keeping its live value. A config given as XML is always strict."
     ),
 ]
 

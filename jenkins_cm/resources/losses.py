@@ -41,7 +41,11 @@ def by_kind(losses: Iterable[Loss]) -> list[str]:
 
 
 def with_losses(message: str | None, losses: Sequence[Loss]) -> str | None:
-    lines = [message, "with it go:" if losses else None, *(f"  {k}" for k in by_kind(losses))]
+    lines = [
+        message,
+        "this also deletes:" if losses else None,
+        *(f"  {k}" for k in by_kind(losses)),
+    ]
     return "\n".join(filter(None, lines)) or None
 
 
@@ -49,7 +53,7 @@ def other_kind(live: str, declared: str, any_kind: str) -> ResourceError:
     """`any_kind` says how an entry is written that deletes whatever has its name."""
     return ResourceError(
         f"it is not deleted, since it is of the kind '{live}' and the entry is for '{declared}'; "
-        f"check the name, or to delete it whatever it is, write {any_kind}"
+        f"check the name, or write {any_kind} to delete any kind"
     )
 
 

@@ -134,7 +134,7 @@ def prunable(names: list[str]) -> list[str]:
             advice = suggestion(name, known) or f"; the types that can are {nearest(name, known)}"
             raise ValueError(f"'{name}' cannot be pruned{advice}")
         if name not in PARTS and family_of(name) != name:
-            raise ValueError(f"'{name}' is pruned with all its family; write '{family_of(name)}'")
+            raise ValueError(f"'{name}' cannot be pruned separately; write '{family_of(name)}'")
     return names
 
 

@@ -57,7 +57,7 @@ class Journal:
             try:
                 self._runs.add(self.run, write)
             except StateError as error:
-                raise StateError(f"it was left as it is, for lack of a backup: {error}") from None
+                raise StateError(f"it was not changed, since the backup failed: {error}") from None
             self._writes.pop(step, None)
             self._writes[step] = write, result
 

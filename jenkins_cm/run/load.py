@@ -75,7 +75,7 @@ class Manifest:
         found = {*self.catalog.document.warnings, *self.catalog.disk.remarks}
         for step in self.catalog.steps:
             if step.path and (advice := backslashes(step.declared.name)):
-                message = f"{step.ref} is taken as it is spelt{advice}"
+                message = f"{step.ref} is used exactly as written{advice}"
                 found.add(Problem(step.declared.location, message))
         scrub = self.catalog.redactor.scrub
         return [replace(each, message=scrub(each.message)) for each in sorted(found)]
@@ -108,9 +108,7 @@ def load(
             document.warnings += unexpanded(step)
     _refuse(problems, redactor)
     if options.prune and document.prune.types is None and not document.owner:
-        raise JenkinsCmError(
-            "--prune needs an `owner` in the manifest, to know whose jobs they are"
-        )
+        raise JenkinsCmError("--prune needs an `owner` in the manifest, to identify its jobs")
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
     return Manifest(catalog, graph, chosen, filters, prepared)

@@ -77,8 +77,9 @@ def _keep_to_the_limit(run: RunState, doomed: Sequence[Undeclared]) -> None:
             kinds = ", ".join(dict.fromkeys(each.kind for each in group))
             what, names = f"of the type {kinds}", sorted(each.ref for each in group)
         raise ResourceError(
-            f"{len(group)} of the {among} {what} would be pruned ({some(names)}), and the limit is "
-            f"{most}, so none is; if that is meant, pass --force or raise `prune: {{limit: N}}`"
+            f"{len(group)} of the {among} {what} would be pruned ({some(names)}), and the limit "
+            f"is {most}, so nothing is pruned; if that is meant, pass --force or raise `prune: "
+            "{limit: N}`"
         )
 
 
@@ -128,7 +129,7 @@ class _Pruning:
 
 def _require_whole_run(run: RunState, controller: str) -> None:
     if run.manifest.filtered:
-        raise IncompleteDeclaration("a filter is in force")
+        raise IncompleteDeclaration("the run is filtered")
     failed = [step for step in run.graph.steps if step.index in run.blocked]
     if any(controller in (step.controller, step.target) for step in failed):
         raise IncompleteDeclaration("a resource failed")

@@ -127,7 +127,7 @@ def _departure(reviewed: Write | None, now: Write) -> str | None:
     if guessed or not reviewed.known:
         return None
     if new := [path for mark, path in now.changes.items() if mark not in reviewed.changes]:
-        return f"it has moved since the plan, at {', '.join(new[:5])}"
+        return f"it has changed since the plan, at {', '.join(new[:5])}"
     if now.unshown and now.unshown != reviewed.unshown:
         return "it has been edited on the controller since the plan"
     return None

@@ -81,7 +81,7 @@ def _chosen(
             return _chosen(runs, run.undoes, contexts, None) if run.undoes and run.failed else run
     whose = f" of {document.path.name}" if document else ""
     raise JenkinsCmError(
-        f"this state directory knows of no apply{whose} that changed this controller; "
+        f"this state directory has no record of an apply{whose} that changed this controller; "
         "`jenkins-cm history` lists the runs, and --run takes any of them"
     )
 
@@ -110,7 +110,7 @@ class _Undoing:
                 continue
             doubt = None if then == live else "it has been changed since that run"
             if then is None:
-                doubt = "that run did not come to its end, so later changes cannot be told"
+                doubt = "that run did not finish, so later changes cannot be detected"
             name = name_of(data)
             identity = kind.identity(name, Declared(type_name, name, data, Path(), self._where))
             entry = _Entry(kind, data | {"only_on": context.name}, doubt)
@@ -125,7 +125,9 @@ class _Undoing:
         for write in reversed(writes):
             if write.status == "failed" and write.action == "create":
                 # What is there may be somebody else's, who was first.
-                self.warnings.append(f"{write.ref} is left alone, since making it had failed")
+                self.warnings.append(
+                    f"{write.ref} is left alone, since that run failed to create it"
+                )
                 continue
             if write.lost:
                 how = "can be undone only in part" if write.kept else "cannot be undone"
@@ -147,7 +149,7 @@ class _Undoing:
         entry = self._entries.get((step.controller, step.declared.type_name, step.identity))
         if entry is None or self._force:
             return
-        advice = f"to undo it all the same, run `jenkins-cm rollback --run {self._run.id} --force`"
+        advice = f"to undo it anyway, run `jenkins-cm rollback --run {self._run.id} --force`"
         if entry.doubt:
             raise ResourceError(f"it is not put back, since {entry.doubt}; {advice}")
         # The first build of a job that the run made, and then started, is that run's own.

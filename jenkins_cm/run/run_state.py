@@ -127,7 +127,11 @@ class RunState:
                 self._shared.setdefault(thing, Shared(steps)).steps = steps
         self._steps = {id(step.declared): step for step in self.graph.steps}
         self._unknown = [
-            Gap(f"what {step.ref} stands for is not known", step.kind.yields, step.target)
+            Gap(
+                f"the resources that {step.ref} declares are not known",
+                step.kind.yields,
+                step.target,
+            )
             for step in manifest.catalog.unexpanded
         ]
 

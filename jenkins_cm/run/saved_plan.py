@@ -101,7 +101,7 @@ def save_plan(path: Path | str, options: Options, out: Path) -> Result:
         result = converge(manifest, options, state, planning=True, review=review.note)
         record(result, state)
     if result.failed:
-        older = "; the one there is older" if out.exists() else ""
+        older = "; the existing file is from an earlier plan" if out.exists() else ""
         result.errors.append(f"a plan that fails is not saved, so {out} was not written{older}")
         return result
     salt = os.urandom(16).hex()
@@ -139,9 +139,9 @@ def apply_plan(plan: Path, path: Path | str | None, given: Options) -> Result:
             faults = [f"{r.ref}: {r.message}" for r in again.resources if r.status == "failed"]
             raise _refusal(plan, "planning again failed", [*again.errors, *faults])
         if differences := _differences(saved.resources, again):
-            raise _refusal(plan, "the controller or a declared value has moved", differences)
+            raise _refusal(plan, "the controller or a declared value has changed", differences)
         if saved.version > 1 and (more := _unreviewed_losses(saved, review, manifest)):
-            raise _refusal(plan, "a delete would take more than the plan showed", more)
+            raise _refusal(plan, "a delete would remove more than the plan showed", more)
         _verify(saved, _run_facts(review, saved.version), plan)
         result = converge(manifest, options, state, planning=False, review=review.enforce)
         if saved.version == 1 and any(write.losses for write in review.writes.values()):

@@ -159,7 +159,8 @@ class StepRunner:
             if wanted != shared.wanted:
                 place = f"for {leader.controller} at {leader.declared.location}"
                 raise ResourceError(
-                    f"it is declared differently {place}; make the two alike, or name them apart"
+                    f"it is declared differently {place}; make the two the same, or give them "
+                    "different names"
                 )
         self._run.followers.add(step)
         self.blocks = self._run.results[leader].status == "failed"
@@ -228,7 +229,9 @@ class StepRunner:
         if not self._run.planning:
             self._run.settle(self._step)
         elif self._turn.comes_after(Pending.ANYTHING):
-            self.result.message = "its guards hold back its refresh now; the apply asks them again"
+            self.result.message = (
+                "its guards currently prevent its refresh; the apply checks them again"
+            )
 
     def _submit(self, resource: Resource | None, drift: Drift) -> None:
         if self._review and not self._step.relations.noop:
@@ -350,8 +353,8 @@ class StepRunner:
         if isinstance(error, NotRun) and turn.refresh_due and not self._step.relations.noop:
             # Skipping it would leave the refresh owed for good, behind a run that looks clean.
             error = ResourceError(
-                f"a refresh is owed to it, but {error}; give the value an alternative for"
-                " when that result is `skipped`"
+                f"it has a pending refresh, but {error}; give the value an alternative for when "
+                "that result is `skipped`"
             )
         if isinstance(error, NotRun):
             result.status, result.message = "skipped", str(error)

@@ -43,7 +43,9 @@ def report_unmanaged(run: RunState, result: Result, controller: str) -> list[Unm
     counts = Counter(each.ref.partition(":")[0] for each in found)
     found.sort(key=lambda each: counts[each.ref.partition(":")[0]])
     for why, names in unlisted.items():
-        result.errors.append(f"what is unmanaged{on} is not known for {', '.join(names)}: {why}")
+        result.errors.append(
+            f"unmanaged resources{on} cannot be listed for {', '.join(names)}: {why}"
+        )
     return found
 
 

@@ -92,7 +92,9 @@ class Backups:
                 folder, name, Backup(item, xml, withheld, before, taken, self._run, earlier, sealed)
             )
         except StateError as error:
-            raise StateError(f"'{item}' was left as it is, for lack of a backup: {error}") from None
+            raise StateError(
+                f"'{item}' was not changed, since the backup failed: {error}"
+            ) from None
         self._saved.append((folder, name))
         for old in names[MOST_PER_ITEM - 1 :]:
             self._state.remove(f"{folder}/{old}")

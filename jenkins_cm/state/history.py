@@ -120,7 +120,7 @@ class History:
                 except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
                     unread += bool(line.strip())
         if unread:
-            log.warning("lines left out, as damaged or from a newer jenkins-cm: %d", unread)
+            log.warning("history lines skipped, as damaged or from a newer jenkins-cm: %d", unread)
 
     def _numbers(self) -> list[int]:
         stems = (path.stem for path in self._folder.glob("*.jsonl"))

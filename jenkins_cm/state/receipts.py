@@ -53,7 +53,11 @@ class Receipts:
                 self._state.write(self._name, json.dumps(document).encode())
                 self._dirty = False
             except StateError as error:
-                log.warning("receipts were not saved, so the next run compares in full: %s", error)
+                log.warning(
+                    "the comparison cache (receipts) was not saved, so the next run compares "
+                    "everything again: %s",
+                    error,
+                )
 
     def _load(self) -> dict[str, str]:
         stored = self._state.read(self._name)

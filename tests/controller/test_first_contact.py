@@ -109,7 +109,7 @@ def test_a_legacy_token_is_never_tried_as_a_password(server, secret, forms):
 
 def test_a_jenkins_that_never_finishes_starting_points_to_its_log(bare):
     bare.get(CRUMB, status=503, body=STARTING)
-    with pytest.raises(ControllerUnusable, match="its log whether it fails to start"):
+    with pytest.raises(ControllerUnusable, match="its log for a failed start"):
         _ = controller(startup_timeout=0).version
 
 

@@ -172,7 +172,7 @@ def test_a_closed_port_is_explained():
 
 def test_a_dribbling_body_cannot_outlast_the_timeout():
     with serving() as server, controller(server.url, timeout=0.2) as jenkins:
-        with pytest.raises(ControllerError, match=r"no whole answer came within 0\.2 s"):
+        with pytest.raises(ControllerError, match=r"no complete answer came within 0\.2 s"):
             jenkins.rest.item_xml("app")
         with pytest.raises(OutcomeUnknown):
             jenkins.rest.delete_item("app")

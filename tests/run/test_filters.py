@@ -71,7 +71,7 @@ def test_selection(local, flags, changed):
         (["--target", "file:confg"], "did you mean 'file:config'?"),
         (["--tags", "web", "--skip-tags", "file"], "match no resource"),
         (["--limit", "prod"], "no controller is named 'prod'"),
-        (["--tags", ""], "it is empty"),
+        (["--tags", ""], "the value is empty"),
     ],
 )
 def test_a_filter_that_matches_nothing_is_an_error(local, flags, message):

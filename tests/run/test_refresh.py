@@ -186,7 +186,7 @@ def test_a_command_that_a_stop_ends_is_not_judged_and_keeps_its_refresh(local, a
 
 def test_a_plan_says_that_guards_may_answer_otherwise_after_its_changes(local):
     local.declare(CONFIG, "- {exec: reload, command: 'true', onlyif: test -f conf}")
-    assert "the apply asks them again" in local.plan()["exec:reload"]["message"]
+    assert "the apply checks them again" in local.plan()["exec:reload"]["message"]
     assert local.converge().refreshed == ["exec:reload"]
 
 
@@ -197,7 +197,7 @@ def test_an_owed_refresh_that_can_no_longer_fire_is_a_failure(local):
     assert local.apply().having("failed") == ["exec:b"]
     entry = local.apply()["exec:b"]
     assert (entry["status"], entry["pending"]) == ("failed", True)
-    assert "a refresh is owed to it" in entry["message"]
+    assert "it has a pending refresh" in entry["message"]
     local.declare(CONFIG, first, second % "{{ 'true' if r.skipped else r.stdout }}")
     assert local.converge().refreshed == ["exec:b"]
 

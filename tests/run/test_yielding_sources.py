@@ -134,4 +134,4 @@ def test_nothing_is_pruned_while_it_is_not_known_what_it_gives(workspace):
     workspace.declare("- {folders: s, paths: [Team], when: false}", top=OWNED)
     run = workspace.converge()
     assert run.changed == []
-    assert "what folders:s stands for is not known" in run.document["warnings"][0]
+    assert "the resources that folders:s declares are not known" in run.document["warnings"][0]

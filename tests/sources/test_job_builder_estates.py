@@ -85,7 +85,7 @@ class TestGlob:
         local.write("jjb.ini", "[job_builder]\nallow_duplicates=True")
         found = generated(local, "*/", disk := Disk(), conf="jjb.ini")
         assert "<assignedNode>b<" in found["job:app"]
-        assert ["the later one is taken" in each.message for each in disk.remarks] == [True]
+        assert ["the later one is used" in each.message for each in disk.remarks] == [True]
 
     def test_a_job_that_two_entries_bring_names_both(self, local):
         local.write("a/j.yaml", "- job: {name: a}")
@@ -111,7 +111,7 @@ class TestGlob:
         (local.root / "teams/a").symlink_to("../real/a")
         (local.root / "teams/b").symlink_to("../real/b")
         assert list(generated(local, "teams/*", disk := Disk())) == ["job:a"]
-        assert ["b is a link to nothing" in gap.reason for gap in disk.gaps] == [True]
+        assert ["b is a broken link" in gap.reason for gap in disk.gaps] == [True]
 
     def test_only_the_folders_whose_input_changed_are_rendered_again(self, local, monkeypatch):
         including = "- job: {name: %s, builders: [shell: !include-raw-verbatim: s.sh ]}"

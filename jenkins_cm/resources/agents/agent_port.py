@@ -24,14 +24,17 @@ _WORDS = {"disabled": -1, "random": 0}
 class AgentPort(Managed[Overview]):
     """The TCP port on which the controller listens for inbound agents.
 
-    A port that the controller cannot open is a failure, and the old one stays open.
+    The value is a port number, `random` or `disabled`. If the controller cannot open the port, the
+    resource fails and the old port stays open.
     """
 
     singleton = True
     example = "- agent_port: 50000\n"
 
     name: str = Field(description="A port, `random` (or 0), or `disabled` (or -1).")
-    ensure: Literal["present"] = Field("present", description="To close it, say `disabled`.")
+    ensure: Literal["present"] = Field(
+        "present", description="To close the port, write `agent_port: disabled`."
+    )
 
     @field_validator("name")
     @classmethod

@@ -35,10 +35,13 @@ ALL = Call("get", target="jenkins", fields=["clouds"])
 
 
 class Cloud(DescribableResource):
-    """A cloud of any class, by its name. Other clouds stay as they are, and a new one goes last.
+    """A cloud of any class, identified by its name.
 
-    What is left out keeps its live value, at any depth; with `strict`, it has its default. A list
-    is complete, and its items, such as pod templates, are paired with the live ones by name.
+    Other clouds are not changed, and a new cloud is added after them. An argument that you omit
+    keeps its live value, at any depth. With `strict`, it is reset to its default instead.
+
+    A list replaces the live list. Its items, such as pod templates, are matched to the live items
+    by name.
     """
 
     concurrency = "alone"
@@ -52,14 +55,22 @@ class Cloud(DescribableResource):
     templates: [{name: default, label: pod}]
 """
 
-    kind: str | None = Field(None, description="A symbol or class. Needed to create it.")
-    arguments: dict[str, Sensitive] = Field({}, description="As in Configuration as Code.")
+    kind: str | None = Field(
+        None,
+        description="The cloud's symbol or class, such as `kubernetes`. Required to create the "
+        "cloud.",
+    )
+    arguments: dict[str, Sensitive] = Field(
+        {}, description="The cloud's arguments, written as in Configuration as Code."
+    )
     strict: Strict = False
 
     @model_validator(mode="after")
     def _one_name(self) -> Self:
         if any(self.arguments.get(key) not in (None, self.name) for key in _NAMING):
-            raise ValueError("its name is that of the entry; take the other out of `arguments`")
+            raise ValueError(
+                "the cloud's name comes from the entry; remove the other name from `arguments`"
+            )
         return self
 
     @classmethod

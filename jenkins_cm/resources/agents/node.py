@@ -45,11 +45,13 @@ _USUAL = {
 
 
 class Node(XmlAttributesOrClass):
-    """A permanent agent, inbound or over SSH: by attributes, by its class, or by its XML.
+    """A permanent agent, either inbound or started over SSH.
 
-    An attribute or argument that is left out keeps its live value; with `strict`, it has its
-    default. Unless `offline` is given, one that someone took offline stays so, strict or not. It
-    comes after the credentials that it names.
+    Declare it with attributes, with `kind` and `arguments`, or with its XML. An attribute or
+    argument that you omit keeps its live value. With `strict`, it is reset to its default instead.
+
+    An agent that someone took offline stays offline unless you set `offline`, even with `strict`.
+    A node is applied after the credentials that it names.
     """
 
     family = bridge_kind = "node"
@@ -61,8 +63,8 @@ class Node(XmlAttributesOrClass):
     beside_the_xml = (*offline.PATHS, "secret_fact")
     static_attributes = ("credentials_id", "secret_fact")
     permissions = (
-        "Agent/Create, Configure and Delete; Agent/Connect and Disconnect for `offline` and "
-        "`secret_fact`"
+        "Agent/Create, Configure and Delete. `offline` and `secret_fact` need Agent/Connect and "
+        "Disconnect"
     )
     example = """\
 - node: linux-1
@@ -77,51 +79,84 @@ class Node(XmlAttributesOrClass):
   credentials_id: agent-key
 """
 
-    description: str | None = Field(None, description="Shown on its page.")
+    description: str | None = Field(None, description="The description on the agent's page.")
     remote_directory: str | None = Field(
-        None, description="Where it keeps its workspaces. Needed to create it."
+        None,
+        description="The folder on the agent that holds its workspaces. Required to create the "
+        "node.",
     )
-    labels: Labels | None = Field(None, description="All its labels. Their order is no drift.")
-    executors: int | None = Field(None, ge=1, lt=2**31, description="A new node has 1.")
+    labels: Labels | None = Field(None, description="The complete list of labels, in any order.")
+    executors: int | None = Field(
+        None, ge=1, lt=2**31, description="The number of executors. Default for a new node: 1."
+    )
     mode: Literal["normal", "exclusive"] | None = Field(
-        None, description="`exclusive` runs only the jobs that ask for one of its labels."
+        None,
+        description="With `exclusive`, the agent runs only jobs that ask for one of its labels.",
     )
     environment: dict[str, str | None] | None = Field(
-        None, description="All its variables. One that is null keeps its live value."
+        None,
+        description="The complete set of environment variables. A variable that is null keeps its "
+        "live value.",
     )
     launcher: Literal["inbound", "ssh"] | None = Field(
-        None, description="Follows from the attributes below. A new node is `inbound`."
+        None,
+        description="How the agent is started. If omitted, it is inferred from the attributes "
+        "below. Default for a new node: `inbound`.",
     )
-    websocket: bool | None = Field(None, description="Inbound: connect over HTTP.")
-    tunnel: str | None = Field(None, description="Inbound: another `host:port` to connect to.")
-    host: str | None = Field(None, description="SSH: the machine. Needs the plugin `ssh-slaves`.")
-    port: int | None = Field(None, ge=1, le=65535, description="SSH: a new launcher has 22.")
-    credentials_id: str | None = Field(None, description="SSH: an id in the system's store.")
+    websocket: bool | None = Field(
+        None, description="For an inbound agent: connect over WebSocket instead of the TCP port."
+    )
+    tunnel: str | None = Field(
+        None, description="For an inbound agent: another `host:port` to connect to."
+    )
+    host: str | None = Field(
+        None, description="For SSH: the host to connect to. Needs the plugin `ssh-slaves`."
+    )
+    port: int | None = Field(
+        None, ge=1, le=65535, description="For SSH: the port. Default for a new launcher: 22."
+    )
+    credentials_id: str | None = Field(
+        None, description="For SSH: the id of a credential in the system store."
+    )
     host_key: str | None = Field(
         None,
-        description="SSH: the machine's public key, or `known_hosts` (for a new launcher), "
-        "`first_seen`, `approved` (by a person) or `unchecked`.",
+        description="For SSH: how to verify the host. Give its public key, or `known_hosts`, "
+        "`first_seen`, `approved` (a person approves the key) or `unchecked`. Default for a new "
+        "launcher: `known_hosts`.",
     )
-    java_path: str | None = Field(None, description="SSH: the `java` to start the agent with.")
-    jvm_options: str | None = Field(None, description="SSH: options for that `java`.")
+    java_path: str | None = Field(
+        None, description="For SSH: the path of the `java` that starts the agent."
+    )
+    jvm_options: str | None = Field(None, description="For SSH: the JVM options of the agent.")
     retention: Literal["always", "demand"] | None = Field(
-        None, description="Whether it is kept online, or started on demand."
+        None, description="Whether the agent is kept online or started on demand."
     )
     in_demand_delay: int | None = Field(
-        None, ge=0, lt=2**31, description="On demand: minutes that a build waits before the start."
+        None,
+        ge=0,
+        lt=2**31,
+        description="For `retention: demand`: how many minutes a build waits before the agent is "
+        "started.",
     )
     idle_delay: int | None = Field(
-        None, ge=1, lt=2**31, description="On demand: idle minutes before it is stopped."
+        None,
+        ge=1,
+        lt=2**31,
+        description="For `retention: demand`: how many minutes the agent is idle before it is "
+        "stopped.",
     )
     offline: bool | None = Field(
-        None, description="Whether it is marked offline, and so takes no new builds."
+        None,
+        description="Whether the agent is marked offline. An offline agent takes no new builds.",
     )
-    offline_reason: str | None = Field(None, description="With `offline: true`: shown on its page.")
+    offline_reason: str | None = Field(
+        None, description="With `offline: true`: the reason shown on the agent's page."
+    )
     secret_fact: str | None = Field(
         None,
         pattern=r"^[^\W\d]\w*$",
-        description="Inbound: keep the secret with which it connects as a fact of this name. "
-        "Whatever is made from that fact is secret.",
+        description="For an inbound agent: store its connection secret in a fact with this name. "
+        "Any value made from that fact is treated as a secret.",
     )
 
     @field_validator("name")
@@ -140,7 +175,7 @@ class Node(XmlAttributesOrClass):
     @classmethod
     def _distinct(cls, variables: dict[str, str | None]) -> dict[str, str | None]:
         if len(set(map(fold, variables))) < len(variables):
-            raise ValueError("Jenkins takes names that differ only in letter case for one")
+            raise ValueError("two variables differ only in letter case, which Jenkins ignores")
         return variables
 
     @field_validator("host_key")
@@ -268,8 +303,8 @@ class Node(XmlAttributesOrClass):
         unusual = live is None and wanted.tag != self.root_tag
         if unusual and is_before(turn.jenkins.version, "2.539"):
             raise ResourceError(
-                f"before 2.539, Jenkins' API creates only permanent agents, and no {wanted.tag}; "
-                "create it in the web UI, and it is managed from then on"
+                f"before 2.539, Jenkins' API creates only permanent agents, not a {wanted.tag}; "
+                "create it in the web UI, and jenkins-cm can then manage it"
             )
         if launchers.chosen(wanted, "launcher", LAUNCHERS) == "ssh":
             require_plugin(turn, "ssh-slaves", "a node that is started over SSH")
@@ -350,7 +385,9 @@ class Node(XmlAttributesOrClass):
     @classmethod
     def entry(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
         if offline.state(live)[0]:
-            source.warn(f"node:{name}: that it is marked offline is left out; add `offline: true`")
+            source.warn(
+                f"node:{name} is marked offline, which is not exported; add `offline: true`"
+            )
         return super().entry(source, name, live)
 
     @classmethod

@@ -40,18 +40,29 @@ def _by_name(value: Any) -> Any:
 class CredentialsAttributes(Resource):
     kind: str | None = Field(
         None,
-        description=f"{', '.join(f'`{k}`' for k in KINDS)}; or a class or JCasC name.",
+        description=f"One of {', '.join(f'`{k}`' for k in KINDS)}. For any other kind, "
+        "give its class or JCasC name.",
     )
-    store: str = Field("", description="A folder's path. Default: the system's store.")
+    store: str = Field(
+        "",
+        description="The path of the folder whose store holds the credential. Default: the system "
+        "store.",
+    )
     domain: Annotated[
         Domain | None, BeforeValidator(_by_name, json_schema_input_type=str | Domain | None)
-    ] = Field(None, description="A name (`_` is the global domain), or a mapping. Made if missing.")
-    scope: Annotated[Literal["global", "system"] | None, BeforeValidator(_lower)] = Field(
-        None, description="`system` keeps it from jobs. A new credential is `global`."
+    ] = Field(
+        None,
+        description="The credential's domain, as a name or a mapping. `_` is the global domain. A "
+        "missing domain is created.",
     )
-    description: str | None = Field(None, description="Shown beside its id.")
+    scope: Annotated[Literal["global", "system"] | None, BeforeValidator(_lower)] = Field(
+        None,
+        description="With `system`, jobs cannot use the credential. Default for a new credential: "
+        "`global`.",
+    )
+    description: str | None = Field(None, description="The description shown beside the id.")
     arguments: dict[str, Sensitive] | None = Field(
-        None, description="For a class: the arguments of its form, by name."
+        None, description="If `kind` is a class or JCasC name: its arguments, by name."
     )
     as_casc: AsCasc = False
     username: str | None = Field(None, description="For `username_password` and `ssh_key`.")
@@ -59,30 +70,42 @@ class CredentialsAttributes(Resource):
     password: Secret | None = Field(None, description="For `username_password` and `certificate`.")
     secret: Secret | None = Field(None, description="For `secret_text`.")
     file_name: str | None = Field(
-        None, description="For `secret_file`. A new one gets the name of `source`, or else its id."
+        None,
+        description="For `secret_file`: the file's name. Default for a new credential: the name "
+        "of `source`, or else the id.",
     )
     content: Annotated[Secret | None, Mark.ANY_CHARACTERS] = Field(
         None, description="The text of a `secret_file`."
     )
     content_base64: Secret | None = Field(
-        None, description="The bytes of a `secret_file`, or a `certificate`'s PKCS#12 keystore."
+        None,
+        description="The content of a `secret_file`, or the PKCS#12 keystore of a `certificate`, "
+        "in Base64.",
     )
-    source: InputFile | None = Field(None, description="A local file that holds those bytes.")
+    source: InputFile | None = Field(
+        None, description="A local file to read instead of `content_base64`."
+    )
     private_key: Secret | None = Field(
         None, description="PEM text, for `ssh_key`, `certificate` and `github_app`."
     )
-    passphrase: Secret | None = Field(None, description='For `ssh_key`; `""` for none.')
+    passphrase: Secret | None = Field(
+        None, description='For `ssh_key`: the key\'s passphrase, or `""` for none.'
+    )
     certificate_chain: Secret | None = Field(None, description="PEM text, for `certificate`.")
     access_key: Annotated[str, Mark.PLAIN] | None = Field(
         None, description="For `aws`: the access key's id."
     )
-    secret_key: Secret | None = Field(None, description="For `aws`.")
+    secret_key: Secret | None = Field(None, description="For `aws`: the secret access key.")
     role_arn: str | None = Field(None, description="For `aws`: the role to assume.")
     external_id: str | None = Field(None, description="For `aws`: the role's external id.")
-    mfa_serial_number: str | None = Field(None, description="For `aws`.")
+    mfa_serial_number: str | None = Field(
+        None, description="For `aws`: the serial number of the MFA device."
+    )
     token: Secret | None = Field(None, description="For `gitlab_token`.")
-    app_id: str | None = Field(None, description="For `github_app`.")
-    api_uri: str | None = Field(None, description="For `github_app` on GitHub Enterprise.")
+    app_id: str | None = Field(None, description="For `github_app`: the app's id.")
+    api_uri: str | None = Field(
+        None, description="For `github_app`: the API URL of a GitHub Enterprise server."
+    )
     owner: str | None = Field(None, description="For `github_app`: the organisation or user.")
 
     @field_validator("name")
@@ -107,7 +130,9 @@ class CredentialsAttributes(Resource):
         if self.kind not in KINDS or (self.by_class and not given):
             if given:
                 advice = suggestion(self.kind or "", KINDS) or f"; the kinds are {', '.join(KINDS)}"
-                raise ValueError(f"a class takes `arguments`, and this is no known kind{advice}")
+                raise ValueError(
+                    f"this is not a known kind, and a class takes only `arguments`{advice}"
+                )
             if clash := [name for name in SHARED if name in (self.arguments or {})]:
                 raise ValueError(f"'{clash[0]}' belongs to the entry itself, not to `arguments`")
             return self

@@ -38,10 +38,12 @@ from jenkins_cm.secrets import is_digest
 
 
 class Credentials(CredentialsAttributes, Managed[Stored]):
-    """A credential, by its id. The same id may be declared once for each `store`.
+    """A credential, identified by its id.
 
-    Secrets are compared on the controller, so a rotated secret is drift and the same one is not.
-    A secret that is left out keeps its live value, and is needed only to create the credential.
+    You can declare the same id once in each `store`. Secrets are compared on the controller, so a
+    secret is written only if it differs. A secret that you omit keeps its live value, but a new
+    credential needs its secrets.
+
     docs/reference/credentials.md lists the attributes of each kind.
     """
 
@@ -49,8 +51,8 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
     prunable = True
     static_attributes = ("store",)
     permissions = (
-        "Overall/Administer to compare secrets; else Credentials/View, Create, Update, Delete "
-        "and ManageDomains on the store"
+        "Overall/Administer to compare secrets. Without it: Credentials/View, Create, Update, "
+        "Delete and ManageDomains on the store"
     )
     example = """\
 - credentials: git
@@ -185,11 +187,15 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         kept = self._kept(form, live)
         if kept is not None and form.blind(kept) and _stores(turn).first_mention(self.store):
             turn.warn(
-                "this login cannot see the secrets of this store, so one that someone changes "
-                "on the controller goes unnoticed; one that changes in the manifest is written"
+                "this login cannot read the secrets of this store, so a secret that is changed on "
+                "the controller goes unnoticed; a secret that is changed in the manifest is still "
+                "written"
             )
         if drift and kept is not None and (names := form.unproven(kept)):
-            why = "cannot be compared without Overall/Administer, and no receipt vouches for it"
+            why = (
+                "cannot be compared without Overall/Administer, and there is no record of a write "
+                "with this value"
+            )
             return replace(drift, message=f"{', '.join(names)} {why}")
         return drift
 
@@ -225,7 +231,7 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
         return entry | {k: v for k, v in more.items() if k not in entry and not is_digest(v)}
 
     def exported(self, turn: Turn, source: Export) -> Entry | None:
-        turn.jenkins.require_administer("reading the whole of a credential")
+        turn.jenkins.require_administer("reading a complete credential")
         store = contents_of(turn.jenkins.bridge.ask(reading(self.store))["xml"])
         return self.entry(source, self.name, exporting.Found(self.store, store, set()))
 
@@ -389,8 +395,9 @@ class Credentials(CredentialsAttributes, Managed[Stored]):
                     key for key in settings if theirs.get(key, settings[key]) != settings[key]
                 ]:
                     raise ResourceError(
-                        f"{other.location} gives the domain '{self.domain.name}' other "
-                        f"{clash[0]}; say it in one place, and only the name elsewhere"
+                        f"{other.location} gives the domain '{self.domain.name}' a different "
+                        f"value for {clash[0]}; define the domain in one place, and give only its "
+                        "name elsewhere"
                     )
             yield from self.domain.changes(_stores(turn).domain(self.store, self.domain.name))
 

@@ -46,7 +46,7 @@ class Domain(Attributes):
     schemes: Words | None = Field(None, description="URI schemes, such as `https`.")
     paths: CommaSeparated | None = Field(None, description="URI paths, as Ant patterns.")
     excluded_paths: CommaSeparated | None = Field(None, description="Exceptions to `paths`.")
-    case_sensitive: bool | None = Field(None, description="Whether letter case counts in paths.")
+    case_sensitive: bool | None = Field(None, description="Whether paths are case-sensitive.")
 
     @field_validator("name")
     @classmethod

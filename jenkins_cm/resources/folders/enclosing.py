@@ -34,7 +34,7 @@ def require_folder(jenkins: Controller, folder: str, need: Literal["folder", "st
     if "views" not in found:
         raise ResourceError(f"'{folder}' is a job and not a folder; fix the path")
     if need == "folder" and is_computed(found.get("_class", "")):
-        raise ResourceError(f"'{folder}' makes its own jobs and views; choose a plain folder")
+        raise ResourceError(f"'{folder}' generates its own jobs and views; choose a plain folder")
 
 
 def claimed(turn: Turn, folder: str) -> list[str]:

@@ -32,7 +32,8 @@ def checked(path: str) -> str:
             raise ValueError("a job or folder needs a name; write the path as Folder/job")
         if len(name.encode(errors="replace")) > _LONGEST_NAME:
             raise ValueError(
-                f"Jenkins makes a folder of each name, so {_LONGEST_NAME} bytes at most"
+                f"a name can have at most {_LONGEST_NAME} bytes, since Jenkins uses it as a "
+                "folder name"
             )
         if name.endswith("."):
             raise ValueError(f"Jenkins does not allow the name '{name}', which ends in a dot")

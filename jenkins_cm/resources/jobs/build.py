@@ -26,10 +26,13 @@ _JOB = (
 
 
 class Build(Resource):
-    """Starts the job at this path, by default only on a refresh. For a multibranch, scans it.
+    """Starts a build of the job at this path, or a scan of a multibranch project.
 
-    It comes after the job, if the manifest declares that. When the controller's answer is lost,
-    the queue and the job's builds are searched; the request is never just sent again.
+    By default it starts only on a refresh, that is, when a resource that it subscribes to has
+    changed. If the manifest declares the job, the job is applied first.
+
+    If the controller's answer is lost, jenkins-cm looks for the build in the queue and in the job's
+    builds. It never repeats the request without checking.
     """
 
     refreshable = True
@@ -45,18 +48,26 @@ class Build(Resource):
   wait: true
 """
 
-    ensure: Literal["present"] = Field("present", description="A build cannot be absent.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     parameters: dict[str, str] = Field(
         {},
-        description="Values for the job's parameters; the rest take their defaults. The value of "
-        "a password parameter is secret.",
+        description="Values for the job's parameters. Omitted parameters use their defaults. The "
+        "value of a password parameter is treated as a secret.",
     )
-    refreshonly: bool = Field(True, description="False starts it on every run.")
-    wait: bool = Field(False, description="Wait for its end, and fail unless it succeeds.")
+    refreshonly: bool = Field(
+        True,
+        description="With `false`, a build starts on every apply instead of only on a refresh.",
+    )
+    wait: bool = Field(
+        False, description="Wait for the build to finish, and fail unless it succeeds."
+    )
     timeout: Duration = Field(
-        1800, gt=0, description="How long `wait` lasts, queue included. The build is left running."
+        1800,
+        gt=0,
+        description="How long `wait` waits, including time in the queue. A timeout does not stop "
+        "the build.",
     )
-    allow_unstable: bool = Field(False, description="With `wait`: an unstable build passes too.")
+    allow_unstable: bool = Field(False, description="With `wait`: also accept an unstable build.")
 
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:

@@ -34,12 +34,15 @@ class ItemByAttributes(DescribedItem):
     root_tag: ClassVar[str]
     property_class: ClassVar[str] = "com.cloudbees.hudson.plugins.folder.AbstractFolderProperty"
 
-    description: str | None = Field(None, description="Shown on its page.")
-    display_name: str | None = Field(None, description='Shown in place of its name; `""` for none.')
+    description: str | None = Field(None, description="The description on the item's page.")
+    display_name: str | None = Field(
+        None, description='The name shown in the web UI, or `""` for none.'
+    )
     properties: dict[str, ArgumentsOrFalse] = Field(
         {},
-        description="Properties of any plugin, by symbol or class: each with its arguments, or "
-        "`false` to remove it. Others stay, unless `strict`. Needs Overall/Administer.",
+        description="Properties from any plugin, by symbol or class. Give each property its "
+        "arguments, or `false` to remove it. Other properties are kept, unless `strict` is set. "
+        "Needs Overall/Administer.",
     )
 
     def edit(self, files: Files, root: Element) -> None:

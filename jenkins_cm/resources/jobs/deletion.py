@@ -44,13 +44,14 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
             unknown.append(item.path)
     if foreign:
         raise ResourceError(
-            "the folder is not deleted, because it holds what another manifest owns: "
+            "the folder is not deleted, because it holds items that another manifest owns: "
             f"{some(foreign)}. Have their owner remove or move them"
         )
     if unknown:
         raise ResourceError(
-            f"the folder is not deleted, because it holds what the manifest does not declare: "
-            f"{some(unknown)}. Declare them absent too, or set `force: true` to delete them with it"
+            "the folder is not deleted, because it holds items that the manifest does not "
+            f"declare: {some(unknown)}. Declare them absent too, or set `force: true` to delete "
+            "them with it"
         )
     if waiting:
         raise ResourceError(

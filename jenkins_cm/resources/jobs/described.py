@@ -65,8 +65,8 @@ class DescribedItem(ItemResource):
             live.said &= described(without_jenkinsfile_parts(now.root)).said
             if self.typed_attributes(source, name, own_part(deepcopy(now.root))) is None:
                 source.warn(
-                    "its config has more than these attributes can say, and that is not pulled; to"
-                    " keep all of it, remove the entry and pull it again, as XML"
+                    "its config has settings that these attributes cannot express, and those are "
+                    "not pulled; to keep them, remove the entry and pull it again, as XML"
                 )
         laying = Laying(jenkins.bridge.digest if jenkins.administer else None, whole)
         if "enable" in entry:

@@ -6,10 +6,11 @@ from jenkins_cm.resources.jobs.by_attributes import ItemByAttributes
 
 
 class Folder(ItemByAttributes):
-    """A folder of jobs, referred to as `job:PATH`. Needs the plugin `cloudbees-folder`.
+    """A folder of jobs. Its reference is `job:PATH`.
 
-    Its views, credentials and children stay as they are. So does whatever else is left out, such
-    as a property; with `strict`, that has its default.
+    It needs the plugin `cloudbees-folder`. The folder's views, credentials and children are not
+    changed. Anything else that you omit, such as a property, keeps its live value. With `strict`,
+    it is reset to its default instead.
     """
 
     root_tag = "com.cloudbees.hudson.plugins.folder.Folder"

@@ -45,7 +45,7 @@ from jenkins_cm.resources.values.pulling import Entry
 from jenkins_cm.scalars import truth
 from jenkins_cm.secrets import has_sealed
 
-_MOVED_BY_HAND = "it was renamed or moved on the controller, and goes back with its builds"
+_MOVED_BY_HAND = "it was renamed or moved on the controller, and is moved back with its builds"
 
 
 class ItemResource(XmlResource):
@@ -55,28 +55,35 @@ class ItemResource(XmlResource):
     prunable = True
     static_attributes = ("renamed_from",)
     permissions = (
-        "Job/Read and Job/Configure; Job/Create, Job/Delete and Job/Move for those changes. "
-        "Overall/Administer makes reads faster and comparison exact"
+        "Job/Read and Job/Configure, plus Job/Create, Job/Delete or Job/Move to create, delete or "
+        "move it. With Overall/Administer, reads are faster and comparison is exact"
     )
 
     enable: bool | None = Field(
         None,
-        description="Whether it may build. Wins over `<disabled>` in the XML, and means nothing "
-        "to a folder.",
+        description="Whether the job can build. Overrides `<disabled>` in the XML. Has no effect "
+        "on a folder.",
     )
     replace: bool = Field(
-        True, description="False only creates it: the config of an existing one is left alone."
+        True,
+        description="With `false`, a missing item is created, but the config of an existing item "
+        "is not changed.",
     )
     renamed_from: str | None = Field(
-        None, description="An earlier path. The item there is renamed or moved, with its builds."
+        None,
+        description="The item's previous path. An item at that path is renamed or moved, and "
+        "keeps its builds.",
     )
-    show_diff: bool = Field(True, description="False shows where it differs, and no values.")
+    show_diff: bool = Field(
+        True, description="With `false`, reports show which parts differ but hide the values."
+    )
     previous_owner: str | None = Field(
-        None, description="The `owner` whose mark may be replaced, to take the item over."
+        None,
+        description="To take the item over from another manifest, give that manifest's `owner`.",
     )
     force: bool = Field(
         False,
-        description="With `ensure: absent`, delete a folder even if it holds undeclared items.",
+        description="With `ensure: absent`: delete a folder even if it contains undeclared items.",
     )
 
     @field_validator("name", "renamed_from")
@@ -90,7 +97,10 @@ class ItemResource(XmlResource):
         if old and paths.key(old) == paths.key(self.name):
             raise ValueError("renamed_from is its own path: Jenkins ignores letter case")
         if old and (paths.within(old, self.name) or paths.within(self.name, old)):
-            raise ValueError("one of its path and renamed_from lies in the other; take two steps")
+            raise ValueError(
+                "its path and renamed_from are inside one another; move it in two runs, through "
+                "another path"
+            )
         return self
 
     @classmethod
@@ -149,8 +159,8 @@ class ItemResource(XmlResource):
     def _warn_if_swapped(self, turn: Turn, mark: OwnerMark) -> None:
         if paths.key(mark.item) in renaming.Names.of(turn).present:
             turn.warn(
-                f"it has the mark of '{mark.item}', so it was renamed or copied from that on the "
-                "controller; both paths are declared, so it stays here with its builds"
+                f"it has the owner mark of '{mark.item}', so it was renamed or copied from that "
+                "item on the controller; both paths are declared, so it stays here with its builds"
             )
 
     def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:

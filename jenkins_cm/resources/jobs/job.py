@@ -24,13 +24,14 @@ from jenkins_cm.resources.undo import BackupSource, Kept, name_of
 
 
 class Job(ItemResource):
-    """A job or folder of any type, by its full path and its `config.xml`.
+    """A job or folder of any type, declared by its full path and its `config.xml`.
 
-    The XML is the whole truth: what it leaves out is removed from the live job, and what Jenkins
-    adds by itself is no drift. A folder keeps its credentials, views and children, a multibranch
-    project its branches, and a pipeline what its Jenkinsfile set. The old config is backed up
-    before an update or delete, for `jenkins-cm restore`. With `enable` and no XML, only that is
-    managed.
+    The XML is the complete config: anything that it omits is removed from the live job. Defaults
+    that Jenkins fills in do not count as drift. A folder keeps its credentials, views and children.
+    A multibranch project keeps its branches, and a pipeline keeps what its Jenkinsfile set.
+
+    The old config is backed up before an update or delete, for `jenkins-cm restore`. An entry with
+    `enable` and no XML manages only whether the job is enabled.
     """
 
     heading = "Jobs and folders"
@@ -48,8 +49,8 @@ class Job(ItemResource):
   ensure: absent
 """
 
-    config: str | None = Field(None, description="The XML itself.")
-    config_file: InputFile | None = Field(None, description="A file that holds the XML.")
+    config: str | None = Field(None, description="The item's `config.xml`, as text.")
+    config_file: InputFile | None = Field(None, description="A local file that contains the XML.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:

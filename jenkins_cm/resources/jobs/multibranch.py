@@ -32,11 +32,13 @@ Sources = Annotated[
 
 
 class Multibranch(ScanningItem):
-    """A pipeline for each branch of a repository, referred to as `job:PATH`.
+    """A multibranch project, which has a pipeline for each branch of a repository.
 
-    Needs the plugins `workflow-multibranch`, and `git` or that of its sources. Whatever is left
-    out, at any depth, keeps its live value; with `strict`, it has its default. A `build` of the
-    same path scans it.
+    Its reference is `job:PATH`. It needs the plugin `workflow-multibranch`, and the plugin for its
+    sources, such as `git`. To scan it, declare a `build` with the same path.
+
+    An attribute that you omit keeps its live value, at any depth. With `strict`, it is reset to its
+    default instead.
     """
 
     root_tag = "org.jenkinsci.plugins.workflow.multibranch.WorkflowMultiBranchProject"
@@ -59,8 +61,8 @@ class Multibranch(ScanningItem):
 
     sources: Sources | None = Field(
         None,
-        description="All its sources: each a Git URL, a mapping with `url`, or one with `kind`. "
-        "One needs no list.",
+        description="The complete list of branch sources, or a single source. Each is a Git URL, "
+        "a mapping with `url`, or a mapping with `kind`.",
     )
 
     @field_validator("sources")

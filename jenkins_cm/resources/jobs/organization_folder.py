@@ -26,11 +26,13 @@ _List = Annotated[
 
 
 class OrganizationFolder(ScanningItem):
-    """A multibranch pipeline for each repository of an organization, referred to as `job:PATH`.
+    """A folder that has a multibranch project for each repository of an organization.
 
-    Needs the plugins `workflow-multibranch` and that of its sources. Whatever is left out, at any
-    depth, keeps its live value; with `strict`, it has its default. A `build` of the same path
-    scans it.
+    Its reference is `job:PATH`. It needs the plugin `workflow-multibranch`, and the plugin for its
+    sources. To scan it, declare a `build` with the same path.
+
+    An attribute that you omit keeps its live value, at any depth. With `strict`, it is reset to its
+    default instead.
     """
 
     root_tag = "jenkins.branch.OrganizationFolder"
@@ -48,9 +50,11 @@ class OrganizationFolder(ScanningItem):
 """
 
     sources: _List | None = Field(
-        None, description="All that it finds repositories in. One needs no list."
+        None, description="The complete list of places to look for repositories, or a single one."
     )
-    build_strategies: _List | None = Field(None, description="Which changes are built.")
+    build_strategies: _List | None = Field(
+        None, description="The build strategies, which decide which changes are built."
+    )
 
     def edit(self, files: Files, root: Element) -> None:
         super().edit(files, root)

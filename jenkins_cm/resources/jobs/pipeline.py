@@ -41,11 +41,16 @@ _IN_PROPERTY = {
 
 
 class Pipeline(ItemByAttributes):
-    """A pipeline job, referred to as `job:PATH`. Needs the Pipeline plugins, and `git` for Git.
+    """A pipeline job, declared with attributes instead of XML. Its reference is `job:PATH`.
 
-    Its script is one of `script`, `script_file` and `git`. Whatever is left out, at any depth,
-    keeps its live value; with `strict`, it has its default. A list is complete, so `[]` clears it.
-    Leave out what the Jenkinsfile sets, which stays either way, or the two will take turns.
+    It needs the Pipeline plugins, and the plugin `git` if the script is in Git. Give the script
+    with one of `script`, `script_file` and `git`.
+
+    An attribute that you omit keeps its live value, at any depth. With `strict`, it is reset to its
+    default instead. A list replaces the live list, so `[]` clears it.
+
+    Settings that the Jenkinsfile makes are kept, even with `strict`. Do not declare them here too,
+    or each build and each apply will overwrite the other's value.
     """
 
     root_tag = "flow-definition"
@@ -63,27 +68,33 @@ class Pipeline(ItemByAttributes):
   concurrent: false
 """
 
-    script: str | None = Field(None, description="The script itself.")
-    script_file: InputFile | None = Field(None, description="A local file that holds the script.")
+    script: str | None = Field(None, description="The pipeline script, as text.")
+    script_file: InputFile | None = Field(
+        None, description="A local file that contains the script."
+    )
     sandbox: bool | None = Field(
         None,
-        description="Whether `script` or `script_file` runs in the Groovy sandbox. At first true; "
-        "outside it, a script waits for an administrator's approval.",
+        description="Whether `script` or `script_file` runs in the Groovy sandbox. Outside the "
+        "sandbox, an administrator must approve the script. Default for a new job: `true`.",
     )
     git: CheckoutOrUrl | None = Field(
-        None, description="The repository that holds the script: a URL, or a mapping."
+        None, description="The Git repository that contains the script, as a URL or a mapping."
     )
     script_path: Filled | None = Field(
-        None, description="The script's path in `git`. At first `Jenkinsfile`."
+        None,
+        description="The script's path in the `git` repository. Default for a new job: "
+        "`Jenkinsfile`.",
     )
-    parameters: list[Parameter] | None = Field(None, description="All its parameters, in order.")
-    triggers: list[Trigger] | None = Field(None, description="All its triggers.")
+    parameters: list[Parameter] | None = Field(
+        None, description="The complete list of build parameters, in order."
+    )
+    triggers: list[Trigger] | None = Field(None, description="The complete list of triggers.")
     log_rotation: LogRotationOrFalse | None = Field(
-        None, description="Limits on old builds; `false` keeps them all."
+        None, description="When to discard old builds. `false` keeps all builds."
     )
     concurrent: bool | None = Field(None, description="Whether builds may run at the same time.")
     abort_previous: bool | None = Field(
-        None, description="With `concurrent: false`: a new build stops the one that is running."
+        None, description="With `concurrent: false`: a new build aborts the running build."
     )
 
     @field_validator("parameters")
@@ -99,8 +110,8 @@ class Pipeline(ItemByAttributes):
     def _each_kind_once(cls, triggers: list[Trigger] | None) -> list[Trigger] | None:
         if triggers and len({trigger.kind for trigger in triggers}) < len(triggers):
             raise ValueError(
-                "a job has one trigger of each kind; give a schedule several lines, "
-                "or 'upstream' a list"
+                "a job can have only one trigger of each kind; put several schedules on separate "
+                "lines, or give 'upstream' a list"
             )
         return triggers
 

@@ -36,5 +36,6 @@ def check(turn: Turn, path: str) -> None:
         raise NotReady(f"the folder '{folder}' does not exist; {advice}", needs=[need])
     if not fit:
         raise ResourceError(
-            f"'{folder}' cannot hold it: that is a job, or makes its own jobs; fix the path"
+            f"'{folder}' cannot hold it, since that is a job or generates its own jobs; fix the "
+            "path"
         )

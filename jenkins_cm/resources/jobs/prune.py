@@ -26,7 +26,7 @@ def undeclared_items(
     if gap := turn.gap(*_FAMILIES):
         raise IncompleteDeclaration(gap)
     if survey.own_only and turn.owner is None:
-        raise ResourceError("pruning needs to know which jobs are this manifest's; set `owner`")
+        raise ResourceError("pruning needs to know which jobs belong to this manifest; set `owner`")
     names, items = Names.of(turn), list(_as_they_will_be(turn))
     needed = _needed_folders(turn, names)
     needed |= _with_folders(path for _, path, _ in items if survey.allows(f"job:{path}"))

@@ -105,18 +105,18 @@ def locate_by_mark(turn: Turn, path: str, owners: Collection[str | None]) -> Liv
                 continue
             if stray.in_a_copy:
                 turn.warn(
-                    f"'{stray.path}' has its mark, but is left alone as part of a copied folder; "
-                    "`renamed_from` would move it here"
+                    f"'{stray.path}' has this item's owner mark, but is left alone as part of a "
+                    "copied folder; use `renamed_from` to move it here"
                 )
             # The listing may be old by now.
             elif (live := items.fresh(stray.path)) and unmark(live.parsed()) == stray.mark:
                 found.append(live)
         if len(found) > 1:
             raise ResourceError(
-                f"it is missing, and several items have its mark: "
-                f"{some([live.name for live in found])}. A copy has the mark too, so add "
-                "`renamed_from` with the path of the one to move back; or, to make a new one, "
-                "take the mark out of their descriptions"
+                "it is missing, and several items have its owner mark: "
+                f"{some([live.name for live in found])}. Copying an item also copies the mark. To "
+                "move one back, add `renamed_from` with its path; to create a new item, remove "
+                "the mark from their descriptions"
             )
         if not found:
             return None

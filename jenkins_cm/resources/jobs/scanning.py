@@ -47,12 +47,16 @@ class ScanningItem(ItemByAttributes):
     """That of the scans which Jenkins gives a new one by itself."""
 
     script_path: Filled | None = Field(
-        None, description="The script's path in each branch. Default for a new one: `Jenkinsfile`."
+        None,
+        description="The script's path in each branch. Default for a new project: `Jenkinsfile`.",
     )
     scan_interval: Interval | None = Field(
-        None, description="The longest time between scans, from `1m` to `30d`; or `never`."
+        None, description="The longest time between scans, from `1m` to `30d`, or `never`."
     )
-    orphans: Orphans | None = Field(None, description="What becomes of the jobs of what is gone.")
+    orphans: Orphans | None = Field(
+        None,
+        description="What happens to orphaned jobs, whose branch or repository no longer exists.",
+    )
 
     def edit(self, files: Files, root: Element) -> None:
         if self.orphans is not None:

@@ -48,11 +48,13 @@ _NO_PATTERN = ("nothing to repeat", "missing )", "unbalanced", "unterminated cha
 
 
 class View(XmlAttributesOrClass):
-    """A view; in a folder, `Folder/Name`. A list view by attributes, or any view by its
-    class or its XML.
+    """A view. For a view in a folder, write the name as `Folder/Name`.
 
-    An attribute or argument that is left out keeps its live value; with `strict`, it has its
-    default. It comes after the jobs, since Jenkins edits a view when a job in it is renamed or
+    Declare a list view with attributes, or any view with `kind` and `arguments` or with its XML. An
+    attribute or argument that you omit keeps its live value. With `strict`, it is reset to its
+    default instead.
+
+    Views are applied after jobs, because Jenkins edits a view when one of its jobs is renamed or
     deleted.
     """
 
@@ -73,16 +75,22 @@ class View(XmlAttributesOrClass):
   columns: [status, name, last_success, build_button]
 """
 
-    description: str | None = Field(None, description="Shown above the jobs.")
+    description: str | None = Field(None, description="The description shown above the jobs.")
     jobs: Texts | None = Field(
-        None, description="Paths from the view's own folder. Their order is no drift."
+        None, description="The jobs to list, in any order. Paths are relative to the view's folder."
     )
-    regex: str | None = Field(None, description='Also lists what matches this; `""` for none.')
+    regex: str | None = Field(
+        None, description='Also list the jobs that match this regular expression. `""` removes it.'
+    )
     recurse: bool | None = Field(
-        None, description="Whether it looks into folders. A path in `jobs` turns it on."
+        None,
+        description="Whether the view includes jobs in subfolders. A path with a folder in `jobs` "
+        "turns this on.",
     )
     columns: Texts | None = Field(
-        None, description=f"In order: {', '.join(f'`{name}`' for name in COLUMNS)}, or a class."
+        None,
+        description="The columns, in order. Each is "
+        f"{', '.join(f'`{name}`' for name in COLUMNS)}, or a class.",
     )
 
     @field_validator("name")

@@ -38,7 +38,7 @@ def as_they_are(paths: Iterable[tuple[Path, bool]], *, secret: bool) -> Undo:
             lost.append(shown(path))
         else:
             kept.append(entry | {"content": path.read_bytes().decode("utf-8", "surrogateescape")})
-    why = "a link, or a file that is private, secret or larger than 1 MiB, is not kept"
+    why = "links, and files that are private, secret or larger than 1 MiB, are not backed up"
     return Undo([*new, *kept], f"{why}: {some(lost)}" if lost else None)
 
 

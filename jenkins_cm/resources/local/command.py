@@ -32,23 +32,36 @@ class Command(Resource):
     relative_paths = ("creates", "cwd")
     conditions: ClassVar[tuple[str, ...]] = ("until", "changed_when", "failed_when")
 
-    ensure: Literal["present"] = Field("present", description="Only `present` has a meaning here.")
-    refreshonly: bool = Field(False, description="Run only when a subscription has changed.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
+    refreshonly: bool = Field(
+        False,
+        description="Run only on a refresh, that is, when a resource that this one subscribes to "
+        "has changed.",
+    )
     creates: str | list[str] = Field([], description="Do not run if these local paths all exist.")
-    timeout: Duration = Field(300, description="For each attempt and each guard; 0 for no limit.")
+    timeout: Duration = Field(
+        300, description="The time limit for each attempt and each guard. 0 means no limit."
+    )
     register_as: str | None = Field(
-        None, alias="register", description="Keep the result as a fact of this name."
+        None, alias="register", description="Store the result in a fact with this name."
     )
-    until: Condition | None = Field(None, description="Try again until this is true.")
+    until: Condition | None = Field(None, description="Retry until this condition is true.")
     retries: int | None = Field(
-        None, ge=0, description="Attempts after the first. Default: 3 with `until`, else 0."
+        None,
+        ge=0,
+        description="How many more attempts to make after the first. Default: 3 with `until`, "
+        "otherwise 0.",
     )
-    delay: Duration = Field(1, description="The wait between attempts.")
+    delay: Duration = Field(1, description="How long to wait between attempts.")
     changed_when: Condition | None = Field(
-        None, description="Whether a run counts as a change. Default: always."
+        None,
+        description="A condition that decides whether running it counts as a change. Default: it "
+        "always does.",
     )
     failed_when: Condition | None = Field(
-        None, description="Whether a run has failed, whatever its status or attempts."
+        None,
+        description="A condition that decides whether it has failed, regardless of its exit "
+        "status or `until`.",
     )
 
     @field_validator("until", "changed_when", "failed_when")
@@ -133,7 +146,7 @@ class Command(Resource):
         else:
             if self.until is not None and self.failed_when is None:
                 result["failed"] = True
-                fault = "until did not come true" + (f" ({fault})" if fault else "")
+                fault = "the `until` condition never became true" + (f" ({fault})" if fault else "")
         if self.register_as:
             turn.local.publish(self.register_as, result)
         if result["failed"]:

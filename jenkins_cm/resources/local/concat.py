@@ -17,10 +17,10 @@ from jenkins_cm.resources.turn import Files, Turn
 
 
 class Concat(LocalFile):
-    """A local file that is put together from fragments, with nothing between them.
+    """A local file that is assembled from `fragment` resources.
 
-    It is written only when every fragment has its content, and always from all of them, whichever
-    a filter selects.
+    The fragments are joined without a separator. The file is written only when the content of every
+    fragment is known. It always contains all fragments, even if a filter selects only some.
     """
 
     example = """\
@@ -31,7 +31,9 @@ class Concat(LocalFile):
 """
 
     order: Literal["alpha", "numeric"] = Field(
-        "alpha", description="How the fragments' `order` is compared. Ties go by their labels."
+        "alpha",
+        description="How the `order` values of the fragments are sorted. Fragments with the same "
+        "`order` are sorted by name.",
     )
 
     def wanted(self, turn: Turn) -> list[Wanted]:
@@ -61,7 +63,10 @@ def _drops_lines(path: Path, content: bytes) -> bool:
 
 
 class Fragment(Resource):
-    """One piece of a `concat`. Whatever subscribes to it is refreshed when that file changes."""
+    """One piece of a `concat` file.
+
+    A resource that subscribes to a fragment is refreshed when the assembled file changes.
+    """
 
     labelled = True
     pure = True
@@ -71,10 +76,12 @@ class Fragment(Resource):
     static_attributes = ("target",)
     example = Concat.example
 
-    target: str = Field(description="The path of its `concat`.")
-    content: str | None = Field(None, description="Its text.")
-    source: InputFile | None = Field(None, description="A file that holds its text.")
-    order: str = Field("10", description="Its place among the fragments.")
+    target: str = Field(description="The path of the `concat` that this fragment belongs to.")
+    content: str | None = Field(None, description="The fragment's text.")
+    source: InputFile | None = Field(
+        None, description="A local file that contains the fragment's text."
+    )
+    order: str = Field("10", description="The fragment's position in the file.")
 
     @model_validator(mode="after")
     def _one_content(self) -> Self:

@@ -26,8 +26,11 @@ _FROM_ENVIRONMENT = 'eval "unset JENKINS_CM_COMMAND; $JENKINS_CM_COMMAND"'
 class Exec(Command):
     """Runs a command on the machine where jenkins-cm runs.
 
-    Text is run by `/bin/sh`; a list is a program and its arguments. The command gets `JENKINS_URL`.
-    A plan runs the guards and never the command. The guards hold for a refresh too.
+    A command given as text is run by `/bin/sh`. A command given as a list is a program and its
+    arguments. The command's environment includes `JENKINS_URL`.
+
+    The guards `creates`, `onlyif` and `unless` decide whether the command runs, also on a refresh.
+    A plan runs the guards, but never the command.
     """
 
     needs_controller = False
@@ -38,19 +41,24 @@ class Exec(Command):
   refreshonly: true
 """
 
-    command: Line | None = Field(None, description="What to run. Default: the label.")
+    command: Line | None = Field(
+        None, description="The command to run. Default: the resource's name."
+    )
     refresh: Line | None = Field(
         None,
-        description="Run this on a refresh: in place of a `refreshonly` command, else after it.",
+        description="A command to run on a refresh. With `refreshonly` it runs instead of "
+        "`command`, and otherwise after it.",
     )
     onlyif: Line | None = Field(None, description="Run only if this command succeeds.")
     unless: Line | None = Field(None, description="Run only if this command fails.")
-    cwd: str = Field(".", description="Where to run, from the manifest file's folder.")
+    cwd: str = Field(".", description="The working folder, relative to the manifest file.")
     env: Annotated[dict[str, str | None], Mark.SENSITIVE] = Field(
-        {}, description="Variables to add; null removes one."
+        {}, description="Environment variables to add. Null removes a variable."
     )
     login: bool = Field(
-        False, description="Also pass the login, as `JENKINS_USER_ID` and `JENKINS_API_TOKEN`."
+        False,
+        description="Also pass the Jenkins login to the command, as `JENKINS_USER_ID` and "
+        "`JENKINS_API_TOKEN`.",
     )
     returns: int | list[int] = Field(0, description="The exit statuses that mean success.")
 

@@ -19,13 +19,13 @@ class _Setter(Resource):
     concurrency = "ordered"
     permissions = "none"
 
-    ensure: Literal["present"] = Field("present", description="Only `present` has a meaning here.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
 
 
 class Fact(_Setter):
-    """Gives a value a name, for the templates and conditions of later resources.
+    """Stores a value under a name, for the templates and conditions of later resources.
 
-    Setting a fact is never a change, and happens in a plan too.
+    Facts are also set during a plan. Setting a fact never counts as a change.
     """
 
     example = """\
@@ -44,9 +44,10 @@ class Fact(_Setter):
 
 
 class IncludeVars(_Setter):
-    """Reads variables from a YAML file at its turn, so an earlier resource may make the file.
+    """Reads variables from a YAML file.
 
-    They replace those under `vars`, but not those given with `--var`.
+    The file is read when this resource is applied, so an earlier resource can create it. Its
+    variables override those under `vars`, but not those given with `--var`.
     """
 
     example = "- include_vars: vars/production.yaml\n"

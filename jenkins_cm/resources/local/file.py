@@ -25,9 +25,9 @@ _FAMILIES = ("file", "concat")
 class File(LocalFile):
     """A file or folder on the machine where jenkins-cm runs.
 
-    Each file is written atomically, and missing parent folders are made. With `recurse`, every
-    file that changed is reported, and any of them refreshes the subscribers. A symbolic link
-    that leads out of the folder, or out of its source, is never followed.
+    Each file is written atomically, and missing parent folders are created. With `recurse`, every
+    changed file is reported, and a change to any file refreshes the subscribers. A symbolic link
+    that points outside the folder, or outside its source, is never followed.
     """
 
     example = """\
@@ -38,18 +38,21 @@ class File(LocalFile):
 """
 
     ensure: Literal["present", "absent", "file", "directory"] = Field(  # type: ignore[assignment]
-        "present", description="`present` takes its kind from `source`, or from what is there."
+        "present",
+        description="With `present`, `source` or the existing path decides whether it is a file "
+        "or a folder.",
     )
     content: str | None = Field(None, description="The file's text.")
     source: InputFile | None = Field(None, description="A file or folder to copy.")
     recurse: bool = Field(
         False,
-        description="Manage all that the folder holds. Needed to remove one that is not empty.",
+        description="Manage everything in the folder. Required to remove a folder that is not "
+        "empty.",
     )
     purge: bool = Field(
         False,
-        description="Remove what is neither in `source`, nor declared by another resource, nor an "
-        "input of the run.",
+        description="With `recurse`: delete files that are not in `source`. Files that another "
+        "resource declares, or that the run reads, are kept.",
     )
 
     @model_validator(mode="after")
@@ -76,7 +79,7 @@ class File(LocalFile):
             for path in turn.local.manifest_files():
                 if place_of(root) in route_to(path):
                     raise ResourceError(
-                        f"it is not removed, since the manifest {shown(path)} would go"
+                        f"it is not removed, since that would delete the manifest {shown(path)}"
                     )
             return [Wanted(root, "absent")]
         source = turn.path(self.source) if self.source else None

@@ -37,11 +37,14 @@ class LocalFile(Resource):
 
     mode: str | None = Field(
         None,
-        description="Octal, such as `0644`. Folders also get x wherever it has r. A new file that"
-        " is made from a secret defaults to `0600`.",
+        description="The permissions in octal, such as `0644`. Folders also get execute "
+        "permission wherever the mode has read permission. Default for a new file that is made "
+        "from a secret: `0600`.",
     )
     show_diff: bool | None = Field(
-        None, description="Show changed content. Default: unless only the owner may read the file."
+        None,
+        description="Whether reports show changes to the content. Default: `true`, unless only "
+        "the file's owner can read it.",
     )
 
     @field_validator("mode")
@@ -81,7 +84,9 @@ class LocalFile(Resource):
         except OSError as error:
             raise ResourceError(f"{error.filename}: {error.strerror}") from None
         except UnicodeEncodeError:
-            raise ResourceError("the locale cannot spell its path; set LC_ALL=C.UTF-8") from None
+            raise ResourceError(
+                "its path cannot be encoded in this locale; set LC_ALL=C.UTF-8"
+            ) from None
         pending = [wanted for wanted, changes in found if changes]
         if not pending:
             return None
@@ -109,7 +114,7 @@ class LocalFile(Resource):
                     make(wanted, turn.is_secret() and wanted.path == root)
             except OSError as error:
                 in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
-                reason = "a file stands where a folder must" if in_the_way else error.strerror
+                reason = "a file is in the way of a folder" if in_the_way else error.strerror
                 raise ResourceError(f"{wanted.path} cannot be written: {reason}") from None
         return Outcome()
 
@@ -159,7 +164,7 @@ def _require_room(path: Path, turn: Turn) -> None:
         if turn.planned(f"file:{folder}") or (
             os.path.lexists(folder) and not os.path.isdir(folder)
         ):
-            message = f"{path} cannot be written: a file stands where a folder must"
+            message = f"{path} cannot be written: a file is in the way of a folder"
             raise NotReady(message, needs=[ANYTHING])
         if os.path.isdir(folder):
             return

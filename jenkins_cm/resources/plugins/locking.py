@@ -46,7 +46,9 @@ class Locking:
 
     def locked(self) -> LockedSet:
         self._centre.refresh()
-        self.warnings += (f"{each}; its last data is used" for each in self._centre.troubles)
+        self.warnings += (
+            f"{each}; using the data that was last fetched" for each in self._centre.troubles
+        )
         roots = sorted(name for name, one in self._declared.items() if not one.absent)
         chosen = self._bring(roots, InstalledPlugins({}, {}, detached=self._live.detached))
         while extra := sorted(self._optional_ones(chosen)):

@@ -39,12 +39,14 @@ _URL = re.compile(r"https?://", re.IGNORECASE)
 
 
 class Plugin(Resource):
-    """A plugin, with all that it depends on.
+    """A plugin and its dependencies.
 
-    A new plugin starts at once where Jenkins allows that. An upgrade, a downgrade, disabling and
-    removal wait for a restart: one for all plugins, and only with `allow_restart` on the
-    controller. A plugin that another still needs is neither removed nor disabled. Once
-    `jenkins-cm lock` has written `plugins.lock`, that decides each version that is left open here.
+    A new plugin starts immediately if Jenkins allows that. Upgrading, downgrading, disabling or
+    removing a plugin takes effect after a restart. jenkins-cm restarts Jenkins once for all
+    plugins, and only if the controller has `allow_restart`.
+
+    A plugin is not removed or disabled while another plugin needs it. If `jenkins-cm lock` has
+    written `plugins.lock`, that file decides every version that the manifest does not pin.
     """
 
     concurrency = "alone"
@@ -63,7 +65,8 @@ class Plugin(Resource):
 
     name: str = Field(description="The short name, as in plugins.jenkins.io/NAME.")
     version: str | None = Field(
-        None, description="An exact version, or `latest`. Left out, any installed version will do."
+        None,
+        description="An exact version, or `latest`. If omitted, any installed version is accepted.",
     )
     source: InputFile | None = Field(
         None,
@@ -71,9 +74,13 @@ class Plugin(Resource):
         " Default: the controller's update centre.",
     )
     checksum: str | None = Field(
-        None, description="The SHA-256 of `source`, in hex. Another archive is refused."
+        None,
+        description="The SHA-256 of `source`, in hex. An archive with a different checksum is "
+        "refused.",
     )
-    enable: bool | None = Field(None, description="False keeps it installed but not running.")
+    enable: bool | None = Field(
+        None, description="With `false`, the plugin stays installed but is disabled."
+    )
 
     @field_validator("name")
     @classmethod
@@ -237,12 +244,15 @@ class Plugin(Resource):
         action: Action = "delete" if requirement.absent else "update" if before else "create"
         unopened = [s.name for s in steps if s.installs and s.new and not s.new.release.opened]
         if self.name in unopened and requirement.source and not requirement.source.sha256:
-            turn.warn("with no 'checksum', whatever the URL serves is trusted, and only once")
+            turn.warn(
+                "without 'checksum', whatever the URL serves is trusted, and a later change there "
+                "is not noticed"
+            )
         message = None
         if unopened:
             message = (
-                f"what {', '.join(unopened)} depends on, and whether it starts without a restart,"
-                " is known only once its archive is downloaded"
+                f"the dependencies of {', '.join(unopened)}, and whether a restart is needed, are "
+                "known only after the download"
             )
         effects = starting(planned, loads) | {f"archive:{n}": True for n in (self.name, *locked)}
         return Drift(action, changes, requirement, message, effects=effects)
@@ -340,8 +350,8 @@ def _warn_of_implied(turn: Turn, planned: InstalledPlugins, steps: Iterable[Plug
         lacking = {one.name for one in planned.implied(release)} - planned.archives.keys()
         if names := ", ".join(sorted(lacking - declared)):
             turn.warn(
-                f"{release.name} was built for Jenkins {release.required_core} and may use {names},"
-                " which cannot be had from an update site"
+                f"{release.name} was built for Jenkins {release.required_core} and may use "
+                f"{names}, which no update site offers"
             )
 
 

@@ -142,7 +142,7 @@ class _Resolver:
         version = had.version if had else None
         if requirement.late:
             raise NotReady(
-                f"what is declared for it is not known yet; require plugin:{requirement.name}"
+                f"its declared attributes are not known yet; require plugin:{requirement.name}"
             )
         if source := requirement.source:
             same_bytes = had and source.sha256 in (None, had.sha256)
@@ -194,7 +194,7 @@ class _Resolver:
             kind = NotReady if isinstance(error, NotReady) else _Explained
             raise kind(f"{needs}, but {error}") from None
         if (found := self._chosen[name]) and not suits(found, dependency):
-            raise _Explained(f"{needs}, but only {found.release.version} is on offer")
+            raise _Explained(f"{needs}, but only {found.release.version} is available")
 
     def _protect_dependents(self, name: str, old: Archive | None, new: Archive | None) -> None:
         for user in self._harmed(name, old, new):

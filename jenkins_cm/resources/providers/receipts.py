@@ -48,7 +48,7 @@ class Receipt:
         if self.failure:
             raise NeedsPlugin(
                 f"{self.failure}\nIt is not written again until the plugin is installed, Jenkins "
-                "restarts, or the config changes there or here"
+                "restarts, or the live or declared config changes"
             )
         return True
 

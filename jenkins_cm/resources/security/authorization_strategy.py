@@ -31,11 +31,14 @@ from jenkins_cm.resources.values.pulling import Entry, Laying
 
 
 class AuthorizationStrategy(SecurityChoice):
-    """Who may do what. Permissions have the names of the web UI, such as `Job/Build`.
+    """The authorization strategy, which decides who may do what.
 
-    The change is tried on the controller first, and is not kept unless the run's own login still
-    has Overall/Administer. `grants` is the whole matrix, and each kind of `roles` is whole too.
-    Their order does not matter.
+    Permissions are named as in the web UI, such as `Job/Build`. `grants` replaces the complete
+    matrix, and each kind of role under `roles` replaces all roles of that kind. Order does not
+    matter.
+
+    jenkins-cm tests the change on the controller first. It keeps the change only if its own login
+    still has Overall/Administer.
     """
 
     slot = "authorization"
@@ -54,10 +57,10 @@ class AuthorizationStrategy(SecurityChoice):
         "`roleBased`, or any class or symbol."
     )
     grants: Annotated[Grants, Mark.PLAIN] | None = Field(
-        None, description="For the two matrix strategies."
+        None, description="The permission matrix, for `globalMatrix` and `projectMatrix`."
     )
     roles: Annotated[Roles, Mark.PLAIN] | None = Field(
-        None, description="For `roleBased`: each role by its name."
+        None, description="The roles, for `roleBased`. Each role is listed under its name."
     )
 
     @model_validator(mode="after")
@@ -174,7 +177,7 @@ class AuthorizationStrategy(SecurityChoice):
         if not connection.has_login:
             return lockout.NEEDS_LOGIN
         if turn.jenkins.require_administer("managing the authorization").realm == NO_REALM:
-            return "with no realm all are anonymous, so declare a security_realm too"
+            return "without a security realm everyone is anonymous, so declare a security_realm too"
         if reason == "login":
             return "check that the realm is reachable, or log in with an API token"
         return lockout.grant_to(connection.username)

@@ -66,14 +66,16 @@ class SecurityChoice(DescribableResource):
     ways: ClassVar[tuple[str, ...]] = ("arguments", "config", "config_file")
     singleton = True
 
-    ensure: Literal["present"] = Field("present", description="There is always one.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     arguments: Sensitive = Field(
         None,
-        description="A list, in the order of a constructor; or a mapping by name, nested, in which "
-        "what is left out keeps its live value.",
+        description="The arguments, as a list in constructor order or as a nested mapping by "
+        "name. In a mapping, an omitted argument keeps its live value.",
     )
-    config: str | None = Field(None, description="Its XML, as in Jenkins' own `config.xml`.")
-    config_file: InputFile | None = Field(None, description="A file that holds that XML.")
+    config: str | None = Field(
+        None, description="The XML, as it appears in Jenkins' own `config.xml`."
+    )
+    config_file: InputFile | None = Field(None, description="A local file that contains the XML.")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:

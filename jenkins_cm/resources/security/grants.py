@@ -91,7 +91,8 @@ class Grants(Attributes):
         default_factory=dict, description="Each group's permissions; `authenticated` is a group."
     )
     either: dict[Name, list[str]] = Field(
-        default_factory=dict, description="Old grants, which hold for a user or group of that name."
+        default_factory=dict,
+        description="Old-style grants, which apply to both a user and a group with that name.",
     )
 
     def element(
@@ -112,22 +113,33 @@ class Grants(Attributes):
 
 
 class Role(Attributes):
-    permissions: list[str] = Field(description="Such as `Job/Build`.")
+    permissions: list[str] = Field(description="The role's permissions, such as `Job/Build`.")
     pattern: Name | None = Field(
-        None, description="A regular expression over full names. A global role takes none, or `.*`."
+        None,
+        description="A regular expression that matches full names. For a global role, omit it or "
+        "use `.*`.",
     )
     users: list[Name] = Field(default_factory=list, description="The users who have the role.")
-    groups: list[Name] = Field(default_factory=list, description="The groups that have it.")
-    either: list[Name] = Field(default_factory=list, description="Names of a user or a group.")
-    template: Name | None = Field(None, description="The template that its permissions follow.")
+    groups: list[Name] = Field(default_factory=list, description="The groups that have the role.")
+    either: list[Name] = Field(
+        default_factory=list,
+        description="Names that have the role, whether they are a user or a group.",
+    )
+    template: Name | None = Field(
+        None, description="The permission template that the role is based on."
+    )
 
 
 class Roles(Attributes):
     global_: dict[Name, Role] | None = Field(
-        None, alias="global", description="For all of Jenkins."
+        None, alias="global", description="Roles that apply to all of Jenkins."
     )
-    items: dict[Name, Role] | None = Field(None, description="For the jobs that `pattern` matches.")
-    agents: dict[Name, Role] | None = Field(None, description="For the agents that it matches.")
+    items: dict[Name, Role] | None = Field(
+        None, description="Roles for the jobs that match their `pattern`."
+    )
+    agents: dict[Name, Role] | None = Field(
+        None, description="Roles for the agents that match their `pattern`."
+    )
     templates: dict[Name, list[str]] | None = Field(
         None, description="The permissions of each permission template."
     )

@@ -15,7 +15,7 @@ from jenkins_cm.resources.security import grants, ids, own_login
 from jenkins_cm.resources.security.known import LOCAL_REALM, LOGGED_IN, NO_REALM
 from jenkins_cm.resources.turn import Turn
 
-NEEDS_LOGIN = "give the controller a username and token, those of a declared user"
+NEEDS_LOGIN = "give the controller the username and token of a declared user"
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,8 +55,9 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
     connection = turn.jenkins.connection
     if realm.class_name == NO_REALM:
         raise ResourceError(
-            "refused: with no realm all are anonymous, who would lack Overall/Administer; "
-            "declare another security_realm, or `authorization_strategy: unsecured`"
+            "refused: without a security realm everyone is anonymous, and anonymous would lack "
+            "Overall/Administer; declare another security_realm, or `authorization_strategy: "
+            "unsecured`"
         )
     if not connection.has_login:
         raise ResourceError(f"refused: anonymous would lack Overall/Administer; {NEEDS_LOGIN}")
@@ -79,9 +80,9 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
     if realm.in_force or realm.class_name == LOCAL_REALM or not (holders.users or holders.groups):
         raise ResourceError(f"refused: '{name}' would lack Overall/Administer; {grant_to(name)}")
     turn.warn(
-        f"'{name}' keeps Overall/Administer only if the new realm knows it as, or puts it in, "
-        f"one of: {', '.join(sorted(holders.users | holders.groups))}; "
-        "the change is refused otherwise"
+        f"'{name}' keeps Overall/Administer only if the new realm gives it one of these user or "
+        f"group names: {', '.join(sorted(holders.users | holders.groups))}; the change is refused "
+        "otherwise"
     )
 
 

@@ -48,9 +48,9 @@ def check_steps(turn: Turn, installed: InstalledPlugins, steps: Sequence[PluginC
     for name, slot in _in_force(turn, installed):
         if name in harmed:
             raise ResourceError(
-                f"refused: the {_TITLES[slot]} in force needs '{name}', and Jenkins would not start"
-                f" without it; switch to another first, in an earlier run or with"
-                f" `require: {known.TYPES[slot]}` on this plugin"
+                f"refused: the active {_TITLES[slot]} needs '{name}', and Jenkins would not start "
+                "without it; switch to another first, in an earlier run or with `require: "
+                f"{known.TYPES[slot]}` on this plugin"
             )
     for name, slot in _declared(turn):
         if name in harmed:

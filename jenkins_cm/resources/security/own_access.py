@@ -105,7 +105,7 @@ class OwnAccess:
         reason = (
             "its matrix would inherit nothing"
             if new.inherits == "nothing"
-            else "nothing that it can read shows that it would inherit that"
+            else "this login cannot confirm that the permission would be inherited"
         )
         return ResourceError(
             f"refused: '{name}' would lose {permission} on it, since {reason}; grant that to "

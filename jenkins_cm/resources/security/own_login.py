@@ -57,8 +57,9 @@ def check_change(
         return
     if not (found and found["passwords"][0] if new_hash else password == secret):
         raise ResourceError(
-            "refused: this run logs in with that user's present password, so the next would be "
-            "locked out; declare one of its api_tokens, log in with that, and then change it"
+            "refused: this run logs in with that user's current password, so the next run would "
+            "be locked out; declare one of its api_tokens, log in with that, and then change the "
+            "password"
         )
 
 
@@ -69,8 +70,8 @@ def check_tokens(jenkins: Controller, user_id: str, stored: str) -> None:
         return
     if names := jenkins.bridge.call("user", id=user_id, tokens=[secret])["tokens"][0]:
         raise ResourceError(
-            f"refused: this run logs in with the API token '{names[0]}', which would go; log in "
-            "with the password, or as another administrator"
+            f"refused: this run logs in with the API token '{names[0]}', which would be removed; "
+            "log in with the password, or as another administrator"
         )
 
 

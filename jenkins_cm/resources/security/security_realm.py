@@ -20,12 +20,14 @@ from jenkins_cm.resources.turn import Turn
 
 
 class SecurityRealm(SecurityChoice):
-    """How people log in: any realm, by its arguments or as XML.
+    """The security realm, which decides how people log in.
 
-    The change is tried on the controller first, and is not kept unless the run's own login still
-    works and has Overall/Administer. If that takes the declared `authorization_strategy`, the two
-    are switched together. Active Directory also takes five arguments by position: domain, site,
-    bind name, bind password, servers.
+    Declare any realm with its arguments or with its XML. Active Directory also accepts a list of
+    five arguments: domain, site, bind name, bind password and servers.
+
+    jenkins-cm tests the change on the controller first. It keeps the change only if its own login
+    still works and has Overall/Administer. If the login needs the declared `authorization_strategy`
+    for that, the realm and the strategy are switched together.
     """
 
     slot = "realm"
@@ -100,14 +102,21 @@ class SecurityRealm(SecurityChoice):
     def advice(self, turn: Turn, reason: str) -> str:
         connection, realm = turn.jenkins.connection, self.lookup(self.name).class_name
         if realm == NO_REALM:
-            return "with no realm all are anonymous, so declare `authorization_strategy: unsecured`"
+            return (
+                "without a security realm everyone is anonymous, so declare "
+                "`authorization_strategy: unsecured`"
+            )
         if reason != "login":
             return (
-                f"{lockout.grant_to(connection.username)}, in an authorization_strategy that "
-                "this run applies and that requires nothing which the realm does not"
+                f"{lockout.grant_to(connection.username)}, in an authorization_strategy that this "
+                "run applies; the strategy must not require a resource that the realm does not "
+                "require"
             )
         if realm == LOCAL_REALM:
-            return f"declare the user '{connection.username}' with a password, and with that login"
+            return (
+                f"declare the user '{connection.username}' with a password, and with the run's "
+                "token or password"
+            )
         known = "this user and password" if connection.uses_password else "this user"
         return (
             "check that Jenkins can reach the directory, the bind account and search base, "

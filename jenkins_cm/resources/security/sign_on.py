@@ -17,9 +17,9 @@ _TOKEN_ACCESS = "allowTokenAccessWithoutOicSession"
 def warn_unproven(turn: Turn, realm_class: str) -> None:
     """For any change to the realm or the strategy that leaves this realm in force."""
     if title := _TITLES.get(realm_class):
-        doubt = f"{title} login lets in any stored API token, so the trial proves nothing"
+        doubt = f"{title} login accepts any stored API token, so the login test proves nothing"
     elif not realm_class.startswith(("hudson.security.", known.ACTIVE_DIRECTORY)):
-        doubt = "this realm may let in any stored API token, so the trial may prove nothing"
+        doubt = "this realm may accept any stored API token, so the login test may prove nothing"
     else:
         return
     turn.warn(

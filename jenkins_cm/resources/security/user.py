@@ -47,9 +47,10 @@ _RESERVED = ("anonymous", "system", "unknown")
 
 
 class User(Managed[Record]):
-    """An account. It can be made before the local realm is switched on, which then knows it.
+    """A user account.
 
-    A change that would end the run's own login is refused.
+    You can create an account before you switch to the local security realm, and the user can log in
+    after the switch. jenkins-cm refuses a change that would lock out its own login.
     """
 
     heading = "Users"
@@ -65,28 +66,35 @@ class User(Managed[Record]):
 """
 
     name: str = Field(description="The id that the user logs in with.")
-    full_name: str | None = Field(None, description="The name that is shown.")
-    email: str | None = Field(None, description="Needs the mailer plugin.")
+    full_name: str | None = Field(None, description="The name shown in the web UI.")
+    email: str | None = Field(None, description="The email address. Needs the plugin `mailer`.")
     description: str | None = Field(None, description="The text on the user's page.")
     password: Secret | None = Field(
-        None, description="Plain text, which is checked against the hash, or a `#jbcrypt:` hash."
+        None,
+        description="The password in plain text, or a `#jbcrypt:` hash. Plain text is checked "
+        "against the stored hash.",
     )
     public_keys: list[str] | str | None = Field(
-        None, description="All of the user's SSH keys, in any order. Needs the sshd plugin."
+        None,
+        description="The complete list of the user's SSH public keys, in any order. Needs the "
+        "plugin `sshd`.",
     )
     api_tokens: dict[str, Secret | None] | None = Field(
         None,
-        description="Each token's name and value: `11` and 32 hex digits. Others stay.",
+        description="API tokens, by name. Each value is `11` followed by 32 hex digits. Other "
+        "tokens are kept.",
     )
     revoked_api_tokens: list[str] | None = Field(None, description="Names of tokens to remove.")
     properties: dict[str, dict[str, Sensitive]] = Field(
-        {}, description="Properties of any plugin, by symbol or class. Others stay."
+        {},
+        description="User properties from any plugin, by symbol or class. Other properties are "
+        "kept.",
     )
     as_casc: AsCasc = False
     case_sensitive: bool = Field(
         False,
-        description="Lets another entry have the same id in another letter case. The realm in force"
-        " must tell the two apart.",
+        description="Allow another entry whose id differs only in letter case. The active "
+        "security realm must be case-sensitive.",
     )
 
     @field_validator("name")
@@ -261,8 +269,8 @@ class User(Managed[Record]):
         turn.jenkins.require_administer("managing users")
         if self.case_sensitive and ids.same(turn.jenkins, self.name, self.name.swapcase()):
             raise ResourceError(
-                "the realm in force ignores letter case in this id; remove `case_sensitive`, or "
-                "switch the realm in an earlier run"
+                "the active security realm ignores letter case in this id; remove "
+                "`case_sensitive`, or switch the realm in an earlier run"
             )
         if self.ensure == "present" and self.email:
             require_plugin(turn, "mailer", "a user's email")
@@ -421,7 +429,10 @@ class User(Managed[Record]):
             "sealed": turn.jenkins.bridge.seal(whole),
         }
         first = "password" in parts and not drift.live["password_digest"]
-        return Undo([kept], "Jenkins cannot take its first password away" if first else None)
+        return Undo(
+            [kept],
+            "the user had no password before, and Jenkins cannot remove one" if first else None,
+        )
 
     @classmethod
     def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:

@@ -17,12 +17,14 @@ _NO_LIMIT = 86400
 
 
 class Groovy(Command):
-    """Runs a Groovy script on the controller, for what no other type covers.
+    """Runs a Groovy script on the controller. Use it for what no other type covers.
 
-    The script reads its input from `args`, which is sent as data and never becomes code. In a
-    condition, `result.stdout` is what it printed, `result.value` what it returned, and `result.rc`
-    1 if it threw. A guard is a script too, and holds if it returns a true value; a plan runs the
-    guards, so they must change nothing.
+    The script reads its input from `args`, which is sent as data and is never evaluated as code.
+    In a condition, `result.stdout` is what the script printed and `result.value` is what it
+    returned. `result.rc` is 1 if it threw an exception.
+
+    The guards `onlyif` and `unless` are also Groovy scripts. A plan runs the guards, so they must
+    not change anything.
     """
 
     example = """\
@@ -32,14 +34,17 @@ class Groovy(Command):
   unless: Jenkins.get().quietingDown
 """
 
-    script: str | None = Field(None, description="The script.")
-    script_file: InputFile | None = Field(None, description="A file that holds the script.")
+    script: str | None = Field(None, description="The Groovy script, as text.")
+    script_file: InputFile | None = Field(
+        None, description="A local file that contains the script."
+    )
     args: Annotated[Data, Mark.ANY_CHARACTERS] = Field(
-        {}, description="Data for the script and its guards, as `args`."
+        {}, description="Data that the script and its guards read from the variable `args`."
     )
     refresh: str | None = Field(
         None,
-        description="Run this on a refresh: in place of a `refreshonly` script, else after it.",
+        description="A script to run on a refresh. With `refreshonly` it runs instead of the main "
+        "script, and otherwise after it.",
     )
     onlyif: str | None = Field(None, description="Run only if this script returns a true value.")
     unless: str | None = Field(None, description="Run only if this script returns a false value.")

@@ -30,8 +30,8 @@ def declared_state(class_name: str, values: Mapping[str, Any]) -> Iterator[str]:
         if rule["among"] in values:
             if name not in values:
                 raise ResourceError(
-                    f"'{rule['among']}' holds live state, which a write would lose; "
-                    f"declare '{name}' instead"
+                    f"'{rule['among']}' includes runtime state, which a write would lose; declare "
+                    f"'{name}' instead"
                 )
             yield rule["among"]
         given = values.get(name)

@@ -18,7 +18,7 @@ MOST = 10_000
 
 
 class NumExecutors(Managed[int]):
-    """How many builds the built-in node runs at once. With 0, all builds go to agents."""
+    """The number of executors on the built-in node. With 0, all builds run on agents."""
 
     singleton = True
     heading = "Executors of the built-in node"
@@ -26,7 +26,7 @@ class NumExecutors(Managed[int]):
     example = "- num_executors: 2\n"
 
     name: str = Field(description="The number.")
-    ensure: Literal["present"] = Field("present", description="It cannot be removed.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
 
     @field_validator("name")
     @classmethod

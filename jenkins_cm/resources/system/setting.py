@@ -43,11 +43,12 @@ _CASC_SECTIONS = ("unclassified", "security", "tool", "appearance")
 
 
 class Setting(DescribableResource):
-    """Fields of a global configuration: Jenkins' own, or any plugin's.
+    """Fields of a global configuration section, of Jenkins itself or of any plugin.
 
-    Field names are the bean properties that Configuration as Code uses too. Only declared fields
-    are managed, at any depth; a list is managed whole. An empty text clears a field. Several
-    entries for one setting merge, if no two give one field different values.
+    Fields have the same names as in Configuration as Code. Only the fields that you declare are
+    managed, at any depth. A list replaces the live list, and `""` clears a field.
+
+    Several entries for the same setting are merged, unless they give one field different values.
     """
 
     concurrency = "alone"
@@ -69,13 +70,15 @@ class Setting(DescribableResource):
 """
 
     name: str = Field(description="A descriptor, by symbol or class, or `jenkins` itself.")
-    ensure: Literal["present"] = Field("present", description="A setting cannot be removed.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     section: str | None = Field(
-        None, description="Its root key in Configuration as Code, where two have the same name."
+        None,
+        description="The setting's root key in Configuration as Code, such as `unclassified`. "
+        "Needed only if two settings have the same name.",
     )
     values: dict[str, Sensitive] = Field(
-        description="Field names and their values. `jenkins` also takes `labels` (a list) and"
-        " `environment` (a mapping of the global variables)."
+        description="Field names and their values. The setting `jenkins` also accepts `labels` (a "
+        "list) and `environment` (a mapping of global environment variables)."
     )
 
     @model_validator(mode="after")
@@ -222,7 +225,7 @@ class Setting(DescribableResource):
         )
         self._refuse_rivals(turn, class_name)
         if state := ", ".join(declared_state(class_name, self._given)):
-            turn.warn(f"left alone, as live state and not configuration: {state}")
+            turn.warn(f"not managed, since these are runtime state and not configuration: {state}")
         overlaid.warn_of_altered()
         live, built = overlaid.live or {}, configuration(class_name, overlaid.built)
         found = [
@@ -235,7 +238,9 @@ class Setting(DescribableResource):
     def _refuse_rivals(self, turn: Turn, class_name: str) -> None:
         """Only the controller can tell that two names are those of one setting."""
         if self.name == core.JENKINS and core.CLOUDS in self._given and turn.declared("cloud"):
-            raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
+            raise ResourceError(
+                "'clouds' replaces the complete list of clouds, and would undo the `cloud` entries"
+            )
         claims: dict[tuple[str, str], tuple[str, Any]] = turn.shared(Setting, dict)
         for field, value in self._given.items():
             name, claimed = claims.setdefault((class_name, field), (self.name, value))

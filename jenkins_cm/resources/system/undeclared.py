@@ -23,7 +23,7 @@ Make = Callable[..., Resource]
 _APPROVAL = "org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval"
 _HASHES, _SIGNATURES = "approvedScriptHashes", "approvedSignatures"
 _LISTED_APART = (core.CLOUDS, core.UPDATE_CENTER, _HASHES, _SIGNATURES)
-_STAYS = "a setting can only be declared with another value"
+_STAYS = "a setting cannot be removed, only declared with another value"
 
 
 def undeclared_parts(turn: Turn, survey: Survey, make: Make) -> Iterator[Undeclared]:

@@ -44,7 +44,7 @@ def split_labels(text: str) -> list[str]:
     return re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", text)
 
 
-_APART = "no item can hold one, so list the parts by themselves"
+_APART = "an item cannot contain one, so list the parts separately"
 LABEL_ADVICE = "at its space; list each label by itself, or keep quotes in it: '\"one label\"'"
 
 

@@ -70,5 +70,5 @@ def _domain(domain: Section) -> dict[str, Any]:
             if kind == "path":
                 result["case_sensitive"] = choice.text_of("caseSensitive", "false")
         else:
-            choice.skip("it is a domain's specification from another plugin")
+            choice.skip("it is a domain specification from another plugin")
     return result

@@ -13,7 +13,7 @@ from jenkins_cm.sources.casc.section import FAMILIES, IN_JENKINS, Section
 
 _GONE = "Jenkins no longer has that setting"
 _NOT_COMPARED = {
-    "groovy": "what a script does cannot be told without running it",
+    "groovy": "the effect of a script cannot be known without running it",
     "items": "declare them with `jobs`, or as `job` in a manifest",
     "plugins": "list them in a `plugin_list`",
     "jenkins.remotingsecurity": _GONE,
@@ -102,7 +102,7 @@ class Translation:
                 self.replaced["credentials"] = _ids(part)
                 return found
             case "credentials", _:
-                part.skip("only the system's store is", "credentials")
+                part.skip("only the system store is supported", "credentials")
                 return []
             case "security", "scriptapproval" if not part.is_known:
                 part.note_unknown("setting")

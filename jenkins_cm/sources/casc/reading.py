@@ -131,7 +131,7 @@ def _parsed(files: Files, text: str, path: Path, problems: list[Problem]) -> Map
             message += "; name Job Builder's YAML in a manifest, as `- job_builder: PATH`"
         raise InputError.at(Location(shown(path), 1), message)
     if isinstance(root.get("resources"), list):
-        message = "this is a manifest, and no JCasC file; run jenkins-cm on the file itself"
+        message = "this is a manifest, not a JCasC file; run jenkins-cm on the file itself"
         raise InputError.at(root.location, message)
     for tagged in deferred_in(root):
         problems.append(Problem(tagged.location, "JCasC has no YAML tags; write ${NAME}"))
@@ -161,5 +161,5 @@ def _merged(first: Any, second: Any, override: bool, problems: list[Problem]) ->
             scalars = isinstance(old, str) and isinstance(new, str)
             advice = "; keep one, or let the later win with `merge: override`" * scalars
             earlier = locate(both, (key,), both.location)
-            problems.append(Problem(where, f"'{key}' is given otherwise at {earlier}{advice}"))
+            problems.append(Problem(where, f"'{key}' has a different value at {earlier}{advice}"))
     return both

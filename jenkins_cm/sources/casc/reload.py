@@ -43,8 +43,9 @@ class Reload(Resource):
         lost = [f"{family}:{name}" for family, names in unlisted.items() for name in names]
         if lost:
             turn.warn(
-                f"{', '.join(lost)} would be lost at the next reload or restart, since"
-                f" Configuration as Code removes what {self.name} does not list. An apply leaves it"
+                f"{', '.join(lost)} would be lost at the next reload or restart, since "
+                f"Configuration as Code removes what {self.name} does not list. An apply does not "
+                "remove it"
             )
 
 

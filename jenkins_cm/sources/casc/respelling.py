@@ -35,7 +35,7 @@ def respelt(old: Entry, new: Entry | None) -> tuple[Any, Any] | None:
     if type_name in _CHOICES:
         return {key: written}, {key: _choice(written, old, new)}
     if old.get("domain") != new.get("domain", old.get("domain")):
-        raise ResourceError("its domain differs, which it may share with other credentials")
+        raise ResourceError("its domain differs, and other credentials may share that domain")
     return {key: written}, {new["kind"]: _arguments(written, old, new)}
 
 
@@ -54,14 +54,16 @@ def _choice(written: Any, old: Entry, new: Entry) -> Any:
     inner = next(iter(written.values())) if isinstance(written, dict) else []
     if name != old.get(type_name):
         if at(inner, "users"):
-            raise ResourceError("another realm is in force, and the file's users would go with it")
+            raise ResourceError(
+                "another security realm is active, and pulling it would remove the file's users"
+            )
         old, inner = {}, []
     if "grants" in new:
         inner = matrix(inner, old.get("grants", {}), new["grants"])
     elif "roles" in new:
         inner = roles(inner, old.get("roles", {}), new["roles"])
     elif "config_file" in new:
-        raise ResourceError("its class takes no arguments, so only XML can say it")
+        raise ResourceError("its class takes no arguments, so it can only be declared as XML")
     else:
         inner = _arguments(inner, old, new)
     return {name: inner} if inner or (isinstance(written, dict) and old) else name

@@ -41,7 +41,7 @@ def _user(user: Section) -> Map | None:
         if choice.value is None:
             continue
         if choice.key.lower() in _USERS_OWN:
-            choice.skip("it would reset what the user has made")
+            choice.skip("it would reset what the user has set up")
         elif choice.key.lower() == "mailer":
             attributes["email"] = choice.only("emailAddress").text_of("emailAddress", "")
         else:
@@ -105,7 +105,7 @@ def _roles(strategy: Section) -> dict[str, Any]:
     }
     described = (role.get("description") for kind in kinds for role in given.items_of(kind))
     if first := next(filter(None, described), None):
-        first.skip("Jenkins does not save that of any role")
+        first.skip("Jenkins does not save the description of a role")
     roles["templates"] = {
         each.needed("name"): _texts(each.only("name", "permissions"), "permissions")
         for each in strategy.items_of("permissionTemplates")

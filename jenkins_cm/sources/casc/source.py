@@ -21,11 +21,13 @@ from jenkins_cm.sources.casc.variables import Variables
 
 
 class Casc(Resource):
-    """Existing files of the Configuration as Code plugin (JCasC): a file, a folder, a glob or
-    Helm values, or several with commas between them.
+    """Your existing Configuration as Code (JCasC) files.
 
-    Each part becomes a resource of its own type, such as `user:jane` or `setting:location`, and
-    means what it means to the plugin. docs/reference/casc.md has the details.
+    The name is a file, a folder, a glob or a Helm values file. Separate several with commas.
+
+    Each part of the files becomes a resource of the matching type, such as `user:jane` or
+    `setting:location`. Values have the same meaning as in the JCasC plugin. See
+    docs/reference/casc.md for details.
     """
 
     generator = from_casc = True
@@ -36,20 +38,28 @@ class Casc(Resource):
   controller_variables: true
 """
 
-    ensure: Literal["present"] = Field("present", description="What it sets cannot be removed.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     merge: Literal["errorOnConflict", "override"] | None = Field(
         None,
-        description="`override` lets the later file win. Default: `$CASC_MERGE_STRATEGY`.",
+        description="What happens when two files give one key different values. With `override`, "
+        "the later file wins. Default: `$CASC_MERGE_STRATEGY`.",
     )
     variables: dict[str, str | None] = Field(
-        {}, description="Values for `${NAME}`, ahead of the environment's. Null means not set."
+        {},
+        description="Values for `${NAME}`. They take precedence over environment variables. Null "
+        "means that the variable is not set.",
     )
     controller_variables: bool = Field(
         False,
-        description="Fetch the variables and files that are not here from the controller's own "
-        "secret sources. Whoever can edit the files can then read those.",
+        description="If a variable or file is not available locally, fetch it from the "
+        "controller's own secret sources. Anyone who can edit the JCasC files can then read those "
+        "secrets.",
     )
-    groovy_sandbox: bool = Field(True, description="For the scripts of `jobs`; see `job_dsl`.")
+    groovy_sandbox: bool = Field(
+        True,
+        description="Whether the Job DSL scripts under `jobs` run in the Groovy sandbox. See "
+        "`job_dsl`.",
+    )
 
     @property
     def _override(self) -> bool:

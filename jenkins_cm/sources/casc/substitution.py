@@ -72,7 +72,7 @@ def _value(expression: str, lookup: Lookup) -> str:
     if colon and (function := _FUNCTIONS.get(prefix.lower())):
         with suppress(ValueError):
             return function(argument)
-        raise ResourceError(f"what ${{{prefix}:…}} is given here is not valid for it")
+        raise ResourceError(f"the argument of ${{{prefix}:…}} is not valid")
     found = lookup(name, default if has_default else None)
     return f"\0{name}\0" if found is None else found
 

@@ -31,7 +31,7 @@ class Search:
                     raise ResourceError(f"{shown(path)} is XML; give the folder that it is in")
                 self.yaml.append(path)
             elif not os.path.exists(path):
-                files.note_gap(f"{shown(path)} is a link to nothing; fix or remove it", *FAMILIES)
+                files.note_gap(f"{shown(path)} is a broken link; fix or remove it", *FAMILIES)
             elif is_xml(path):
                 raise ResourceError(
                     f"its glob matches {shown(path)}, which is XML; give the folder that it is "

@@ -27,19 +27,22 @@ _LEAVE_OUT = "take it out of the `job_builder`, or put it in `exclude`, if that 
 
 
 class JobBuilder(Resource):
-    """Existing Jenkins Job Builder YAML, or a folder of XML as `jenkins-jobs test -o` writes it.
-    The name is a file, a folder or a glob, or several: `a:b`.
+    """Your existing Jenkins Job Builder YAML, or a folder of XML from `jenkins-jobs test -o`.
 
-    The real Job Builder renders the YAML before the run, without a controller and without its
-    cache, and each folder of a glob apart from the others. Each job becomes a `job` and each view
-    a `view`, so they are compared, planned, owned and pruned like any other, and can be referred
-    to as `job:PATH`. To find none is an error. YAML needs `pip install 'jenkins-cm[job-builder]'`,
-    or `jenkins-jobs` on PATH.
+    The name is a file, a folder or a glob. Separate several with colons, as in `a:b`.
+
+    Job Builder itself renders the YAML before the run, without a controller and without its cache.
+    Each folder that a glob matches is rendered separately. Rendering YAML needs
+    `pip install 'jenkins-cm[job-builder]'`, or `jenkins-jobs` on PATH.
+
+    Each job becomes a `job` resource, with the reference `job:PATH`, and each view becomes a
+    `view`. They are compared, planned, owned and pruned like any other. It is an error if the files
+    contain no job and no view.
     """
 
     generator = True
     relative_paths = ("conf",)
-    permissions = "Those of `job` and `view`"
+    permissions = "The same as for `job` and `view`"
     example = """\
 - job_builder: jobs
 - job_builder: macros:teams/payments
@@ -51,7 +54,9 @@ class JobBuilder(Resource):
 """
 
     names: list[str] | None = Field(
-        None, min_length=1, description="Globs over full names: only these jobs and views."
+        None,
+        min_length=1,
+        description="Manage only the jobs and views whose full names match these globs.",
     )
     conf: str | None = Field(
         None,
@@ -63,16 +68,23 @@ class JobBuilder(Resource):
     )
     exclude: list[str] | None = Field(
         None,
-        description="Globs of what to leave out: subfolders under `recursive` (default: as in "
-        "`conf`), matches of a glob, and anything in a folder of XML.",
+        description="Globs of paths to skip. They apply to subfolders under `recursive` (default: "
+        "as in `conf`), to the matches of a glob, and to anything in a folder of XML.",
     )
     plugins_info: str | None = Field(
         None,
-        description="A file from `jenkins-jobs get-plugins-info`, for plugins so old that Job "
-        "Builder writes other XML for them. Default: the XML for current versions.",
+        description="A file from `jenkins-jobs get-plugins-info`. Needed only for old plugin "
+        "versions, for which Job Builder writes different XML. Default: the XML for current "
+        "versions.",
     )
-    ignore: list[str] = Field([], description="XPaths left to Jenkins, in every job and view.")
-    show_diff: bool = Field(True, description="False hides the values of every job's changes.")
+    ignore: list[str] = Field(
+        [], description="XPaths that jenkins-cm neither compares nor writes, in every job and view."
+    )
+    show_diff: bool = Field(
+        True,
+        description="With `false`, reports show which parts of each job differ but hide the "
+        "values.",
+    )
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
         search = Search(files, self.name, self.exclude or ())
@@ -95,7 +107,7 @@ class JobBuilder(Resource):
         items, clashes = _each_once(found)
         for clash in clashes:
             if last_wins:
-                files.remark(replace(clash, message=f"{clash.message}; the later one is taken"))
+                files.remark(replace(clash, message=f"{clash.message}; the later one is used"))
             else:
                 advice = "rename one, or `exclude` its folder"
                 problems.append(replace(clash, message=f"{clash.message}; {advice}"))
@@ -123,7 +135,7 @@ class JobBuilder(Resource):
         """A wrong path or glob would otherwise look like the removal of all its jobs."""
         for glob in self.names or ():
             if not any(fnmatch(item.name, glob) for item in items):
-                raise ResourceError(f"'{glob}' in names matches no job or view; mend or remove it")
+                raise ResourceError(f"'{glob}' in names matches no job or view; fix or remove it")
         if not items:
             cause = (
                 "set 'recursive: true' if the YAML is in subfolders, `exclude` any YAML in a "

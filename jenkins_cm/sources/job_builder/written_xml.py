@@ -19,8 +19,8 @@ from jenkins_cm.sources.job_builder.search import FAMILIES
 
 _AGAIN = "generate it again, remove it, or put it in `exclude`"
 _FLAT_FOLDER = (
-    "is the XML of a folder, at whose first job `jenkins-jobs test -o` fails; give that command "
-    "--config-xml"
+    "is the XML of a folder, and `jenkins-jobs test -o` fails at the first job in a folder; run "
+    "that command with --config-xml"
 )
 
 
@@ -86,7 +86,8 @@ def _item(xml: str, root: Element, path: Path, top: Path, *, bare_names: bool) -
         name = name.with_suffix("")
     if not name.parts:
         raise InputError.at(
-            where, f"this {family} is named by its folder; give the folder above {shown(top)}"
+            where,
+            f"this {family} takes its name from its folder; give the folder above {shown(top)}",
         )
     left_alone = [tag for tag in LEFT_ALONE if root.find(tag) is None]
     return Rendered(family, name.as_posix(), xml, left_alone, where)

@@ -18,7 +18,7 @@ MOST_REQUESTS = 200
 Note = Mapping[str, Any]
 """Any part of the answer that has a place: an item, a warning or a fault."""
 
-_TRUST = "if you trust all who can change the scripts, set `groovy_sandbox: false`"
+_TRUST = "if you trust everyone who can change the scripts, set `groovy_sandbox: false`"
 _FAULTS = {
     "rejected": "the Groovy sandbox does not allow this: {}. Pass the value in `variables`, or "
     f"approve that signature in `setting: scriptApproval`; or, {_TRUST}",
@@ -26,9 +26,9 @@ _FAULTS = {
     f"so call that on the class that has it; or, {_TRUST}",
     "nested": "the Groovy sandbox cannot take `.{0}` of a list of elements; pick one first, as in "
     "`node.a[0].{0}` or `node / 'a' / '{0}'`",
-    "variable": "there is no variable '{}'; a script has no seed job around it, so give what it "
-    "needs in `variables` (in JCasC, `providedEnv`)",
-    "method": "{}\nIf a plugin gives this method, is that installed?",
+    "variable": "there is no variable '{}'; scripts run without a seed job, so give the value in "
+    "`variables` (in JCasC, `providedEnv`)",
+    "method": "{}\nIf this method comes from a plugin, is the plugin installed?",
     "class": "{}; name the folder of helper classes in `classpath`",
     "unlisted": "no earlier script makes the template '{}'; to use the job on the controller, list "
     "it in `templates`",
@@ -104,7 +104,7 @@ class Rendering:
             message = (
                 f"the scripts did not end within {timeout:g} s; raise `timeout` if they need it"
             )
-            message += ". This one cannot be stopped, and runs on" * fault["running"]
+            message += ". This script cannot be stopped, and is still running" * fault["running"]
         else:
             inherited = kind == "rejected" and text.startswith("No such static method")
             message = _FAULTS.get("inherited" if inherited else kind, "{}").format(text)

@@ -35,12 +35,13 @@ _UNMANAGED = {
 
 
 class ListedScript(Attributes):
-    script: str | None = Field(None, description="The script itself.")
+    script: str | None = Field(None, description="The script, as text.")
     file: str | None = Field(
-        None, description="A local file or, if there is none, a path on the controller."
+        None,
+        description="A local file. If it does not exist locally, it is read on the controller.",
     )
-    url: str | None = Field(None, description="An address that the controller reads.")
-    variables: dict[str, Sensitive] = Field({}, description="More variables, for this script.")
+    url: str | None = Field(None, description="A URL from which the controller reads the script.")
+    variables: dict[str, Sensitive] = Field({}, description="Additional variables for this script.")
 
     @model_validator(mode="after")
     def _one_source(self) -> Self:
@@ -50,11 +51,14 @@ class ListedScript(Attributes):
 
 
 class JobDsl(Resource):
-    """Existing Job DSL scripts. The name is a file, a folder with `.groovy` files, or a glob.
+    """Your existing Job DSL scripts.
 
-    The Job DSL plugin renders them on the controller, which writes nothing. Each job and folder
-    becomes a `job` and each view a `view`, so they are compared, planned, owned and pruned like any
-    other. Files that render to nothing are an error. docs/reference/job-dsl.md has the details.
+    The name is a file, a folder of `.groovy` files, or a glob. The Job DSL plugin renders the
+    scripts on the controller, without saving the result.
+
+    Each job and folder becomes a `job` resource, and each view becomes a `view`. They are compared,
+    planned, owned and pruned like any other. It is an error if the files produce no job and no
+    view. See docs/reference/job-dsl.md for details.
     """
 
     yields = ("job", "view")
@@ -70,32 +74,49 @@ class JobDsl(Resource):
 """
 
     scripts: list[ListedScript] | None = Field(
-        None, min_length=1, description="The scripts, in order. The name is then only a label."
+        None,
+        min_length=1,
+        description="A list of scripts to run in order. The entry's name is then only a label.",
     )
     variables: dict[str, Sensitive] = Field(
-        {}, description="Variables for every script, in place of a seed job's parameters."
+        {}, description="Variables for every script. They replace the parameters of a seed job."
     )
     groovy_sandbox: bool = Field(
-        True, description="False lets the scripts do anything to the controller, in a plan too."
+        True,
+        description="Whether the scripts run in the Groovy sandbox. With `false`, they can do "
+        "anything to the controller, even during a plan.",
     )
     workspace: str | None = Field(
         None,
-        description="The folder that `readFileFromWorkspace` reads. Default: that of the manifest; "
-        "with `scripts`, none.",
+        description="The folder that `readFileFromWorkspace` reads. Default: the manifest's "
+        "folder, or no folder if `scripts` is given.",
     )
     classpath: Texts = Field(
-        [], description="Folders with the source of helper classes, besides each script's own."
+        [],
+        description="Folders that contain the source of helper classes. Each script's own folder "
+        "is also searched.",
     )
     relative_to: str | None = Field(
         None,
-        description="The folder where names start, for a seed job that looked them up in its own.",
+        description="The Jenkins folder that job names are relative to. Use it in place of a seed "
+        "job's lookup strategy `SEED_JOB`.",
     )
     templates: Texts = Field(
-        [], description="The jobs on the controller that a sandboxed script may name in `using`."
+        [],
+        description="Existing jobs on the controller that a sandboxed script may use as templates "
+        "with `using`.",
     )
-    timeout: Duration = Field(120, gt=0, le=86400, description="For all its scripts together.")
-    ignore: list[str] = Field([], description="XPaths left to Jenkins, in every job.")
-    show_diff: bool = Field(True, description="False hides the values of every job's changes.")
+    timeout: Duration = Field(
+        120, gt=0, le=86400, description="The time limit for all scripts together."
+    )
+    ignore: list[str] = Field(
+        [], description="XPaths that jenkins-cm neither compares nor writes, in every job and view."
+    )
+    show_diff: bool = Field(
+        True,
+        description="With `false`, reports show which parts of each job differ but hide the "
+        "values.",
+    )
 
     @field_validator("ignore")
     @classmethod
@@ -244,7 +265,13 @@ def _warnings(answer: Note) -> Iterator[tuple[Note, str]]:
     for note in answer["unmanaged"]:
         yield note, _UNMANAGED[note["kind"]].format(note["name"])
     for item in (item for item in answer["items"] if item["more"]):
-        yield item, f"what a plugin keeps beside the config of '{item['name']}' is not managed"
+        yield (
+            item,
+            (
+                f"the extra files that a plugin keeps beside the config of '{item['name']}' are "
+                "not managed"
+            ),
+        )
 
 
 def _builds(

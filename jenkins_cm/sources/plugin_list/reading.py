@@ -40,7 +40,7 @@ def from_text(text: str, path: Path, problems: list[Problem], signs: list[str]) 
         if not line:
             continue
         if number == len(lines) and line.endswith(":"):
-            signs.append("ends in a colon, in the middle of a line; finish that line")
+            signs.append("ends in a colon, so it may be cut off; finish that line")
         where = Location(shown(path), number)
         name, _, rest = line.partition(":")
         # The plugin manager's manual also allows `name:url`.

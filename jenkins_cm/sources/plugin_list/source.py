@@ -22,11 +22,13 @@ _INCREMENTALS = "https://repo.jenkins-ci.org/incrementals"
 
 
 class PluginList(Resource):
-    """An existing plugins.txt or plugins.yaml, as Jenkins' Docker image and its plugin
-    installation manager read them.
+    """Your existing plugins.txt or plugins.yaml.
 
-    Each line becomes a `plugin`, and can be referred to as `plugin:NAME`. A bare name takes any
-    installed version, and `latest` follows the update site, until `jenkins-cm lock` holds both.
+    The formats are those of the Jenkins Docker image and its plugin installation manager. Each
+    listed plugin becomes a `plugin` resource, with the reference `plugin:NAME`.
+
+    A name without a version accepts any installed version, and `latest` follows the update site.
+    After `jenkins-cm lock`, both use the version in `plugins.lock`.
     """
 
     generator = True
@@ -34,7 +36,7 @@ class PluginList(Resource):
 - plugin_list: plugins.txt
 """
 
-    ensure: Literal["present"] = Field("present", description="A list only installs.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     incrementals: str | None = Field(
         None,
         description="The repository of incremental builds. Default:"

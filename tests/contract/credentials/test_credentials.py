@@ -314,7 +314,7 @@ class TestWithoutAdminister:
         workspace.log_in("keeper", MANAGER)
         assert "Overall/Administer" in workspace.plan()["credentials:git"]["message"]
         workspace.settle(git(password="sesame"))
-        assert "cannot see the secrets" in workspace.plan().output
+        assert "cannot read the secrets" in workspace.plan().output
         assert paths(workspace.settle(git(password="sesame-2"))) == ["password"]
         assert stored(jenkins, "git")["password"] == b"sesame-2"
 

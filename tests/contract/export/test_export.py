@@ -188,5 +188,5 @@ def test_a_users_properties_are_exported_and_an_offline_mark_is_named(workspace,
     text = (tmp_path / "out" / "jenkins.yaml").read_text()
     assert text.count("properties:") == 1 and "timeZoneName: Europe/Oslo" in text
     assert run.document["warnings"] == [
-        "node:away: that it is marked offline is left out; add `offline: true`"
+        "node:away is marked offline, which is not exported; add `offline: true`"
     ]

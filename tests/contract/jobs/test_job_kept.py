@@ -292,5 +292,5 @@ class TestRestoring:
         either.converge()
         (either.state / "backups").write_text("in the way")
         either.declare(entry)
-        assert "for lack of a backup" in either.apply()["job:app"]["message"]
+        assert "since the backup failed" in either.apply()["job:app"]["message"]
         assert ">one<" in jenkins.ui.config("app")

@@ -166,7 +166,7 @@ def test_a_job_is_not_taken_out_of_a_copy_of_its_folder(jenkins, made):
     copy(jenkins, "A", "Copy")
     copy(jenkins, "A/app", "Copy/app")
     jenkins.ui.delete("A/app")
-    assert "'Copy/app' has its mark" in made.plan()["job:A/app"]["warnings"][0]
+    assert "'Copy/app' has this item's owner mark" in made.plan()["job:A/app"]["warnings"][0]
     assert planned_and_applied(made) == {"job:A/app": "create"}
     assert jenkins.ui.exists("Copy/app")
 
@@ -190,7 +190,7 @@ def test_two_that_swapped_names_stay_and_are_warned_of(jenkins, either):
     either.converge()
     for old, new in ("ax", "ba", "xb"):
         rename(jenkins, old, new)
-    assert "the mark of 'b'" in either.plan()["job:a"]["warnings"][0]
+    assert "the owner mark of 'b'" in either.plan()["job:a"]["warnings"][0]
     assert planned_and_applied(either) == {"job:a": "update", "job:b": "update"}
 
 

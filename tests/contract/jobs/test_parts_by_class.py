@@ -173,7 +173,7 @@ def test_a_source_takes_the_id_among_its_arguments(jenkins, workspace):
     [
         ("pipeline: a, concurrent: true, properties: {disableConcurrentBuilds: true}", "one of"),
         ("multibranch: a, sources: {kind: github, url: /a}", "not both"),
-        ("cloud: a, arguments: {name: b}", "that of the entry"),
+        ("cloud: a, arguments: {name: b}", "comes from the entry"),
     ],
 )
 def test_two_ways_to_say_one_thing_are_refused_with_the_line(local, entry, words):

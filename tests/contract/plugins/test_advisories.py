@@ -103,7 +103,7 @@ def test_the_flag_fetches_missing_data_and_fails_if_there_is_none(jenkins, works
     plan = workspace.cli("plan", workspace.manifest, "--format", "prometheus")
     assert (plan.exit_status, site.requests) == (0, [])
     assert "jenkins_cm_security_warnings{" not in plan.stdout
-    assert "no update site's data" in workspace.cli("doctor").stdout
+    assert "no update site data" in workspace.cli("doctor").stdout
 
     site.faults["update-center.json"] = [503] * 3
     (error,) = workspace.plan(STRICT).document["errors"]

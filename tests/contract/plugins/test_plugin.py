@@ -339,8 +339,8 @@ def test_a_plan_for_a_url_says_what_it_cannot_know(jenkins, workspace, site, nam
     workspace.declare(f"- plugin: {app}\n  source: {url}")
     plan = workspace.plan()
     assert [entry["ref"] for entry in plan.document["resources"]] == [f"plugin:{app}"]
-    assert "known only once its archive is downloaded" in plan[f"plugin:{app}"]["message"]
-    assert "no 'checksum'" in plan[f"plugin:{app}"]["warnings"][0]
+    assert "known only after the download" in plan[f"plugin:{app}"]["message"]
+    assert "without 'checksum'" in plan[f"plugin:{app}"]["warnings"][0]
     workspace.converge()
 
     url, checksum = site.publish(app, "2.0")

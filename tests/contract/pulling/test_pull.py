@@ -266,7 +266,7 @@ def test_an_undeclared_job_comes_with_its_folders_and_a_reference_for_its_secret
     workspace.write("jenkins.yaml", head + "# The end.\n")
     run = workspace.pull("--target", "job:team/sub/app")
     assert (run.exit_status, run.document["variables"]) == (0, ["TEAM_SUB_APP_P"]), run
-    assert "next apply marks it" in run["job:Team/Sub/app"]["message"]
+    assert "next apply adds this manifest's owner mark" in run["job:Team/Sub/app"]["message"]
     assert re.findall(
         r"(?m)^    - job: (.*)\n +config_file: (.*)", workspace.read("jenkins.yaml")
     ) == [

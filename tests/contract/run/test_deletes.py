@@ -61,7 +61,7 @@ def building(ui, name):
 
 def said(run, ref):
     """What goes with a delete, by kind."""
-    _, _, rest = (run[ref]["message"] or "").partition("with it go:\n")
+    _, _, rest = (run[ref]["message"] or "").partition("this also deletes:\n")
     return dict(line.strip().split(": ") for line in rest.splitlines())
 
 

@@ -132,7 +132,7 @@ def test_commands_and_builds_are_named_and_not_undone(jenkins, workspace):
     workspace.declare("- {job: a, ensure: absent}\n- {exec: 'true'}")
     workspace.converge()
     assert workspace.undo().document["warnings"] == [
-        "exec:true cannot be undone: it has run",
+        "exec:true cannot be undone: it ran a command, script or build",
         "job:a can be undone only in part: its builds are not kept",
     ]
 
@@ -158,7 +158,7 @@ def test_a_login_without_administer_undoes_its_jobs(jenkins, workspace):
 
 def test_it_is_the_last_run_of_this_manifest_that_is_undone(jenkins, workspace, tmp_path):
     workspace.declare(job("mine", project()))
-    assert "knows of no apply" in workspace.rollback().output
+    assert "has no record of an apply" in workspace.rollback().output
     workspace.settle(job("mine", project()))
     theirs = workspace.write("theirs.yaml", f"resources:\n{job('theirs', project())}")
     assert workspace.cli("apply", theirs).exit_status == 0
@@ -166,7 +166,7 @@ def test_it_is_the_last_run_of_this_manifest_that_is_undone(jenkins, workspace, 
     assert "no run that changed this controller" in workspace.rollback("--run", "ffffffff").output
     elsewhere = Workspace(tmp_path, None)
     elsewhere.env["JENKINS_URL"] = "http://127.0.0.1:1"
-    assert "knows of no apply" in elsewhere.rollback().output
+    assert "has no record of an apply" in elsewhere.rollback().output
 
 
 def test_a_run_that_was_killed_is_undone_only_if_forced(jenkins, workspace, monkeypatch):
@@ -174,7 +174,7 @@ def test_a_run_that_was_killed_is_undone_only_if_forced(jenkins, workspace, monk
     with monkeypatch.context() as killed:
         killed.setattr(Journal, "finish", lambda *_: None)
         workspace.settle(job("a", project("two")))
-    assert "did not come to its end" in workspace.rollback()["job:a"]["message"]
+    assert "that run did not finish" in workspace.rollback()["job:a"]["message"]
     workspace.undo("--force")
     assert described(jenkins, "a") == "one"
 
@@ -186,7 +186,7 @@ def test_no_write_is_made_without_its_record(jenkins, workspace):
     runs.rmdir()
     runs.write_text("in the way")
     workspace.declare("- {view: v, description: two}")
-    assert "for lack of a backup" in workspace.apply()["view:v"]["message"]
+    assert "since the backup failed" in workspace.apply()["view:v"]["message"]
     assert jenkins.ui.json("/view/v")["description"] is None
 
 

@@ -163,7 +163,7 @@ def test_a_change_under_single_sign_on_says_that_the_trial_proves_nothing(
     for declared in (entry, strategy):
         workspace.declare(declared)
         for run in (workspace.plan(), workspace.converge()):
-            assert "the trial proves nothing" in run.output
+            assert "the login test proves nothing" in run.output
         workspace.assert_quiet()
         assert "proves nothing" not in workspace.runs[-1].output
     workspace.assert_never_shown("client-secret")

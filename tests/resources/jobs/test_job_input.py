@@ -14,7 +14,7 @@ from tests.contract.jobs.configs import PASSWORD, job, parameter, project
         (job("app"), "config or config_file"),
         (job("app", project(), config_file="app.xml"), "not both"),
         (job("app", project(), renamed_from="APP"), "letter case"),
-        (job("a/b", project(), renamed_from="a"), "two steps"),
+        (job("a/b", project(), renamed_from="a"), "two runs"),
         (job("app", project(), renamed_from="x:y"), "':'"),
         (job("app", project(), ignore=["builders/["]), "builders/["),
         (job("app", project(), secrets={"authToken": "s3cret"}), "matches no element"),

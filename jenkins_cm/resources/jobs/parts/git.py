@@ -21,18 +21,24 @@ _REGEX = "jenkins.scm.impl.trait.RegexSCMHeadFilterTrait"
 
 
 class Repository(Attributes):
-    url: Filled = Field(description="The repository, as `git clone` takes it.")
-    credentials_id: str | None = Field(None, description='The credentials to use; `""` for none.')
+    url: Filled = Field(description="The repository's URL, as for `git clone`.")
+    credentials_id: str | None = Field(
+        None, description='The id of the credential to use, or `""` for none.'
+    )
 
 
 class Checkout(Repository):
     """The repository and branch that hold a pipeline's script."""
 
     branch: Filled | None = Field(
-        None, description="A branch, or any specifier of the Git plugin. At first `main`."
+        None,
+        description="A branch name, or any branch specifier of the Git plugin. Default for a new "
+        "job: `main`.",
     )
     lightweight: bool | None = Field(
-        None, description="Fetch only the script, without a checkout. At first true."
+        None,
+        description="Fetch only the script, without a full checkout. Default for a new job: "
+        "`true`.",
     )
 
     def edit(self, definition: Element) -> None:
@@ -73,19 +79,22 @@ class GitSource(Repository):
 
     id: Filled | None = Field(
         None,
-        description="The id that a new source gets, and by which it is found again. Default: one "
-        "made from the URL. A live source always keeps its id, and so its branches their builds.",
+        description="The id for a new source, also used to find that source in later runs. "
+        "Default: derived from the URL. An existing source always keeps its id, so that its "
+        "branches keep their builds.",
     )
     include: SpaceSeparated | None = Field(
-        None, description="Only branches that match these, with `*`."
+        None, description="Include only branches that match these patterns. `*` is a wildcard."
     )
     exclude: SpaceSeparated | None = Field(
-        None, description="No branches that match these, with `*`."
+        None, description="Exclude branches that match these patterns. `*` is a wildcard."
     )
     regex: str | None = Field(
-        None, description='Only branches that match this Java expression; `""` for no such filter.'
+        None,
+        description='Include only branches that match this Java regular expression. `""` removes '
+        "the filter.",
     )
-    discover_tags: bool | None = Field(None, description="Whether tags become jobs too.")
+    discover_tags: bool | None = Field(None, description="Whether Git tags also get jobs.")
 
     @property
     def place(self) -> str:

@@ -35,8 +35,8 @@ class ByClass(Attributes):
     kind: Filled = Field(description="A symbol, such as `github`, or a class.")
     arguments: dict[str, Sensitive] = Field(
         {},
-        description="As in Configuration as Code. What is left out keeps its live value, unless "
-        "the entry is `strict`.",
+        description="The arguments, written as in Configuration as Code. An omitted argument "
+        "keeps its live value, unless the entry is `strict`.",
     )
 
     @property

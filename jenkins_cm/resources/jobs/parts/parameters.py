@@ -37,19 +37,25 @@ _ANY_CREDENTIALS = "com.cloudbees.plugins.credentials.common.StandardCredentials
 class Parameter(Attributes):
     """One build parameter."""
 
-    name: Filled = Field(description="The name that the build sees.")
+    name: Filled = Field(description="The parameter's name.")
     kind: Literal["string", "text", "boolean", "choice", "password", "credentials"] = Field(
-        "string", description="What it holds."
+        "string", description="The parameter's type."
     )
-    default: str | None = Field(None, description="Its default; secret for a `password`.")
-    description: str | None = Field(None, description="Shown beside it in the form.")
+    default: str | None = Field(
+        None, description="The default value. For a `password`, it is treated as a secret."
+    )
+    description: str | None = Field(None, description="The description shown in the build form.")
     choices: list[str] | None = Field(
-        None, min_length=1, description="For `choice`. The first is the default."
+        None,
+        min_length=1,
+        description="For `choice`: the values to choose from. The first is the default.",
     )
-    trim: bool | None = Field(None, description="For `string`: strip white space around it.")
-    required: bool | None = Field(None, description="For `credentials`: one must be chosen.")
+    trim: bool | None = Field(None, description="For `string`: strip white space around the value.")
+    required: bool | None = Field(
+        None, description="For `credentials`: whether a credential must be chosen."
+    )
     credentials_class: str | None = Field(
-        None, description="For `credentials`: offer only those of this Java class."
+        None, description="For `credentials`: offer only credentials of this Java class."
     )
 
     @model_validator(mode="after")

@@ -75,11 +75,17 @@ class Orphans(Attributes):
     """What becomes of the job of a branch that is gone."""
 
     discard: bool | None = Field(
-        None, description="Whether it is deleted, with its builds. At first true."
+        None,
+        description="Whether an orphaned job is deleted, with its builds. Default for a new "
+        "project: `true`.",
     )
-    days: Limit | None = Field(None, description="Days to keep it before that.")
-    keep: Limit | None = Field(None, description="How many to keep before that.")
-    abort_builds: bool | None = Field(None, description="Whether its running builds are stopped.")
+    days: Limit | None = Field(
+        None, description="How many days to keep an orphaned job before deleting it."
+    )
+    keep: Limit | None = Field(None, description="How many orphaned jobs to keep.")
+    abort_builds: bool | None = Field(
+        None, description="Whether the running builds of an orphaned job are aborted."
+    )
 
     @property
     def _limited(self) -> bool:

@@ -25,9 +25,15 @@ _ENTRY = "jenkins.branch.BranchSource"
 class SourceByClass(ByClass):
     """A source of any class, such as GitHub's."""
 
-    id: Filled | None = Field(None, description="As for a Git source.")
-    strategy: Sensitive = Field(None, description="The properties of its branches.")
-    build_strategies: list[Sensitive] | None = Field(None, description="Which changes are built.")
+    id: Filled | None = Field(None, description="The source's id, as for a Git source.")
+    strategy: Sensitive = Field(
+        None,
+        description="The branch property strategy, which sets the properties of the source's "
+        "branches.",
+    )
+    build_strategies: list[Sensitive] | None = Field(
+        None, description="The build strategies, which decide which changes are built."
+    )
 
     def build(self, objects: Objects, live: Element, source_id: str | None) -> Rounds[Element]:
         name = yield from objects.class_of("jenkins.scm.api.SCMSource", self.kind)

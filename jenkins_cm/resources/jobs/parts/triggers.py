@@ -70,15 +70,23 @@ Schedule = Annotated[str, AfterValidator(_schedule)]
 class Trigger(Attributes):
     """One of `cron`, `poll_scm` and `upstream`."""
 
-    cron: Schedule | None = Field(None, description="Build on this schedule: `H 4 * * 1-5`.")
+    cron: Schedule | None = Field(
+        None, description="Build on this schedule, such as `H 4 * * 1-5`."
+    )
     poll_scm: Schedule | None = Field(
-        None, description='Look for new commits on this schedule; with `""`, only when notified.'
+        None,
+        description='Poll for new commits on this schedule. With `""`, poll only when notified of '
+        "a commit.",
     )
     upstream: CommaSeparated | None = Field(
-        None, description="Build after these jobs; a path starts at this job's folder, or with `/`."
+        None,
+        description="Build after these jobs. A path is relative to this job's folder, unless it "
+        "starts with `/`.",
     )
     threshold: Literal["success", "unstable", "failure"] | None = Field(
-        None, description="For `upstream`: the worst result that counts. At first `success`."
+        None,
+        description="For `upstream`: the worst result that still triggers a build. Default for a "
+        "new trigger: `success`.",
     )
 
     @model_validator(mode="after")

@@ -33,8 +33,8 @@ Described = dict[str, Any]
 AsCasc = Annotated[
     bool,
     Field(
-        description="Read its values as Configuration as Code does: an argument that is left out "
-        "has its default, and only one that is null keeps its live value."
+        description="Read the values as Configuration as Code does: an omitted argument is reset "
+        "to its default, and only a null argument keeps its live value."
     ),
 ]
 OBSOLETE = frozenset(

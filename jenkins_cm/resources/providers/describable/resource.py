@@ -90,9 +90,12 @@ class DescribableResource(Managed[Comparison]):
             if again.live.live != now.live:
                 raise self.still_drifted(again)
         paths = ", ".join(change.path for change in left.changes)
-        turn.warn(warning := f"Jenkins stores {paths} otherwise than declared")
+        turn.warn(warning := f"Jenkins stores {paths} differently than declared")
         replace(self._receipt(turn, now), warnings=[warning]).store(turn, self._receipt_name)
-        return Outcome(moved, None if moved else "it was written, and Jenkins holds what it held")
+        return Outcome(
+            moved,
+            None if moved else "it was written, but the value that Jenkins stores did not change",
+        )
 
     @property
     def _receipt_name(self) -> str:

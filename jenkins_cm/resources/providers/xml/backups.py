@@ -40,8 +40,8 @@ def recovered(
     if recovery.unsure:
         now = "it is left out" if live is None else "the live one is kept"
         source.warn(
-            f"A backup holds no plain secret, and no variable has the one that it lacks, so {now};"
-            f" check {', '.join(recovery.unsure)}."
+            "Backups contain no plain-text secrets, and no variable has the missing secret, so "
+            f"{now}; check {', '.join(recovery.unsure)}."
         )
     return root, recovery
 

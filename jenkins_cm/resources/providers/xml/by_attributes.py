@@ -41,8 +41,12 @@ class XmlOrAttributes(XmlResource):
     beside_the_xml: ClassVar[tuple[str, ...]] = ()
     """Those that the type sees to by itself, and that go with `config` too."""
 
-    config: str | None = Field(None, description="Its whole XML, in place of the attributes.")
-    config_file: InputFile | None = Field(None, description="A file that holds that XML.")
+    config: str | None = Field(
+        None, description="The complete XML config, instead of the attributes."
+    )
+    config_file: InputFile | None = Field(
+        None, description="A local file that contains the XML config."
+    )
 
     @classmethod
     @abstractmethod
@@ -57,8 +61,8 @@ class XmlOrAttributes(XmlResource):
         """What a strict entry edits in place of the live config."""
         if live.tag != self.root_tag and not self.comes_by_itself(self.name, live):
             raise ResourceError(
-                f"it is strict, but attributes cannot say all of a <{live.tag}>; give `kind` or "
-                "its XML, or set `strict: false` to keep what the entry leaves out"
+                f"it is strict, but attributes cannot express a complete <{live.tag}>; give "
+                "`kind` or its XML, or set `strict: false` to keep what the entry leaves out"
             )
         return etree.Element(live.tag)
 

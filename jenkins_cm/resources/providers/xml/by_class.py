@@ -31,10 +31,12 @@ class XmlAttributesOrClass(XmlOrAttributes):
     base_class: ClassVar[str]
 
     kind: str | None = Field(
-        None, description="A symbol or class, in place of the attributes. Needs Overall/Administer."
+        None,
+        description="A symbol or class, to declare it with `arguments` instead of the attributes. "
+        "Needs Overall/Administer.",
     )
     arguments: dict[str, Sensitive] = Field(
-        {}, description="With `kind`: as in Configuration as Code."
+        {}, description="With `kind`: the arguments, written as in Configuration as Code."
     )
     as_casc: AsCasc = False
 

@@ -33,10 +33,10 @@ class Secrets:
     def warnings(self) -> list[str]:
         if not self.unproven:
             return []
-        how = "Job/Configure and " * self.masked + "the state of the run that wrote it"
+        how = "Job/Configure and " * self.masked + "the state directory of the run that wrote it"
         return [
-            f"the secret at {', '.join(self.unproven)} cannot be compared, and is taken to be "
-            f"right; that needs Overall/Administer, or {how}"
+            f"the secret at {', '.join(self.unproven)} cannot be compared, and is assumed to be "
+            f"correct; comparing it needs Overall/Administer, or {how}"
         ]
 
 

@@ -52,12 +52,13 @@ class XmlDeclaration(Managed[LiveConfig]):
     """The first word of its target, such as `item`."""
 
     ignore: list[str] = Field(
-        [], description="XPaths of the parts that are left to Jenkins: not compared, not written."
+        [],
+        description="XPaths of the parts of the XML that jenkins-cm neither compares nor writes.",
     )
     secrets: dict[str, Secret | None] = Field(
         {},
-        description="Secrets to put into the XML, by the XPath of their element. Null leaves the "
-        "live secret alone.",
+        description="Secrets to insert into the XML. Each key is the XPath of an element. A null "
+        "value keeps the live secret.",
     )
     strict: Strict = False
 

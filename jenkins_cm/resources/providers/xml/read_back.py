@@ -32,9 +32,12 @@ def accept(now: XmlComparison, before: LiveConfig | None, lost: OutcomeUnknown |
     losses = dropped(config, now.wanted, now.root) if left and now.wanted is not None else []
     remarks = []
     if altered:
-        remarks = [f"Jenkins stores {_paths(altered)} otherwise than declared"]
+        remarks = [f"Jenkins stores {_paths(altered)} differently than declared"]
     elif left and not moved and not losses:
-        remarks = [f"Jenkins keeps {_paths(left)}, though not declared so; `ignore` can skip it"]
+        remarks = [
+            f"Jenkins keeps {_paths(left)}, which differs from the declaration; add it to "
+            "`ignore` to skip it"
+        ]
     seen = ciphertext.observe(now, now.undecided()).seen
     receipt = Receipt(config.fingerprint, live.digest, seen, warnings=[*config.remarks, *remarks])
     receipt = receipt.with_losses(turn, losses)
@@ -44,7 +47,11 @@ def accept(now: XmlComparison, before: LiveConfig | None, lost: OutcomeUnknown |
         raise ResourceError(f"{receipt.failure}\nThe rest was written.")
     for warning in receipt.warnings:
         turn.warn(warning)
-    return Outcome() if moved else Outcome(False, "it was written, and Jenkins holds what it held")
+    return (
+        Outcome()
+        if moved
+        else Outcome(False, "it was written, but the config that Jenkins stores did not change")
+    )
 
 
 def _paths(changes: Sequence[Change]) -> str:

@@ -141,7 +141,7 @@ class XmlResource(XmlDeclaration):
         name = entry.get("renamed_from") or name_of(kept)
         backed_up = f"{cls.bridge_kind}:{name}".removeprefix("item:")
         if (backup := source.backups.made_by(source.run, backed_up)) is None:
-            raise NoBackup("its backup has made way for newer ones")
+            raise NoBackup("its backup has been replaced by newer ones")
         now = source.jenkins.rest.get_xml(cls.route(name)) if backup.withheld else None
         root, recovery = recovered(source, backup, parse_stored(now, name) if now else None)
         ignored = {"ignore": recovery.incomplete} if now else {}
@@ -217,8 +217,8 @@ class XmlResource(XmlDeclaration):
             if refusal.status != 500 or turn.jenkins.administer:
                 raise
             raise ResourceError(
-                f"{refusal}. Jenkins answers so to XML that it cannot load, and to a type that it "
-                f"lacks: {plugin_question(root)}"
+                f"{refusal}. Jenkins gives this error for XML that it cannot load, and for a type "
+                f"that it does not have: {plugin_question(root)}"
             ) from None
 
     def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
