@@ -69,7 +69,9 @@ def test_a_glob_stands_for_a_manifest(local, pattern):
 def test_two_values_for_one_key_conflict_unless_the_later_may_win(local, monkeypatch):
     local.write("casc/a.yaml", "jenkins:\n  quietPeriod: 3")
     local.write("casc/b.yaml", "\nJenkins:\n  quietperiod: 4")
-    with pytest.raises(JenkinsCmError, match=r"b.yaml:3: .* otherwise at casc/a.yaml:2; keep one"):
+    with pytest.raises(
+        JenkinsCmError, match=r"b.yaml:3: .* a different value at casc/a.yaml:2; keep one"
+    ):
         checked("casc")
     local.declare("- {casc: casc, merge: override}")
     assert values_of("jenkins.yaml", "setting:jenkins")["values"] == {"quietPeriod": "4"}
@@ -91,7 +93,7 @@ def test_anchors_letter_case_and_repeated_keys(local):
     )
     refs, warnings = checked("casc.yaml")
     assert refs == ["num_executors", "node:a"]
-    assert warnings == "casc.yaml:4: 'numexecutors' is given again, so line 3 is void"
+    assert warnings == "casc.yaml:4: 'numexecutors' is given again, so line 3 is ignored"
     assert values_of("casc.yaml", "node:a")["arguments"] == {"remoteFS": "/srv"}
 
 
@@ -137,7 +139,10 @@ def test_what_cannot_be_compared_is_named(local, text, named):
         ("jenkins: text", "1: jenkins: expected a mapping"),
         ("jenkins:\n  securityRealm: {local: {}, ldap: {}}", "2: securityRealm: expected one key"),
         ("jenkins:\n  systemMessage: !env A", "2: JCasC has no YAML tags"),
-        ("jenkins:\n  quietPeriod: ${json:a:b}", "2: quietPeriod: what ${json:…} is given"),
+        (
+            "jenkins:\n  quietPeriod: ${json:a:b}",
+            "2: quietPeriod: the argument of ${json:…} is not valid",
+        ),
         ("jenkins:\n  views: [list: {}]", "2: list: needs 'name'"),
         (
             "jenkins:\n securityRealm:\n  local:\n   users:\n   - id: a\n     pasword: x",

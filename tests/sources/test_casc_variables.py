@@ -24,8 +24,8 @@ def test_a_text_comes_out_as_in_the_plugin(text, expected):
     [
         ({"A": "${A}"}, "refers to itself"),
         ({"A": "${B}" * 5000, "B": "x" * 5000}, "grows past the limit"),
-        ({"A": "${decodeBase64:s3cr3t!}"}, r"what \$\{decodeBase64:…\} is given"),
-        ({"A": "${json:key:[s3cr3t]}"}, r"what \$\{json:…\} is given"),
+        ({"A": "${decodeBase64:s3cr3t!}"}, r"the argument of \$\{decodeBase64:…\} is not valid"),
+        ({"A": "${json:key:[s3cr3t]}"}, r"the argument of \$\{json:…\} is not valid"),
     ],
 )
 def test_a_bad_one_is_an_error_that_quotes_nothing(variables, message):

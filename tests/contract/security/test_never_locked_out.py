@@ -166,7 +166,7 @@ def test_a_plan_warns_where_administer_hangs_on_a_new_directorys_groups(jenkins,
     )
     plan = workspace.plan()
     assert plan.exit_status == 2
-    assert "one of: ops" in plan["authorization_strategy"]["warnings"][0]
+    assert "one of these user or group names: ops" in plan["authorization_strategy"]["warnings"][0]
 
 
 def test_a_token_outlasts_an_unreachable_ldap_server_with_a_warning(jenkins, tmp_path):

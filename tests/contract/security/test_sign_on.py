@@ -114,7 +114,7 @@ def test_a_refused_trial_puts_the_providers_metadata_back(jenkins, saml):
 def test_a_value_that_the_constructor_rewrites_is_written_once(jenkins, saml):
     saml.settle(by_arguments("first", "maximumAuthenticationLifetime: 0"))
     for run in saml.runs[-2:]:
-        assert "stores maximumAuthenticationLifetime otherwise" in run.output
+        assert "stores maximumAuthenticationLifetime differently" in run.output
     edit(jenkins, ">86400<", ">60<")
     assert saml.converge().changed == ["security_realm"]
     assert ">86400<" in read(jenkins)

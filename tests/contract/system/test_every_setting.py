@@ -241,7 +241,7 @@ def test_a_value_that_a_setter_rewrites_converges_with_a_warning(jenkins, worksp
     workspace.declare(f"- setting: {name}\n  values: {{pollingThreadCount: 1}}")
     for run in (workspace.converge(), workspace.plan()):
         assert run.exit_status == 0
-        assert "stores pollingThreadCount otherwise" in run[f"setting:{name}"]["warnings"][0]
+        assert "stores pollingThreadCount differently" in run[f"setting:{name}"]["warnings"][0]
     assert get(jenkins, name, "pollingThreadCount") == [5]
     put(jenkins, name, pollingThreadCount=10)
     assert workspace.plan().exit_status == 2

@@ -1,6 +1,7 @@
 """`recurse` and `purge` stay in their tree, spare the inputs, and need a whole declaration."""
 
 import os
+import re
 
 import pytest
 
@@ -122,7 +123,7 @@ def test_the_state_directory_is_never_purged(tree, state):
 def test_a_folder_that_holds_an_include_is_not_removed(tree):
     tree.write("out/a.yaml", "resources: []")
     tree.declare("- {file: out, ensure: absent, recurse: true}", top="include: out/a.yaml")
-    assert "a.yaml would go" in tree.apply()["file:out"]["message"]
+    assert re.search(r"would delete the manifest .*a\.yaml", tree.apply()["file:out"]["message"])
 
 
 def test_a_copy_that_another_resource_reads_still_follows_its_source(tree):
