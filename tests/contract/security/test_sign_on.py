@@ -114,7 +114,7 @@ def test_a_refused_trial_puts_the_providers_metadata_back(jenkins, saml):
 def test_a_value_that_the_constructor_rewrites_is_written_once(jenkins, saml):
     saml.settle(by_arguments("first", "maximumAuthenticationLifetime: 0"))
     for run in saml.runs[-2:]:
-        assert "stores maximumAuthenticationLifetime otherwise" in run.output
+        assert "stores maximumAuthenticationLifetime differently" in run.output
     edit(jenkins, ">86400<", ">60<")
     assert saml.converge().changed == ["security_realm"]
     assert ">86400<" in read(jenkins)
@@ -163,7 +163,7 @@ def test_a_change_under_single_sign_on_says_that_the_trial_proves_nothing(
     for declared in (entry, strategy):
         workspace.declare(declared)
         for run in (workspace.plan(), workspace.converge()):
-            assert "the trial proves nothing" in run.output
+            assert "the login test proves nothing" in run.output
         workspace.assert_quiet()
         assert "proves nothing" not in workspace.runs[-1].output
     workspace.assert_never_shown("client-secret")
