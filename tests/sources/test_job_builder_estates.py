@@ -11,6 +11,8 @@ import pytest
 from jenkins_cm.manifest.files import Disk, LocalFiles
 from jenkins_cm.sources.job_builder import rendering
 from jenkins_cm.sources.job_builder.source import JobBuilder
+from jenkins_cm.state import StateDirectory
+from jenkins_cm.state.cache import Cache
 
 JOB = "<project><description>é</description></project>"
 VIEW = "<hudson.model.ListView><name>v</name></hudson.model.ListView>"
@@ -117,11 +119,14 @@ class TestGlob:
         including = "- job: {name: %s, builders: [shell: !include-raw-verbatim: s.sh ]}"
         lay_out(local, {f"teams/{x}/j.yaml": including % x for x in "ab"})
         lay_out(local, {"teams/c/j.yaml": "- job: {name: c}", "s.sh": "one"})
-        generated(local, "teams/*"), generated(local, "teams/*")
+        disk = Disk()
+        disk.cache = Cache(StateDirectory(local.state))
+        generated(local, "teams/*", disk)
+        disk.cache.save()
         asked, run = [], rendering._run
         monkeypatch.setattr(rendering, "_run", lambda share: asked.extend(share) or run(share))
         local.write("s.sh", "two")
-        found = generated(local, "teams/*")
+        found = generated(local, "teams/*", disk)
         assert [each.paths[0][-1] for each in asked] == ["a", "b"]
         assert "two" in found["job:a"] and "two" in found["job:b"]
 

@@ -1,0 +1,154 @@
+"""Jobs are read while the manifest loads. That read is as good as any other, or is not used."""
+
+import threading
+
+import pytest
+
+from jenkins_cm.controller import Bridge
+from jenkins_cm.run import head_start, load
+from jenkins_cm.state import StateDirectory
+from tests.workspace import Workspace
+
+JOBS = ("one", "two", "three")
+JOB = "<project><description>as declared</description></project>"
+
+
+class Reads:
+    """The names in each read of items, apart by whether the run's own threads asked."""
+
+    def __init__(self, monkeypatch):
+        self.early, self.late, self.done = [], [], threading.Semaphore(0)
+        page = Bridge._page
+
+        def noting(bridge, **selection):
+            answer = page(bridge, **selection)
+            early = threading.current_thread().name.endswith("(work)")
+            (self.early if early else self.late).extend(selection.get("names", ()))
+            if early:
+                self.done.release()
+            return answer
+
+        monkeypatch.setattr(Bridge, "_page", noting)
+
+    def clear(self):
+        self.early.clear()
+        self.late.clear()
+
+
+@pytest.fixture
+def reads(workspace, monkeypatch):
+    monkeypatch.setattr(head_start, "FEWEST_ITEMS", len(JOBS))
+    workspace.write("job.xml", JOB)
+    declare(workspace)
+    workspace.converge()
+    return Reads(monkeypatch)
+
+
+def declare(workspace, *first, top=""):
+    jobs = (f"- {{job: {name}, config_file: job.xml}}" for name in JOBS)
+    workspace.declare(*first, *jobs, top=top)
+
+
+def after_the_early_reads(monkeypatch, reads, then=lambda: None):
+    """Loading goes on only when both pages have been answered, so they cannot have waited for it."""
+    original = load.load
+
+    def waiting(*arguments, **named):
+        assert reads.done.acquire(timeout=60) and reads.done.acquire(timeout=60)
+        then()
+        return original(*arguments, **named)
+
+    monkeypatch.setattr(load, "load", waiting)
+
+
+def test_each_job_is_read_once_and_before_the_manifest(workspace, reads, monkeypatch):
+    after_the_early_reads(monkeypatch, reads)
+    workspace.assert_quiet()
+    assert (sorted(reads.early), reads.late) == (sorted(JOBS), [])
+    workspace.assert_never_stored(workspace.env["JENKINS_API_TOKEN"])
+
+
+def test_an_edit_and_a_deletion_are_corrected(workspace, jenkins, reads):
+    jenkins.ui.edit("one", "as declared", "edited")
+    jenkins.ui.delete("three")
+    assert workspace.converge().changed == ["job:one", "job:three"]
+    assert "one" in reads.early
+    workspace.assert_quiet()
+
+
+def test_a_changed_file_takes_one_more_read_for_all(workspace, reads):
+    workspace.write("job.xml", JOB.replace("as declared", "new"))
+    assert workspace.plan().changed == [f"job:{name}" for name in JOBS]
+    assert reads.late == list(JOBS)
+
+
+def test_an_edit_after_the_early_read_is_not_undone_unseen(workspace, jenkins, reads, monkeypatch):
+    jenkins.ui.edit("one", "as declared", "edited")
+    after_the_early_reads(monkeypatch, reads, lambda: jenkins.ui.edit("one", "edited", "again"))
+    assert workspace.converge()["job:one"]["changes"][0]["from"] == "again"
+
+
+def test_a_command_makes_the_early_read_void(workspace, jenkins, reads, monkeypatch):
+    declare(workspace, "- {exec: first, command: 'true'}")
+    workspace.converge()
+    after_the_early_reads(monkeypatch, reads, lambda: jenkins.ui.edit("two", "as declared", "x"))
+    assert workspace.converge().changed == ["exec:first", "job:two"]
+
+
+@pytest.mark.parametrize("target", [None, "*", "extension:location", "item:TEAM", "item:team/app"])
+def test_a_write_makes_void_what_it_may_have_changed(target):
+    early = Bridge(None, None).early
+    early.start(["Team/app", "Team2"], 10, lambda names: {name: name for name in names})
+    early.void(target)
+    spared = target and target.startswith("item:")
+    assert list(early.take(["Team/app", "Team2"])) == (["Team2"] if spared else [])
+
+
+@pytest.mark.parametrize("change", ["manifest", "url", "user", "token", "filter", "variable"])
+def test_no_controller_is_asked_early_once_anything_may_name_another(
+    workspace, jenkins, reads, monkeypatch, change
+):
+    begun = []
+    monkeypatch.setattr(head_start.HeadStart, "begin", lambda self: begun.append(change))
+    workspace.plan()
+    assert begun.pop()
+    if change == "manifest":
+        declare(workspace, top="controller: {timeout: 50}")
+    workspace.env |= {
+        "url": {"JENKINS_URL": jenkins.url + "/"},
+        "user": {"JENKINS_USER_ID": jenkins.username.upper()},
+        "token": {"JENKINS_API_TOKEN": jenkins.password},
+    }.get(change, {})
+    workspace.plan(*{"filter": ["--target=job:one"], "variable": ["--var=a=b"]}.get(change, []))
+    assert begun == []
+
+
+def test_a_token_that_no_variable_holds_gets_no_head_start(workspace, jenkins, reads, monkeypatch):
+    monkeypatch.delenv("JENKINS_CM_TEST_TOKEN", raising=False)
+    workspace.write("token", workspace.env.pop("JENKINS_API_TOKEN"))
+    declare(workspace, top="controller: {token: !file token}")
+    workspace.assert_quiet()
+    workspace.assert_quiet()
+    assert reads.early == []
+    workspace.assert_never_stored(jenkins.token)
+
+
+def test_nothing_is_read_while_another_run_has_the_state(workspace, reads):
+    with StateDirectory(workspace.state).locked(0):
+        run = workspace.apply("--lock-timeout", "0")
+    assert (run.exit_status, reads.early) == (1, [])
+    assert "another run" in run.output
+
+
+def test_a_bad_file_is_reported_and_frees_the_state(workspace, reads):
+    workspace.write("job.xml", "<project>")
+    assert "job.xml:1: not well-formed" in workspace.apply().stderr
+    with StateDirectory(workspace.state).locked(0):
+        pass
+
+
+def test_another_manifest_of_the_same_state_reads_only_its_own(workspace, jenkins, reads, tmp_path):
+    other = Workspace(tmp_path / "other", jenkins)
+    other.env = workspace.env
+    other.settle(f"- {{job: four, config: '{JOB}'}}")
+    assert {*reads.early, *reads.late} == {"four"}
