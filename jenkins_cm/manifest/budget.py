@@ -52,6 +52,12 @@ class _Budget(threading.local):
         if self.exhausted:
             raise PastLimit(OUT_OF_TIME)
 
+    def charge(self, seconds: float) -> bool:
+        """For CPU time that another process has spent on the value. Gives `exhausted`."""
+        if self.depth:
+            self.spent += seconds
+        return bool(self.depth) and self.exhausted
+
     @property
     def exhausted(self) -> bool:
         return self.spent > MAX_SECONDS

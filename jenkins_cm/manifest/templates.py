@@ -85,6 +85,7 @@ def _environment() -> Environment:
 
     from jenkins_cm.manifest import comparisons
     from jenkins_cm.manifest.bounded_jinja import BoundedEnvironment
+    from jenkins_cm.manifest.bounded_search import search
 
     environment = BoundedEnvironment(
         undefined=StrictUndefined, keep_trailing_newline=True, finalize=as_text
@@ -94,7 +95,7 @@ def _environment() -> Environment:
     environment.filters["quote"] = lambda value: shlex.quote(as_text(value))
     environment.filters["from_json"] = lambda value: json.loads(as_text(value))
     environment.filters["bool"] = lambda value: _is_true(as_text(value))
-    environment.tests["search"] = lambda value, pattern: bool(re.search(pattern, as_text(value)))
+    environment.tests["search"] = lambda value, pattern: search(pattern, as_text(value))
     environment.bound_filters()
     return environment
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from jenkins_cm.manifest import budget, resolver
+from jenkins_cm.manifest import bounded_search, budget, resolver
 from jenkins_cm.manifest.expansion import Expander
 
 TEXT, VALUES, DIGITS = "more text than the limit", "limit of 2,000,000 values", "4,000 digits"
@@ -102,6 +102,17 @@ def test_a_condition_that_does_not_end(local, hurried):
     local.declare("- {fact: a, value: x, when: \"range(99999) | map('string') | list\"}")
     run = local.cli("validate", local.manifest)
     assert "jenkins.yaml:2: when: it takes longer than the limit" in run.output
+
+
+def test_a_regular_expression_that_does_not_end(local, monkeypatch):
+    monkeypatch.setattr(bounded_search, "MAX_SECONDS", 0.2)
+    local.declare(fact("{{ ('a' * 99 ~ 'b') is search('^(a+)+$') }}"))
+    run = local.cli("validate", local.manifest)
+    assert "jenkins.yaml:3: !template: it takes longer than the limit" in run.output
+    searches = "{{ 'é\\nb' is search('(?m)^b') }} {{ 'a' is search('b') }}"
+    local.declare(f"- file: out\n  content: !template {json.dumps(searches)}")
+    local.converge()
+    assert local.read("out") == "true false"
 
 
 def test_variables_that_multiply_share_one_budget(local, hurried):

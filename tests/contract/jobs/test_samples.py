@@ -1,4 +1,4 @@
-"""With no state, one round trip answers for the jobs of a template, and still no drift is missed."""
+"""With no state, one round trip answers for the jobs of a template, and no drift is missed."""
 
 from copy import deepcopy
 

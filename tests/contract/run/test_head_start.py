@@ -50,7 +50,7 @@ def declare(workspace, *first, top=""):
 
 
 def after_the_early_reads(monkeypatch, reads, then=lambda: None):
-    """Loading goes on only when both pages have been answered, so they cannot have waited for it."""
+    """Loading goes on only when both pages have been answered, so they did not wait for it."""
     original = load.load
 
     def waiting(*arguments, **named):
