@@ -67,6 +67,10 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
     def close(self) -> None:
         self._handshake.transport.close()
 
+    def abandon(self) -> None:
+        self._handshake.transport.abandoned = True
+        self.close()
+
     @property
     def version(self) -> str | None:
         return self._current_session().version

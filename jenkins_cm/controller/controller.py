@@ -106,6 +106,27 @@ class Controller:
         if self._client is not None:
             self._client.close()
 
+    def read_early(self, known: Mapping[str, str]) -> None:
+        """Start to read these items in the background. If Jenkins is away, that leaves no trace."""
+        client = self.client  # Its imports are made on this thread.
+
+        def allowed() -> bool:
+            with self._reading:
+                try:
+                    return self._client is client and self.administer
+                except JenkinsCmError:
+                    self._client = None
+                    client.close()
+                    return False
+
+        self.bridge.read_early(known, allowed)
+
+    def abandon(self) -> None:
+        """Close it, and let no thread that is still trying send another request."""
+        self.forget()
+        if client := self._client:
+            client.abandon()
+
     def forget(self) -> None:
         """Drop cached reads, after something that may have changed anything."""
         self._forget_overview()
@@ -118,11 +139,11 @@ class Controller:
     def client(self) -> Client:
         """The python-jenkins handle, for what `rest` does not offer."""
         with self._opening:
-            if self._client is None:
+            if (client := self._client) is None:
                 from jenkins_cm.controller.client import Client
 
-                self._client = Client(self.connection, self._around_write)
-            return self._client
+                client = self._client = Client(self.connection, self._around_write)
+            return client
 
     @contextmanager
     def _around_write(self, route: str) -> Iterator[None]:

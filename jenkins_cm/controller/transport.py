@@ -42,6 +42,7 @@ class Transport:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
+        self.abandoned = False
         self._url = connection.base_url
         self._proxies: dict[str, str] = {}
         if not connection.is_loopback:
@@ -55,6 +56,8 @@ class Transport:
     def exchange(
         self, method: str, url: str, headers: Mapping[str, str], body: bytes | None, timeout: float
     ) -> Reply:
+        if self.abandoned:
+            raise ControllerUnusable("The run has ended")
         request = requests.PreparedRequest()
         request.method, request.url, request.body = method, url, body
         request.headers = requests.structures.CaseInsensitiveDict(headers)

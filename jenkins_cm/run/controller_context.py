@@ -16,6 +16,7 @@ from jenkins_cm.controller.update_sites import Mirror, basic
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.checking import checked
+from jenkins_cm.manifest.deferred import Deferred, is_literal
 from jenkins_cm.manifest.document import DEFAULT_CONTROLLER, Document
 from jenkins_cm.manifest.entries import read_entry
 from jenkins_cm.manifest.resolver import Resolver
@@ -23,8 +24,9 @@ from jenkins_cm.manifest.scope import Scope
 from jenkins_cm.manifest.settings import ControllerBlock
 from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.undo import BackupSource
-from jenkins_cm.run.head_start import HeadStart
+from jenkins_cm.run.head_start import FILE_SETTINGS, HeadStart
 from jenkins_cm.run.options import Options
+from jenkins_cm.scalars import leaves
 from jenkins_cm.state import Receipts, StateDirectory
 from jenkins_cm.state.backups import Backups
 
@@ -34,7 +36,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _DEFAULTS = {"url": "JENKINS_URL", "username": "JENKINS_USER_ID", "token": "JENKINS_API_TOKEN"}
-_FILES = ("ca_file", "client_cert", "client_key")
 _TUNING = ("verify", "timeout", "startup_timeout", "wait")
 
 
@@ -46,11 +47,13 @@ class Once:
         self._locks: dict[Hashable, threading.RLock] = {}
 
     def get(self, key: Hashable, make: Callable[[], T]) -> T:
-        if key not in self._values:
+        value: T = self._values.get(key, self)
+        if value is self:
             with self._locks.setdefault(key, threading.RLock()):
                 if key not in self._values:
                     self._values[key] = make()
-        return cast(T, self._values[key])
+            value = self._values[key]
+        return value
 
     def made(self, key: Hashable) -> Any:
         return self._values.get(key)
@@ -136,6 +139,22 @@ class ControllerContext:
             name: value for name, value in zip(_DEFAULTS.values(), values, strict=True) if value
         }
 
+    def connection_variables(self) -> dict[str, str] | None:
+        """By setting, the variable that it comes from. None if more than the manifest and these
+        has a say in the connection.
+        """
+        found = {}
+        for key in (*_DEFAULTS, *FILE_SETTINGS, *_TUNING):
+            value = self._block.data.get(key)
+            if isinstance(value, Deferred):
+                name = next(leaves(value.argument), None)
+                if value.tag != "env" or not is_literal(value.argument) or not name:
+                    return None
+                found[key] = str(name)
+            elif value is None and key in _DEFAULTS:
+                found[key] = _DEFAULTS[key]
+        return found
+
     def forget(self) -> None:
         """Something may have changed anything on the controller."""
         self.shared = Once()
@@ -212,7 +231,7 @@ class ControllerContext:
                 else f"The controller '{self.name}' has no url; give it one, or try --sandbox."
             )
         settings = {key: value for key in _TUNING if (value := self._setting(key)) is not None}
-        for key in () if self._options.sandbox else _FILES:
+        for key in () if self._options.sandbox else FILE_SETTINGS:
             if path := self._setting(key):
                 settings[key] = absolute(self._block.base, path)
         pool = max(16, self._options.parallel or 0)

@@ -74,10 +74,8 @@ def converge(
                 several=len(catalog.selected) > 1,
             )
         if head_start:
-            used = {name: c.contacted for name, c in fleet.controllers.items() if c.contacted}
-            head_start.note(
-                {path: catalog.disk.seen[path] for path in catalog.document.files}, used
-            )
+            files = {path: catalog.disk.seen[path] for path in catalog.document.files}
+            head_start.note(files, fleet.controllers.values())
     if options.keeps_receipts:
         catalog.disk.cache.save()
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}

@@ -9,11 +9,11 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jenkins_cm.controller import Connection, Controller
 from jenkins_cm.controller.update_sites import Mirror
@@ -21,10 +21,13 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.state.cache import Cache
 
+if TYPE_CHECKING:
+    from jenkins_cm.run.controller_context import ControllerContext
+
 FEWEST_ITEMS = 200
 """Fewer are read in too short a time to be worth it."""
 _ENTRY = "head start"
-_FILES = ("ca_file", "client_cert", "client_key")
+FILE_SETTINGS = ("ca_file", "client_cert", "client_key")
 
 
 @dataclass(slots=True)
@@ -49,18 +52,17 @@ class HeadStart:
     def begin(self) -> None:
         """If it `is_possible`. The caller holds the state directory's lock."""
         for name, noted in self._cache.get(_ENTRY)["controllers"].items():
-            settings = noted["connection"]
-            settings = settings | {key: Path(settings[key]) for key in _FILES if settings[key]}
-            token = os.environ[noted["token"]] if noted["token"] else None
+            settings = {key: _value_of(variable) for key, variable in noted["login"].items()}
+            for key, value in noted["settings"].items():
+                settings[key] = Path(value) if value and key in FILE_SETTINGS else value
             with suppress(JenkinsCmError):
-                self._begin(name, Connection(**settings, token=token), noted["items"])
+                self._begin(name, Connection(**settings), noted["items"])
 
     def _begin(self, name: str, connection: Connection, items: Mapping[str, str]) -> None:
         mirror: list[Callable[[], Mirror | None]] = []
         jenkins = Controller(connection, self._state.controller_key, lambda: mirror[0]())
-        jenkins.client  # noqa: B018 - Its imports are made on this thread.
+        jenkins.read_early(items)
         self._started[name] = _Started(jenkins, mirror)
-        jenkins.bridge.read_early(items, lambda: jenkins.administer)
 
     def take(
         self, name: str, connection: Connection, mirror: Callable[[], Mirror | None]
@@ -71,34 +73,34 @@ class HeadStart:
             started.mirror.append(mirror)
             return started.controller
         if started:
-            _end(started)
+            started.controller.abandon()
         return None
 
     def end(self) -> None:
         """Drop the controllers that nobody has taken."""
         for name in list(self._started):
             if started := self._started.pop(name, None):
-                _end(started)
+                started.controller.abandon()
 
-    def note(self, files: Mapping[Path, bytes | None], used: Mapping[str, Controller]) -> None:
+    def note(self, files: Mapping[Path, bytes | None], used: Iterable[ControllerContext]) -> None:
         """For the next run. `files` are the manifest's own, each with its SHA-256 as it was read.
 
-        A token is not noted, but only the variable that held it. With none, there is no head start.
+        Of a login, only the variables that hold it are noted.
         """
         controllers = {}
         variables: set[str] = set()
-        for name, jenkins in used.items():
-            settings = asdict(jenkins.connection)
-            login = settings.pop("token"), settings["url"], settings["username"]
-            holders = [_variables_with(value) for value in login]
-            if len(jenkins.bridge.digests) < FEWEST_ITEMS or (login[0] and not holders[0]):
+        for context in used:
+            jenkins, named = context.contacted, context.connection_variables()
+            if jenkins is None or named is None or len(jenkins.bridge.digests) < FEWEST_ITEMS:
                 continue
-            variables.update(*holders)
-            controllers[name] = {
-                "connection": settings | {k: str(settings[k]) for k in _FILES if settings[k]},
-                "token": min(holders[0], default=None),
-                "items": jenkins.bridge.digests,
-            }
+            settings = asdict(jenkins.connection)
+            login = {key: name for key, name in named.items() if _value_of(name) == settings[key]}
+            settings = {key: value for key, value in settings.items() if key not in login}
+            settings |= {key: str(settings[key]) for key in FILE_SETTINGS if settings.get(key)}
+            if not settings.get("token"):
+                variables.update(named.values())
+                items = jenkins.bridge.digests
+                controllers[context.name] = {"login": login, "settings": settings, "items": items}
         noted: dict[str, Any] | None = None
         if controllers and all(path.is_file() for path in files):  # A pipe can be read only once.
             noted = {"files": list(map(str, files)), "variables": sorted(variables)}
@@ -111,8 +113,8 @@ class HeadStart:
         return self._state.digest(ascii((files, list(map(os.environ.get, variables)))))
 
 
-def _variables_with(value: str | None) -> list[str]:
-    return [name for name, held in os.environ.items() if value and held == value]
+def _value_of(variable: str) -> Any:
+    return os.environ.get(variable, "").strip("\r\n") or None
 
 
 def _sha256(path: str) -> bytes | None:
@@ -120,8 +122,3 @@ def _sha256(path: str) -> bytes | None:
         return hashlib.sha256(Path(path).read_bytes()).digest() if os.path.isfile(path) else None
     except OSError:
         return None
-
-
-def _end(started: _Started) -> None:
-    started.controller.forget()
-    started.controller.close()

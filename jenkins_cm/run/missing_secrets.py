@@ -52,7 +52,7 @@ def check_declared(step: Step, values: Mapping[str, Any], turn: StepTurn) -> Non
             turn.warn(message)
             said = True
     if not said and values.get("ensure") != "absent":
-        for source, text in turn.resolver.hollow.items():
+        for source, text in turn.hollow.items():
             turn.warn(f"{source} {_fault(text)}")
 
 

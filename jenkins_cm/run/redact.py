@@ -69,5 +69,5 @@ def redact(result: Result, redactor: Redactor) -> None:
         )
     for resource in result.resources:
         resource.message = resource.message and redactor.scrub(resource.message)
-        resource.warnings = [redactor.scrub(text) for text in resource.warnings]
-        resource.changes = [safe(change) for change in resource.changes]
+        resource.warnings = list(map(redactor.scrub, resource.warnings))
+        resource.changes = list(map(safe, resource.changes))

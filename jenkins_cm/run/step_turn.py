@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -45,13 +45,7 @@ class StepTurn(LocalFiles, Turn, Local):
             fleet.state,
         )
         self.refresh_due = run.refresh_due(step)
-        self.resolver = Resolver(
-            _StepScope(self, run, step, self._place),
-            fleet.redactor,
-            step.controller,
-            step.item,
-            step.bindings,
-        )
+        self._resolver: Resolver | None = None
         self.secret_attributes: set[str] = set()
         self.read_secret = not run.secret.isdisjoint(run.graph.parts.get(step, ()))
         """It read a file, or has a part, that was made from a secret."""
@@ -61,6 +55,19 @@ class StepTurn(LocalFiles, Turn, Local):
         """The last `!file` that held nothing."""
         self.warnings: list[str] = []
         self.lacking: dict[str, None] = {}
+
+    @property
+    def resolver(self) -> Resolver:
+        if self._resolver is None:
+            step, scope = self._step, _StepScope(self, self._run, self._step, self._place)
+            redactor = self._fleet.redactor
+            self._resolver = Resolver(scope, redactor, step.controller, step.item, step.bindings)
+        return self._resolver
+
+    @property
+    def hollow(self) -> Mapping[str, str]:
+        """That of its resolver, which most turns never need."""
+        return self._resolver.hollow if self._resolver else {}
 
     @property
     def local(self) -> Local:
@@ -88,7 +95,7 @@ class StepTurn(LocalFiles, Turn, Local):
 
     @property
     def _context(self) -> ControllerContext:
-        return self._fleet.controllers[self._step.target]
+        return self._fleet.controllers[self.controller_name]
 
     def comes_after(self, kinds: Pending, *, declared: bool = True) -> bool:
         """`declared`: by an edge, and not merely by its place in the manifest."""

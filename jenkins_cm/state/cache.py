@@ -10,7 +10,6 @@ import base64
 import hmac
 import json
 import os
-import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,7 +22,8 @@ from jenkins_cm.state.directory import StateDirectory
 
 VERSION = 1
 _HEAD = f"jenkins-cm cache {VERSION} {__version__}\n".encode()
-_KEPT_SECONDS = 30 * 24 * 3600
+MOST_FILES = 50
+_SUFFIX = ".jenkins-cm-cache"
 _NONCE_BYTES = 12
 
 
@@ -98,16 +98,16 @@ class Cache:
         with suppress(StateError, OSError):
             written = state.write(self._name(state), body + state.digest(body).encode())
             self._stored = dict(self._entries)
-            for path in written.parent.iterdir():
-                if path.stat().st_mtime < time.time() - _KEPT_SECONDS:
-                    path.unlink()
+            files = sorted(written.parent.glob(f"*{_SUFFIX}"), key=os.path.getmtime)
+            for path in files[:-MOST_FILES]:
+                path.unlink()
 
     def _later(self, work: Callable[[], object]) -> None:
         if self._state is not None:
             self._unkeyed.append(work)
 
     def _name(self, state: StateDirectory) -> str:
-        return f"cache/{state.digest(self._subject)}"
+        return f"cache/{state.digest(self._subject)}{_SUFFIX}"
 
     @cached_property
     def _keyed(self) -> StateDirectory | None:

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 
 import pytest
 
@@ -13,17 +12,15 @@ from jenkins_cm.state.cache import Cache
 from tests.workspace import changes_of
 
 PASSWORD = "correct-horse-battery"
+INI = ".config/jenkins_jobs/jenkins_jobs.ini"
 JOBS = """
     - job:
         name: app
-        description: !j2: "{{ 'built' | shout }}"
+        description: !j2: "{{ 'built' | upper }}"
         builders:
           - shell: !include-raw-verbatim: scripts/build.sh
           - shell: ./deploy %s
-    """
-FILTERS = """
-    import os
-    FILTERS = {"shout": lambda text: text.upper() + os.environ.get("SUFFIX", "")}
+          - shell: !include-raw-verbatim: linked/../beside.sh
     """
 
 
@@ -33,11 +30,11 @@ def renders(workspace, monkeypatch, tmp_path):
     pytest.importorskip("jenkins_jobs")
     monkeypatch.delenv("JJB_CONF", raising=False)
     monkeypatch.setenv("HOME", str(workspace.root))
-    monkeypatch.setenv("PYTHONPATH", str(workspace.root / "python"))
-    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
-    workspace.write("python/loud.py", FILTERS)
-    settings = "[job_builder]\nfilter_modules = loud\ninclude_path = first:second\n"
-    workspace.write(".config/jenkins_jobs/jenkins_jobs.ini", settings)
+    monkeypatch.setenv("PYTHONPATH", str(workspace.write("python/README", "").parent))
+    workspace.write(INI, "[job_builder]\ninclude_path = first:second\n")
+    workspace.write("shared/beside.sh", "one")
+    (workspace.root / "shared/inner").mkdir()
+    (workspace.root / "linked").symlink_to("shared/inner")
     workspace.write("first/scripts/other.sh", "")
     workspace.write("second/scripts/build.sh", "make")
     workspace.write("one/jobs.yaml", JOBS % PASSWORD)
@@ -55,6 +52,11 @@ def relink(workspace):
     (workspace.root / "jobs").symlink_to("two")
 
 
+def other_settings(workspace, name):
+    workspace.write("third/scripts/build.sh", "other")
+    return workspace.write(name, "[job_builder]\ninclude_path = third\n")
+
+
 def same_size_and_time(workspace):
     before = (path := workspace.root / "second/scripts/build.sh").stat()
     path.write_text("cake")
@@ -67,15 +69,9 @@ CHANGES = {
     "a new file": lambda w: w.write("one/more.yaml", "- defaults: {name: global, node: big}"),
     "a file earlier on the include path": lambda w: w.write("first/scripts/build.sh", "other"),
     "a link": relink,
-    "the INI file": lambda w: (
-        w.write(
-            ".config/jenkins_jobs/jenkins_jobs.ini",
-            w.read(".config/jenkins_jobs/jenkins_jobs.ini").replace("first:", "third:"),
-        )
-        and w.write("third/scripts/build.sh", "other")
-    ),
-    "a filter": lambda w: w.write("python/loud.py", FILTERS.replace("upper", "title")),
-    "a filter's variable": lambda w: w.env.update(SUFFIX="!"),
+    "a file behind a link and `..`": lambda w: w.write("shared/beside.sh", "two"),
+    "the INI file": lambda w: other_settings(w, INI),
+    "the home folder": lambda w: w.env.update(HOME=str(other_settings(w, f"h/{INI}").parents[2])),
 }
 
 
@@ -95,10 +91,17 @@ def test_any_changed_input_is_rendered_again(workspace, renders, what):
     assert len(renders) == 1
 
 
-def test_a_filter_that_runs_a_program_is_never_cached(workspace, renders):
-    asking = f"__import__('subprocess').check_output([{sys.executable!r}, '-V'], text=True)"
-    workspace.write("python/loud.py", FILTERS.replace("text.upper()", asking))
-    workspace.converge()
+@pytest.mark.parametrize("how", ["filter", "package"])
+def test_what_other_code_has_a_part_in_is_never_cached(workspace, renders, how):
+    if how == "filter":
+        workspace.write("python/own.py", "FILTERS = {}")
+        workspace.write(INI, workspace.read(INI) + "filter_modules = own\n")
+    else:
+        workspace.write("python/own-1.dist-info/METADATA", "Name: own\nVersion: 1\n")
+        workspace.write("python/own.py", "def builder(registry, parent, data): pass")
+        points = "[jenkins_jobs.builders]\nown = own:builder\n"
+        workspace.write("python/own-1.dist-info/entry_points.txt", points)
+    workspace.assert_quiet()
     workspace.assert_quiet()
     assert len(renders) == 2
 
@@ -159,21 +162,23 @@ def test_validate_writes_no_state(local):
     assert not local.state.exists()
 
 
-def test_what_is_no_longer_used_goes(tmp_path):
+def test_what_is_no_longer_used_goes(tmp_path, monkeypatch):
     def cache(subject="manifest"):
         return Cache(StateDirectory(tmp_path), subject)
 
+    (tmp_path / "cache").mkdir()
+    (foreign := tmp_path / "cache" / "git.hpi").write_text("not ours")
     for each in (cache("forgotten"), cache()):
         each.put("used", 1)
         each.put("unused", 2)
         each.save()
-        for path in (tmp_path / "cache").iterdir():
-            os.utime(path, (0, 0))
+    for path in (tmp_path / "cache").iterdir():
+        os.utime(path, (0, 0))
+    assert cache("forgotten").get("used") == 1
+    monkeypatch.setattr("jenkins_cm.state.cache.MOST_FILES", 1)
     second = cache()
     assert second.get("used") == 1
     second.save()
-    assert (cache().get("used"), cache().get("unused"), cache("forgotten").get("used")) == (
-        1,
-        None,
-        None,
-    )
+    assert [cache().get("used"), cache().get("unused")] == [1, None]
+    assert cache("forgotten").get("used") is None
+    assert foreign.exists()

@@ -151,9 +151,8 @@ class LiveItems:
             found = self.jenkins.bridge.items(part, known=known)
             return [(paths.key(name), _live_config(item)) for name, item in found]
 
-        for name, item in self.jenkins.bridge.early.take(names.values()).items():
-            if item.xml is not None or item.digest == known.get(name):
-                self._items[paths.key(name)] = _live_config(item)
+        for name, item in self.jenkins.bridge.take_early(names.values(), known).items():
+            self._items[paths.key(name)] = _live_config(item)
         page = [name for key, name in names.items() if key not in self._items]
         if len(page) < _SPLIT_FROM:
             self._items.update(read(page))

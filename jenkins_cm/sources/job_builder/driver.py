@@ -28,13 +28,6 @@ from xml.etree import ElementTree
 Json = dict[str, Any]
 # Where its XML has none, Job Builder means the live one to stay.
 LEFT_ALONE = ("disabled", "description")
-_BEYOND_FILES = {
-    "subprocess.Popen",
-    "os.system",
-    "os.posix_spawn",
-    "socket.connect",
-    "sqlite3.connect",
-}
 
 
 def observe(kind: str, subject: str, environment: Mapping[str, str]) -> str | None:
@@ -58,11 +51,11 @@ class Reads:
         self._busy = False
         self._code: dict[str, str | None] = {}
         self._seen: dict[tuple[str, str], str | None] = {}
-        # Before 3.11, pathlib does not call the functions that are replaced below.
-        self._repeatable = sys.version_info >= (3, 11)
         self.paths: list[str] = []
         """The user's files that were opened, in order."""
-        self.foreign_code = False
+        # Before 3.11, pathlib does not call the functions that are replaced below.
+        self.repeatable = sys.version_info >= (3, 11)
+        """False once a rendering may differ though nothing that it was seen to look at does."""
         sys.addaudithook(self._heard)
         # Neither a look for a file nor one at a variable is audited.
         for holder, name, kind, place in (
@@ -73,14 +66,13 @@ class Reads:
             setattr(holder, name, self._noting(getattr(holder, name), kind, place))
 
     def clear(self) -> None:
-        """For the next request. Code that is not Job Builder's may remember what it has read."""
+        """For the next request. Job Builder reads what it needs of its packages only once."""
         self.paths.clear()
-        if not self.foreign_code:
-            lasting = (key for key in self._seen if key[0] == "variable" or "-info" in key[1])
-            self._seen = {key: self._seen[key] for key in lasting}
+        lasting = (key for key in self._seen if key[0] == "variable" or "-info" in key[1])
+        self._seen = {key: self._seen[key] for key in lasting}
 
     def observed(self) -> list[tuple[str, str, str | None]] | None:
-        """With the code that ran. None if the result may differ though none of this does."""
+        """With the code that ran. None unless it is `repeatable`."""
         for folder in sys.path:
             self._note("folder", folder)  # Packages add modules to Job Builder.
         self._busy = True
@@ -91,7 +83,7 @@ class Reads:
                 self._code[file] = observe("file", file, {})
         self._busy = False
         seen = {**self._seen, **{("file", file): each for file, each in self._code.items()}}
-        return [(*key, each) for key, each in seen.items()] if self._repeatable else None
+        return [(*key, each) for key, each in seen.items()] if self.repeatable else None
 
     def _noting(self, function: Any, kind: str, place: int) -> Any:
         def noting(*arguments: Any, **named: Any) -> Any:
@@ -104,19 +96,17 @@ class Reads:
         if self._busy:
             return
         if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
-            path = os.path.abspath(arguments[0])
-            if not path.endswith((".py", ".pyc")) and "-info" + os.sep not in path:
-                self.paths.append(path)
-            if ".pyc" in path and "__pycache__" in path:
+            if "__pycache__" in str(arguments[0]):
                 return
+            path = os.path.join(os.getcwd(), arguments[0])  # After a link, `..` is not its folder.
+            if not path.endswith((".py", ".pyc")) and "-info" + os.sep not in path:
+                self.paths.append((os.path.realpath if ".." in path else os.path.abspath)(path))
             if os.path.exists(path) and not os.path.isfile(path):
-                self._repeatable = False  # A pipe can be read only once.
+                self.repeatable = False  # A pipe can be read only once.
             else:
                 self._note("file", path)
         elif event in ("os.listdir", "os.scandir"):
             self._note("folder", arguments[0] or ".")
-        elif event in _BEYOND_FILES:
-            self._repeatable = False
 
     def _note(self, kind: str, subject: Any) -> None:
         if self._busy or not isinstance(subject, (str, os.PathLike)):
@@ -325,8 +315,9 @@ def answer_to(request: Json, reads: Reads) -> Json:
     except Exception as error:
         answer["problems"].append(problem(error, [], reads.paths[-1] if reads.paths else None))
     answer["read"] += dict.fromkeys(reads.paths)
+    # Code that is not Job Builder's may ask anything: a clock, a server, another program.
+    reads.repeatable &= not (answer.pop("has_filters", False) or has_other_modules())
     answer["observed"] = reads.observed()
-    reads.foreign_code |= answer.pop("has_filters", False) or has_other_modules()
     return answer
 
 

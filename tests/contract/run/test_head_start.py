@@ -1,10 +1,14 @@
 """Jobs are read while the manifest loads. That read is as good as any other, or is not used."""
 
+import shutil
 import threading
 
 import pytest
 
-from jenkins_cm.controller import Bridge
+from jenkins_cm.controller import Bridge, Connection, Controller
+from jenkins_cm.controller.bridge.early import EarlyItems
+from jenkins_cm.controller.transport import Broken, Transport
+from jenkins_cm.errors import ControllerUnusable
 from jenkins_cm.run import head_start, load
 from jenkins_cm.state import StateDirectory
 from tests.workspace import Workspace
@@ -97,7 +101,7 @@ def test_a_command_makes_the_early_read_void(workspace, jenkins, reads, monkeypa
 
 @pytest.mark.parametrize("target", [None, "*", "extension:location", "item:TEAM", "item:team/app"])
 def test_a_write_makes_void_what_it_may_have_changed(target):
-    early = Bridge(None, None).early
+    early = EarlyItems()
     early.start(["Team/app", "Team2"], 10, lambda names: {name: name for name in names})
     early.void(target)
     spared = target and target.startswith("item:")
@@ -123,14 +127,63 @@ def test_no_controller_is_asked_early_once_anything_may_name_another(
     assert begun == []
 
 
-def test_a_token_that_no_variable_holds_gets_no_head_start(workspace, jenkins, reads, monkeypatch):
-    monkeypatch.delenv("JENKINS_CM_TEST_TOKEN", raising=False)
-    workspace.write("token", workspace.env.pop("JENKINS_API_TOKEN"))
-    declare(workspace, top="controller: {token: !file token}")
+@pytest.mark.parametrize(
+    "block", ["token: !file token", "token: {token}", "url: !file url", "url: !secret {url}"]
+)
+def test_settings_that_no_variable_holds_give_no_head_start(workspace, jenkins, reads, block):
+    workspace.write("token", workspace.env["JENKINS_API_TOKEN"])
+    workspace.write("url", jenkins.url)
+    declare(workspace, top="controller:\n  " + block.format(token=jenkins.token, url=jenkins.url))
     workspace.assert_quiet()
     workspace.assert_quiet()
     assert reads.early == []
     workspace.assert_never_stored(jenkins.token)
+
+
+def test_a_variable_that_is_newly_set_ends_the_head_start(workspace, jenkins, reads):
+    declare(workspace, top=f"controller: {{url: !env [TARGET, '{jenkins.url}']}}")
+    workspace.assert_quiet()
+    workspace.assert_quiet()
+    assert sorted(reads.early) == sorted(JOBS)
+    reads.clear()
+    workspace.env["TARGET"] = jenkins.url + "/"
+    workspace.assert_quiet()
+    assert reads.early == []
+
+
+def test_a_controller_that_is_up_only_later_is_used(workspace, reads, monkeypatch):
+    tried, exchange, original = threading.Event(), Transport.exchange, load.load
+
+    def down_at_first(*arguments):
+        if threading.current_thread().name.endswith("(work)"):
+            tried.set()
+            raise Broken("unsent", "the connection was refused")
+        return exchange(*arguments)
+
+    monkeypatch.setattr(Transport, "exchange", down_at_first)
+    monkeypatch.setattr(load, "load", lambda *a, **k: tried.wait(60) and original(*a, **k))
+    workspace.assert_quiet()
+    assert (tried.is_set(), reads.late) == (True, list(JOBS))
+
+
+def test_a_job_that_is_no_longer_declared_is_no_longer_read(workspace, reads):
+    declare(workspace, "- job_builder: xml")
+    for name in ("kept", "dropped"):
+        workspace.write(f"xml/{name}/config.xml", JOB)
+    workspace.converge()
+    shutil.rmtree(workspace.root / "xml/dropped")
+    workspace.assert_quiet()
+    reads.clear()
+    workspace.assert_quiet()
+    assert sorted(reads.early) == sorted([*JOBS, "kept"])
+
+
+def test_nothing_is_sent_after_it_is_abandoned(jenkins):
+    controller = Controller(Connection(jenkins.url, jenkins.username, jenkins.token))
+    assert controller.administer
+    controller.abandon()
+    with pytest.raises(ControllerUnusable, match="The run has ended"):
+        controller.overview()
 
 
 def test_nothing_is_read_while_another_run_has_the_state(workspace, reads):
