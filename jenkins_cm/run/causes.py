@@ -24,15 +24,20 @@ class LastAgreed:
         self, step: Step, turn: StepTurn, values: Mapping[str, Any], manifest: Manifest
     ) -> None:
         self._step, self._turn, self._values = step, turn, values
-        self._key = f"declared:{step.family}:{step.identity}" + f"[{step.part}]" * bool(step.part)
-        self._whole_run = f"whole run:{manifest.catalog.document.path.name}"
+        # The file's name, unlike its path, is the same in each checkout.
+        name = manifest.catalog.document.path.name
+        thing = f"{step.family}:{step.identity}" + f"[{step.part}]" * bool(step.part)
+        self._key = f"declared in {name}/{turn.owner or ''}:{thing}"
+        self._key_of_earlier_releases = f"declared:{thing}"
+        self._whole_run = f"whole run:{name}"
         if not manifest.filtered:
             turn.receipts.put(self._whole_run, "")
 
     def cause(self) -> Cause | None:
         """What no earlier run of the whole manifest has met is new in it."""
         receipts = self._turn.receipts
-        if (then := receipts.get(self._key)) is None and receipts.had(self._whole_run):
+        then = receipts.get(self._key) or receipts.get(self._key_of_earlier_releases)
+        if then is None and receipts.had(self._whole_run):
             return "manifest"
         if then in (None, _NEVER_AGREED):
             receipts.put(self._key, _NEVER_AGREED)

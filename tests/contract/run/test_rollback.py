@@ -274,3 +274,29 @@ def test_job_config_history_tells_who_made_an_edit(jenkins, workspace):
     run = workspace.converge()
     assert [run[ref]["saved_by"] for ref in run.changed] == ["eve"] * 3
     assert "last saved by eve" in workspace.cli("history").stdout
+
+
+def test_what_another_manifest_changed_is_drift_in_every_checkout(jenkins, workspace):
+    workspace.declare("- {pipeline: a, script: one}")
+    workspace.converge()
+    other = workspace.write("other.yaml", "resources: [{pipeline: a, script: two}]")
+    assert workspace.cli("apply", other).exit_status == 0
+    workspace.manifest = workspace.write("moved/jenkins.yaml", workspace.read("jenkins.yaml"))
+    assert workspace.plan()["job:a"]["cause"] == "drift"
+    assert workspace.pull()["job:a"]["status"] == "updated"
+    assert "two" in workspace.manifest.read_text()
+
+
+def test_a_receipt_that_names_no_manifest_tells_the_cause_until_the_next_apply(jenkins, workspace):
+    workspace.declare("- {pipeline: a, script: one}")
+    workspace.converge()
+    (stored,) = (workspace.state / "receipts").iterdir()
+    text = stored.read_text().replace("declared in jenkins.yaml/:", "declared:")
+    assert '"declared:job:a"' in text
+    stored.write_text(text)
+    jenkins.ui.edit("a", ">one<", ">by hand<")
+    assert workspace.plan()["job:a"]["cause"] == "drift"
+    workspace.declare("- {pipeline: a, script: two}")
+    assert workspace.converge()["job:a"]["cause"] == "manifest"
+    jenkins.ui.edit("a", ">two<", ">by hand<")
+    assert workspace.plan()["job:a"]["cause"] == "drift"
