@@ -46,7 +46,7 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
       jenkins-cm restore Tools/lint --list
       jenkins-cm restore Tools/lint --backup 2
     """
-    from jenkins_cm.report.text import printable
+    from jenkins_cm.printable import printable
     from jenkins_cm.resources.jobs import restoring
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options

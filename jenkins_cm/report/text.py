@@ -11,7 +11,7 @@ from click import style, unstyle
 
 from jenkins_cm.change import HIDDEN, UNKNOWN, Change, Value
 from jenkins_cm.line_matching import unified_diff
-from jenkins_cm.printable import printable as printable
+from jenkins_cm.printable import printable, printable_lines
 from jenkins_cm.report.grouping import Group, grouped
 from jenkins_cm.report.result import ResourceResult, Result
 
@@ -36,6 +36,8 @@ _SEE_ALL = "; -v shows all"
 
 
 def as_text(result: Result, *, verbose: bool = False) -> str:
+    if not verbose and (reason := _only_failure(result)):
+        return "\n".join([*_remarks(result), style(printable_lines(f"error: {reason}"), fg="red")])
     several = len({resource.controller for resource in result.resources}) > 1
     lines = [f"Rollback of run {result.undoes}:"] if result.undoes else []
     heading = None
@@ -50,9 +52,24 @@ def as_text(result: Result, *, verbose: bool = False) -> str:
         lines.append(
             style(f"? {printable(each.ref)}", bold=True) + printable(f"  unmanaged{where}")
         )
-    lines += [style(f"warning: {printable(text)}", fg="yellow") for text in result.warnings]
-    lines += [style(f"error: {printable(text)}", fg="red") for text in result.errors]
+    lines += _remarks(result)
     return "\n".join([*lines, *[""] * bool(lines), summary_line(result)])
+
+
+def _only_failure(result: Result) -> str | None:
+    """Why the controller could not be used, if nothing else came of the run."""
+    tried = [each for each in result.resources if each.status != "skipped"]
+    alike = {(each.controller, each.message) for each in tried}
+    if len(tried) < 2 or len(alike) > 1 or result.undoes or result.unmanaged:
+        return None
+    plain = all(each.status == "failed" and not (each.location or each.action) for each in tried)
+    remarked = any(each.warnings or each.pending for each in result.resources)
+    return tried[0].message if plain and not remarked else None
+
+
+def _remarks(result: Result) -> Iterator[str]:
+    yield from (style(f"warning: {printable(text)}", fg="yellow") for text in result.warnings)
+    yield from (style(f"error: {printable(text)}", fg="red") for text in result.errors)
 
 
 def summary_line(result: Result) -> str:

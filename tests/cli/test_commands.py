@@ -110,11 +110,20 @@ def test_a_terminal_gets_progress_on_standard_error_only(local):
 
 
 def test_one_cause_is_said_once_however_many_resources_it_fails(local):
-    local.declare("- {folder: !template 'f{{ item }}', for_each: [1, 2, 3, 4, 5]}")
+    local.declare("- {folder: !template 'f{{ item }}', for_each: [1, 2, 3, 4, 5]}", "- exec: a")
     run = local.cli("plan", local.manifest)
     assert run.exit_status == 1
     assert run.stdout.count("No controller is named") == 1
     assert "job:f1 and 4 more" in run.stdout
+
+
+def test_a_plan_with_no_controller_is_one_sentence(local):
+    casc = local.write("casc.yaml", "jenkins: {systemMessage: hi}\njobs: [{script: job('a')}]")
+    reason = "No controller is named; set controller.url or JENKINS_URL, or try --sandbox."
+    run = local.cli("plan", casc)
+    assert (run.exit_status, run.output) == (1, f"error: {reason}\n")
+    assert "setting:jenkins  failed" in local.cli("plan", casc, "-v").stdout
+    assert local.cli("plan", casc, "--format", "json")["setting:jenkins"]["message"] == reason
 
 
 def test_sigterm_ends_the_command_and_starts_nothing_more(local):
