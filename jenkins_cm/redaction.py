@@ -35,6 +35,15 @@ _ESCAPE = re.compile(
 )
 _QUOTING = re.compile(r"""[\s\\'"+$]+""")
 _ONE_WORD = re.compile(r"[A-Za-z][a-z]{0,9}")
+_FIXED_WORDING: set[str] = set()
+
+
+def fixed_wording(*phrases: str) -> None:
+    """Names phrases of our own that are never scrubbed: a gap in one would give the word away.
+
+    Each must be too long to stand in other text by chance.
+    """
+    _FIXED_WORDING.update(phrases)
 
 
 class Kind(IntEnum):
@@ -72,7 +81,8 @@ class Redactor:
 
     def scrub(self, text: str) -> str:
         """Without the known secrets, and without anything that has the shape of one."""
-        return secrets.replaced(text, secrets.merged([*self.spans(text), *secrets.spans(text)]))
+        known = (span for span in self.spans(text) if not _in_fixed_wording(text, *span))
+        return secrets.replaced(text, secrets.merged([*known, *secrets.spans(text)]))
 
     def finds(self, text: str) -> bool:
         return bool(self.spans(text) or secrets.spans(text))
@@ -267,6 +277,10 @@ def _counts(text: str, start: int, end: int, form: _Form, least: Kind) -> bool:
     """False for a match that is only a part of an ordinary word."""
     alone = len(form.text) < _SHORT or (form.kind <= Kind.WORD and least > Kind.LINE)
     return not (alone and re.search(r"\w", text[start - 1 : start] + text[end : end + 1]))
+
+
+def _in_fixed_wording(text: str, start: int, end: int) -> bool:
+    return any(each in text[max(end - len(each), 0) : start + len(each)] for each in _FIXED_WORDING)
 
 
 def _bytes(text: str) -> bytes:

@@ -120,3 +120,13 @@ def test_a_secret_that_is_learnt_later_is_found_from_then_on():
 def test_each_of_a_thousand_secrets_is_found():
     secrets = [f"a-long-shared-start-{number:04}-and-end" for number in range(1000)]
     assert knowing(*secrets).scrub(", ".join(secrets)) == ", ".join(["(hidden)"] * 1000)
+
+
+def test_a_secret_is_hidden_beside_fixed_wording_and_where_it_overlaps_it(monkeypatch):
+    monkeypatch.setattr("jenkins_cm.redaction._FIXED_WORDING", {"so a comma ends it"})
+    redactor = Redactor()
+    redactor.add("a")
+    assert redactor.scrub("a so a comma ends it a") == "(hidden) so a comma ends it (hidden)"
+    assert redactor.scrub("so a comma") == "so (hidden) comma"
+    redactor.add("it all")
+    assert redactor.scrub("so a comma ends it all") == "so a comma ends (hidden)"

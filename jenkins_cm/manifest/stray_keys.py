@@ -9,7 +9,13 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import Any, Self
 
+from jenkins_cm.redaction import fixed_wording
 from jenkins_cm.secrets import is_secret_name
+
+_COMMA = "inside { } a comma ends a value, so put the value of"
+_QUOTES = "in quotes if it holds one"
+# The pieces of a password that a comma has cut are short, and so are often words of this advice.
+fixed_wording(_COMMA, _QUOTES, "a key with no value after", "unknown key with no value after")
 
 
 class StrayKey(str):
@@ -32,10 +38,8 @@ class StrayKey(str):
             return f"with no value; put a space after the colon of '{start}:'"
         if self.after is None:
             return "with no value; write each as `key: value`, with a space after the colon"
-        return (
-            f"{'with no value ' * self.bare}after '{self.after}'; inside {{ }} a comma ends a"
-            f" value, so put the value of '{self.after}' in quotes if it holds one"
-        )
+        after = f"'{self.after}'"
+        return f"{'with no value ' * self.bare}after {after}; {_COMMA} {after} {_QUOTES}"
 
 
 def is_bare(key: object) -> bool:

@@ -79,3 +79,17 @@ def test_the_rest_of_a_secret_is_not_quoted_as_an_unknown_field(local, entry):
     assert "in quotes" in local.plan("--sandbox").document["warnings"][0]
     local.apply("--sandbox")
     local.assert_never_shown("hunter2")
+
+
+@pytest.mark.parametrize("password", ["a,b", "no,value", "comma,in"])
+@pytest.mark.parametrize(
+    "entry",
+    ["- {user: ann, password: %s}", "- {exec: x, command: 'true', env: {PASSWORD: %s}}"],
+)
+def test_the_advice_does_not_give_away_a_password_that_is_one_of_its_words(local, entry, password):
+    said = []
+    for each in (password, "hunter2,sesame"):
+        local.declare(entry % each)
+        said.append(local.cli("validate", local.manifest).output)
+    assert said[0] == said[1]
+    assert "inside { } a comma ends a value" in said[0]
