@@ -34,9 +34,8 @@ class Attribute:
 
     @property
     def remarks(self) -> str:
-        default = (
-            "" if self.default in (None, "", [], {}) else f"Default: `{_spelt(self.default)}`."
-        )
+        value = _duration(self.default) if self.type == "duration" else self.default
+        default = "" if value in (None, "", [], {}) else f"Default: `{_spelt(value)}`."
         words = self.description, "Required." * self.required, "Secret." * self.secret, default
         return " ".join(filter(None, words))
 
@@ -100,10 +99,12 @@ def as_markdown(found: list[Page]) -> str:
 def _page(name: str) -> Page:
     kind = resource_type(name)
     schema = fields_of(kind)
-    del schema["properties"]["name"]
+    description = inspect.cleandoc(kind.__doc__ or "")
+    if about := schema["properties"].pop("name").get("description"):
+        description += "\n\n" + _wrapped(f"The value of `{name}`: ", about, 0)
     attributes = list(_attributes(schema, "", marked(kind, Mark.SECRET)))
     example = textwrap.dedent(kind.example).strip("\n").rstrip()
-    return Page(name, inspect.cleandoc(kind.__doc__ or ""), kind.permissions, example, attributes)
+    return Page(name, description, kind.permissions, example, attributes)
 
 
 def _attributes(schema: dict[str, Any], prefix: str, secret: frozenset[str]) -> Iterator[Attribute]:
@@ -121,9 +122,12 @@ def _choices(field: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _groups(field: dict[str, Any], path: str) -> Iterator[tuple[str, dict[str, Any]]]:
-    for choice in _choices(field):
+    """Where a mapping may stand alone for a list of one, only the list's items are described."""
+    choices = _choices(field)
+    items = [each for choice in choices for each in _choices(choice.get("items") or {})]
+    for choice in choices:
         if "properties" in choice:
-            yield path, choice
+            yield from [(path, choice)] * (choice not in items)
         elif isinstance(choice.get("items"), dict):
             yield from _groups(choice["items"], f"{path}[]")
         elif isinstance(choice.get("additionalProperties"), dict):
@@ -141,6 +145,12 @@ def _takes(field: dict[str, Any]) -> str:
         else:
             words += [_WORDS.get(k, k) for k in ([kinds] if isinstance(kinds, str) else kinds)]
     return ", ".join(word for word in dict.fromkeys(words) if word != "null")
+
+
+def _duration(seconds: Any) -> Any:
+    if not isinstance(seconds, int | float):
+        return seconds
+    return f"{seconds / 60:g}m" if seconds and not seconds % 60 else f"{seconds:g}s"
 
 
 def _spelt(value: Any) -> str:

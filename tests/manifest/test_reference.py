@@ -89,3 +89,11 @@ def test_a_type_is_documented_and_no_attribute_is_named_like_another_key(local, 
     assert [each.name for each in page.attributes if not each.description] == []
     assert attribute_names(resource_type(name)).isdisjoint([*TYPES, *attribute_names(Relations)])
     assert page.attributes[0].name in local.cli("types", name).stdout
+
+
+def test_a_page_gives_units_the_meaning_of_the_name_and_each_attribute_once(local):
+    assert "Default: `30m`." in " ".join(local.cli("types", "build").stdout.split())
+    assert "Default: `1s`." in " ".join(local.cli("types", "exec").stdout.split())
+    assert "`activeDirectory`, `pam`, `saml`" in local.cli("types", "security_realm").stdout
+    names = [each.name for each in pages("multibranch")[0].attributes]
+    assert (names.count("sources[].url"), names.count("sources.url")) == (1, 0)
