@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from jenkins_cm.cli.options import connection_options, format_option, manifest_argument, run_options
+from jenkins_cm.cli.options import (
+    connection_options,
+    format_option,
+    manifest_argument,
+    or_default,
+    run_options,
+)
 from jenkins_cm.cli.reports import report_option
 from jenkins_cm.cli.terminal import error_lines, progress_bar, show, stopping_on_signals
 from jenkins_cm.report import FORMATS
@@ -140,11 +145,8 @@ def rollback(file: str | None, wanted: str | None, noop: bool, **arguments: Any)
     """
     from jenkins_cm import api
 
-    if file is None and os.path.exists("jenkins.yaml"):
-        file = "jenkins.yaml"
-
     def run(**options: Any) -> Result:
-        return api.rollback(file, run=wanted, noop=noop, **options)
+        return api.rollback(or_default(file), run=wanted, noop=noop, **options)
 
     result = _reported(run, planned=noop, **arguments)
     if result.differs and not noop:

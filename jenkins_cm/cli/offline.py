@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import click
 
 from jenkins_cm.cli.completion import types_for
-from jenkins_cm.cli.options import format_option, manifest_options, offline
+from jenkins_cm.cli.options import format_option, manifest_argument, manifest_options, offline
 from jenkins_cm.cli.terminal import show, show_json
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ def _as_json(problem: Problem) -> dict[str, Any]:
 
 
 @click.command()
-@click.argument("file", type=click.Path(), default="jenkins.yaml")
+@manifest_argument
 @format_option("dot", "mermaid", "json")
 @manifest_options
 @offline

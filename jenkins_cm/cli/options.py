@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -86,6 +87,10 @@ def offline(function: F) -> F:
 
 def manifest_argument(function: F) -> F:
     return click.argument("file", type=click.Path(), default="jenkins.yaml")(function)
+
+
+def or_default(file: str | None) -> str | None:
+    return "jenkins.yaml" if file is None and os.path.exists("jenkins.yaml") else file
 
 
 def manifest_options(function: F) -> F:

@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import click
 
-from jenkins_cm.cli.options import connection_options
+from jenkins_cm.cli.options import connection_options, or_default
 from jenkins_cm.cli.terminal import show
-
-_DEFAULT_MANIFEST = "jenkins.yaml"
 
 
 @click.command()
@@ -53,9 +50,7 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
 
     if job is None and not listing:
         raise click.UsageError("name the JOB to restore; --list shows which have a backup")
-    if file is None and os.path.exists(_DEFAULT_MANIFEST):
-        file = _DEFAULT_MANIFEST
-    with connect(file, Options(**options)) as context:
+    with connect(or_default(file), Options(**options)) as context:
         backups = context.backups
         if job is None:
             for backup in backups.newest():

@@ -10,7 +10,7 @@ from pathlib import Path
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
 from jenkins_cm.export.destination import refuse_clashes, write_all
-from jenkins_cm.export.names import Paths, Variable, Variables
+from jenkins_cm.export.names import Paths, Variable, Variables, variables_in
 from jenkins_cm.export.selection import Selection
 from jenkins_cm.export.text import ExportedEntry, manifest_text, reference, template_text
 from jenkins_cm.export.withholding import Withholding
@@ -71,7 +71,7 @@ def export_controller(
     entries = [entry for section in sections.values() for entry in section]
     uses: dict[str, list[Variable]] = {}
     for entry in entries:
-        if found := [leaf for leaf in leaves(entry) if isinstance(leaf, Variable)]:
+        if found := variables_in(entry):
             uses.setdefault(reference(entry), []).extend(found)
     files = {name: source.files[name] for entry in entries for name in source.files_of(entry)}
     if uses:

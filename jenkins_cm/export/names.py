@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import PurePosixPath
 
+from jenkins_cm.scalars import leaves
+
 _LOGIN = ("JENKINS_URL", "JENKINS_USER_ID", "JENKINS_API_TOKEN")
 _UNUSABLE = re.compile(r'[\x00-\x1f\x7f<>:"\\|?*\ud800-\udfff]|^[.~]|[. ]$')
 _DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
@@ -21,6 +23,10 @@ class Variable:
     """Stands for a secret, and is written as `!env [NAME, null]`."""
 
     name: str
+
+
+def variables_in(data: object) -> list[Variable]:
+    return [leaf for leaf in leaves(data) if isinstance(leaf, Variable)]
 
 
 class Variables:

@@ -118,23 +118,19 @@ class Disk:
         return content
 
     def _fetch(self, path: Path, limit: int) -> bytes:
-        return _read(path, limit)
-
-
-def _read(path: Path, limit: int) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            # A pipe or device reports no size, and must still be read within the limit.
-            content = b"" if size > limit else file.read() if size else file.read(limit + 1)
-    except FileNotFoundError:
-        raise MissingFile(not_found(path)) from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None
-    if max(size, len(content)) > limit:
-        raise ResourceError(f"{shown(path)} is larger than the limit of {limit >> 20} MiB")
-    return content
+        try:
+            with open(path, "rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                # A pipe or device reports no size, and must still be read within the limit.
+                content = b"" if size > limit else file.read() if size else file.read(limit + 1)
+        except FileNotFoundError:
+            raise MissingFile(not_found(path)) from None
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None
+        if max(size, len(content)) > limit:
+            raise ResourceError(f"{shown(path)} is larger than the limit of {limit >> 20} MiB")
+        return content
 
 
 class LocalFiles(Files):

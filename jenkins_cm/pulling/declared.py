@@ -12,7 +12,7 @@ from jenkins_cm import config_xml, secrets
 from jenkins_cm.config_xml import Element
 from jenkins_cm.decoding import decode, decode_xml, encode_like
 from jenkins_cm.errors import Location
-from jenkins_cm.export.names import Variable, Variables
+from jenkins_cm.export.names import Variables, variables_in
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.inputs import files_read
@@ -22,7 +22,7 @@ from jenkins_cm.manifest.tracing import as_written, origin_of
 from jenkins_cm.pulling.proposal import Proposal
 from jenkins_cm.pulling.result import Pulled
 from jenkins_cm.pulling.source import Source
-from jenkins_cm.pulling.yaml_difference import Difference, Documents, NotEditable
+from jenkins_cm.pulling.yaml_difference import HOLDS_SECRET, Difference, Documents, NotEditable
 from jenkins_cm.pulling.yaml_editor import Edit
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import Mark, marked
@@ -30,7 +30,6 @@ from jenkins_cm.resources.values.pulling import Entry, NewText, as_text
 from jenkins_cm.run.step_turn import StepTurn
 from jenkins_cm.scalars import leaves
 
-_SECRET = "its live value is a secret, or holds one, and so cannot be pulled"
 _INLINE = "<the XML in the entry>"
 
 
@@ -57,8 +56,7 @@ class Declarations:
         if resource.ensure == "absent":
             return self._absent(step, turn, resource)
         new = resource.pulled(turn, source, old)
-        report = Pulled(step.ref, "updated", warnings=source.warnings)
-        proposal = Proposal(report, step.ref)
+        proposal = Proposal(Pulled(step.ref, "updated", warnings=source.warnings), step.ref)
         if new is None:
             proposal.report.status, proposal.ref = "removed", None
         else:
@@ -67,8 +65,7 @@ class Declarations:
                 proposal.ref = f"{step.family}:{new[type_key]}"
         if new is None or as_text(new) != as_text(old):
             proposal.edits = self._edits(step, old, new)
-        paths = [*(edit.node.document.path for edit in proposal.edits), *proposal.files]
-        proposal.report.files = list(dict.fromkeys(map(shown, paths)))
+        proposal.name_files(proposal.edits)
         return proposal
 
     @staticmethod
@@ -104,9 +101,9 @@ class Declarations:
         cleaned = source.withholding.without_secrets(new | names, _staying(source, old, written))
         if cleaned is None:
             source.warnings.clear()
-            raise NotEditable(_SECRET, step.declared.location)
+            raise NotEditable(HOLDS_SECRET, step.declared.location)
         result = dict(cleaned)
-        proposal.variables = [leaf for leaf in leaves(result) if isinstance(leaf, Variable)]
+        proposal.variables = variables_in(result)
         for key, one in texts.items():
             text, original = source.files.pop(names[key]), originals[key]
             is_file, is_xml = self._is_file(step, key), isinstance(one, Element)
@@ -181,4 +178,6 @@ def _refuse_changed_secrets(xml: str, old: Entry, new: Entry, where: str | Locat
     for element, _ in config_xml.select(config_xml.parse(xml, "config"), added):
         if (element.text or "").strip():
             line = getattr(element, "sourceline", 0)
-            raise NotEditable(_SECRET, Location(where, line) if isinstance(where, str) else where)
+            raise NotEditable(
+                HOLDS_SECRET, Location(where, line) if isinstance(where, str) else where
+            )

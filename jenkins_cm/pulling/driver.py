@@ -243,13 +243,10 @@ class _Pull:
 
     def _name_files(self, proposal: Proposal) -> None:
         try:
-            edits = additions([proposal], self._catalog, self._documents)
+            proposal.name_files(additions([proposal], self._catalog, self._documents))
         except JenkinsCmError as error:
             proposal.fail(f"it must be added by hand, as {error}")
             proposal.report.location = getattr(error, "location", None)
-            return
-        paths = [*(edit.node.document.path for edit in edits), *proposal.files]
-        proposal.report.files = list(dict.fromkeys(map(shown, paths)))
 
     # Trying it
 

@@ -40,6 +40,10 @@ class Proposal:
     def is_empty(self) -> bool:
         return not (self.edits or self.files or self.addition)
 
+    def name_files(self, edits: Sequence[Edit]) -> None:
+        paths = [*(edit.node.document.path for edit in edits), *self.files]
+        self.report.files = list(dict.fromkeys(map(shown, paths)))
+
     def fail(self, reason: str) -> None:
         self.report.status, self.report.message, self.report.files = "failed", reason, []
 

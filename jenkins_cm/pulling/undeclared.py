@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.errors import Location, ResourceError
-from jenkins_cm.export.names import Variable, Variables
+from jenkins_cm.export.names import Variables, variables_in
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.pulling.proposal import Proposal, holding
@@ -17,7 +17,6 @@ from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.registry import family_of, lists_live, matches, resource_type, type_names
 from jenkins_cm.resources.values.pulling import Entry
-from jenkins_cm.scalars import leaves
 
 Thing: TypeAlias = tuple[str, str]
 """A family, and an identity in it."""
@@ -125,7 +124,7 @@ class Additions:
             proposal.fail("it contains a secret that cannot be replaced by a variable")
         else:
             proposal.addition, proposal.report.warnings = dict(cleaned), list(source.warnings)
-            proposal.variables = [leaf for leaf in leaves(cleaned) if isinstance(leaf, Variable)]
+            proposal.variables = variables_in(cleaned)
             for name in source.files_of(cleaned):
                 proposal.files[source.base / name] = source.files[name].encode()
         return proposal

@@ -10,7 +10,7 @@ from typing import Any
 
 from jenkins_cm.decoding import decode
 from jenkins_cm.errors import Location, ResourceError
-from jenkins_cm.export.names import Variable
+from jenkins_cm.export.names import Variable, variables_in
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.tracing import origin_of
@@ -19,6 +19,7 @@ from jenkins_cm.pulling.yaml_nodes import Document, Member, Node
 from jenkins_cm.resources.values.pulling import as_text, paired
 from jenkins_cm.scalars import leaves
 
+HOLDS_SECRET = "its live value is a secret, or holds one, and so cannot be pulled"
 _SUBSTITUTED = re.compile(r"(?<!\^)\$\{")
 
 
@@ -86,9 +87,8 @@ class Difference:
         elif node.kind == "sequence" and isinstance(old, list) and isinstance(new, list):
             yield from self._lists(node, old, new)
         elif isinstance(new, Variable) and old:
-            reason = "its live value is a secret, or holds one, and so cannot be pulled"
-            raise NotEditable(reason, node.location)
-        elif node.members and any(isinstance(leaf, Variable) for leaf in leaves(new)):
+            raise NotEditable(HOLDS_SECRET, node.location)
+        elif node.members and variables_in(new):
             raise NotEditable(
                 "its value would have to be rewritten, and it contains a secret", node.location
             )

@@ -7,10 +7,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from jenkins_cm.export.names import Variable
+from jenkins_cm.export.names import variables_in
 from jenkins_cm.export.text import as_yaml
 from jenkins_cm.pulling.yaml_nodes import Document, Member, Node
-from jenkins_cm.scalars import Unquoted, leaves, typed, untyped
+from jenkins_cm.scalars import Unquoted, typed, untyped
 
 
 class Style:
@@ -30,8 +30,8 @@ class Style:
 
     def inline(self, value: Any, *, in_flow: bool, like: Node | None = None) -> str:
         """On one line. `like` is a scalar whose quotes it takes."""
-        value = _as_typed(value)
-        if self._json and not any(isinstance(leaf, Variable) for leaf in leaves(value)):
+        value = typed(value)  # What was typed without quotes is written without them again.
+        if self._json and not variables_in(value):
             return json.dumps(value, ensure_ascii=False)
         if like and like.kind == "scalar" and isinstance(value, str | int | float):
             if like.style in ("'", '"'):
@@ -80,15 +80,6 @@ def _as_value(value: Any) -> str:
 def _block_text(text: str, margin: int) -> str:
     header, *lines = _as_value(text).split("\n")
     return "\n".join([header, *(line and " " * margin + line[2:] for line in lines)])
-
-
-def _as_typed(value: Any) -> Any:
-    """What was typed without quotes, and has moved, is written without them again."""
-    if isinstance(value, dict):
-        return {key: _as_typed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_as_typed, value))
-    return typed(value) if isinstance(value, Unquoted) else value
 
 
 def _is_number(value: Any) -> bool:
