@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from typing import Any
 
 import click
 
-from jenkins_cm.cli.options import connection_options
+from jenkins_cm.cli.options import connection_options, or_default
 from jenkins_cm.cli.terminal import show
-
-_DEFAULT_MANIFEST = "jenkins.yaml"
 
 
 @click.command()
@@ -46,16 +43,14 @@ def restore(job: str | None, file: str | None, listing: bool, number: int, **opt
       jenkins-cm restore Tools/lint --list
       jenkins-cm restore Tools/lint --backup 2
     """
-    from jenkins_cm.report.text import printable
+    from jenkins_cm.printable import printable
     from jenkins_cm.resources.jobs import restoring
     from jenkins_cm.run.connect import connect
     from jenkins_cm.run.options import Options
 
     if job is None and not listing:
         raise click.UsageError("name the JOB to restore; --list shows which have a backup")
-    if file is None and os.path.exists(_DEFAULT_MANIFEST):
-        file = _DEFAULT_MANIFEST
-    with connect(file, Options(**options)) as context:
+    with connect(or_default(file), Options(**options)) as context:
         backups = context.backups
         if job is None:
             for backup in backups.newest():
