@@ -14,7 +14,7 @@ from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import InputFile
 from jenkins_cm.resources.jobs import exporting
 from jenkins_cm.resources.jobs.item import ItemResource
-from jenkins_cm.resources.jobs.ownership import stamp, unmark
+from jenkins_cm.resources.jobs.ownership import OwnerMark, mark_changes, mark_in, stamp, unmark
 from jenkins_cm.resources.jobs.prune import undeclared_items
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig, parse_stored
@@ -94,19 +94,20 @@ class Job(ItemResource):
 
 
 class _Restored(Job):
-    """Its owner's mark is part of its description, and so comes back as it was."""
+    """It gets the owner mark that its backup has, or none, whatever the manifest's `owner` is."""
 
-    def cleaned(self, declared: Element) -> Element:
-        return declared
+    def _backed_up_mark(self, files: Files) -> OwnerMark | None:
+        root = self.declared_kind(files)
+        return None if root is None else mark_in(root.findtext("description"))
 
     def detach(self, config: Config, root: Element, live: LiveConfig) -> list[Change]:
-        return []
+        mark = unmark(root)
+        return mark_changes(mark, self._backed_up_mark(config.turn)) if config.is_managed else []
 
     def attach(self, config: Config, root: Element, live: LiveConfig | None) -> None:
-        mark = unmark(root)
         super().attach(config, root, live)
         unmark(root)
-        if mark:
+        if mark := self._backed_up_mark(config.turn):
             stamp(root, mark)
 
 

@@ -71,9 +71,8 @@ def refuse_foreign(
         )
 
 
-def mark_changes(mark: OwnerMark | None, wanted: OwnerMark) -> list[Change]:
-    if mark is None or mark.owner != wanted.owner:
-        return [Change("owner", mark.owner if mark else None, wanted.owner)]
-    if not mark.is_for(wanted.item):
-        return [Change("owner", f"{mark.owner}, as {mark.item}", wanted.owner)]
-    return []
+def mark_changes(mark: OwnerMark | None, wanted: OwnerMark | None) -> list[Change]:
+    old, new = (one.owner if one else None for one in (mark, wanted))
+    if mark and wanted and old == new and not mark.is_for(wanted.item):
+        old = f"{old}, as {mark.item}"
+    return [Change("owner", old, new)] * (old != new)

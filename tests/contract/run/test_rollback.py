@@ -9,7 +9,7 @@ import pytest
 from jenkins_cm.run.journal import Journal
 from tests.contract.connected import logs_in
 from tests.contract.jobs.configs import SEEDER, job, project
-from tests.workspace import Workspace
+from tests.workspace import Workspace, changes_of
 
 FIRST = """
 - {setting: jenkins, values: {systemMessage: one, environment: {DB_PASS: sesame-1}}}
@@ -76,6 +76,37 @@ def test_what_has_moved_since_is_refused_unless_forced_and_the_rest_is_undone(je
     assert workspace.undo("--force").changed == ["job:a"]
     assert "by hand" not in jenkins.ui.config("a")
     assert workspace.undo("--run", applied[:6]).changed == []
+
+
+@pytest.mark.parametrize(
+    ("before", "owner_change"),
+    [
+        ("owner: new", {}),
+        ("owner: old", {"owner": ("new", "old")}),
+        ("", {"owner": ("new", None)}),
+    ],
+)
+def test_the_owner_mark_is_put_back_and_not_shown_in_the_description(
+    jenkins, workspace, before, owner_change
+):
+    entry = "- {pipeline: a, script: echo, description: TEXT, previous_owner: old}"
+    workspace.declare(entry.replace("TEXT", "one"), top=before)
+    workspace.converge()
+    original = described(jenkins, "a")
+    assert ("Managed by jenkins-cm" in original) == bool(before)
+    workspace.declare(entry.replace("TEXT", "two"), top="owner: new")
+    workspace.converge()
+    for run in (workspace.rollback("--noop"), workspace.undo()):
+        assert changes_of(run["job:a"]) == {"description": ("two", "one"), **owner_change}
+    assert described(jenkins, "a") == original
+
+
+def test_a_rollback_removes_a_mark_that_was_the_only_change(jenkins, workspace):
+    for top in ("", "owner: new"):
+        workspace.declare(job("a", project("one")), top=top)
+        workspace.converge()
+    assert changes_of(workspace.undo()["job:a"]) == {"owner": ("new", None)}
+    assert described(jenkins, "a") == "one"
 
 
 def test_a_new_job_stays_once_it_has_builds_that_the_run_did_not_start(jenkins, workspace):
