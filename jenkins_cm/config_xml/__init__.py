@@ -1,7 +1,7 @@
 """Jenkins' XML, read, compared and merged. Pure functions: none changes its arguments' trees.
 
 - Read and write: `parse`, `parse_declared`, `serialise`, `get_text`, `set_text`.
-- Compare: `compare`, `undecided_secrets`, `normalise`; `check_xpath` and `select` for `ignore`.
+- Compare: `compare`, `undecided_secrets`; `check_xpath` and `select` for `ignore`.
 - Write: `loadable` to create, `merge` to update; then check what was read back with `losses`.
 - Show one that is new: `contents`.
 - Export: `tidy`. Pull: `adopted` for the tree, and `rewritten` for the user's text.
@@ -23,7 +23,7 @@ from jenkins_cm.config_xml.readback import DroppedElement, losses, needed_plugin
 from jenkins_cm.config_xml.references import parse_declared
 from jenkins_cm.config_xml.rewriting import rewritten
 from jenkins_cm.config_xml.secrets import Digest, mask, secret_elements, secret_texts
-from jenkins_cm.config_xml.tidying import normalise, tidy
+from jenkins_cm.config_xml.tidying import tidy
 
 __all__ = [
     "Digest",
@@ -42,7 +42,6 @@ __all__ = [
     "mask",
     "merge",
     "needed_plugins",
-    "normalise",
     "parse",
     "parse_declared",
     "rewritten",

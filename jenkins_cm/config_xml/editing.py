@@ -44,10 +44,13 @@ def put(parent: Element, tag: str, value: Scalar | None, default: Scalar | None 
 
 
 def drop(parent: Element, path: str) -> None:
-    for found in parent.findall(path):
-        holder = found.getparent()
-        assert holder is not None
-        holder.remove(found)
+    remove(parent.findall(path))
+
+
+def remove(elements: Iterable[Element]) -> None:
+    for element in list(elements):
+        if (parent := element.getparent()) is not None:
+            parent.remove(element)
 
 
 def entries(holder: Element | None) -> list[Element]:

@@ -46,13 +46,13 @@ class Grafting:
             if not whole.isdisjoint(element.iterancestors()):
                 continue
             if attribute is None:
-                self._graft(element, whole)
+                self._graft(element)
             elif (ours := self._ours.get(element)) is not None:
                 ours.attrib.pop(attribute, "")
                 if attribute in element.attrib:
                     ours.set(attribute, element.get(attribute, ""))
 
-    def _graft(self, element: Element, whole: set[Element]) -> None:
+    def _graft(self, element: Element) -> None:
         ours, above = self._ours.get(element), element.getparent()
         copy = deepcopy(element)
         if above is None:

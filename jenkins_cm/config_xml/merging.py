@@ -7,6 +7,7 @@ from copy import deepcopy
 
 from jenkins_cm.config_xml.align import pair_freely
 from jenkins_cm.config_xml.document import Element
+from jenkins_cm.config_xml.editing import remove
 from jenkins_cm.config_xml.grafting import Grafting
 from jenkins_cm.config_xml.ignoring import Part, select
 from jenkins_cm.config_xml.kinds import add_lists, same_kind
@@ -96,9 +97,7 @@ def contested(declared: Element, live: Element) -> list[str]:
 def without_jenkinsfile_parts(live: Element) -> Element:
     """A copy without the properties, parameters and triggers that its runs have set."""
     copy = migrated(live)
-    for _, element in list(_jenkinsfile_parts(copy)):
-        if (parent := element.getparent()) is not None:
-            parent.remove(element)
+    remove(element for _, element in _jenkinsfile_parts(copy))
     return copy
 
 

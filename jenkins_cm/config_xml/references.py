@@ -61,7 +61,7 @@ def expand_references(root: Element) -> None:
 
 
 def shift_references(moved: Element, levels: int) -> None:
-    """Mend the references to enclosing elements in a subtree that goes `levels` deeper."""
+    """Fix the references to enclosing elements in a subtree that goes `levels` deeper."""
     for inner in moved.iterfind(".//*[@reference]"):
         path = inner.get("reference", "")
         steps = path.count("..")

@@ -23,6 +23,7 @@ from jenkins_cm.config_xml.document import (
     set_text,
 )
 from jenkins_cm.config_xml.normal import normal
+from jenkins_cm.config_xml.references import depth
 from jenkins_cm.errors import InputError
 from jenkins_cm.line_matching import LineMatcher
 
@@ -137,7 +138,7 @@ class _Rewriting:
     def _on_a_line(self, element: Element, margin: str | None) -> str:
         copy = deepcopy(element)
         for each in copy.iter():
-            inner = (margin or "") + self._step * len(list(each.iterancestors()))
+            inner = (margin or "") + self._step * depth(each)
             if len(each):
                 gaps = [inner + self._step] * len(each) + [inner]
                 each.text, *tails = ("" if margin is None else f"\n{gap}" for gap in gaps)

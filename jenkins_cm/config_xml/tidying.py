@@ -1,4 +1,4 @@
-"""A config without its noise: for people to keep, and in one canonical form."""
+"""A config without its noise, for people to keep."""
 
 from __future__ import annotations
 
@@ -28,18 +28,6 @@ def tidy_in_place(root: Element) -> None:
             element.set("plugin", element.get("plugin", "").partition("@")[0])
     _prune(normal(root))
     add_lists(root)
-
-
-def normalise(root: Element) -> Element:
-    """The canonical form: equal for two configs that differ only by noise. Not for posting."""
-    return _element(normal(migrated(root)))
-
-
-def _element(node: Node) -> Element:
-    element = etree.Element(node.tag, node.attributes)
-    element.text = node.text or None
-    element.extend(map(_element, node.children))
-    return element
 
 
 def _prune(node: Node) -> None:

@@ -5,7 +5,8 @@ from copy import deepcopy
 
 import pytest
 
-from jenkins_cm.config_xml import compare, losses, merge, normalise, parse, serialise, tidy
+from jenkins_cm.config_xml import compare, losses, merge, parse, serialise, tidy
+from tests.config_xml.canonical import normalise
 from tests.support import SHARED
 
 CORPUS = SHARED / "corpus"

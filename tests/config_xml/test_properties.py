@@ -6,7 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from lxml import etree
 
-from jenkins_cm.config_xml import compare, merge, normalise, parse, serialise, set_text, tidy
+from jenkins_cm.config_xml import compare, merge, parse, serialise, set_text, tidy
+from tests.config_xml.canonical import normalise
 
 law = settings(derandomize=True, deadline=None, max_examples=100)
 CLASSES = st.sampled_from(["hudson.tasks.BatchFile", "org.example.A", "org.example.B__C"])

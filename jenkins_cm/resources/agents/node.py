@@ -17,7 +17,6 @@ from jenkins_cm.config_xml.editing import drop, put, text_at
 from jenkins_cm.controller import routes
 from jenkins_cm.controller.versions import is_before
 from jenkins_cm.errors import ResourceError, suggestion
-from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.agents import environment, launchers, offline
 from jenkins_cm.resources.agents.launchers import FIELDS, HOST_KEY_CHECKS, LAUNCHERS
 from jenkins_cm.resources.base import Drift, Outcome
@@ -31,7 +30,8 @@ from jenkins_cm.resources.security.own_access import OwnAccess
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import Kept, Undo
 from jenkins_cm.resources.values.pulling import Entry, by_changes
-from jenkins_cm.resources.values.shorthand import Labels, split_labels
+from jenkins_cm.resources.values.shorthand import Labels, label_set
+from jenkins_cm.resources.values.variables import check_distinct
 
 _OWN = {**FIELDS, "ssh": [*FIELDS["ssh"], "host_key"]}
 _USUAL = {
@@ -166,16 +166,12 @@ class Node(XmlAttributesOrClass):
             raise ValueError("the built-in node is set by `num_executors` and `setting: jenkins`")
         if "/" in name:
             raise ValueError("Jenkins does not allow '/' in the name of a node")
-        try:
-            return paths.checked(name)
-        except ValueError as error:
-            raise ValueError(re.sub("a job( or folder)?", "a node", str(error))) from None
+        return paths.checked(name, "node")
 
     @field_validator("environment")
     @classmethod
     def _distinct(cls, variables: dict[str, str | None]) -> dict[str, str | None]:
-        if len(set(map(fold, variables))) < len(variables):
-            raise ValueError("two variables differ only in letter case, which Jenkins ignores")
+        check_distinct(variables)
         return variables
 
     @field_validator("host_key")
@@ -243,7 +239,7 @@ class Node(XmlAttributesOrClass):
         return {
             "description": text_at(root, "description"),
             "remote_directory": text_at(root, "remoteFS"),
-            "labels": _labels(text_at(root, "label")),
+            "labels": label_set(text_at(root, "label")),
             "executors": int(text_at(root, "numExecutors") or 0),
             "mode": text_at(root, "mode").lower(),
             "environment": environment.variables(root),
@@ -284,7 +280,7 @@ class Node(XmlAttributesOrClass):
         put(root, "numExecutors", None, 1)
         put(root, "mode", None, "NORMAL")
         label = "" if live is None else text_at(live, "label")
-        if _labels(label) == _labels(text_at(root, "label")):
+        if label_set(label) == label_set(text_at(root, "label")):
             put(root, "label", label)
         drop(root, offline.TAG)
         if live is not None and (cause := live.find(offline.TAG)) is not None:
@@ -393,7 +389,3 @@ class Node(XmlAttributesOrClass):
     @classmethod
     def as_attributes(cls, name: str, live: Element) -> dict[str, Any] | None:
         return {k: v for k, v in cls.described(live).items() if v and v != _USUAL.get(k)}
-
-
-def _labels(text: str) -> list[str]:
-    return sorted(set(split_labels(text)))

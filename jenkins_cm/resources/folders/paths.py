@@ -20,17 +20,21 @@ def tidy(path: str) -> str:
     return "/".join(name.strip(" ") for name in path.strip(" ").strip("/").split("/"))
 
 
-def checked(path: str) -> str:
-    """The tidy path, or a `ValueError` for one that Jenkins would refuse."""
+def checked(path: str, noun: str = "") -> str:
+    """The tidy path, or a `ValueError` for one that Jenkins would refuse.
+
+    `noun` says what it is the name of, if that is not a job or folder.
+    """
     path = tidy(path)
     if found := _REFUSED.search(path):
         advice = "; separate folders with /, not with a backslash" * (found[0] in "\\\a\b\t\f\v")
-        raise ValueError(
-            f"Jenkins does not allow '{printable(found[0])}' in the name of a job{advice}"
-        )
+        where = f"in the name of a {noun or 'job'}"
+        raise ValueError(f"Jenkins does not allow '{printable(found[0])}' {where}{advice}")
     for name in path.split("/"):
         if not name:
-            raise ValueError("a job or folder needs a name; write the path as Folder/job")
+            raise ValueError(
+                f"a {noun or 'job or folder'} needs a name; write the path as Folder/job"
+            )
         if len(name.encode(errors="replace")) > _LONGEST_NAME:
             raise ValueError(
                 f"a name can have at most {_LONGEST_NAME} bytes, since Jenkins uses it as a "

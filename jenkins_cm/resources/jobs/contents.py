@@ -10,7 +10,7 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.jobs.prune import belongs_to_another, will_be
+from jenkins_cm.resources.jobs.prune import belongs_to_another, paths_after_moves
 from jenkins_cm.resources.jobs.renaming import Names
 from jenkins_cm.resources.turn import Turn
 
@@ -26,7 +26,7 @@ def is_accounted_for(
     It does if it is another manifest's, is declared absent, waits for a rename that this run does
     not make, or has it in its XML.
     """
-    folder = will_be(turn, live) if live else live
+    folder = paths_after_moves(turn)(live)
     if is_declared_in(folder) or (folder == live and live and Names.of(turn).is_leaving(live)):
         return True
     if not folder:

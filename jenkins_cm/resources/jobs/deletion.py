@@ -6,7 +6,7 @@ from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import Listed, listing
 from jenkins_cm.resources.jobs.ownership import mark_in
-from jenkins_cm.resources.jobs.renaming import Names, is_missed, once_back
+from jenkins_cm.resources.jobs.renaming import Names, is_missed, moves_back
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 
@@ -26,10 +26,10 @@ def contents(turn: Turn, folder: str, *, force: bool, final: bool) -> list[str]:
 
     Until the `final` look, what the manifest removes or moves out by itself counts as gone.
     """
-    names, around = Names.of(turn), once_back(turn, folder)
+    names, around = Names.of(turn), paths.rebased(folder, moves_back(turn))
     going, foreign, waiting, unknown = [], [], [], []
     for item in listing(turn.jenkins, folder):
-        path = once_back(turn, item.path)
+        path = paths.rebased(item.path, moves_back(turn))
         owner = owner_of(Listed(path, item.description), names)
         destination = names.forward(path)
         leaving = names.is_leaving(path) and not paths.within(destination, names.carried(around))

@@ -9,7 +9,7 @@ from lxml import etree
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
-from jenkins_cm.config_xml.editing import entries, put, text_at
+from jenkins_cm.config_xml.editing import entries, put, remove, text_at
 from jenkins_cm.config_xml.merging import without_jenkinsfile_parts
 from jenkins_cm.config_xml.migration import migrated
 from jenkins_cm.errors import ResourceError
@@ -78,9 +78,7 @@ class DescribedItem(ItemResource):
         """None unless a new item with these attributes would be the live one again."""
         rest, objects = migrated(live), LiveObjects(source.jenkins, name, whole=True)
         attributes: dict[str, Any] = brief(cls.described(rest, objects))
-        for element in objects.exactly_said():
-            if (holder := element.getparent()) is not None:
-                holder.remove(element)
+        remove(objects.exactly_said())
         others = brief(cls.described(rest, LiveObjects(source.jenkins, name, by_class=False)))
         try:
             cls.model_validate({"name": name, **attributes})

@@ -9,6 +9,7 @@ from typing import Any
 
 from jenkins_cm import config_xml
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.editing import remove
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import listing
@@ -60,9 +61,7 @@ def _configs(jenkins: Controller, names: list[str]) -> Iterator[tuple[str, str |
 
 def own_part(live: Element) -> Element:
     """In place: without a folder's views and credentials."""
-    for element, _ in config_xml.select(live, _OF_OTHER_TYPES):
-        if (parent := element.getparent()) is not None:
-            parent.remove(element)
+    remove(element for element, _ in config_xml.select(live, _OF_OTHER_TYPES))
     return live
 
 

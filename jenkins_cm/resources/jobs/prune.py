@@ -8,9 +8,9 @@ from jenkins_cm.errors import IncompleteDeclaration, ResourceError
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.deletion import owner_of
-from jenkins_cm.resources.jobs.live_items import Listed, LiveItems, listing
+from jenkins_cm.resources.jobs.live_items import Listed, listing
 from jenkins_cm.resources.jobs.ownership import mark_in
-from jenkins_cm.resources.jobs.renaming import Names, is_missed, once_back
+from jenkins_cm.resources.jobs.renaming import Names, is_missed, moves_back, planned_moves
 from jenkins_cm.resources.losses import some
 from jenkins_cm.resources.turn import Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
@@ -67,21 +67,23 @@ def belongs_to_another(turn: Turn, path: str) -> bool:
     return nearest not in (None, turn.owner)
 
 
-def will_be(turn: Turn, live: str) -> str:
-    """A live path, after the renames that a plan has found due and has not made."""
-    names = Names.of(turn)
-    unmoved = {paths.key(old): new for new, old in LiveItems.of(turn).unmoved.items()}
-    path = paths.rebased(live, unmoved)
-    if path != live and names.is_leaving(live):
-        return names.forward(live)
-    return back if (back := once_back(turn, live)) != live else path
+def paths_after_moves(turn: Turn) -> Callable[[str], str]:
+    """Maps a live path to the one after the renames that a plan has found due and has not made."""
+    names, planned, back = Names.of(turn), planned_moves(turn), moves_back(turn)
+
+    def will_be(live: str) -> str:
+        if (path := paths.rebased(live, planned)) != live and names.is_leaving(live):
+            return names.forward(live)
+        return home if (home := paths.rebased(live, back)) != live else path
+
+    return will_be
 
 
 def _as_they_will_be(turn: Turn) -> Iterator[tuple[Listed, str, str | None]]:
     """Each item, its path and its owner."""
-    names, moving = Names.of(turn), LiveItems.of(turn).unmoved
+    names, will_be = Names.of(turn), paths_after_moves(turn)
     for item in turn.shared(_as_they_will_be, lambda: listing(turn.jenkins)):
-        path = will_be(turn, item.path) if moving else item.path
+        path = will_be(item.path)
         owner = owner_of(item, names) or owner_of(Listed(path, item.description), names)
         yield item, path, owner
 

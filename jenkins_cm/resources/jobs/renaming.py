@@ -101,7 +101,7 @@ def locate_by_mark(turn: Turn, path: str, owners: Collection[str | None]) -> Liv
         items.unmoved.pop(paths.key(path), None)
         found = []
         for stray in strays.marked_as(turn, path):
-            if stray.mark.owner not in owners or _has_an_entry(stray.path, items, names):
+            if stray.mark.owner not in owners or _has_an_entry(turn, stray.path, names):
                 continue
             if stray.in_a_copy:
                 turn.warn(
@@ -125,11 +125,15 @@ def locate_by_mark(turn: Turn, path: str, owners: Collection[str | None]) -> Liv
         return found[0]
 
 
-def once_back(turn: Turn, path: str) -> str:
-    """A live path, after those moves back that are planned and not done."""
+def planned_moves(turn: Turn) -> dict[str, str]:
+    """For `paths.rebased`: the renames and moves back that are planned and not done."""
+    return {paths.key(at): new for new, at in dict(LiveItems.of(turn).unmoved).items()}
+
+
+def moves_back(turn: Turn) -> dict[str, str]:
+    """Those of `planned_moves` that undo a move made by hand."""
     back, unmoved = Strays.of(turn).going_back, dict(LiveItems.of(turn).unmoved)
-    moves = {paths.key(at): back[key] for key, at in unmoved.items() if key in back}
-    return paths.rebased(path, moves)
+    return {paths.key(at): back[key] for key, at in unmoved.items() if key in back}
 
 
 def is_missed(turn: Turn, mark: OwnerMark | None) -> bool:
@@ -140,10 +144,9 @@ def is_missed(turn: Turn, mark: OwnerMark | None) -> bool:
     return items.find(turn, items.place(mark.item)) is None
 
 
-def _has_an_entry(path: str, items: LiveItems, names: Names) -> bool:
+def _has_an_entry(turn: Turn, path: str, names: Names) -> bool:
     """Whether the manifest says what becomes of the item that is now at this path."""
-    planned = {paths.key(at): new for new, at in items.unmoved.items()}
-    key = paths.key(names.forward(paths.rebased(path, planned)))
+    key = paths.key(names.forward(paths.rebased(path, planned_moves(turn))))
     return key in names.present or key in names.absent
 
 

@@ -96,10 +96,7 @@ class View(XmlAttributesOrClass):
     @field_validator("name")
     @classmethod
     def _allowed(cls, name: str) -> str:
-        try:
-            return paths.checked(name)
-        except ValueError as error:
-            raise ValueError(re.sub("a job( or folder)?", "a view", str(error))) from None
+        return paths.checked(name, "view")
 
     @field_validator("jobs")
     @classmethod
@@ -222,6 +219,9 @@ class View(XmlAttributesOrClass):
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
         return replace(super().snapshot(turn, drift), stable=False)
 
+    def last_saved_by(self, turn: Turn, drift: Drift) -> None:
+        """Job Config History does not record views."""
+
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         """A view of the Nested View plugin, or one like it, holds other views."""
         for inner in live.iterfind(".//views/*[name]"):
@@ -247,19 +247,21 @@ class View(XmlAttributesOrClass):
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        names = list(cls.live_names(survey))
         declared = {cls.key(each.name) for each in turn.declared(family)}
 
         def is_declared(name: str, folder: str) -> bool:
             return cls.key(paths.join(folder, name)) in declared
 
-        for view in super().undeclared(turn, survey, family):
-            folder, name = paths.parent(view.name), paths.leaf(view.name)
+        for view in (each for each in names if cls.key(each) not in declared):
+            folder, name = paths.parent(view), paths.leaf(view)
             if name in _DEFAULT_NAMES or is_accounted_for(
                 turn, folder, VIEW_NAMES, name, partial(is_declared, name)
             ):
                 continue
             primary = turn.shared((cls, folder), partial(_primary_in, turn.jenkins, folder))
-            yield replace(view, removal="it is the default view") if name == primary else view
+            removal = "it is the default view" if name == primary else cls.removal(view)
+            yield Undeclared(family, view, removal, len(names))
 
     @classmethod
     def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:

@@ -129,7 +129,7 @@ class LockedSet:
             name, False, release.version, None, release, selected=True, locked=True, undeclared=True
         )
 
-    def check_whole(self, names: Iterable[str]) -> None:
+    def check_complete(self, names: Iterable[str]) -> None:
         """Raise if it lacks something that these need, as after a bad merge."""
         waiting = list(names)
         for name in waiting:

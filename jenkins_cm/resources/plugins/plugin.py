@@ -337,7 +337,7 @@ def _misfits(
                 enabled.append(plugin.name)
         except ResourceError as error:
             yield Problem(declared.location, f"plugin:{plugin.name}: {error}")
-    lock.check_whole(enabled)
+    lock.check_complete(enabled)
     present = {declared.name for declared, _ in entries if not declared.absent}
     for name, locked in lock.plugins.items():
         if locked.declared and name not in present:

@@ -34,7 +34,8 @@ OWN_TYPE = {
 """Fields of `jenkins` that only a type manages. To set the first two would delete all others."""
 
 
-def target(name: str) -> str:
+def target(name: str, section: str | None = None) -> str:
+    name = f"{section}.{name}" if section else name
     return name if name == JENKINS else f"extension:{name}"
 
 

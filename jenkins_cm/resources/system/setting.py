@@ -12,7 +12,6 @@ from pydantic import Field, model_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, Controller, UnknownClass, config_history
 from jenkins_cm.errors import NeedsPlugin, ResourceError, nearest, suggestion
-from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Drift, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
@@ -36,10 +35,11 @@ from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
 from jenkins_cm.resources.values.pulling import Entry, Laying
-from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
-from jenkins_cm.resources.values.variables import variable_changes
+from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, label_set, split_labels, unsplit
+from jenkins_cm.resources.values.variables import check_distinct, variable_changes
 
 _CASC_SECTIONS = ("unclassified", "security", "tool", "appearance")
+_DESCRIPTOR = re.compile(r"\$Descriptor\w*$")
 
 
 class Setting(DescribableResource):
@@ -96,8 +96,7 @@ class Setting(DescribableResource):
         unsplit(labels, split_labels, LABEL_ADVICE)
         if not isinstance(variables, dict) or not _all_text(variables.values()):
             raise ValueError("'environment' maps the name of each variable to its text")
-        if len(set(map(fold, variables))) < len(variables):
-            raise ValueError("two variables differ only in letter case, which Jenkins ignores")
+        check_distinct(variables)
         return self
 
     @classmethod
@@ -122,7 +121,7 @@ class Setting(DescribableResource):
             names = values if isinstance(values, dict) else ()
             return [f"jenkins.{core.FIELD_OF.get(name, name)}" for name in names]
         # A descriptor goes by its symbol, or by the name of the class that it describes.
-        name = re.sub(r"\$Descriptor\w*$", "", cls.identity(declared.name, declared))
+        name = _DESCRIPTOR.sub("", cls.identity(declared.name, declared))
         fields = [f".{field}" for field in values] if isinstance(values, dict) else [""]
         simple = name.rpartition(".")[2]
         return [f"{section}.{simple}{field}" for section in _CASC_SECTIONS for field in fields]
@@ -135,7 +134,7 @@ class Setting(DescribableResource):
     def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
         entry = exporting.entry(source, name, live)
         if entry and source.as_casc and name != core.JENKINS:
-            calls = [Call("get", target=core.target(f"{each}.{name}")) for each in _CASC_SECTIONS]
+            calls = [Call("get", target=core.target(name, each)) for each in _CASC_SECTIONS]
             answers = zip(_CASC_SECTIONS, source.jenkins.bridge.batch(calls), strict=True)
             entry["section"] = next((each for each, answer in answers if not answer.error), None)
         return entry
@@ -146,8 +145,7 @@ class Setting(DescribableResource):
 
     @property
     def _home(self) -> Home:
-        name = f"{self.section}.{self.name}" if self.section else self.name
-        return Home(core.target(name), as_casc=self.as_casc)
+        return Home(core.target(self.name, self.section), as_casc=self.as_casc)
 
     @property
     def _given(self) -> dict[str, Any]:
@@ -255,7 +253,7 @@ class Setting(DescribableResource):
         field = self._field(name)
         old, new = core.as_read(class_name, field, live[field]), built[field]
         if field == "labelString" and self.name == core.JENKINS:
-            old, new = (sorted(set(split_labels(one or ""))) for one in (old, new))
+            old, new = label_set(old), label_set(new)
         elif field != name:
             yield from variable_changes(
                 core.ENVIRONMENT, core.environment_of(old), core.environment_of(new)
@@ -305,7 +303,7 @@ class Setting(DescribableResource):
     @classmethod
     def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
         def reading(one: Kept) -> Call:
-            target = core.target(".".join(filter(None, [one["section"], name_of(one)])))
+            target = core.target(name_of(one), one["section"])
             return Call("get", target=target, fields=one["fields"], live_state=one["live_state"])
 
         return [
@@ -314,7 +312,7 @@ class Setting(DescribableResource):
 
     def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
         """Not for Jenkins' own file, which much else is saved in."""
-        file = re.sub(r"\$Descriptor\w*$", "", drift.live.live[0])
+        file = _DESCRIPTOR.sub("", drift.live.live[0])
         own = file != core.JENKINS_CLASS
         return config_history.last_saver_of_file(turn.jenkins, file) if own else None
 
@@ -343,8 +341,7 @@ class Setting(DescribableResource):
                 continue
             built, now = found.built[field], core.as_read(class_name, field, live[field])
             if name == "labels" and self.name == core.JENKINS:
-                was, now = (sorted(set(split_labels(one or ""))) for one in (built, now))
-                values[name] = Laying().laid_in(declared, was, now)
+                values[name] = Laying().laid_in(declared, label_set(built), label_set(now))
             elif name == core.ENVIRONMENT and self.name == core.JENKINS:
                 values[name] = Laying().laid_in(
                     declared or {}, *map(core.environment_of, (built, now))
@@ -374,7 +371,7 @@ class Setting(DescribableResource):
         if plugin := plugin_of(self.name):
             turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
         listed = turn.jenkins.bridge.call("list", kind="settings")
-        known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
+        known = {one["symbol"] or _DESCRIPTOR.sub("", one["name"]) for one in listed}
         names = nearest(self.name, sorted({core.JENKINS, *known}))
         return NeedsPlugin(
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"

@@ -54,8 +54,8 @@ def declares(turn: Turn, class_name: str, field: str) -> bool:
 def _declared_fields(turn: Turn) -> dict[str, set[str] | None]:
     """By class, in lower case. None where the names are not known before the setting's turn."""
     entries, found = turn.declared("setting"), dict[str, set[str] | None]()
-    names = [".".join(filter(None, [each.text("section"), each.name])) for each in entries]
-    answers = turn.jenkins.bridge.batch([Call("read", target=core.target(one)) for one in names])
+    targets = [core.target(each.name, each.text("section")) for each in entries]
+    answers = turn.jenkins.bridge.batch([Call("read", target=one) for one in targets])
     for entry, answer in zip(entries, answers, strict=True):
         if answer.ok and (fields := found.setdefault(answer.ok["class"], set())) is not None:
             if isinstance(values := entry.values.get("values"), dict):

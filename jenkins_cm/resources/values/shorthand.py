@@ -44,6 +44,11 @@ def split_labels(text: str) -> list[str]:
     return re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", text)
 
 
+def label_set(text: str | None) -> list[str]:
+    """Sorted and without repeats, since neither counts."""
+    return sorted(set(split_labels(text or "")))
+
+
 _APART = "an item cannot contain one, so list the parts separately"
 LABEL_ADVICE = "at its space; list each label by itself, or keep quotes in it: '\"one label\"'"
 

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 from jenkins_cm.change import Change
+from jenkins_cm.letter_case import fold
 from jenkins_cm.secrets import is_secret
 
 VARIABLES_PROPERTY = "hudson.slaves.EnvironmentVariablesNodeProperty"
+
+
+def check_distinct(names: Collection[str]) -> None:
+    if len(set(map(fold, names))) < len(names):
+        raise ValueError("two variables differ only in letter case, which Jenkins ignores")
 
 
 def variable_changes(path: str, old: Mapping[str, str], new: Mapping[str, str]) -> Iterator[Change]:

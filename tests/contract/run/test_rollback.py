@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from jenkins_cm.controller import config_history
 from jenkins_cm.run.journal import Journal
 from tests.contract.connected import logs_in
 from tests.contract.jobs.configs import SEEDER, job, project
@@ -288,6 +289,17 @@ def test_what_differed_from_the_start_has_no_known_cause(jenkins, workspace):
     workspace.declare(job("a", project("one")), job("b", project("two")))
     workspace.plan("--target", "job:a")
     assert [workspace.plan()["job:b"]["cause"] for _ in range(2)] == [None, None]
+
+
+def test_job_config_history_is_asked_about_a_job_and_not_about_a_view(
+    jenkins, workspace, monkeypatch
+):
+    monkeypatch.setattr(config_history, "last_saver", lambda jenkins, route: "eve")
+    entries = "- {pipeline: a, script: echo, description: TEXT}\n- {view: V, description: TEXT}"
+    workspace.settle(entries.replace("TEXT", "one"))
+    Workspace(workspace.root / "eve", jenkins).settle(entries.replace("TEXT", "two"))
+    run = workspace.converge()
+    assert {ref: run[ref]["saved_by"] for ref in run.changed} == {"job:a": "eve", "view:V": None}
 
 
 def test_job_config_history_tells_who_made_an_edit(jenkins, workspace):

@@ -113,7 +113,7 @@ class XmlOrAttributes(XmlResource):
         return self.config is not None or self.config_file is not None
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether the entry stands for all of the config."""
         return self.by_xml or self.strict
 
@@ -150,7 +150,7 @@ class XmlOrAttributes(XmlResource):
             self.complete(root, None)
 
     def check(self, files: Files) -> None:
-        if self.is_whole and self.ensure == "present":
+        if self.is_complete and self.ensure == "present":
             super().check(files)
             if (root := self.declared_kind(files)) is not None:
                 self.check_xml(root)
@@ -162,7 +162,7 @@ class XmlOrAttributes(XmlResource):
         return RoundTrip(config, self._wanted(config, live), live.name if live else None)
 
     def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
-        if self.is_whole:
+        if self.is_complete:
             yield from super().questions(config, live)
         elif live is None or self.compare(config.turn, live):
             yield [self._trip(config, live).call]
@@ -170,7 +170,7 @@ class XmlOrAttributes(XmlResource):
     def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
         for secret in config_xml.secret_texts(live.parsed()) if live else ():
             turn.conceal(secret)
-        if self.is_whole:
+        if self.is_complete:
             return super().drift(turn, live)
         if self.ensure == "present":
             config = Config(self, turn)
@@ -181,7 +181,7 @@ class XmlOrAttributes(XmlResource):
         return list(_differences({}, self.described(config.to_create())))
 
     def differences(self, comparison: XmlComparison) -> list[Change]:
-        if self.is_whole or comparison.wanted is None:
+        if self.is_complete or comparison.wanted is None:
             return super().differences(comparison)
         return list(_differences(*map(self.described, (comparison.root, comparison.wanted))))
 
@@ -209,7 +209,9 @@ class XmlOrAttributes(XmlResource):
         return list(self.holdings(turn, now))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        return super().correct(turn, drift) if self.is_whole else Managed.correct(self, turn, drift)
+        return (
+            super().correct(turn, drift) if self.is_complete else Managed.correct(self, turn, drift)
+        )
 
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Element]]:

@@ -56,8 +56,8 @@ class XmlAttributesOrClass(XmlOrAttributes):
         return [name for name in super()._attributes if name not in _OWN]
 
     @property
-    def is_whole(self) -> bool:
-        return self.kind is None and super().is_whole
+    def is_complete(self) -> bool:
+        return self.kind is None and super().is_complete
 
     def _describing(self, live: LiveConfig) -> Call:
         return Call("read", target=f"{self.bridge_kind}:{live.name}", describe=True)

@@ -1,4 +1,4 @@
-"""Judging a config after a write: what Jenkins dropped, and what it changed."""
+"""Checking a config after a write: what Jenkins dropped, and what it changed."""
 
 from __future__ import annotations
 
