@@ -14,13 +14,13 @@ _SIGNS = {
 
 def kind(root: Element) -> str:
     """The type in words, such as "pipeline" or "folder"; the class for an unknown type."""
-    name = _root_class(root)
+    name = root_class(root)
     return str(table().kinds.get(name, {}).get("name", name))
 
 
 def family(root: Element) -> str | None:
     """Whether it is a "job" (or folder) or a "view"; None for other XML, such as a node's."""
-    name = _root_class(root)
+    name = root_class(root)
     if name in table().kinds:
         return None if kind(root) == "node" else "job"
     for found, (endings, fields) in _SIGNS.items():
@@ -36,17 +36,18 @@ def same_kind(first: Element, second: Element) -> bool:
 
 def can_disable(root: Element) -> bool:
     """Whether the item can be disabled. An unknown type can if it has a `<disabled>`."""
-    known = table().kinds.get(_root_class(root), {})
+    known = table().kinds.get(root_class(root), {})
     return bool(known.get("can_disable", root.find("disabled") is not None))
 
 
 def add_lists(root: Element) -> Element:
     """Add, in place, the lists whose absence makes Jenkins answer 500 for this type."""
-    for tag in table().kinds.get(_root_class(root), {}).get("lists", ()):
+    for tag in table().kinds.get(root_class(root), {}).get("lists", ()):
         if root.find(tag) is None:
             root.append(root.makeelement(tag))
     return root
 
 
-def _root_class(root: Element) -> str:
+def root_class(root: Element) -> str:
+    """In Jenkins' own config.xml the root is the field, with the class as an attribute."""
     return root.get("class") or java_name(root.tag)

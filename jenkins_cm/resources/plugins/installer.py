@@ -15,7 +15,7 @@ from jenkins_cm.resources.plugins.update_centre import UpdateCentre, send
 
 
 class _Catalogue:
-    """Under a lock it offers nothing: each release then comes with its requirement."""
+    """A plan's: it downloads nothing. Under a lock, each release comes with its requirement."""
 
     def __init__(self, centre: UpdateCentre, lock: LockedSet | None) -> None:
         self._centre, self._lock = centre, lock

@@ -22,8 +22,6 @@ class NotOffered(ResourceError):
 
 
 class UpdateCentre:
-    """As a catalogue it downloads no archive, and so serves a plan."""
-
     def __init__(self, jenkins: Controller, declared: Sequence[str]) -> None:
         self._jenkins = jenkins
         self._declared = declared
@@ -61,9 +59,6 @@ class UpdateCentre:
             f"no update site offers '{name}'; check the short name, or give a file or URL as"
             " 'source'"
         )
-
-    def examine(self, release: Release) -> Release:
-        return release
 
     def releases(self, name: str, version: str | None = None) -> list[Release]:
         """From the site's `plugin-versions.json`, which not every site has."""

@@ -18,11 +18,6 @@ def declared(files: Files, config: str | None, config_file: str | None) -> Eleme
         return None if source is None else config_xml.parse_declared(source, "config")
 
 
-def class_of(root: Element) -> str:
-    """In Jenkins' own config.xml the root is the field, with the class as an attribute."""
-    return root.get("class") or str(root.tag).replace("_-", "$").replace("__", "_")
-
-
 def live(xml: str) -> Element:
     return config_xml.parse(xml, "the controller's XML")
 

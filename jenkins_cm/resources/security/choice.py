@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.kinds import root_class
 from jenkins_cm.controller import BridgeError, Call, Controller
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Resource
@@ -194,7 +195,7 @@ class SecurityChoice(DescribableResource):
         for secret in config_xml.secret_texts(root):
             turn.conceal(secret)
         wanted = {"$xml": config_xml.serialise(root)}
-        exact = self.lookup(as_xml.class_of(root)).harmless(None)
+        exact = self.lookup(root_class(root)).harmless(None)
         live = self.live(turn, call := self.home().building(wanted, outline=not exact or None))
         built = turn.jenkins.bridge.ask(call)
         named = self.lookup(self.name).class_name
