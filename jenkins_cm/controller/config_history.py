@@ -28,7 +28,7 @@ def last_saver_of_file(jenkins: Controller, name: str) -> str | None:
 
 def _is_running(jenkins: Controller) -> bool:
     overview = jenkins.overview()
-    return bool(overview and _PLUGIN in overview.plugins and overview.plugins[_PLUGIN].active)
+    return bool(overview and _PLUGIN in overview.running)
 
 
 def _first(newest_first: list[dict[str, Any]]) -> str | None:

@@ -59,6 +59,11 @@ class Overview:
     names_restricted: bool = False
     """A naming strategy has a say in what a new item may be called."""
 
+    @property
+    def running(self) -> set[str]:
+        """The names of the plugins that run now."""
+        return {name for name, plugin in self.plugins.items() if plugin.active}
+
 
 @dataclass(frozen=True, slots=True)
 class Obstacle:

@@ -364,7 +364,7 @@ class ItemResource(XmlResource):
             self._seal_if_secret(config, live.name, backed_up[0])
         return written
 
-    def judge_written(
+    def check_written(
         self, now: XmlComparison, written: Drift, lost: OutcomeUnknown | None
     ) -> Outcome:
         config, live = now.config, now.live
@@ -377,7 +377,7 @@ class ItemResource(XmlResource):
             if now.beside_the_xml:
                 raise lost or ResourceError("the request was accepted, but enable still differs")
             return Outcome()
-        outcome = super().judge_written(now, written, lost)
+        outcome = super().check_written(now, written, lost)
         if effects.holds_items(now.root.tag):
             return outcome  # The run may yet add views and credentials to it.
         return replace(outcome, state=self.state_of(now.live.parsed(), {}))

@@ -102,7 +102,7 @@ def _session(turn: Turn, missing: Sequence[str]) -> str:
     """A plugin can be installed with no restart, and only an administrator can list them."""
     jenkins = turn.jenkins
     if overview := jenkins.overview():
-        loadable = sorted(name for name, one in overview.plugins.items() if one.active)
+        loadable = sorted(overview.running)
     else:
         loadable = [name for name in missing if _has_class(turn, name)]
     return turn.state.digest(ascii((jenkins.session, loadable)))

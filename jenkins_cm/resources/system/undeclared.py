@@ -32,8 +32,8 @@ def undeclared_parts(turn: Turn, survey: Survey, make: Make) -> Iterator[Undecla
         for name in (site["id"] for site in sites if site["id"] != "default"):
             removal = partial(_without_site, turn, make, name)
             yield Undeclared("update_site", name, removal, len(sites))
-    plugin = turn.jenkins.require_administer("listing settings").plugins.get("script-security")
-    if survey.seeks("approved_script") and plugin and plugin.active:
+    running = turn.jenkins.require_administer("listing settings").running
+    if survey.seeks("approved_script") and "script-security" in running:
         yield from _approved(turn, make)
     for name, (class_name, values) in live_settings(survey) if survey.seeks("setting") else ():
         for field, live, default in unusual_fields(turn.jenkins, name, class_name, values):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from jenkins_cm.config_xml import check_xpath
 from jenkins_cm.errors import InputError, Location, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.resources.turn import Files
@@ -21,3 +22,10 @@ def faults_placed(files: Files, config_file: str | None) -> Iterator[None]:
             raise InputError.at(Location(shown(files.path(config_file)), line), message) from None
         # The line is one of the attribute's text, not of the manifest.
         raise ResourceError(f"config{f', line {line}' if line else ''}: {message}") from None
+
+
+def sound_xpaths(given: Iterable[str]) -> Iterable[str]:
+    """A validator, for a list of XPaths or a mapping by them."""
+    for fault in filter(None, map(check_xpath, given)):
+        raise ValueError(fault)
+    return given

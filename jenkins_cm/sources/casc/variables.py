@@ -48,7 +48,7 @@ class Variables:
             if not names or (jenkins := self._files.controller()) is None:
                 return False
             overview = jenkins.overview()
-            if overview and not (_PLUGIN in overview.plugins and overview.plugins[_PLUGIN].active):
+            if overview and _PLUGIN not in overview.running:
                 return False
             self._answers |= jenkins.bridge.call("variables", names=names, reveal=self._reveal)
             self._digest = jenkins.bridge.digest

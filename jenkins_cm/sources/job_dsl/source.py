@@ -21,6 +21,7 @@ from jenkins_cm.resources.folders import effects, paths
 from jenkins_cm.resources.jobs.view import View
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.values.given_xml import sound_xpaths
 from jenkins_cm.resources.values.shorthand import Texts
 from jenkins_cm.sources.job_dsl.random_ids import steadied
 from jenkins_cm.sources.job_dsl.rendering import Note, Rendering
@@ -118,12 +119,7 @@ class JobDsl(Resource):
         "values.",
     )
 
-    @field_validator("ignore")
-    @classmethod
-    def _xpaths(cls, given: list[str]) -> list[str]:
-        for fault in filter(None, map(config_xml.check_xpath, given)):
-            raise ValueError(fault)
-        return given
+    _xpaths = field_validator("ignore")(sound_xpaths)
 
     @field_validator("relative_to")
     @classmethod

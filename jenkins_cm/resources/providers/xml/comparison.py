@@ -65,7 +65,7 @@ def dropped(config: Config, sent: Element, stored: Element) -> list[DroppedEleme
     if config.resource.ignore:
         sent, _ = reconcile(sent, stored, config.resource.ignore, False)
     overview = config.turn.jenkins.overview()
-    active = {name for name, one in overview.plugins.items() if one.active} if overview else set()
+    active = overview.running if overview else set()
     return [
         replace(loss, installed=True) if loss.plugin in active else loss
         for loss in config_xml.losses(sent, stored)

@@ -21,7 +21,7 @@ from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Strict
 from jenkins_cm.resources.providers.receipts import Receipt, as_bytes, fingerprint
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.given_xml import faults_placed
+from jenkins_cm.resources.values.given_xml import faults_placed, sound_xpaths
 from jenkins_cm.secrets import is_digest
 
 _NOT_IN_THE_XML = {"config", "config_file", "renamed_from", "show_diff", "force"}
@@ -62,12 +62,7 @@ class XmlDeclaration(Managed[LiveConfig]):
     )
     strict: Strict = False
 
-    @field_validator("ignore", "secrets")
-    @classmethod
-    def _xpaths(cls, given: Iterable[str]) -> Iterable[str]:
-        for fault in filter(None, map(config_xml.check_xpath, given)):
-            raise ValueError(fault)
-        return given
+    _xpaths = field_validator("ignore", "secrets")(sound_xpaths)
 
     @classmethod
     @abstractmethod

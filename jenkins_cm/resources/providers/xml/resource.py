@@ -211,9 +211,9 @@ class XmlResource(XmlDeclaration):
                 "the write was accepted, but on reading back it does not exist"
             )
         config = Config(self, turn, new=drift.action == "create")
-        return self.judge_written(XmlComparison(config, live), drift, lost)
+        return self.check_written(XmlComparison(config, live), drift, lost)
 
-    def judge_written(
+    def check_written(
         self, now: XmlComparison, written: Drift, lost: OutcomeUnknown | None
     ) -> Outcome:
         return read_back.accept(now, written.live, lost)
