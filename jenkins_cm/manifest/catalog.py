@@ -141,6 +141,8 @@ def extended(
 
 
 def _fact_of(entry: Entry) -> str | None:
+    if not overrides(entry.kind, "sets"):
+        return None
     written = entry.written
     name = entry.name if isinstance(entry.name, str) else ANY_FACT
     values = {k: ANY_FACT if isinstance(v, Deferred) else v for k, v in entry.values.items()}
@@ -310,8 +312,8 @@ class _Collector:
                 if not generator.ruled_out:
                     raise
                 reason = (
-                    f"{generator.ref} is skipped by `when`, and what it stands for is not known: "
-                    + str(error).partition("\n")[0]
+                    f"{generator.ref} is skipped by `when`, and the resources that it declares "
+                    "are not known: " + str(error).partition("\n")[0]
                 )
                 self._catalog.disk.gaps.append(gap := Gap(reason, controller=generator.target))
                 self.expander.skipped.append(gap)

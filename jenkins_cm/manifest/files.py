@@ -15,6 +15,7 @@ from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.state.cache import Cache
 
 MAX_FILE_BYTES = 512 * 1024 * 1024
 _CACHED_BYTES = 256 * 1024
@@ -37,14 +38,15 @@ class Disk:
         self.gaps: list[Gap] = []
         """Signs that what was read is not the whole declaration."""
         self.remarks: list[Problem] = []
+        self.cache = Cache()
         self._planned: dict[Path, bytes | None] = {}
         self._planned_in: dict[Path, set[str]] = {}
-        self._cache: dict[Path, bytes] = {}
+        self._contents: dict[Path, bytes] = {}
 
     def successor(self) -> Disk:
         """A disk for a run. The first one takes over what was just read to check the manifest."""
         disk = Disk()
-        disk._cache, self._cache = self._cache, {}
+        disk._contents, self._contents = self._contents, {}
         return disk
 
     def plan(self, files: Mapping[Path, bytes | None], folders: Sequence[Path] = ()) -> None:
@@ -61,7 +63,7 @@ class Disk:
 
     def changed(self) -> None:
         """Something may have written to the disk."""
-        self._cache = {}
+        self._contents = {}
 
     def matches(self, base: Path, pattern: str, folders: bool = False) -> list[Path]:
         """The files that a glob finds, in order; with `folders`, those too."""
@@ -106,33 +108,29 @@ class Disk:
             return planned
         if self._removed(path):
             raise ResourceError(f"{shown(path)} is removed earlier in this run")
-        cache = self._cache
-        if (content := cache.get(path)) is None:
+        contents = self._contents
+        if (content := contents.get(path)) is None:
             self.seen.setdefault(path, None)
             content = self._fetch(path, limit)
             self.seen[path] = self.seen[path] or hashlib.sha256(content).digest()
             if len(content) <= _CACHED_BYTES:
-                cache[path] = content
+                contents[path] = content
         return content
 
     def _fetch(self, path: Path, limit: int) -> bytes:
-        return _read(path, limit)
-
-
-def _read(path: Path, limit: int) -> bytes:
-    try:
-        with open(path, "rb") as file:
-            size = os.fstat(file.fileno()).st_size
-            # A pipe or device reports no size, and must still be read within the limit.
-            content = b"" if size > limit else file.read() if size else file.read(limit + 1)
-    except FileNotFoundError:
-        raise MissingFile(not_found(path)) from None
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None
-    if max(size, len(content)) > limit:
-        raise ResourceError(f"{shown(path)} is larger than the limit of {limit >> 20} MiB")
-    return content
+        try:
+            with open(path, "rb") as file:
+                size = os.fstat(file.fileno()).st_size
+                # A pipe or device reports no size, and must still be read within the limit.
+                content = b"" if size > limit else file.read() if size else file.read(limit + 1)
+        except FileNotFoundError:
+            raise MissingFile(not_found(path)) from None
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise ResourceError(f"{shown(path)} cannot be read: {reason}") from None
+        if max(size, len(content)) > limit:
+            raise ResourceError(f"{shown(path)} is larger than the limit of {limit >> 20} MiB")
+        return content
 
 
 class LocalFiles(Files):
@@ -156,6 +154,10 @@ class LocalFiles(Files):
 
     def matches(self, pattern: str, *, folders: bool = False) -> list[Path]:
         return self.disk.matches(self.base, pattern, folders)
+
+    @property
+    def cache(self) -> Cache:
+        return self.disk.cache
 
     def remark(self, problem: Problem) -> None:
         self.disk.remarks.append(problem)

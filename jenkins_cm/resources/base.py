@@ -21,6 +21,7 @@ from __future__ import annotations
 from abc import abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, Self, TypeAlias, TypeVar
 
@@ -156,7 +157,9 @@ class Resource(Attributes):
     it has something to say. Each other resource on the controller comes after it, where it can."""
 
     name: str
-    ensure: Literal["present", "absent"] = Field("present", description="Whether it should exist.")
+    ensure: Literal["present", "absent"] = Field(
+        "present", description="Whether the resource should exist."
+    )
 
     @classmethod
     def identity(cls, name: str, declared: Declared) -> str:
@@ -322,7 +325,11 @@ class Resource(Attributes):
         if drift.action == "create" and not self.singleton:
             own = self.model_dump(include=self.model_fields_set & {*self.place_attributes()})
             return Undo([{family: self.name, **own, "ensure": "absent"}])
-        return Undo(lost="it has run" if drift.action == "run" else "its type keeps no backup")
+        return Undo(
+            lost="it ran a command, script or build"
+            if drift.action == "run"
+            else "its type keeps no backup"
+        )
 
     @classmethod
     def place_attributes(cls) -> Iterable[str]:
@@ -452,6 +459,7 @@ class Managed(Resource, Generic[Live]):
         return self.drift(turn, self.reread(turn))
 
 
+@cache
 def overrides(kind: type[Resource], hook: str) -> bool:
     """Whether a type has its own version of a method."""
     return next(base for base in kind.__mro__ if hook in vars(base)) not in (Resource, Managed)

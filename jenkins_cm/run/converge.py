@@ -16,6 +16,7 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.run import advisories
 from jenkins_cm.run.fleet import open_fleet
+from jenkins_cm.run.head_start import HeadStart
 from jenkins_cm.run.journal import Journal
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.options import Options
@@ -39,6 +40,7 @@ def converge(
     disk: Disk | None = None,
     undoes: Run | None = None,
     keep: Callable[[Manifest], None] | None = None,
+    head_start: HeadStart | None = None,
 ) -> Result:
     """The caller holds the state directory's lock. `undoes` makes it the rollback of that run.
 
@@ -46,7 +48,7 @@ def converge(
     """
     catalog = manifest.catalog
     result = Result(planned=planning, started=time.time())
-    with open_fleet(catalog.document, options, state, catalog.redactor) as fleet:
+    with open_fleet(catalog.document, options, state, catalog.redactor, head_start) as fleet:
         fleet.disk = disk or catalog.disk.successor()
         if catalog.wants_controller:
             manifest = manifest.connected(fleet.disk, lambda name: fleet.controllers[name].jenkins)
@@ -78,6 +80,11 @@ def converge(
                 strict=options.fail_on_security_warning and not options.stop.is_set(),
                 several=len(catalog.selected) > 1,
             )
+        if head_start:
+            files = {path: catalog.disk.seen[path] for path in catalog.document.files}
+            head_start.note(files, fleet.controllers.values())
+    if options.keeps_receipts:
+        catalog.disk.cache.save()
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started
     redact(result, catalog.redactor)
@@ -142,8 +149,8 @@ class _Scheduler:
         self._taken.add(node)
         run = self._run
         behind = Pending.NOTHING
-        for other, edge in run.graph.edges.pred[node].items():
-            needed = edge["kind"] & Edge.NEEDED
+        for other, kind in run.graph.before[node].items():
+            needed = Edge.NEEDED in kind
             if other in run.pending:
                 behind |= run.pending[other] if needed else Pending.ANYTHING
             if needed and other in run.blocked:

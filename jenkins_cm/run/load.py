@@ -26,6 +26,7 @@ from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.run.missing_secrets import unexpanded
 from jenkins_cm.run.options import Options
 from jenkins_cm.scalars import untyped
+from jenkins_cm.state.cache import Cache
 
 if TYPE_CHECKING:
     from jenkins_cm.controller import Controller
@@ -51,6 +52,7 @@ class Manifest:
         old = self.catalog
         disk.gaps += (gap for gap in old.disk.gaps if not gap.of_generator)
         disk.seen.update(old.disk.seen)
+        disk.cache = old.disk.cache
         problems: list[Problem] = []
         return self._of(
             build_catalog(old.document, disk, old.redactor, old.selected, problems, connect),
@@ -75,7 +77,7 @@ class Manifest:
         found = {*self.catalog.document.warnings, *self.catalog.disk.remarks}
         for step in self.catalog.steps:
             if step.path and (advice := backslashes(step.declared.name)):
-                message = f"{step.ref} is taken as it is spelt{advice}"
+                message = f"{step.ref} is used exactly as written{advice}"
                 found.add(Problem(step.declared.location, message))
         scrub = self.catalog.redactor.scrub
         return [replace(each, message=scrub(each.message)) for each in sorted(found)]
@@ -88,6 +90,7 @@ def load(
     *,
     thorough: bool = False,
     prepare: bool = True,
+    cache: Cache | None = None,
 ) -> Manifest:
     """`disk` remembers what was read, even if loading fails.
 
@@ -95,6 +98,7 @@ def load(
     Without `prepare` it can be looked at but not run.
     """
     disk, redactor = disk or Disk(), Redactor()
+    disk.cache = cache or options.cache(path)
     problems: list[Problem] = []
     document = load_document(path, options, disk, redactor, problems)
     selected = selected_controllers(document, options)
@@ -108,9 +112,7 @@ def load(
             document.warnings += unexpanded(step)
     _refuse(problems, redactor)
     if options.prune and document.prune.types is None and not document.owner:
-        raise JenkinsCmError(
-            "--prune needs an `owner` in the manifest, to know whose jobs they are"
-        )
+        raise JenkinsCmError("--prune needs an `owner` in the manifest, to identify its jobs")
     filters = Filters(options.tags, options.skip_tags, options.targets)
     chosen = select(catalog, graph, references, filters)
     return Manifest(catalog, graph, chosen, filters, prepared)

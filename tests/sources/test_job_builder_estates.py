@@ -11,6 +11,8 @@ import pytest
 from jenkins_cm.manifest.files import Disk, LocalFiles
 from jenkins_cm.sources.job_builder import rendering
 from jenkins_cm.sources.job_builder.source import JobBuilder
+from jenkins_cm.state import StateDirectory
+from jenkins_cm.state.cache import Cache
 
 JOB = "<project><description>é</description></project>"
 VIEW = "<hudson.model.ListView><name>v</name></hudson.model.ListView>"
@@ -85,7 +87,7 @@ class TestGlob:
         local.write("jjb.ini", "[job_builder]\nallow_duplicates=True")
         found = generated(local, "*/", disk := Disk(), conf="jjb.ini")
         assert "<assignedNode>b<" in found["job:app"]
-        assert ["the later one is taken" in each.message for each in disk.remarks] == [True]
+        assert ["the later one is used" in each.message for each in disk.remarks] == [True]
 
     def test_a_job_that_two_entries_bring_names_both(self, local):
         local.write("a/j.yaml", "- job: {name: a}")
@@ -111,17 +113,20 @@ class TestGlob:
         (local.root / "teams/a").symlink_to("../real/a")
         (local.root / "teams/b").symlink_to("../real/b")
         assert list(generated(local, "teams/*", disk := Disk())) == ["job:a"]
-        assert ["b is a link to nothing" in gap.reason for gap in disk.gaps] == [True]
+        assert ["b is a broken link" in gap.reason for gap in disk.gaps] == [True]
 
     def test_only_the_folders_whose_input_changed_are_rendered_again(self, local, monkeypatch):
         including = "- job: {name: %s, builders: [shell: !include-raw-verbatim: s.sh ]}"
         lay_out(local, {f"teams/{x}/j.yaml": including % x for x in "ab"})
         lay_out(local, {"teams/c/j.yaml": "- job: {name: c}", "s.sh": "one"})
-        generated(local, "teams/*"), generated(local, "teams/*")
+        disk = Disk()
+        disk.cache = Cache(StateDirectory(local.state))
+        generated(local, "teams/*", disk)
+        disk.cache.save()
         asked, run = [], rendering._run
         monkeypatch.setattr(rendering, "_run", lambda share: asked.extend(share) or run(share))
         local.write("s.sh", "two")
-        found = generated(local, "teams/*")
+        found = generated(local, "teams/*", disk)
         assert [each.paths[0][-1] for each in asked] == ["a", "b"]
         assert "two" in found["job:a"] and "two" in found["job:b"]
 

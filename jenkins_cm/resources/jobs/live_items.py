@@ -19,7 +19,6 @@ from jenkins_cm.resources.turn import Turn
 
 PAGE = 2_000
 _SPLIT_FROM = 400
-_READ_BACKS_IN_FLIGHT = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +47,8 @@ class LiveItems:
         """By path, until its turn is over: the digest for which its XML is not needed."""
         self._queue: list[tuple[str, Future[LiveConfig | None]]] = []
         self._queue_lock = threading.Lock()
-        self._in_flight = threading.Semaphore(_READ_BACKS_IN_FLIGHT)
+        self._in_flight = threading.Lock()
+        """A script costs Jenkins as much as a write, so read-backs wait to share one."""
 
     @classmethod
     def of(cls, turn: Turn) -> LiveItems:
@@ -151,7 +151,9 @@ class LiveItems:
             found = self.jenkins.bridge.items(part, known=known)
             return [(paths.key(name), _live_config(item)) for name, item in found]
 
-        page = list(names.values())
+        for name, item in self.jenkins.bridge.take_early(names.values(), known).items():
+            self._items[paths.key(name)] = _live_config(item)
+        page = [name for key, name in names.items() if key not in self._items]
         if len(page) < _SPLIT_FROM:
             self._items.update(read(page))
             return

@@ -48,11 +48,13 @@ _NO_PATTERN = ("nothing to repeat", "missing )", "unbalanced", "unterminated cha
 
 
 class View(XmlAttributesOrClass):
-    """A view; in a folder, `Folder/Name`. A list view by attributes, or any view by its
-    class or its XML.
+    """A view. For a view in a folder, write the name as `Folder/Name`.
 
-    An attribute or argument that is left out keeps its live value; with `strict`, it has its
-    default. It comes after the jobs, since Jenkins edits a view when a job in it is renamed or
+    Declare a list view with attributes, or any view with `kind` and `arguments` or with its XML. An
+    attribute or argument that you omit keeps its live value. With `strict`, it is reset to its
+    default instead.
+
+    Views are applied after jobs, because Jenkins edits a view when one of its jobs is renamed or
     deleted.
     """
 
@@ -73,25 +75,28 @@ class View(XmlAttributesOrClass):
   columns: [status, name, last_success, build_button]
 """
 
-    description: str | None = Field(None, description="Shown above the jobs.")
+    description: str | None = Field(None, description="The description shown above the jobs.")
     jobs: Texts | None = Field(
-        None, description="Paths from the view's own folder. Their order is no drift."
+        None, description="The jobs to list, in any order. Paths are relative to the view's folder."
     )
-    regex: str | None = Field(None, description='Also lists what matches this; `""` for none.')
+    regex: str | None = Field(
+        None, description='Also list the jobs that match this regular expression. `""` removes it.'
+    )
     recurse: bool | None = Field(
-        None, description="Whether it looks into folders. A path in `jobs` turns it on."
+        None,
+        description="Whether the view includes jobs in subfolders. A path with a folder in `jobs` "
+        "turns this on.",
     )
     columns: Texts | None = Field(
-        None, description=f"In order: {', '.join(f'`{name}`' for name in COLUMNS)}, or a class."
+        None,
+        description="The columns, in order. Each is "
+        f"{', '.join(f'`{name}`' for name in COLUMNS)}, or a class.",
     )
 
     @field_validator("name")
     @classmethod
     def _allowed(cls, name: str) -> str:
-        try:
-            return paths.checked(name)
-        except ValueError as error:
-            raise ValueError(re.sub("a job( or folder)?", "a view", str(error))) from None
+        return paths.checked(name, "view")
 
     @field_validator("jobs")
     @classmethod
@@ -218,6 +223,9 @@ class View(XmlAttributesOrClass):
     def snapshot(self, turn: Turn, drift: Drift) -> Snapshot:
         return replace(super().snapshot(turn, drift), stable=False)
 
+    def last_saved_by(self, turn: Turn, drift: Drift) -> None:
+        """Job Config History does not record views."""
+
     def holdings(self, turn: Turn, live: Element) -> Iterable[Loss]:
         """A view of the Nested View plugin, or one like it, holds other views."""
         for inner in live.iterfind(".//views/*[name]"):
@@ -243,19 +251,21 @@ class View(XmlAttributesOrClass):
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
+        names = list(cls.live_names(survey))
         declared = {cls.key(each.name) for each in turn.declared(family)}
 
         def is_declared(name: str, folder: str) -> bool:
             return cls.key(paths.join(folder, name)) in declared
 
-        for view in super().undeclared(turn, survey, family):
-            folder, name = paths.parent(view.name), paths.leaf(view.name)
+        for view in (each for each in names if cls.key(each) not in declared):
+            folder, name = paths.parent(view), paths.leaf(view)
             if name in _DEFAULT_NAMES or is_accounted_for(
                 turn, folder, VIEW_NAMES, name, partial(is_declared, name)
             ):
                 continue
             primary = turn.shared((cls, folder), partial(_primary_in, turn.jenkins, folder))
-            yield replace(view, removal="it is the default view") if name == primary else view
+            removal = "it is the default view" if name == primary else cls.removal(view)
+            yield Undeclared(family, view, removal, len(names))
 
     @classmethod
     def restoring(cls, source: BackupSource, kept: Kept) -> tuple[type[Resource], dict[str, Any]]:

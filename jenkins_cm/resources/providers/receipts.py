@@ -15,9 +15,12 @@ from jenkins_cm.resources.turn import Turn
 
 def fingerprint(turn: Turn, facts: object, source: str | bytes) -> str:
     """Of all that a comparison depends on, but for the live config. New rules void it too."""
-    if isinstance(source, str):
-        source = source.encode("utf-8", "surrogatepass")
-    return turn.state.digest(ascii((__version__, rules_digest(), facts)).encode() + source)
+    head = ascii((__version__, rules_digest(), facts)).encode()
+    return turn.state.digest(head + as_bytes(source))
+
+
+def as_bytes(source: str | bytes) -> bytes:
+    return source.encode("utf-8", "surrogatepass") if isinstance(source, str) else source
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +51,7 @@ class Receipt:
         if self.failure:
             raise NeedsPlugin(
                 f"{self.failure}\nIt is not written again until the plugin is installed, Jenkins "
-                "restarts, or the config changes there or here"
+                "restarts, or the live or declared config changes"
             )
         return True
 
@@ -99,7 +102,7 @@ def _session(turn: Turn, missing: Sequence[str]) -> str:
     """A plugin can be installed with no restart, and only an administrator can list them."""
     jenkins = turn.jenkins
     if overview := jenkins.overview():
-        loadable = sorted(name for name, one in overview.plugins.items() if one.active)
+        loadable = sorted(overview.running)
     else:
         loadable = [name for name in missing if _has_class(turn, name)]
     return turn.state.digest(ascii((jenkins.session, loadable)))

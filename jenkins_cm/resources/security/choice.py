@@ -11,6 +11,7 @@ from pydantic import Field, model_validator
 from jenkins_cm import config_xml
 from jenkins_cm.change import Change
 from jenkins_cm.config_xml import Element
+from jenkins_cm.config_xml.kinds import root_class
 from jenkins_cm.controller import BridgeError, Call, Controller
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.base import Drift, Resource
@@ -66,14 +67,16 @@ class SecurityChoice(DescribableResource):
     ways: ClassVar[tuple[str, ...]] = ("arguments", "config", "config_file")
     singleton = True
 
-    ensure: Literal["present"] = Field("present", description="There is always one.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     arguments: Sensitive = Field(
         None,
-        description="A list, in the order of a constructor; or a mapping by name, nested, in which "
-        "what is left out keeps its live value.",
+        description="The arguments, as a list in constructor order or as a nested mapping by "
+        "name. In a mapping, an omitted argument keeps its live value.",
     )
-    config: str | None = Field(None, description="Its XML, as in Jenkins' own `config.xml`.")
-    config_file: InputFile | None = Field(None, description="A file that holds that XML.")
+    config: str | None = Field(
+        None, description="The XML, as it appears in Jenkins' own `config.xml`."
+    )
+    config_file: InputFile | None = Field(None, description="A local file that contains the XML.")
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
@@ -192,7 +195,7 @@ class SecurityChoice(DescribableResource):
         for secret in config_xml.secret_texts(root):
             turn.conceal(secret)
         wanted = {"$xml": config_xml.serialise(root)}
-        exact = self.lookup(as_xml.class_of(root)).harmless(None)
+        exact = self.lookup(root_class(root)).harmless(None)
         live = self.live(turn, call := self.home().building(wanted, outline=not exact or None))
         built = turn.jenkins.bridge.ask(call)
         named = self.lookup(self.name).class_name

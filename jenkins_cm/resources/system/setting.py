@@ -12,7 +12,6 @@ from pydantic import Field, model_validator
 from jenkins_cm.change import Change
 from jenkins_cm.controller import BridgeError, Call, Controller, UnknownClass, config_history
 from jenkins_cm.errors import NeedsPlugin, ResourceError, nearest, suggestion
-from jenkins_cm.letter_case import fold
 from jenkins_cm.resources.base import Drift, Resource
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.fields import Sensitive
@@ -36,18 +35,20 @@ from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo, name_of
 from jenkins_cm.resources.values.pulling import Entry, Laying
-from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, split_labels, unsplit
-from jenkins_cm.resources.values.variables import variable_changes
+from jenkins_cm.resources.values.shorthand import LABEL_ADVICE, label_set, split_labels, unsplit
+from jenkins_cm.resources.values.variables import check_distinct, variable_changes
 
 _CASC_SECTIONS = ("unclassified", "security", "tool", "appearance")
+_DESCRIPTOR = re.compile(r"\$Descriptor\w*$")
 
 
 class Setting(DescribableResource):
-    """Fields of a global configuration: Jenkins' own, or any plugin's.
+    """Fields of a global configuration section, of Jenkins itself or of any plugin.
 
-    Field names are the bean properties that Configuration as Code uses too. Only declared fields
-    are managed, at any depth; a list is managed whole. An empty text clears a field. Several
-    entries for one setting merge, if no two give one field different values.
+    Fields have the same names as in Configuration as Code. Only the fields that you declare are
+    managed, at any depth. A list replaces the live list, and `""` clears a field.
+
+    Several entries for the same setting are merged, unless they give one field different values.
     """
 
     concurrency = "alone"
@@ -69,13 +70,15 @@ class Setting(DescribableResource):
 """
 
     name: str = Field(description="A descriptor, by symbol or class, or `jenkins` itself.")
-    ensure: Literal["present"] = Field("present", description="A setting cannot be removed.")
+    ensure: Literal["present"] = Field("present", description="Only `present` is allowed.")
     section: str | None = Field(
-        None, description="Its root key in Configuration as Code, where two have the same name."
+        None,
+        description="The setting's root key in Configuration as Code, such as `unclassified`. "
+        "Needed only if two settings have the same name.",
     )
     values: dict[str, Sensitive] = Field(
-        description="Field names and their values. `jenkins` also takes `labels` (a list) and"
-        " `environment` (a mapping of the global variables)."
+        description="Field names and their values. The setting `jenkins` also accepts `labels` (a "
+        "list) and `environment` (a mapping of global environment variables)."
     )
 
     @model_validator(mode="after")
@@ -93,8 +96,7 @@ class Setting(DescribableResource):
         unsplit(labels, split_labels, LABEL_ADVICE)
         if not isinstance(variables, dict) or not _all_text(variables.values()):
             raise ValueError("'environment' maps the name of each variable to its text")
-        if len(set(map(fold, variables))) < len(variables):
-            raise ValueError("two variables differ only in letter case, which Jenkins ignores")
+        check_distinct(variables)
         return self
 
     @classmethod
@@ -119,7 +121,7 @@ class Setting(DescribableResource):
             names = values if isinstance(values, dict) else ()
             return [f"jenkins.{core.FIELD_OF.get(name, name)}" for name in names]
         # A descriptor goes by its symbol, or by the name of the class that it describes.
-        name = re.sub(r"\$Descriptor\w*$", "", cls.identity(declared.name, declared))
+        name = _DESCRIPTOR.sub("", cls.identity(declared.name, declared))
         fields = [f".{field}" for field in values] if isinstance(values, dict) else [""]
         simple = name.rpartition(".")[2]
         return [f"{section}.{simple}{field}" for section in _CASC_SECTIONS for field in fields]
@@ -132,7 +134,7 @@ class Setting(DescribableResource):
     def entry(cls, source: Export, name: str, live: Any) -> dict[str, Any] | None:
         entry = exporting.entry(source, name, live)
         if entry and source.as_casc and name != core.JENKINS:
-            calls = [Call("get", target=core.target(f"{each}.{name}")) for each in _CASC_SECTIONS]
+            calls = [Call("get", target=core.target(name, each)) for each in _CASC_SECTIONS]
             answers = zip(_CASC_SECTIONS, source.jenkins.bridge.batch(calls), strict=True)
             entry["section"] = next((each for each, answer in answers if not answer.error), None)
         return entry
@@ -143,8 +145,7 @@ class Setting(DescribableResource):
 
     @property
     def _home(self) -> Home:
-        name = f"{self.section}.{self.name}" if self.section else self.name
-        return Home(core.target(name), as_casc=self.as_casc)
+        return Home(core.target(self.name, self.section), as_casc=self.as_casc)
 
     @property
     def _given(self) -> dict[str, Any]:
@@ -222,7 +223,7 @@ class Setting(DescribableResource):
         )
         self._refuse_rivals(turn, class_name)
         if state := ", ".join(declared_state(class_name, self._given)):
-            turn.warn(f"left alone, as live state and not configuration: {state}")
+            turn.warn(f"not managed, since these are runtime state and not configuration: {state}")
         overlaid.warn_of_altered()
         live, built = overlaid.live or {}, configuration(class_name, overlaid.built)
         found = [
@@ -235,7 +236,9 @@ class Setting(DescribableResource):
     def _refuse_rivals(self, turn: Turn, class_name: str) -> None:
         """Only the controller can tell that two names are those of one setting."""
         if self.name == core.JENKINS and core.CLOUDS in self._given and turn.declared("cloud"):
-            raise ResourceError("'clouds' is the whole list, and would undo the `cloud` entries")
+            raise ResourceError(
+                "'clouds' replaces the complete list of clouds, and would undo the `cloud` entries"
+            )
         claims: dict[tuple[str, str], tuple[str, Any]] = turn.shared(Setting, dict)
         for field, value in self._given.items():
             name, claimed = claims.setdefault((class_name, field), (self.name, value))
@@ -250,7 +253,7 @@ class Setting(DescribableResource):
         field = self._field(name)
         old, new = core.as_read(class_name, field, live[field]), built[field]
         if field == "labelString" and self.name == core.JENKINS:
-            old, new = (sorted(set(split_labels(one or ""))) for one in (old, new))
+            old, new = label_set(old), label_set(new)
         elif field != name:
             yield from variable_changes(
                 core.ENVIRONMENT, core.environment_of(old), core.environment_of(new)
@@ -300,7 +303,7 @@ class Setting(DescribableResource):
     @classmethod
     def live_states(cls, connect: Callable[[], Controller], kept: Sequence[Kept]) -> list[Any]:
         def reading(one: Kept) -> Call:
-            target = core.target(".".join(filter(None, [one["section"], name_of(one)])))
+            target = core.target(name_of(one), one["section"])
             return Call("get", target=target, fields=one["fields"], live_state=one["live_state"])
 
         return [
@@ -309,7 +312,7 @@ class Setting(DescribableResource):
 
     def last_saved_by(self, turn: Turn, drift: Drift) -> str | None:
         """Not for Jenkins' own file, which much else is saved in."""
-        file = re.sub(r"\$Descriptor\w*$", "", drift.live.live[0])
+        file = _DESCRIPTOR.sub("", drift.live.live[0])
         own = file != core.JENKINS_CLASS
         return config_history.last_saver_of_file(turn.jenkins, file) if own else None
 
@@ -338,8 +341,7 @@ class Setting(DescribableResource):
                 continue
             built, now = found.built[field], core.as_read(class_name, field, live[field])
             if name == "labels" and self.name == core.JENKINS:
-                was, now = (sorted(set(split_labels(one or ""))) for one in (built, now))
-                values[name] = Laying().laid_in(declared, was, now)
+                values[name] = Laying().laid_in(declared, label_set(built), label_set(now))
             elif name == core.ENVIRONMENT and self.name == core.JENKINS:
                 values[name] = Laying().laid_in(
                     declared or {}, *map(core.environment_of, (built, now))
@@ -369,7 +371,7 @@ class Setting(DescribableResource):
         if plugin := plugin_of(self.name):
             turn.jenkins.require_plugin(plugin, f"the setting '{self.name}'")
         listed = turn.jenkins.bridge.call("list", kind="settings")
-        known = {one["symbol"] or re.sub(r"\$Descriptor\w*$", "", one["name"]) for one in listed}
+        known = {one["symbol"] or _DESCRIPTOR.sub("", one["name"]) for one in listed}
         names = nearest(self.name, sorted({core.JENKINS, *known}))
         return NeedsPlugin(
             f"this controller has no setting '{self.name}'; is its plugin installed? (known:"

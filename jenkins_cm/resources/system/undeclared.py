@@ -23,7 +23,7 @@ Make = Callable[..., Resource]
 _APPROVAL = "org.jenkinsci.plugins.scriptsecurity.scripts.ScriptApproval"
 _HASHES, _SIGNATURES = "approvedScriptHashes", "approvedSignatures"
 _LISTED_APART = (core.CLOUDS, core.UPDATE_CENTER, _HASHES, _SIGNATURES)
-_STAYS = "a setting can only be declared with another value"
+_STAYS = "a setting cannot be removed, only declared with another value"
 
 
 def undeclared_parts(turn: Turn, survey: Survey, make: Make) -> Iterator[Undeclared]:
@@ -32,8 +32,8 @@ def undeclared_parts(turn: Turn, survey: Survey, make: Make) -> Iterator[Undecla
         for name in (site["id"] for site in sites if site["id"] != "default"):
             removal = partial(_without_site, turn, make, name)
             yield Undeclared("update_site", name, removal, len(sites))
-    plugin = turn.jenkins.require_administer("listing settings").plugins.get("script-security")
-    if survey.seeks("approved_script") and plugin and plugin.active:
+    running = turn.jenkins.require_administer("listing settings").running
+    if survey.seeks("approved_script") and "script-security" in running:
         yield from _approved(turn, make)
     for name, (class_name, values) in live_settings(survey) if survey.seeks("setting") else ():
         for field, live, default in unusual_fields(turn.jenkins, name, class_name, values):
@@ -54,8 +54,8 @@ def declares(turn: Turn, class_name: str, field: str) -> bool:
 def _declared_fields(turn: Turn) -> dict[str, set[str] | None]:
     """By class, in lower case. None where the names are not known before the setting's turn."""
     entries, found = turn.declared("setting"), dict[str, set[str] | None]()
-    names = [".".join(filter(None, [each.text("section"), each.name])) for each in entries]
-    answers = turn.jenkins.bridge.batch([Call("read", target=core.target(one)) for one in names])
+    targets = [core.target(each.name, each.text("section")) for each in entries]
+    answers = turn.jenkins.bridge.batch([Call("read", target=one) for one in targets])
     for entry, answer in zip(entries, answers, strict=True):
         if answer.ok and (fields := found.setdefault(answer.ok["class"], set())) is not None:
             if isinstance(values := entry.values.get("values"), dict):

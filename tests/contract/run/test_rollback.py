@@ -6,10 +6,11 @@ import time
 
 import pytest
 
+from jenkins_cm.controller import config_history
 from jenkins_cm.run.journal import Journal
 from tests.contract.connected import logs_in
 from tests.contract.jobs.configs import SEEDER, job, project
-from tests.workspace import Workspace
+from tests.workspace import Workspace, changes_of
 
 FIRST = """
 - {setting: jenkins, values: {systemMessage: one, environment: {DB_PASS: sesame-1}}}
@@ -78,6 +79,37 @@ def test_what_has_moved_since_is_refused_unless_forced_and_the_rest_is_undone(je
     assert workspace.undo("--run", applied[:6]).changed == []
 
 
+@pytest.mark.parametrize(
+    ("before", "owner_change"),
+    [
+        ("owner: new", {}),
+        ("owner: old", {"owner": ("new", "old")}),
+        ("", {"owner": ("new", None)}),
+    ],
+)
+def test_the_owner_mark_is_put_back_and_not_shown_in_the_description(
+    jenkins, workspace, before, owner_change
+):
+    entry = "- {pipeline: a, script: echo, description: TEXT, previous_owner: old}"
+    workspace.declare(entry.replace("TEXT", "one"), top=before)
+    workspace.converge()
+    original = described(jenkins, "a")
+    assert ("Managed by jenkins-cm" in original) == bool(before)
+    workspace.declare(entry.replace("TEXT", "two"), top="owner: new")
+    workspace.converge()
+    for run in (workspace.rollback("--noop"), workspace.undo()):
+        assert changes_of(run["job:a"]) == {"description": ("two", "one"), **owner_change}
+    assert described(jenkins, "a") == original
+
+
+def test_a_rollback_removes_a_mark_that_was_the_only_change(jenkins, workspace):
+    for top in ("", "owner: new"):
+        workspace.declare(job("a", project("one")), top=top)
+        workspace.converge()
+    assert changes_of(workspace.undo()["job:a"]) == {"owner": ("new", None)}
+    assert described(jenkins, "a") == "one"
+
+
 def test_a_new_job_stays_once_it_has_builds_that_the_run_did_not_start(jenkins, workspace):
     build = "- {build: own, subscribe: 'job:own', wait: true}"
     workspace.settle(job("own", project(builders="")), job("used", project(builders="")), build)
@@ -132,7 +164,7 @@ def test_commands_and_builds_are_named_and_not_undone(jenkins, workspace):
     workspace.declare("- {job: a, ensure: absent}\n- {exec: 'true'}")
     workspace.converge()
     assert workspace.undo().document["warnings"] == [
-        "exec:true cannot be undone: it has run",
+        "exec:true cannot be undone: it ran a command, script or build",
         "job:a can be undone only in part: its builds are not kept",
     ]
 
@@ -158,7 +190,7 @@ def test_a_login_without_administer_undoes_its_jobs(jenkins, workspace):
 
 def test_it_is_the_last_run_of_this_manifest_that_is_undone(jenkins, workspace, tmp_path):
     workspace.declare(job("mine", project()))
-    assert "knows of no apply" in workspace.rollback().output
+    assert "has no record of an apply" in workspace.rollback().output
     workspace.settle(job("mine", project()))
     theirs = workspace.write("theirs.yaml", f"resources:\n{job('theirs', project())}")
     assert workspace.cli("apply", theirs).exit_status == 0
@@ -166,7 +198,7 @@ def test_it_is_the_last_run_of_this_manifest_that_is_undone(jenkins, workspace, 
     assert "no run that changed this controller" in workspace.rollback("--run", "ffffffff").output
     elsewhere = Workspace(tmp_path, None)
     elsewhere.env["JENKINS_URL"] = "http://127.0.0.1:1"
-    assert "knows of no apply" in elsewhere.rollback().output
+    assert "has no record of an apply" in elsewhere.rollback().output
 
 
 def test_a_run_that_was_killed_is_undone_only_if_forced(jenkins, workspace, monkeypatch):
@@ -174,7 +206,7 @@ def test_a_run_that_was_killed_is_undone_only_if_forced(jenkins, workspace, monk
     with monkeypatch.context() as killed:
         killed.setattr(Journal, "finish", lambda *_: None)
         workspace.settle(job("a", project("two")))
-    assert "did not come to its end" in workspace.rollback()["job:a"]["message"]
+    assert "that run did not finish" in workspace.rollback()["job:a"]["message"]
     workspace.undo("--force")
     assert described(jenkins, "a") == "one"
 
@@ -186,7 +218,7 @@ def test_no_write_is_made_without_its_record(jenkins, workspace):
     runs.rmdir()
     runs.write_text("in the way")
     workspace.declare("- {view: v, description: two}")
-    assert "for lack of a backup" in workspace.apply()["view:v"]["message"]
+    assert "since the backup failed" in workspace.apply()["view:v"]["message"]
     assert jenkins.ui.json("/view/v")["description"] is None
 
 
@@ -259,6 +291,17 @@ def test_what_differed_from_the_start_has_no_known_cause(jenkins, workspace):
     assert [workspace.plan()["job:b"]["cause"] for _ in range(2)] == [None, None]
 
 
+def test_job_config_history_is_asked_about_a_job_and_not_about_a_view(
+    jenkins, workspace, monkeypatch
+):
+    monkeypatch.setattr(config_history, "last_saver", lambda jenkins, route: "eve")
+    entries = "- {pipeline: a, script: echo, description: TEXT}\n- {view: V, description: TEXT}"
+    workspace.settle(entries.replace("TEXT", "one"))
+    Workspace(workspace.root / "eve", jenkins).settle(entries.replace("TEXT", "two"))
+    run = workspace.converge()
+    assert {ref: run[ref]["saved_by"] for ref in run.changed} == {"job:a": "eve", "view:V": None}
+
+
 def test_job_config_history_tells_who_made_an_edit(jenkins, workspace):
     if not (jenkins.real and jenkins.has_plugin("jobConfigHistory")):
         pytest.skip("the controller has no jobConfigHistory plugin")
@@ -274,3 +317,29 @@ def test_job_config_history_tells_who_made_an_edit(jenkins, workspace):
     run = workspace.converge()
     assert [run[ref]["saved_by"] for ref in run.changed] == ["eve"] * 3
     assert "last saved by eve" in workspace.cli("history").stdout
+
+
+def test_what_another_manifest_changed_is_drift_in_every_checkout(jenkins, workspace):
+    workspace.declare("- {pipeline: a, script: one}")
+    workspace.converge()
+    other = workspace.write("other.yaml", "resources: [{pipeline: a, script: two}]")
+    assert workspace.cli("apply", other).exit_status == 0
+    workspace.manifest = workspace.write("moved/jenkins.yaml", workspace.read("jenkins.yaml"))
+    assert workspace.plan()["job:a"]["cause"] == "drift"
+    assert workspace.pull()["job:a"]["status"] == "updated"
+    assert "two" in workspace.manifest.read_text()
+
+
+def test_a_receipt_that_names_no_manifest_tells_the_cause_until_the_next_apply(jenkins, workspace):
+    workspace.declare("- {pipeline: a, script: one}")
+    workspace.converge()
+    (stored,) = (workspace.state / "receipts").iterdir()
+    text = stored.read_text().replace("declared in jenkins.yaml/:", "declared:")
+    assert '"declared:job:a"' in text
+    stored.write_text(text)
+    jenkins.ui.edit("a", ">one<", ">by hand<")
+    assert workspace.plan()["job:a"]["cause"] == "drift"
+    workspace.declare("- {pipeline: a, script: two}")
+    assert workspace.converge()["job:a"]["cause"] == "manifest"
+    jenkins.ui.edit("a", ">two<", ">by hand<")
+    assert workspace.plan()["job:a"]["cause"] == "drift"

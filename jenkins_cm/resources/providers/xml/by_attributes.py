@@ -41,8 +41,12 @@ class XmlOrAttributes(XmlResource):
     beside_the_xml: ClassVar[tuple[str, ...]] = ()
     """Those that the type sees to by itself, and that go with `config` too."""
 
-    config: str | None = Field(None, description="Its whole XML, in place of the attributes.")
-    config_file: InputFile | None = Field(None, description="A file that holds that XML.")
+    config: str | None = Field(
+        None, description="The complete XML config, instead of the attributes."
+    )
+    config_file: InputFile | None = Field(
+        None, description="A local file that contains the XML config."
+    )
 
     @classmethod
     @abstractmethod
@@ -57,8 +61,8 @@ class XmlOrAttributes(XmlResource):
         """What a strict entry edits in place of the live config."""
         if live.tag != self.root_tag and not self.comes_by_itself(self.name, live):
             raise ResourceError(
-                f"it is strict, but attributes cannot say all of a <{live.tag}>; give `kind` or "
-                "its XML, or set `strict: false` to keep what the entry leaves out"
+                f"it is strict, but attributes cannot express a complete <{live.tag}>; give "
+                "`kind` or its XML, or set `strict: false` to keep what the entry leaves out"
             )
         return etree.Element(live.tag)
 
@@ -109,7 +113,7 @@ class XmlOrAttributes(XmlResource):
         return self.config is not None or self.config_file is not None
 
     @property
-    def is_whole(self) -> bool:
+    def is_complete(self) -> bool:
         """Whether the entry stands for all of the config."""
         return self.by_xml or self.strict
 
@@ -146,7 +150,7 @@ class XmlOrAttributes(XmlResource):
             self.complete(root, None)
 
     def check(self, files: Files) -> None:
-        if self.is_whole and self.ensure == "present":
+        if self.is_complete and self.ensure == "present":
             super().check(files)
             if (root := self.declared_kind(files)) is not None:
                 self.check_xml(root)
@@ -158,7 +162,7 @@ class XmlOrAttributes(XmlResource):
         return RoundTrip(config, self._wanted(config, live), live.name if live else None)
 
     def questions(self, config: Config, live: LiveConfig | None) -> Iterator[list[Call]]:
-        if self.is_whole:
+        if self.is_complete:
             yield from super().questions(config, live)
         elif live is None or self.compare(config.turn, live):
             yield [self._trip(config, live).call]
@@ -166,7 +170,7 @@ class XmlOrAttributes(XmlResource):
     def drift(self, turn: Turn, live: LiveConfig | None) -> Drift | None:
         for secret in config_xml.secret_texts(live.parsed()) if live else ():
             turn.conceal(secret)
-        if self.is_whole:
+        if self.is_complete:
             return super().drift(turn, live)
         if self.ensure == "present":
             config = Config(self, turn)
@@ -177,7 +181,7 @@ class XmlOrAttributes(XmlResource):
         return list(_differences({}, self.described(config.to_create())))
 
     def differences(self, comparison: XmlComparison) -> list[Change]:
-        if self.is_whole or comparison.wanted is None:
+        if self.is_complete or comparison.wanted is None:
             return super().differences(comparison)
         return list(_differences(*map(self.described, (comparison.root, comparison.wanted))))
 
@@ -205,7 +209,9 @@ class XmlOrAttributes(XmlResource):
         return list(self.holdings(turn, now))
 
     def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        return super().correct(turn, drift) if self.is_whole else Managed.correct(self, turn, drift)
+        return (
+            super().correct(turn, drift) if self.is_complete else Managed.correct(self, turn, drift)
+        )
 
     @classmethod
     def list_live(cls, source: Export) -> Iterator[tuple[str, Element]]:

@@ -31,10 +31,12 @@ class XmlAttributesOrClass(XmlOrAttributes):
     base_class: ClassVar[str]
 
     kind: str | None = Field(
-        None, description="A symbol or class, in place of the attributes. Needs Overall/Administer."
+        None,
+        description="A symbol or class, to declare it with `arguments` instead of the attributes. "
+        "Needs Overall/Administer.",
     )
     arguments: dict[str, Sensitive] = Field(
-        {}, description="With `kind`: as in Configuration as Code."
+        {}, description="With `kind`: the arguments, written as in Configuration as Code."
     )
     as_casc: AsCasc = False
 
@@ -54,8 +56,8 @@ class XmlAttributesOrClass(XmlOrAttributes):
         return [name for name in super()._attributes if name not in _OWN]
 
     @property
-    def is_whole(self) -> bool:
-        return self.kind is None and super().is_whole
+    def is_complete(self) -> bool:
+        return self.kind is None and super().is_complete
 
     def _describing(self, live: LiveConfig) -> Call:
         return Call("read", target=f"{self.bridge_kind}:{live.name}", describe=True)

@@ -19,9 +19,9 @@ from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.resources.base import Managed
 from jenkins_cm.resources.declared import Declared
 from jenkins_cm.resources.fields import Secret, Strict
-from jenkins_cm.resources.providers.receipts import Receipt, fingerprint
+from jenkins_cm.resources.providers.receipts import Receipt, as_bytes, fingerprint
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.given_xml import faults_placed
+from jenkins_cm.resources.values.given_xml import faults_placed, sound_xpaths
 from jenkins_cm.secrets import is_digest
 
 _NOT_IN_THE_XML = {"config", "config_file", "renamed_from", "show_diff", "force"}
@@ -52,21 +52,17 @@ class XmlDeclaration(Managed[LiveConfig]):
     """The first word of its target, such as `item`."""
 
     ignore: list[str] = Field(
-        [], description="XPaths of the parts that are left to Jenkins: not compared, not written."
+        [],
+        description="XPaths of the parts of the XML that jenkins-cm neither compares nor writes.",
     )
     secrets: dict[str, Secret | None] = Field(
         {},
-        description="Secrets to put into the XML, by the XPath of their element. Null leaves the "
-        "live secret alone.",
+        description="Secrets to insert into the XML. Each key is the XPath of an element. A null "
+        "value keeps the live secret.",
     )
     strict: Strict = False
 
-    @field_validator("ignore", "secrets")
-    @classmethod
-    def _xpaths(cls, given: Iterable[str]) -> Iterable[str]:
-        for fault in filter(None, map(config_xml.check_xpath, given)):
-            raise ValueError(fault)
-        return given
+    _xpaths = field_validator("ignore", "secrets")(sound_xpaths)
 
     @classmethod
     @abstractmethod
@@ -136,12 +132,24 @@ class XmlDeclaration(Managed[LiveConfig]):
 
     def check(self, files: Files) -> None:
         if self.ensure == "present" and (source := self.declared_xml(files)) is not None:
-            with faults_placed(files, self.xml_file()):
-                _check(source, tuple(self.secrets))
+            places = tuple(self.secrets)
+
+            def check() -> None:
+                with faults_placed(files, self.xml_file()):
+                    _check(source, places)
+
+            # A text is not decoded as a file's bytes are, so the two may fare differently.
+            kind = ascii(("xml", isinstance(source, str), places)).encode()
+            files.cache.check_once(kind + as_bytes(source), check)
 
     @cached_property
     def _attribute_text(self) -> str:
         return ascii(self.model_dump(exclude=_NOT_IN_THE_XML, exclude_defaults=True))
+
+    @cached_property
+    def _last_fingerprint(self) -> list[tuple[object, str]]:
+        """With what it was made from. Each controller asks twice: to prefetch, and to compare."""
+        return [(None, "")]
 
 
 class Config:
@@ -167,7 +175,11 @@ class Config:
     def fingerprint(self) -> str:
         resource = self.resource
         facts = (type(resource).__name__, self.turn.owner, resource._attribute_text, self.ignored)
-        return fingerprint(self.turn, facts, self.source or b"")
+        inputs = self.turn.state.key, facts, self.source
+        if (last := resource._last_fingerprint[0])[0] != inputs:
+            last = inputs, fingerprint(self.turn, facts, self.source or b"")
+            resource._last_fingerprint[0] = last
+        return last[1]
 
     def receipt(self, name: str) -> Receipt | None:
         return Receipt.load(self.turn, self.resource.receipt_name(name))

@@ -35,6 +35,7 @@ from jenkins_cm.resources.providers.xml.round_trip import (
     creation_questions,
     plugin_question,
 )
+from jenkins_cm.resources.providers.xml.samples import Sample
 from jenkins_cm.resources.turn import Export, Turn
 from jenkins_cm.resources.undo import BackupSource, Kept, NoBackup, Undo, name_of
 from jenkins_cm.resources.values.pulling import Entry
@@ -76,10 +77,18 @@ class XmlResource(XmlDeclaration):
         if live is None:
             yield from creation_questions(config)
         elif live.xml is not None and not config.holding_receipt(live):
+            sample = Sample.of(config, live) if config.turn.jenkins.administer else None
+            if sample and sample.name != live.name:
+                if sample.agrees is None:
+                    yield []
+                if sample.answer_for(config, live):
+                    return
             comparison = XmlComparison(config, live)
             trip = RoundTrip.of_update(comparison)
             yield [trip.call] if trip else []
             diff(comparison, trip)  # This leaves a receipt, which spares its turn the work.
+            if sample and sample.name == live.name:
+                sample.note(config, live)
 
     # Comparing
 
@@ -141,7 +150,7 @@ class XmlResource(XmlDeclaration):
         name = entry.get("renamed_from") or name_of(kept)
         backed_up = f"{cls.bridge_kind}:{name}".removeprefix("item:")
         if (backup := source.backups.made_by(source.run, backed_up)) is None:
-            raise NoBackup("its backup has made way for newer ones")
+            raise NoBackup("its backup has been replaced by newer ones")
         now = source.jenkins.rest.get_xml(cls.route(name)) if backup.withheld else None
         root, recovery = recovered(source, backup, parse_stored(now, name) if now else None)
         ignored = {"ignore": recovery.incomplete} if now else {}
@@ -202,9 +211,9 @@ class XmlResource(XmlDeclaration):
                 "the write was accepted, but on reading back it does not exist"
             )
         config = Config(self, turn, new=drift.action == "create")
-        return self.judge_written(XmlComparison(config, live), drift, lost)
+        return self.check_written(XmlComparison(config, live), drift, lost)
 
-    def judge_written(
+    def check_written(
         self, now: XmlComparison, written: Drift, lost: OutcomeUnknown | None
     ) -> Outcome:
         return read_back.accept(now, written.live, lost)
@@ -217,8 +226,8 @@ class XmlResource(XmlDeclaration):
             if refusal.status != 500 or turn.jenkins.administer:
                 raise
             raise ResourceError(
-                f"{refusal}. Jenkins answers so to XML that it cannot load, and to a type that it "
-                f"lacks: {plugin_question(root)}"
+                f"{refusal}. Jenkins gives this error for XML that it cannot load, and for a type "
+                f"that it does not have: {plugin_question(root)}"
             ) from None
 
     def update(self, turn: Turn, live: LiveConfig, changes: Sequence[Change]) -> None:
