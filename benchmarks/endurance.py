@@ -39,7 +39,7 @@ def endure(work, jenkins, cycles):
     work.declare(*entries, "- num_executors: 2", "- {exec: idle, command: 'true', unless: 'true'}")
     good = work.read("jenkins.yaml")
     command = [sys.executable, "-m", "jenkins_cm", "watch", "--interval", "1h", "--listen", "0"]
-    command += ["--log-format", "json", "--hook", "true"]
+    command += ["--log-format", "json", "--hook", "true", "--poll", "0"]
     scraper = jenkins.client().session
     print("| cycle | resident MB | threads | descriptors | sockets |\n|---|---|---|---|---|")
     with subprocess.Popen(
