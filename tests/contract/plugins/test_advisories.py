@@ -69,7 +69,7 @@ def test_watch_serves_them_and_they_cost_no_request(jenkins, workspace, warned, 
     loop = Loop(workspace.manifest, Options(), Settings(noop=True))
     with listening() as calls, closing(loop):
         loop.cycle("start")
-    assert [call["verb"] for call, _ in calls] == ["hello", "plugins"]
+    assert [call["verb"] for call, _ in calls] == ["saved", "hello", "plugins"]
     assert 'id="SECURITY-1",kind="security"' in exposition(loop.status().metrics())
 
 
