@@ -70,11 +70,8 @@ class Disk:
         if "\0" in pattern:
             return []
         found = glob.glob(with_home(pattern), root_dir=base, recursive=True)
-        return [
-            path
-            for path in sorted(absolute(base, each) for each in found)
-            if folders or not os.path.isdir(path)
-        ]
+        paths = sorted((absolute(base, each) for each in found), key=lambda path: path.parts)
+        return [path for path in paths if folders or not os.path.isdir(path)]
 
     def listing(self, folder: Path) -> list[str] | None:
         self._require_known(folder)

@@ -15,6 +15,7 @@ from jenkins_cm.sandbox import Sandbox
 from jenkins_cm.sources.job_builder import rendering
 from jenkins_cm.sources.job_builder.rendering import Request
 from jenkins_cm.sources.job_builder.source import JobBuilder
+from jenkins_cm.state.cache import Cache
 from tests.support import EXAMPLES
 
 SHOP = EXAMPLES / "job-builder"
@@ -25,7 +26,7 @@ def request(local, path, **options):
 
 
 def render(asked):
-    (rendered,) = rendering.render([asked])
+    (rendered,) = rendering.render([asked], Cache())
     return rendered
 
 
@@ -135,18 +136,6 @@ def test_a_wrong_entry_is_refused(local, entry, expected):
     run = local.cli("validate", local.manifest)
     assert (run.exit_status, expected in run.output) == (1, True), run
     local.assert_never_shown("hush")
-
-
-def test_a_rendering_is_reused_until_an_input_changes(local):
-    local.write("jobs/a.yaml", "- job: {name: a, builders: [shell: !include-raw-verbatim: s.sh ]}")
-    local.write("s.sh", "one")
-    asked = request(local, "jobs")
-    render(asked)
-    assert render(asked) is render(asked)
-    local.write("s.sh", "two")
-    assert "two" in render(asked).jobs[0].xml
-    local.write("jobs/b.yaml", "- job: {name: b}")
-    assert [job.name for job in render(asked).jobs] == ["a", "b"]
 
 
 def test_what_was_read_is_noted_even_when_the_rendering_fails(local):

@@ -79,7 +79,7 @@ class XmlResource(XmlDeclaration):
         elif live.xml is not None and not config.holding_receipt(live):
             sample = Sample.of(config, live) if config.turn.jenkins.administer else None
             if sample and sample.name != live.name:
-                if sample.agrees is None:
+                if not sample.compared:
                     yield []
                 if sample.answer_for(config, live):
                     return

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from lxml import etree
@@ -30,8 +30,9 @@ class Sample:
     """The first job of a form."""
 
     name: str
-    agrees: bool | None = None
-    """None until its round trip has come back."""
+    compared: bool = False
+    receipt: Receipt | None = None
+    """If it has no drift."""
 
     @classmethod
     def of(cls, config: Config, live: LiveConfig) -> Sample | None:
@@ -50,14 +51,15 @@ class Sample:
         return config.turn.shared(key, lambda: cls(live.name))
 
     def note(self, config: Config, live: LiveConfig) -> None:
-        """After its own comparison. Anything to remark on is for each job to find out."""
-        self.agrees = config.receipt(live.name) == Receipt(config.fingerprint, live.digest)
+        """After its own comparison. Its warnings name fields that Jenkins drops, and no text."""
+        own, self.compared = config.holding_receipt(live), True
+        self.receipt = own if own and not (own.secrets or own.unproven) else None
 
     def answer_for(self, config: Config, live: LiveConfig) -> bool:
-        if self.agrees:
-            name = config.resource.receipt_name(live.name)
-            Receipt(config.fingerprint, live.digest).store(config.turn, name)
-        return bool(self.agrees)
+        if self.receipt:
+            own = replace(self.receipt, declared=config.fingerprint, live=live.digest)
+            own.store(config.turn, config.resource.receipt_name(live.name))
+        return self.receipt is not None
 
 
 def form_of(declared: Element, live: Element) -> bytes | None:
