@@ -51,7 +51,7 @@ def of(
     """With no `root_tag`, the item may be of any type."""
     if action == "delete":
         return {thing(kind, path): False for kind in ("enabled", "below")}
-    arrives = action != "update"
+    arrives = action != "update" or None  # An update leaves it what it is.
     found = {
         "new": action == "create",
         "folder": arrives and (root_tag is None or holds_items(root_tag)),

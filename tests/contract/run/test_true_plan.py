@@ -65,6 +65,24 @@ def test_a_plan_names_the_change_that_it_counts_on(workspace, first, second, sou
     assert workspace.converge().changed == plan.changed
 
 
+@pytest.mark.parametrize(
+    "inside",
+    [
+        "{pipeline: Team/app, script: x}",
+        "{folder: Team/Inner}",
+        "{pipeline: Team/moved, script: x, renamed_from: outside}",
+        "{view: Team/Overview}",
+        "{credentials: a, store: Team, kind: secret_text, secret: long-enough}",
+    ],
+)
+def test_a_folder_that_is_updated_still_holds_what_is_new(workspace, inside):
+    workspace.settle("- {folder: Team, description: old}\n- {pipeline: outside, script: x}")
+    workspace.declare(f"- {{folder: Team, description: new}}\n- {inside}")
+    plan = workspace.plan()
+    assert (plan.exit_status, len(plan.changed)) == (2, 2)
+    assert workspace.converge().changed == plan.changed
+
+
 def test_a_folder_that_is_renamed_brings_what_it_holds(workspace):
     workspace.settle("- folder: Old\n- folder: Old/Inner")
     workspace.declare("- {folder: New, renamed_from: Old}\n- view: New/Inner/Overview")
