@@ -56,6 +56,8 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         self.server = connection.base_url
         self.timeout = connection.timeout
         self.connection = connection
+        self.used_rest = False
+        """Whether it has been asked for anything but the bridge's requests."""
         self._around_write = around_write
         self._handshake = Handshake(connection)
         self._exclusion = ReadWriteLock()
@@ -97,6 +99,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
         `bridged` marks a request of the bridge, which knows by itself what it changes.
         """
         request = _Request(method, route, body, content_type, reads or method == "GET", timeout)
+        self.used_rest |= not bridged
         around = nullcontext() if request.reads or bridged else self._around_write(route)
         with around, self._exclusion.passing(alone=alone):
             try:
@@ -115,6 +118,7 @@ class Client(jenkins.Jenkins):  # type: ignore[misc]
 
     def headers_of(self, route: str) -> Mapping[str, str]:
         """Those of the answer to a GET, be it a page or a refusal."""
+        self.used_rest = True
         with self._exclusion.passing():
             return self._answered(_Request("GET", route, None, None, True, None)).headers
 

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from jenkins_cm.errors import JenkinsCmError, Location
+from jenkins_cm.observing import Observations
 from jenkins_cm.scalars import NoOutput, leaves
 
 TAGS = (
@@ -80,6 +81,19 @@ class Deferred:
 
     def __str__(self) -> NoReturn:
         raise TypeError(f"{self!r} was used as text before it was worked out")
+
+    @property
+    def variable(self) -> str | None:
+        """For `!env`: the variable's name, if that is written out."""
+        name = next(leaves(self.argument), None)
+        return name if self.tag == "env" and isinstance(name, str) else None
+
+    def observe(self, observations: Observations) -> None:
+        """Note what it depends on, beside files and the controller."""
+        if self.variable:
+            observations.look("variable", self.variable)
+        elif self.tag in ("env", "command"):
+            observations.complete = False
 
     def secret(self, value: Any) -> Deferred:
         """A part of its value, marked as made from a secret."""

@@ -21,7 +21,7 @@ from jenkins_cm.errors import (
 )
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.checking import checked
-from jenkins_cm.manifest.deferred import UNBOUND, Bindings, NotYet
+from jenkins_cm.manifest.deferred import UNBOUND, Bindings, NotYet, deferred_in
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.gaps import Gap, cut_off, may_read, words_read
 from jenkins_cm.manifest.resolver import Resolver
@@ -142,6 +142,8 @@ class _Reader:
             return
         self._problems += problems
         self._document.warnings += warnings
+        for value in deferred_in(data) if "!" in text else ():
+            value.observe(self._disk.observations)
         for rest in cut_secrets(data) if self._document.warnings else ():
             self._redactor.add(rest)
         if path not in self._data:

@@ -14,6 +14,7 @@ from jenkins_cm.errors import Problem, ResourceError
 from jenkins_cm.local_paths import absolute, not_found, shown, with_home
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.gaps import Gap
+from jenkins_cm.observing import Observations
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.state.cache import Cache
 
@@ -38,7 +39,7 @@ class Disk:
         self.gaps: list[Gap] = []
         """Signs that what was read is not the whole declaration."""
         self.remarks: list[Problem] = []
-        self.cache = Cache()
+        self.cache, self.observations = Cache(), Observations()
         self._planned: dict[Path, bytes | None] = {}
         self._planned_in: dict[Path, set[str]] = {}
         self._contents: dict[Path, bytes] = {}
@@ -47,6 +48,7 @@ class Disk:
         """A disk for a run. The first one takes over what was just read to check the manifest."""
         disk = Disk()
         disk._contents, self._contents = self._contents, {}
+        disk.observations = self.observations
         return disk
 
     def plan(self, files: Mapping[Path, bytes | None], folders: Sequence[Path] = ()) -> None:
@@ -69,6 +71,7 @@ class Disk:
         """The files that a glob finds, in order; with `folders`, those too."""
         if "\0" in pattern:
             return []
+        self.observations.look("glob", os.path.join(glob.escape(str(base)), with_home(pattern)))
         found = glob.glob(with_home(pattern), root_dir=base, recursive=True)
         paths = sorted((absolute(base, each) for each in found), key=lambda path: path.parts)
         return [path for path in paths if folders or not os.path.isdir(path)]
@@ -78,6 +81,7 @@ class Disk:
         if any(folder in path.parents for path in list(self.unknown)):
             raise NotYet(f"a file in {shown(folder)} has yet to be written")
         planned = self._planned_in.get(folder)
+        self.observations.look("folder", str(folder))
         if self._removed(folder) or not os.path.isdir(folder):
             return None if planned is None else sorted(planned)
         if any(os.path.samefile(folder, above) for above in folder.parents if folder.is_symlink()):
@@ -108,8 +112,12 @@ class Disk:
         contents = self._contents
         if (content := contents.get(path)) is None:
             self.seen.setdefault(path, None)
-            content = self._fetch(path, limit)
-            self.seen[path] = self.seen[path] or hashlib.sha256(content).digest()
+            digest = None
+            try:
+                digest = hashlib.sha256(content := self._fetch(path, limit)).digest()
+            finally:
+                self.observations.add("file", str(path), digest.hex() if digest else None)
+            self.seen[path] = self.seen[path] or digest
             if len(content) <= _CACHED_BYTES:
                 contents[path] = content
         return content
@@ -156,11 +164,16 @@ class LocalFiles(Files):
     def cache(self) -> Cache:
         return self.disk.cache
 
+    @property
+    def observations(self) -> Observations:
+        return self.disk.observations
+
     def remark(self, problem: Problem) -> None:
         self.disk.remarks.append(problem)
 
     def note(self, path: str | Path) -> None:
-        self.disk.seen.setdefault(self.path(path), None)
+        self.disk.seen.setdefault(whole := self.path(path), None)
+        self.observations.look("folder" if os.path.isdir(whole) else "file", str(whole))
 
     def note_gap(self, reason: str, *families: str, identity: str | None = None) -> None:
         self.disk.gaps.append(Gap(reason, families, identity=identity))

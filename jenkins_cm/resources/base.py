@@ -133,6 +133,8 @@ class Resource(Attributes):
     """`prefetch` also runs for those of its family that a filter omits, or whose turn is over."""
     refreshable: ClassVar[bool] = False
     """It acts on `Turn.refresh_due`, and a refresh is owed to it until it succeeds."""
+    repeatable: ClassVar[bool] = False
+    """For built-in types: its result follows from its `Files` and the controller's answers."""
     prunable: ClassVar[bool] = False
     """`prune: {types: […]}` may name it, since `undeclared` gives a way to remove each."""
     pure: ClassVar[bool] = False

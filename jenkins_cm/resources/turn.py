@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from jenkins_cm.observing import Observations
+
 if TYPE_CHECKING:
     from jenkins_cm.controller import Controller
     from jenkins_cm.errors import Location, Problem
@@ -58,6 +60,11 @@ class Files(ABC):
         from jenkins_cm.state.cache import Cache
 
         return Cache()
+
+    @property
+    def observations(self) -> Observations:
+        """For what a `repeatable` type learns of this machine in another way than through these."""
+        return Observations()
 
     def controller(self) -> Controller | None:
         """For a generator. None offline; one that asks is then asked again as a run begins."""

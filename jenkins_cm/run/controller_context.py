@@ -26,7 +26,6 @@ from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.undo import BackupSource
 from jenkins_cm.run.head_start import FILE_SETTINGS, HeadStart
 from jenkins_cm.run.options import Options
-from jenkins_cm.scalars import leaves
 from jenkins_cm.state import Receipts, StateDirectory
 from jenkins_cm.state.backups import Backups
 
@@ -147,10 +146,9 @@ class ControllerContext:
         for key in (*_DEFAULTS, *FILE_SETTINGS, *_TUNING):
             value = self._block.data.get(key)
             if isinstance(value, Deferred):
-                name = next(leaves(value.argument), None)
-                if value.tag != "env" or not is_literal(value.argument) or not name:
+                if not (value.variable and is_literal(value.argument)):
                     return None
-                found[key] = str(name)
+                found[key] = value.variable
             elif value is None and key in _DEFAULTS:
                 found[key] = _DEFAULTS[key]
         return found

@@ -83,7 +83,7 @@ def converge(
         if head_start:
             files = {path: catalog.disk.seen[path] for path in catalog.document.files}
             head_start.note(files, fleet.controllers.values())
-    if options.keeps_receipts:
+    if options.keeps_receipts and not head_start:  # Its owner has more to put in.
         catalog.disk.cache.save()
     result.inputs = {**fleet.disk.seen, **catalog.disk.seen}
     result.seconds = time.time() - result.started

@@ -7,7 +7,6 @@ the other imports are part of the time to be filled.
 
 from __future__ import annotations
 
-import hashlib
 import os
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -18,13 +17,14 @@ from typing import TYPE_CHECKING, Any
 from jenkins_cm.controller import Connection, Controller
 from jenkins_cm.controller.update_sites import Mirror
 from jenkins_cm.errors import JenkinsCmError
+from jenkins_cm.observing import observe
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.state.cache import Cache
 
 if TYPE_CHECKING:
     from jenkins_cm.run.controller_context import ControllerContext
 
-FEWEST_ITEMS = 200
+FEWEST_ITEMS = 50
 """Fewer are read in too short a time to be worth it."""
 _ENTRY = "head start"
 FILE_SETTINGS = ("ca_file", "client_cert", "client_key")
@@ -41,12 +41,19 @@ class HeadStart:
     def __init__(self, state: StateDirectory, cache: Cache) -> None:
         self._state, self._cache = state, cache
         self._started: dict[str, _Started] = {}
+        self.used: dict[str, Controller] | None = None
+        """After `note`: the run's controllers, if each of them will have a head start."""
+
+    def started(self) -> dict[str, tuple[Controller, Mapping[str, str]]]:
+        """Each with the items that it is reading, and their digests in the last run."""
+        noted = self._cache.get(_ENTRY)["controllers"]
+        return {name: (one.controller, noted[name]["items"]) for name, one in self._started.items()}
 
     def is_possible(self) -> bool:
         noted = self._cache.get(_ENTRY)
         if not noted:
             return False
-        files = list(map(_sha256, noted["files"]))
+        files = [observe("file", path) for path in noted["files"]]
         return bool(noted["digest"] == self._digest(files, noted["variables"]))
 
     def begin(self) -> None:
@@ -89,9 +96,11 @@ class HeadStart:
         """
         controllers = {}
         variables: set[str] = set()
-        for context in used:
-            jenkins, named = context.contacted, context.connection_variables()
-            if jenkins is None or named is None or len(jenkins.bridge.digests) < FEWEST_ITEMS:
+        contacted = {each: each.contacted for each in used if each.contacted}
+        for context, jenkins in contacted.items():
+            answers = jenkins.bridge.observations.answers.items()
+            items = {name: digest for (kind, name), digest in answers if kind == "item"}
+            if len(items) < FEWEST_ITEMS or (named := context.connection_variables()) is None:
                 continue
             settings = asdict(jenkins.connection)
             login = {key: name for key, name in named.items() if _value_of(name) == settings[key]}
@@ -99,26 +108,22 @@ class HeadStart:
             settings |= {key: str(settings[key]) for key in FILE_SETTINGS if settings.get(key)}
             if not settings.get("token"):
                 variables.update(named.values())
-                items = jenkins.bridge.digests
                 controllers[context.name] = {"login": login, "settings": settings, "items": items}
         noted: dict[str, Any] | None = None
         if controllers and all(path.is_file() for path in files):  # A pipe can be read only once.
             noted = {"files": list(map(str, files)), "variables": sorted(variables)}
-            noted["digest"] = self._digest(list(files.values()), noted["variables"])
+            noted["digest"] = self._digest(
+                [(each and each.hex()) or None for each in files.values()], noted["variables"]
+            )
             noted["controllers"] = controllers
+            if len(controllers) == len(contacted):
+                self.used = {context.name: jenkins for context, jenkins in contacted.items()}
         if noted or self._cache.get(_ENTRY):
             self._cache.put(_ENTRY, noted)
 
-    def _digest(self, files: list[bytes | None], variables: list[str]) -> str:
+    def _digest(self, files: list[str | None], variables: list[str]) -> str:
         return self._state.digest(ascii((files, list(map(os.environ.get, variables)))))
 
 
 def _value_of(variable: str) -> Any:
     return os.environ.get(variable, "").strip("\r\n") or None
-
-
-def _sha256(path: str) -> bytes | None:
-    try:
-        return hashlib.sha256(Path(path).read_bytes()).digest() if os.path.isfile(path) else None
-    except OSError:
-        return None

@@ -12,6 +12,10 @@ from jenkins_cm.state.directory import FORMAT_VERSION, StateDirectory, file_name
 log = logging.getLogger(__name__)
 
 
+def receipts_file(controller: str) -> str:
+    return f"receipts/{file_name(controller)}.json"
+
+
 class Receipts:
     """Short texts by key, for one controller. A receipt only ever confirms a live read.
 
@@ -20,7 +24,7 @@ class Receipts:
 
     def __init__(self, state: StateDirectory, controller: str) -> None:
         self._state = state
-        self._name = f"receipts/{file_name(controller)}.json"
+        self._name = receipts_file(controller)
         self._lock = threading.Lock()
         self._dirty = False
         self._entries = self._load()

@@ -11,6 +11,7 @@ import pytest
 
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.manifest.files import Disk, LocalFiles
+from jenkins_cm.observing import Observations
 from jenkins_cm.sandbox import Sandbox
 from jenkins_cm.sources.job_builder import rendering
 from jenkins_cm.sources.job_builder.rendering import Request
@@ -26,7 +27,7 @@ def request(local, path, **options):
 
 
 def render(asked):
-    (rendered,) = rendering.render([asked], Cache())
+    (rendered,) = rendering.render([asked], Cache(), Observations())
     return rendered
 
 

@@ -51,6 +51,12 @@ class EarlyItems(Generic[Item]):
             # Not a pool's threads, which would hold up the exit after a bad manifest.
             threading.Thread(target=work, daemon=True).start()
 
+    def peek(self, name: str) -> list[Item]:
+        """Its answer, which stays to be taken; none if the read has failed."""
+        page = self._pages.get(name)
+        answers = page.result() if page else {}
+        return [answers[name]] if name in answers else []
+
     def take(self, names: Iterable[str]) -> dict[str, Item]:
         found = {}
         for name in names:

@@ -1,6 +1,6 @@
 """The program that Job Builder's interpreter runs: JSON requests in, JSON answers out.
 
-It imports nothing of jenkins-cm, which that interpreter may not have. It calls Job Builder's
+It imports no package of jenkins-cm, which that interpreter may not have. It calls Job Builder's
 library rather than its command, because the command opens a cache in the user's home, may ask the
 controller for its plugins, and cannot say which files it read.
 """
@@ -12,15 +12,13 @@ import contextlib
 import fnmatch
 import functools
 import gc
-import hashlib
 import inspect
 import json
 import logging
 import os
-import stat
+import runpy
 import sys
 import traceback
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -28,20 +26,7 @@ from xml.etree import ElementTree
 Json = dict[str, Any]
 # Where its XML has none, Job Builder means the live one to stay.
 LEFT_ALONE = ("disabled", "description")
-
-
-def observe(kind: str, subject: str, environment: Mapping[str, str]) -> str | None:
-    """What a rendering can learn from one file, folder, path or variable."""
-    try:
-        if kind == "file":
-            return hashlib.sha256(Path(subject).read_bytes()).hexdigest()
-        if kind == "folder":
-            return "/".join(sorted(set(os.listdir(subject)) - {"__pycache__"}))
-        if kind == "path":
-            return f"{os.path.realpath(subject)} {stat.S_IFMT(os.stat(subject).st_mode)}"
-    except (OSError, ValueError):
-        return None
-    return environment.get(subject)
+observe = runpy.run_path(str(Path(__file__).parents[2] / "observing.py"))["observe"]
 
 
 class Reads:

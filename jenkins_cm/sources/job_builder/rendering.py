@@ -14,16 +14,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from jenkins_cm.errors import Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
-from jenkins_cm.sources.job_builder.driver import Json, observe
+from jenkins_cm.observing import Observations, observe
 from jenkins_cm.state.cache import Cache
 from jenkins_cm.state.directory import file_name
 
+Json = dict[str, Any]
+
 TIMEOUT = 600
 """Seconds for each request."""
+_OF_PYTHON = ("PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "PYTHONSAFEPATH")
 _INSTALL = "install it with: pip install 'jenkins-cm[job-builder]'"
 _OLDER = "render it with that version, and give the folder of XML that `jenkins-jobs test -o` wrote"
 
@@ -60,35 +63,41 @@ class Rendering:
     allow_duplicates: bool
 
 
-def render(requests: Sequence[Request], cache: Cache) -> list[Rendering]:
+def render(requests: Sequence[Request], cache: Cache, noted: Observations) -> list[Rendering]:
     """Each apart from the others, from one `cwd`. One whose inputs are as before is not run."""
     if not requests:
         return []
     environment = _environment()
     look = functools.cache(functools.partial(observe, environment=environment))
-    settings = {name: value for name, value in environment.items() if name.startswith("PYTHON")}
-    how = [interpreter(), sorted(settings.items())]
+    how = [python := interpreter(), list(map(environment.get, _OF_PYTHON))]
+    for variable in (*_OF_PYTHON, "JJB_CONF", *["PATH"] * (python != [sys.executable])):
+        noted.look("variable", variable)
 
     def now(looks: Iterable[Sequence[str]]) -> bytes:
         return json.dumps([how, [[kind, each, look(kind, each)] for kind, each in looks]]).encode()
 
+    def note(looks: Iterable[Sequence[str]]) -> None:
+        for kind, each in looks:
+            noted.add(kind, each, observe(kind, each) if kind == "variable" else look(kind, each))
+
     names = {request: f"job builder {file_name(repr(request))}" for request in requests}
     answers = {}
     for request, name in names.items():
-        if looks := cache.get(f"{name} inputs"):
-            answers[request] = cache.unseal(name, now(looks))
-    rendered = list(_run_all([each for each in names if not answers.get(each)]))
+        if (looks := cache.get(f"{name} inputs")) and (answer := cache.unseal(name, now(looks))):
+            answers[request] = answer
+            note(looks)
+    rendered = list(_run_all([each for each in names if each not in answers]))
     look.cache_clear()
     for request, answer in rendered:
         answers[request], observed = answer, answer.pop("observed")
         looks = [[kind, subject] for kind, subject, _ in observed or ()]
-        # The XML may hold passwords. A file that changed while it was rendered rules out caching.
-        if (
-            not answer["problems"]
-            and (inputs := now(looks)) == json.dumps([how, observed]).encode()
-        ):
-            cache.put(f"{names[request]} inputs", looks)
-            cache.seal(names[request], inputs, answer)
+        # A file that changed while it was rendered rules out caching.
+        if answer["problems"] or (inputs := now(looks)) != json.dumps([how, observed]).encode():
+            noted.complete = False
+            continue
+        cache.put(f"{names[request]} inputs", looks)
+        cache.seal(names[request], inputs, answer)  # The XML may hold passwords.
+        note(looks)
     return [_rendering(answers[request], request) for request in requests]
 
 

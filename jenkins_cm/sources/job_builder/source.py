@@ -41,6 +41,7 @@ class JobBuilder(Resource):
     """
 
     generator = True
+    repeatable = True
     relative_paths = ("conf",)
     permissions = "The same as for `job` and `view`"
     example = """\
@@ -92,7 +93,7 @@ class JobBuilder(Resource):
         found: dict[Path, list[Rendered]] = {}
         problems: list[Problem] = []
         last_wins = False
-        renderings = render(list(requests.values()), files.cache)
+        renderings = render(list(requests.values()), files.cache, files.observations)
         for own, rendering in zip(requests, renderings, strict=True):
             for path in rendering.inputs:
                 files.note(path)

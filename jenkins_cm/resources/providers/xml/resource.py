@@ -42,6 +42,8 @@ from jenkins_cm.resources.values.pulling import Entry
 
 
 class XmlResource(XmlDeclaration):
+    repeatable = True
+
     @abstractmethod
     def post_new(self, turn: Turn, xml: str) -> None: ...
 
