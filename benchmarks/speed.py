@@ -121,8 +121,14 @@ class Bench:
             self._clear(load)
             load.job_builder_folders(self.jenkins.url)
             workers = self.workers["20 ms"][0]
-            notes.append(
-                beside(f"Job Builder, {workers} workers,", load.job_builder(slow, workers), seeding)
+            peer = f"Job Builder, {workers} workers,", load.job_builder(slow, workers)
+            notes.append(beside(*peer, seeding))
+            self._clear(load)
+            wide = load.ours(slow, "--parallel=16", state="wide")
+            row(
+                f"{name}, first seeding, --parallel 16",
+                f"{wide.seconds:.2f} s",
+                beside(*peer, wide),
             )
         row(f"{name}, first seeding, 20 ms", f"{seeding.seconds:.2f} s", "; ".join(notes))
         self._clear(load)
@@ -130,7 +136,7 @@ class Bench:
     def _quiet_runs(self, name, load, peers):
         results = {}
         for way, url in self.ways.items():
-            load.ours(url)
+            load.ours(url), load.ours(url)
             ours = results[way] = quiet(partial(load.ours, url))
             notes = [f"{ours.cpu:.2f} s of CPU", f"{ours.megabytes:.0f} MB"]
             if way == "20 ms":
@@ -151,12 +157,19 @@ class Bench:
         return results["no delay"]
 
     def _other_starts(self, name, load, url, peer):
+        def in_full():
+            """As when one file has changed, or the manifest has other types too."""
+            with (load.folder / "xml" / load.jobs[0] / "config.xml").open("a") as file:
+                file.write("\n")
+            return load.ours(url)
+
         def without_state(manifest):
             return load.ours(url, manifest=manifest, state=tempfile.mkdtemp(dir=load.folder))
 
         from_yaml = partial(load.ours, url, manifest="from-yaml.yaml", state="yaml-state")
-        from_yaml()
+        from_yaml(), from_yaml()
         for how, timing in {
+            "no shortcut": quiet(in_full),
             "from Job Builder's YAML": quiet(from_yaml),
             "no state": quiet(partial(without_state, "jenkins.yaml"), 3),
             "from Job Builder's YAML, no state": quiet(partial(without_state, "from-yaml.yaml"), 3),
@@ -203,7 +216,7 @@ class Bench:
 
     def _fleet(self, name, load):
         def of(count):
-            load.fleet(self.relay.urls[:count])
+            load.fleet(self.relay.urls[:count]), load.fleet(self.relay.urls[:count])
             return quiet(lambda: load.fleet(self.relay.urls[:count]), 3)
 
         one, twenty = of(1), of(20)

@@ -76,9 +76,9 @@ class Workload:
         (folder / "from-yaml.yaml").write_text("resources: [job_builder: jobs.yaml]")
         self.job_bytes = (folder / "xml" / self.jobs[0] / "config.xml").stat().st_size
 
-    def ours(self, url, *, state="state", login=None, manifest="jenkins.yaml"):
+    def ours(self, url, *flags, state="state", login=None, manifest="jenkins.yaml"):
         command = [BIN / "jenkins-cm", "apply", manifest, "--format", "json", "--state-dir", state]
-        return timed(command, self.folder, _environment(url, login or self.login))
+        return timed([*command, *flags], self.folder, _environment(url, login or self.login))
 
     def fleet(self, urls):
         controllers = json.dumps({f"c{n}": {"url": url} for n, url in enumerate(urls)})

@@ -21,8 +21,9 @@ class Observations:
         """False if anything else had a part in the result, or if an answer changed meanwhile."""
 
     def add(self, kind: str, subject: str, answer: str | None) -> None:
-        if self.answers.setdefault((kind, subject), answer) != answer:
+        if self.answers.get((kind, subject), answer) != answer:
             self.complete = False
+        self.answers[kind, subject] = answer
 
     def look(self, kind: str, subject: str) -> None:
         """Just before it is used."""

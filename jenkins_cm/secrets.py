@@ -236,8 +236,16 @@ def spans(text: str) -> list[Span]:
     """Where a text holds a secret in any form, in order."""
     if not text or text.isalnum():
         return []
+    return list((_spans if len(text) > _LONGEST_CACHED else _cached_spans)(text))
+
+
+def _spans(text: str) -> list[Span]:
     sealed = (found.span() for each in (_SEALED, _IN_BRACES) for found in each.finditer(text))
     return merged([*plain_spans(text), *sealed])
+
+
+# The jobs of one template have most of their texts in common, and each is searched several times.
+_cached_spans, _LONGEST_CACHED = lru_cache(maxsize=4096)(_spans), 2048
 
 
 def scrub(text: str) -> str:
