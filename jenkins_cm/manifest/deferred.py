@@ -85,7 +85,7 @@ class Deferred:
     @property
     def variable(self) -> str | None:
         """For `!env`: the variable's name, if that is written out."""
-        name = next(leaves(self.argument), None)
+        name = next(iter(self.argument), None) if isinstance(self.argument, list) else self.argument
         return name if self.tag == "env" and isinstance(name, str) else None
 
     def observe(self, observations: Observations) -> None:

@@ -275,6 +275,7 @@ class _Reader:
             self._report(where, f"includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}")
             return
         paths = [absolute(base, pattern)]
+        self._disk.observations.look("path", str(paths[0]))
         is_glob = glob.has_magic(pattern) and not os.path.exists(paths[0])
         if is_glob:
             paths = self._disk.matches(base, pattern)
@@ -283,6 +284,7 @@ class _Reader:
                 self._report(where, f"include: '{pattern}' matches no file{backslashes(pattern)}")
         for path in paths:
             try:
+                self._disk.observations.look("path", str(path))
                 real = os.path.realpath(path)
                 if real in including and not is_glob:
                     self._report(where, f"include: {shown(path)} includes itself through this line")

@@ -112,12 +112,16 @@ class Shortcut:
 def _repeats(result: Result, catalog: Catalog, used: dict[str, Controller]) -> bool:
     """Whether it changed nothing, and follows from what was observed."""
     kinds = {step.kind for step in (*catalog.steps, *catalog.generators)}
+    asked = [*catalog.disk.observations.answers]
+    asked += (("call", call) for jenkins in used.values() for call in _calls(jenkins))
     return (
         all(kind.repeatable and kind.__module__.startswith("jenkins_cm.") for kind in kinds)
         and all(
             one.bridge.observations.complete and not one.client.used_rest for one in used.values()
         )
         and not (result.failed or result.run)
+        # The paths and the calls are stored as they are.
+        and not catalog.redactor.spans("\n".join(subject for _, subject in asked))
         and all(
             each.status in ("unchanged", "skipped") and not (each.action or each.pending)
             for each in result.resources

@@ -31,6 +31,8 @@ PRESERVED = (
 REQUEST_CHARS = 600_000
 """Of calls in one payload. So many usually fit into one request."""
 PAGE_ITEMS = 2_000
+SPLIT_FROM = 400
+"""So many items are read in two requests at once, as Jenkins answers each on one core."""
 PAGE_CHARS = 8_000_000
 MOST_USERS = 100
 """Each may cost 90 ms of bcrypt, and a request must end within its timeout."""
@@ -194,7 +196,8 @@ class Bridge:
         def read(names: list[str]) -> dict[str, Item | None]:
             return dict(self._items(names, known) if allowed() else ())
 
-        self._early.start(list(known), PAGE_ITEMS // 2, read)
+        size = len(known) if len(known) < SPLIT_FROM else min(len(known) + 1, PAGE_ITEMS) // 2
+        self._early.start(list(known), size, read)
 
     def take_early(self, names: Iterable[str], known: Mapping[str, str]) -> dict[str, Item]:
         """Those that were read early, and are as `items` would now give them."""
@@ -251,8 +254,10 @@ class Bridge:
             if call.verb not in _OF_NAMES:
                 self.observations.complete = False
             elif ',"names":' not in call.json:  # Those are noted one by one.
-                digest = self.digest(json.dumps([answer.ok, answer.error], sort_keys=True))
-                self.observations.add("call", call.json, digest)
+                said = json.dumps([answer.ok, answer.error], sort_keys=True).encode()
+                self.observations.add(
+                    "call", call.json, hmac.digest(self._key, said, "sha256").hex()
+                )
         return answers
 
     def _group(self, calls: Sequence[Call]) -> Sequence[Call]:

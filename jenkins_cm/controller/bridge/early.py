@@ -13,7 +13,6 @@ from jenkins_cm.letter_case import fold
 Item = TypeVar("Item")
 
 _IN_FLIGHT = 2
-"""Jenkins answers a request on one core."""
 
 
 class EarlyItems(Generic[Item]):
@@ -25,9 +24,9 @@ class EarlyItems(Generic[Item]):
         self._written: set[str] = set()
 
     def start(
-        self, names: list[str], most: int, read: Callable[[list[str]], Mapping[str, Item]]
+        self, names: list[str], size: int, read: Callable[[list[str]], Mapping[str, Item]]
     ) -> None:
-        """`read` gets at most so many names at a time."""
+        """`read` gets `size` names at a time."""
 
         def work() -> None:
             while True:
@@ -41,7 +40,6 @@ class EarlyItems(Generic[Item]):
                     answer.set_result({})
                     self._pages = {}
 
-        size = min(most, -(-len(names) // _IN_FLIGHT))
         for first in range(0, len(names), size):
             page = names[first : first + size]
             answer: Future[dict[str, Item]] = Future()

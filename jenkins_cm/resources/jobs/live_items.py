@@ -12,13 +12,13 @@ from dataclasses import dataclass, replace
 
 from jenkins_cm.controller import Controller, routes
 from jenkins_cm.controller import Item as BridgeItem
+from jenkins_cm.controller.bridge import SPLIT_FROM
 from jenkins_cm.resources.folders import paths, spelling
 from jenkins_cm.resources.folders.effects import is_computed
 from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 from jenkins_cm.resources.turn import Turn
 
 PAGE = 2_000
-_SPLIT_FROM = 400
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,10 +154,9 @@ class LiveItems:
         for name, item in self.jenkins.bridge.take_early(names.values(), known).items():
             self._items[paths.key(name)] = _live_config(item)
         page = [name for key, name in names.items() if key not in self._items]
-        if len(page) < _SPLIT_FROM:
+        if len(page) < SPLIT_FROM:
             self._items.update(read(page))
             return
-        # Jenkins answers a request on one core, and writing the XML is most of a quiet run.
         with ThreadPoolExecutor(2) as pool:
             for half in pool.map(read, (page[::2], page[1::2])):
                 self._items.update(half)

@@ -161,7 +161,8 @@ def set_site(jenkins: Jenkins, url: str | None) -> None:
 def stored_data(jenkins: Jenkins) -> dict[str, Any]:
     """What the site last gave. The built-in catalogue is never old, and warns of nothing."""
     site = jenkins.home.read("update-site") or {}
-    return site if site.get("url") or site.get("offers") else {"fetched": int(time.time())}
+    today = int(time.time()) // 86_400 * 86_400  # Jenkins fetches the data once a day.
+    return site if site.get("url") or site.get("offers") else {"fetched": today}
 
 
 def offers(jenkins: Jenkins, call: Mapping[str, Any] | None = None) -> dict[str, dict[str, Any]]:

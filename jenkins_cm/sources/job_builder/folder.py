@@ -52,6 +52,8 @@ class Folder:
             emptied = any(is_excluded(files, path, exclude) for path in inside)
             if count == len(folders) + len(self.files) and not emptied:
                 self.empty.append(folder)
+        for path in (path for path in self.files if not ends_in_xml(path)):
+            files.observations.look("file", str(path))  # Its content decides what it is.
         return "xml" if any(map(is_xml, self.files)) else "yaml" if passed_yaml else None
 
     def has_changed(self) -> bool:

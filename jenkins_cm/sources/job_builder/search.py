@@ -24,6 +24,7 @@ class Search:
         self._apart: list[Path] = []
         self.empty: list[Path] = []
         for path, matched in self._paths(name).items():
+            files.observations.look("file", str(path))
             if os.path.isdir(path):
                 self._add(Folder(files, path, exclude), apart=matched)
             elif not matched or is_yaml(path):
@@ -59,6 +60,8 @@ class Search:
 
     def _paths(self, name: str) -> dict[Path, bool]:
         """In order, each with whether only a glob names it."""
+        for part in (name, *name.split(":")):
+            self._files.observations.look("path", str(self._files.path(part)))
         whole = ":\\" in name or os.path.exists(self._files.path(name))
         parts = [name] if whole else name.split(":")
         if not all(parts):

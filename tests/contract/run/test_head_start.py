@@ -42,6 +42,7 @@ class Reads:
 @pytest.fixture
 def reads(workspace, monkeypatch):
     monkeypatch.setattr(head_start, "FEWEST_ITEMS", len(JOBS))
+    monkeypatch.setattr("jenkins_cm.controller.bridge.SPLIT_FROM", len(JOBS))
     workspace.write("job.xml", JOB)
     declare(workspace)
     workspace.converge()

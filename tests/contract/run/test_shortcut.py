@@ -23,6 +23,7 @@ MANIFEST = """
     - {job: never, config_file: app.xml, when: 'false'}
     - {view: Overview, regex: 'Team.*'}
     - job_builder: xml
+    - job_builder: out/*
     """
 
 
@@ -34,7 +35,12 @@ def loads(workspace, monkeypatch):
     workspace.write("deploy.groovy", "echo 1")
     workspace.write("xml/written/config.xml", project())
     workspace.write("more/a.yaml", "resources: [folder: A]")
-    workspace.declare(MANIFEST, top="owner: team\nprune: true\ninclude: more/*.yaml")
+    (workspace.root / "more/z.yaml").symlink_to("a.yaml")
+    workspace.write("m1.yaml", "resources: []")
+    workspace.write("out/a/earlier", project())
+    workspace.write("out/b/later", "")
+    includes = "include: [more/*.yaml, 'm[1].yaml']"
+    workspace.declare(MANIFEST, top=f"owner: team\nprune: true\n{includes}")
     workspace.converge()
     workspace.assert_quiet()
     found, original = [], load.load
@@ -46,7 +52,14 @@ def marked(name):
     return project(f"&lt;!-- Managed by jenkins-cm (v1): owner=team item={name} --&gt;")
 
 
+def replace_link(workspace, name):
+    (workspace.root / name).unlink()
+    workspace.write(name, "resources: [folder: Z]")
+
+
 MOVES = {
+    # First, since nothing is pruned while it is empty.
+    "an empty file that becomes XML": (lambda w: w.write("out/b/later", project()), "job:later"),
     "a job": (lambda w: w.jenkins.ui.edit("Team/app", "make", "other"), "job:Team/app"),
     "a deleted job": (lambda w: w.jenkins.ui.delete("written"), "job:written"),
     "a job that is absent": (lambda w: w.jenkins.ui.create("gone", project()), "job:gone"),
@@ -58,6 +71,11 @@ MOVES = {
     "an include": (lambda w: w.write("more/a.yaml", "resources: [folder: A, folder: B]"), "job:B"),
     "a glob's match": (lambda w: w.write("more/b.yaml", "resources: [folder: C]"), "job:C"),
     "a new file in a folder": (lambda w: w.write("xml/new/config.xml", folder()), "job:new"),
+    "a link that was a second include": (lambda w: replace_link(w, "more/z.yaml"), "job:Z"),
+    "a file that has a glob's name": (
+        lambda w: w.write("m[1].yaml", "resources: [folder: M]"),
+        "job:M",
+    ),
     "a removed file": (
         lambda w: [
             w.write("xml/written.xml", project("two")),
@@ -113,6 +131,8 @@ def test_other_flags_take_a_full_run(workspace, loads, flag):
     [
         "{folder: B, description: !command [echo, a]}",
         "{folder: B, description: !env [!join [HO, ME]]}",
+        "{folder: B, description: !env [[HO, ME]]}",
+        "{job: B, config_file: !secret app-of-s3cret.xml}",
         "{exec: 'true', unless: 'true'}",
         "{file: out, content: a}",
         "num_executors: 2",
@@ -120,10 +140,12 @@ def test_other_flags_take_a_full_run(workspace, loads, flag):
     ],
 )
 def test_a_run_that_depends_on_more_is_never_repeated(workspace, loads, entry):
+    workspace.write("more/app-of-s3cret.xml", project())
     workspace.write("more/b.yaml", f"resources: [{entry}]")
     for _ in range(4):
         workspace.converge()
     assert len(loads) == 4
+    workspace.assert_never_stored("s3cret")
 
 
 def test_a_failing_controller_fails_the_run(workspace, loads, monkeypatch):
