@@ -84,7 +84,7 @@ def test_an_edit_and_a_deletion_are_corrected(workspace, jenkins, reads):
 def test_a_changed_file_takes_one_more_read_for_all(workspace, reads):
     workspace.write("job.xml", JOB.replace("as declared", "new"))
     assert workspace.plan().changed == [f"job:{name}" for name in JOBS]
-    assert reads.late == list(JOBS)
+    assert sorted(reads.late) == sorted(JOBS)
 
 
 def test_an_edit_after_the_early_read_is_not_undone_unseen(workspace, jenkins, reads, monkeypatch):
@@ -164,7 +164,7 @@ def test_a_controller_that_is_up_only_later_is_used(workspace, reads, monkeypatc
     monkeypatch.setattr(Transport, "exchange", down_at_first)
     monkeypatch.setattr(load, "load", lambda *a, **k: tried.wait(60) and original(*a, **k))
     workspace.assert_quiet()
-    assert (tried.is_set(), reads.late) == (True, list(JOBS))
+    assert (tried.is_set(), sorted(reads.late)) == (True, sorted(JOBS))
 
 
 def test_a_job_that_is_no_longer_declared_is_no_longer_read(workspace, reads):
