@@ -41,7 +41,7 @@ def observe(kind: str, subject: str, environment: Mapping[str, str] = os.environ
                 return hashlib.sha256(file.read()).hexdigest()
         if kind == "path":
             return f"{os.path.realpath(subject)} {stat.S_IFMT(os.stat(subject).st_mode)}"
-        if kind == "folder":
+        if kind == "listing":
             names = set(os.listdir(subject)) - {"__pycache__"}
             return _described([os.path.join(subject, name) for name in names])
         if kind == "glob":

@@ -81,7 +81,7 @@ class Disk:
         if any(folder in path.parents for path in list(self.unknown)):
             raise NotYet(f"a file in {shown(folder)} has yet to be written")
         planned = self._planned_in.get(folder)
-        self.observations.look("folder", str(folder))
+        self.observations.look("listing", str(folder))
         if self._removed(folder) or not os.path.isdir(folder):
             return None if planned is None else sorted(planned)
         if any(os.path.samefile(folder, above) for above in folder.parents if folder.is_symlink()):
@@ -173,7 +173,7 @@ class LocalFiles(Files):
 
     def note(self, path: str | Path) -> None:
         self.disk.seen.setdefault(whole := self.path(path), None)
-        self.observations.look("folder" if os.path.isdir(whole) else "file", str(whole))
+        self.observations.look("listing" if os.path.isdir(whole) else "file", str(whole))
 
     def note_gap(self, reason: str, *families: str, identity: str | None = None) -> None:
         self.disk.gaps.append(Gap(reason, families, identity=identity))

@@ -198,9 +198,9 @@ CLASSES = [
         getters=lambda server: _fill(server, environmentProperties=""),
         transient={"environmentProperties": many(f"{_LDAP}$EnvironmentProperty")},
         arguments="server rootDN inhibitInferRootDN managerDN managerPasswordSecret | "
-        "displayNameAttributeName "
+        "displayNameAttributeName environmentProperties "
         "groupMembershipStrategy groupSearchBase groupSearchFilter ignoreIfUnavailable "
-        "environmentProperties mailAddressAttributeName userSearch userSearchBase",
+        "mailAddressAttributeName userSearch userSearchBase",
     ),
     JavaClass(f"{_LDAP}$CacheConfiguration", _CACHE),
     JavaClass(f"{_LDAP}$EnvironmentProperty", _NAME_AND_VALUE),

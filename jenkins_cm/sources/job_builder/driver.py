@@ -59,7 +59,7 @@ class Reads:
     def observed(self) -> list[tuple[str, str, str | None]] | None:
         """With the code that ran. None unless it is `repeatable`."""
         for folder in sys.path:
-            self._note("folder", folder)  # Packages add modules to Job Builder.
+            self._note("listing", folder)  # Packages add modules to Job Builder.
         self._busy = True
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__") or ""
@@ -91,7 +91,7 @@ class Reads:
             else:
                 self._note("file", path)
         elif event in ("os.listdir", "os.scandir"):
-            self._note("folder", arguments[0] or ".")
+            self._note("listing", arguments[0] or ".")
 
     def _note(self, kind: str, subject: Any) -> None:
         if self._busy or not isinstance(subject, (str, os.PathLike)):
