@@ -5,7 +5,7 @@ from __future__ import annotations
 import enum
 import heapq
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise, product
 
@@ -112,19 +112,18 @@ class ResourceGraph:
 
     def dependents(self, steps: Iterable[Step]) -> set[Step]:
         """All that a failure of these would skip."""
-        pending, found = [step.index for step in steps], set()
-        while pending:
-            for node, kind in self.after[pending.pop()].items():
-                if Edge.NEEDED in kind and node not in found:
-                    found.add(node)
-                    pending.append(node)
+
+        def needing(node: int) -> list[int]:
+            return [other for other, kind in self.after[node].items() if Edge.NEEDED in kind]
+
+        found = reached(needing, [step.index for step in steps])
         return {self.steps[node] for node in found if node >= 0}
 
     def directly_follows(self, step: Step, first: Step) -> bool:
         """Whether `step` waits for `first`, and for nothing that `first` does not wait for."""
         before = self._before(step.index)
         others = before - {first.index}
-        return first.index in before and others <= reached(self.before, [first.index])
+        return first.index in before and others <= reached(self.before.__getitem__, [first.index])
 
     def _before(self, node: int) -> set[int]:
         groups = (self._before(n) if n in self._shortcuts else [n] for n in self.before[node])
@@ -179,7 +178,7 @@ class ResourceGraph:
 
     def ahead_of(self, sources: Sequence[Step]) -> set[int]:
         """The first of these sources, and all that precedes them and waits for none of them."""
-        waiting = reached(self.after, [step.index for step in sources])
+        waiting = reached(self.after.__getitem__, [step.index for step in sources])
         first = {step.index for step in sources} - waiting
         last = max(place for place, node in enumerate(self.order) if node in first)
         return set(self.order[: last + 1]) - waiting
@@ -213,12 +212,12 @@ class ResourceGraph:
         return Problem(steps[0].declared.location, message)
 
 
-def reached(neighbours: Mapping[int, Iterable[int]], starts: Iterable[int]) -> set[int]:
-    """The nodes that are one edge or more away, given `before` or `after` of a graph."""
+def reached(neighbours: Callable[[int], Iterable[int]], starts: Iterable[int]) -> set[int]:
+    """The nodes that are one edge or more away."""
     found: set[int] = set()
     waiting = list(starts)
     while waiting:
-        new = [node for node in neighbours[waiting.pop()] if node not in found]
+        new = [node for node in neighbours(waiting.pop()) if node not in found]
         found.update(new)
         waiting += new
     return found

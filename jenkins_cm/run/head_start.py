@@ -113,7 +113,7 @@ class HeadStart:
         if controllers and all(path.is_file() for path in files):  # A pipe can be read only once.
             noted = {"files": list(map(str, files)), "variables": sorted(variables)}
             noted["digest"] = self._digest(
-                [(each and each.hex()) or None for each in files.values()], noted["variables"]
+                [each.hex() if each else None for each in files.values()], noted["variables"]
             )
             noted["controllers"] = controllers
             if len(controllers) == len(contacted):

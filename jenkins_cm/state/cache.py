@@ -1,7 +1,7 @@
 """What a run has worked out from a manifest's files, kept for the next run of that manifest.
 
-Each entry is found by the content of all that it was made from, so none is ever stale. None says
-what a controller holds.
+Each entry is found by the content of all that it was made from, so none is ever stale. None takes
+the place of a read of the controller.
 """
 
 from __future__ import annotations

@@ -253,7 +253,8 @@ class Bridge:
         for call, answer in zip(calls, answers, strict=True):
             if call.verb not in _OF_NAMES:
                 self.observations.complete = False
-            elif ',"names":' not in call.json:  # Those are noted one by one.
+            # Items that are asked for by name are noted one by one.
+            elif self.observations.complete and ',"names":' not in call.json:
                 said = json.dumps([answer.ok, answer.error], sort_keys=True).encode()
                 self.observations.add(
                     "call", call.json, hmac.digest(self._key, said, "sha256").hex()
