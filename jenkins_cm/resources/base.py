@@ -4,7 +4,7 @@ A type declares its attributes as pydantic fields, reads live state and writes i
 orders, or asks whether this is a plan: a plan calls `inspect`, and an apply goes on to `correct`.
 The class docstring and the fields' descriptions are the type's reference page.
 
-The engine knows no type by name. Besides those two, it asks each for five things:
+The engine knows no type by name. Besides those two, it asks each for these:
 
 | hook | gives |
 |---|---|
@@ -30,7 +30,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from jenkins_cm.change import Action, Change
 from jenkins_cm.errors import Location, OutcomeUnknown, ResourceError
 from jenkins_cm.resources.declared import Declared, Link
-from jenkins_cm.resources.losses import Loss
+from jenkins_cm.resources.losses import Loss, some
 from jenkins_cm.resources.turn import Export, Files, SharedFiles, Turn
 from jenkins_cm.resources.undeclared import Survey, Undeclared
 from jenkins_cm.resources.undo import BackupSource, Kept, Undo
@@ -449,7 +449,7 @@ class Managed(Resource, Generic[Live]):
 
     @staticmethod
     def still_drifted(left: Drift) -> ResourceError:
-        paths = ", ".join(change.path for change in left.changes[:5])
+        paths = some([change.path for change in left.changes])
         how = {"create": "it does not exist", "delete": "it still exists"}
         return ResourceError(
             "the write was accepted, but on reading back "

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import enum
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Annotated, Any, TypeAlias, get_args
 
 from pydantic import BaseModel, BeforeValidator, Field, WithJsonSchema
 
-from jenkins_cm.scalars import seconds, typed
+from jenkins_cm.scalars import leaves, seconds, typed
 
 
 class Mark(enum.Enum):
@@ -58,6 +58,12 @@ def marked(model: type[BaseModel], mark: Mark) -> frozenset[str]:
         for name, field in model.model_fields.items()
         if any(found is mark for found in (*field.metadata, *_arguments(field.annotation)))
     )
+
+
+def input_files(model: type[BaseModel], values: Mapping[str, Any]) -> list[str]:
+    """The paths in its `InputFile` attributes, in the same order in every run."""
+    named = leaves([values.get(key) for key in sorted(marked(model, Mark.INPUT_FILE))])
+    return [path for path in named if isinstance(path, str)]
 
 
 def _arguments(annotation: Any) -> Iterator[Any]:

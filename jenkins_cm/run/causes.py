@@ -9,10 +9,9 @@ from typing import Any
 from jenkins_cm.change import Cause
 from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.resources.fields import Mark, marked
+from jenkins_cm.resources.fields import input_files
 from jenkins_cm.run.load import Manifest
 from jenkins_cm.run.step_turn import StepTurn
-from jenkins_cm.scalars import leaves
 
 _DIGITS = 4
 """So few that nobody can test a guess at a declared password against them."""
@@ -50,8 +49,7 @@ class LastAgreed:
     def _digest(self) -> str:
         step, turn = self._step, self._turn
         parts = [ascii([step.declared.name, turn.owner, sorted(self._values.items())]).encode()]
-        for attribute in marked(step.kind, Mark.INPUT_FILE).intersection(self._values):
-            for path in leaves(self._values[attribute]):
-                with suppress(JenkinsCmError):  # It may be a folder or a URL.
-                    parts.append(turn.disk.read(turn.path(path)) if isinstance(path, str) else b"")
+        for path in input_files(step.kind, self._values):
+            with suppress(JenkinsCmError):  # It may be a folder or a URL.
+                parts.append(turn.disk.read(turn.path(path)))
         return turn.state.digest(b"".join(parts))[:_DIGITS]

@@ -14,7 +14,6 @@ from jenkins_cm.run.controller_context import ControllerContext
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import load_document, selected_controllers
 from jenkins_cm.run.options import Options
-from jenkins_cm.state import StateDirectory
 
 
 def read_settings(
@@ -35,7 +34,7 @@ def read_settings(
 def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[ControllerContext]]:
     document, names, redactor = read_settings(manifest, options)
     with (
-        StateDirectory(options.state_dir).locked(options.lock_timeout) as state,
+        options.locked_state() as state,
         open_fleet(document, options, state, redactor) as fleet,
     ):
         try:

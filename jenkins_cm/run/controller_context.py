@@ -156,8 +156,8 @@ class ControllerContext:
     def forget(self) -> None:
         """Something may have changed anything on the controller."""
         self.shared = Once()
-        if jenkins := self._own.made("jenkins"):
-            jenkins.forget()
+        if self.contacted:
+            self.contacted.forget()
 
     def close(self) -> None:
         if (receipts := self._own.made("receipts")) and self._options.keeps_receipts:

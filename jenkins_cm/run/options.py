@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -47,9 +48,8 @@ class Options:
     keeps_receipts: bool = True
     """False for the trial of a declaration that may never be written."""
 
-    @property
-    def filtered(self) -> bool:
-        return bool(self.tags or self.skip_tags or self.targets)
+    def locked_state(self) -> AbstractContextManager[StateDirectory]:
+        return StateDirectory(self.state_dir).locked(self.lock_timeout)
 
     def cache(self, manifest: Path | str) -> Cache:
         """That of this way to run a manifest."""

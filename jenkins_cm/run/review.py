@@ -12,10 +12,9 @@ from typing import Any
 from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.resources.base import Snapshot
-from jenkins_cm.resources.fields import Mark, marked
-from jenkins_cm.resources.losses import Loss, by_kind
+from jenkins_cm.resources.fields import input_files
+from jenkins_cm.resources.losses import Loss, by_kind, some
 from jenkins_cm.run.step_runner import Intent
-from jenkins_cm.scalars import leaves
 
 
 @dataclass(frozen=True, slots=True)
@@ -94,12 +93,10 @@ def declared(intent: Intent) -> dict[str, str]:
     """A digest for each attribute, and for each file that one names."""
     turn = intent.turn
     files = {}
-    for attribute in marked(intent.step.kind, Mark.INPUT_FILE):
-        for path in leaves(intent.values.get(attribute)):
-            # A folder is covered by the files that it yields, and a URL by its text.
-            with suppress(JenkinsCmError):
-                if isinstance(path, str):
-                    files[f"the file {path}"] = digest(turn.read_bytes(path))
+    for path in input_files(intent.step.kind, intent.values):
+        # A folder is covered by the files that it yields, and a URL by its text.
+        with suppress(JenkinsCmError):
+            files[f"the file {path}"] = digest(turn.read_bytes(path))
     if intent.drift.files:
         files["its content"] = digest([digest(each) for each in intent.drift.files.values()])
     values = {attribute: digest(value) for attribute, value in intent.values.items()}
@@ -127,7 +124,7 @@ def _departure(reviewed: Write | None, now: Write) -> str | None:
     if guessed or not reviewed.known:
         return None
     if new := [path for mark, path in now.changes.items() if mark not in reviewed.changes]:
-        return f"it has changed since the plan, at {', '.join(new[:5])}"
+        return f"it has changed since the plan, at {some(new)}"
     if now.unshown and now.unshown != reviewed.unshown:
         return "it has been edited on the controller since the plan"
     return None

@@ -25,7 +25,6 @@ from jenkins_cm.run.load import made_of
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.recording import record
 from jenkins_cm.run.step_runner import Intent
-from jenkins_cm.state import StateDirectory
 from jenkins_cm.state.runs import Run, Runs, Write
 
 
@@ -41,7 +40,7 @@ def rollback(
     path: Path | str | None, wanted: str | None, options: Options, *, noop: bool
 ) -> Result:
     document, selected, redactor = read_settings(path, options)
-    with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
+    with options.locked_state() as state:
         with open_fleet(document, options, state, redactor) as fleet:
             contexts = {
                 redactor.scrub(fleet.controllers[n].key): fleet.controllers[n] for n in selected

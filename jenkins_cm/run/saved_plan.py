@@ -30,7 +30,6 @@ from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.recording import record
 from jenkins_cm.run.review import Review, Write, digest, unreviewed
-from jenkins_cm.state import StateDirectory
 
 KIND = "jenkins-cm plan"
 VERSION = 2
@@ -97,7 +96,7 @@ def save_plan(path: Path | str, options: Options, out: Path) -> Result:
     """Plan, and unless that fails, keep the plan in `out`."""
     options = replace(options, own_files=[*options.own_files, out])
     manifest, review = load(path, options), Review()
-    with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
+    with options.locked_state() as state:
         result = converge(manifest, options, state, planning=True, review=review.note)
         record(result, state)
     if result.failed:
@@ -133,7 +132,7 @@ def apply_plan(plan: Path, path: Path | str | None, given: Options) -> Result:
     options = _options(saved, given, plan)
     manifest, review = load(path or _manifest_of(saved, plan), options), Review()
     _verify(saved, _manifest_facts(manifest, options), plan)
-    with StateDirectory(options.state_dir).locked(options.lock_timeout) as state:
+    with options.locked_state() as state:
         again = converge(manifest, options, state, planning=True, review=review.note)
         if again.failed:
             faults = [f"{r.ref}: {r.message}" for r in again.resources if r.status == "failed"]

@@ -18,7 +18,8 @@ def run(path: Path | str, options: Options, *, planning: bool) -> Result:
     state, cache = StateDirectory(options.state_dir), options.cache(path)
     head_start = HeadStart(state, cache)
     shortcut = Shortcut(state, cache, options, planning=planning)
-    whole, locked = not (options.filtered or options.sandbox or options.admit), False
+    filtered = options.tags or options.skip_tags or options.targets
+    whole, locked = not (filtered or options.sandbox or options.admit), False
     with ExitStack() as held:
         if head_start.is_possible() and whole:
             with suppress(StateError):  # Another run has it. A bad manifest is reported first.

@@ -1,4 +1,4 @@
-"""What is kept between runs. Losing any of it but the owed refreshes costs only time."""
+"""What is kept between runs: receipts, pending refreshes, backups, history and the cache."""
 
 from jenkins_cm.state.directory import StateDirectory, default_state_dir
 from jenkins_cm.state.owed import OwedRefreshes

@@ -128,7 +128,7 @@ class Backups:
         return [newest[key] for key in sorted(newest, key=lambda key: key.split("/"))]
 
     def _newest_in_each_folder(self) -> Iterator[Backup]:
-        folders = (f"{self._folder}/{name}" for name in self._list(self._folder))
+        folders = (f"{self._folder}/{name}" for name in self._state.names(self._folder))
         return filter(None, (next(self._all_in(folder), None) for folder in folders))
 
     def _write(self, folder: str, name: str, backup: Backup) -> None:
@@ -142,17 +142,7 @@ class Backups:
         return filter(None, (self._load(folder, name) for name in self._names(folder)))
 
     def _names(self, folder: str) -> list[str]:
-        return sorted(filter(_NAME.fullmatch, self._list(folder)), reverse=True)
-
-    def _list(self, folder: str) -> list[str]:
-        try:
-            return os.listdir(self._state.root / folder)
-        except (FileNotFoundError, NotADirectoryError):
-            return []
-        except OSError as error:
-            raise StateError(
-                f"{self._state.root / folder} cannot be read ({error.strerror})"
-            ) from None
+        return sorted(filter(_NAME.fullmatch, self._state.names(folder)), reverse=True)
 
     def _load(self, folder: str, name: str) -> Backup | None:
         """None for a damaged file, which must not hide the others."""

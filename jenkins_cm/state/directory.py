@@ -119,6 +119,14 @@ class StateDirectory:
         except OSError as error:
             raise self._unusable(error) from None
 
+    def names(self, folder: str) -> list[str]:
+        try:
+            return os.listdir(self.root / folder)
+        except (FileNotFoundError, NotADirectoryError):
+            return []
+        except OSError as error:
+            raise StateError(f"{self.root / folder} cannot be read ({error.strerror})") from None
+
     def write(self, name: str, content: bytes) -> Path:
         """Store a file that only this user can read. `name` may have folders."""
         path = self.root / name

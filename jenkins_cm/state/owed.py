@@ -11,7 +11,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from jenkins_cm.errors import StateError
 from jenkins_cm.state.directory import FORMAT_VERSION, StateDirectory, file_name
 
 Target = tuple[str, str]
@@ -39,13 +38,7 @@ class OwedRefreshes:
         self._files: dict[str, set[str]] = {}
         self._unsure: Counter[str] = Counter()
         self._scope = file_name(self._manifest)
-        try:
-            names = os.listdir(state.root / "owed")
-        except FileNotFoundError:
-            names = []
-        except OSError as error:
-            raise StateError(f"{state.root / 'owed'} cannot be read ({error.strerror})") from None
-        for name in names:
+        for name in state.names("owed"):
             key, _, scope = name.partition(".")
             if key and (scope == self._scope or self._orphaned(name)):
                 self._files.setdefault(key, set()).add(name)

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import logging
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -104,8 +103,7 @@ class Runs:
                 log.warning("%s is left out, as damaged or from a newer jenkins-cm", name)
 
     def _names(self) -> list[str]:
-        names = os.listdir(self._folder) if self._folder.is_dir() else []
-        return sorted(filter(_NAME.fullmatch, names), reverse=True)
+        return sorted(filter(_NAME.fullmatch, self._state.names("runs")), reverse=True)
 
 
 def _head(run: Run) -> dict[str, Any]:
