@@ -1,6 +1,8 @@
 """Ten times the input costs about ten times the work. Work is counted here, never timed."""
 
 import difflib
+import functools
+import gc
 import random
 import sys
 import threading
@@ -29,9 +31,19 @@ OFFLINE = {
 }
 
 
-def calls(workspace, one):
+def forget_earlier_inputs():
+    """A template that another test has compiled would be free. An unbounded cache holds no input."""
+    cached = type(functools.cache(print))
+    for each in gc.get_objects():
+        if type(each) is cached and each.cache_parameters()["maxsize"]:
+            each.cache_clear()
+
+
+def calls(name, size, folder):
     """Of Python functions, in every thread."""
-    count = 0
+    one, workspace, count = DIMENSIONS[name], Workspace(folder), 0
+    one.prepare(workspace, size)
+    forget_earlier_inputs()
 
     def note(*_):
         nonlocal count
@@ -43,19 +55,21 @@ def calls(workspace, one):
         run = one.run(workspace)
     finally:
         sys.settrace(before[0]), threading.settrace(before[1])
-    return count, run
+    one.check(run)
+    return count
 
 
 @pytest.mark.parametrize("name", OFFLINE)
 def test_calls_grow_with_the_input_and_no_faster(name, tmp_path):
-    one, counts = DIMENSIONS[name], []
-    for size in (4, OFFLINE[name], 10 * OFFLINE[name]):  # The first has the imports.
-        workspace = Workspace(tmp_path / str(size))
-        one.prepare(workspace, size)
-        count, run = calls(workspace, one)
-        one.check(run)
-        counts.append(count)
-    assert counts[2] <= MOST * counts[1]
+    sizes = 4, OFFLINE[name], 10 * OFFLINE[name]  # The first has the imports.
+    _, few, many = (calls(name, size, tmp_path / str(size)) for size in sizes)
+    assert many <= MOST * few
+
+
+def test_the_count_of_calls_does_not_depend_on_what_ran_before(tmp_path):
+    sizes = 4, 20, 200, 20
+    counts = [calls("included-files", size, tmp_path / str(n)) for n, size in enumerate(sizes)]
+    assert counts[3] == pytest.approx(counts[1], rel=0.02)
 
 
 def tangle(seed):
