@@ -26,7 +26,8 @@ def write_atomically(path: Path, content: bytes, mode: int | None = None) -> Non
     try:
         with open(os.open(temporary, flags, 0o666 if mode is None else 0o600), "wb") as file:
             if old is not None:
-                with contextlib.suppress(PermissionError):
+                # Not only EPERM: a rootless container answers EINVAL for an owner outside it.
+                with contextlib.suppress(OSError):
                     os.fchown(file.fileno(), old.st_uid, old.st_gid)
             if mode is not None:
                 os.fchmod(file.fileno(), mode)
