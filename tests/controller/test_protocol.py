@@ -131,6 +131,7 @@ def test_a_rest_write_voids_what_it_may_have_changed(server, route, voided):
     targets = {
         "item:Team",
         "item:Team/app",
+        "item:None",
         "view:Team/V",
         "view:V",
         "store:Team",

@@ -67,6 +67,8 @@ def _read_by(target: str) -> list[str]:
 
 
 def _changed_by(target: str) -> list[str]:
-    folder = _folder_of(target := fold(target))
-    kind, _, name = target.partition(":")
-    return [target, f"in:{name}" if kind == "item" else fold(f"item:{folder}")]
+    kind, _, name = (target := fold(target)).partition(":")
+    if kind == "item":
+        return [target, f"in:{name}"]
+    folder = _folder_of(target)
+    return [target, f"item:{folder}"] if folder else [target]
