@@ -210,7 +210,7 @@ class Controller:
             self._blocked = Obstacle(cause, error.advice or "let it through there", by_proxy=True)
             return None
         self._greeted = True
-        self.sites.hear(hello.get("advisories"))
+        self.sites.hear(hello["advisories"])
         return overview
 
     @property
@@ -272,25 +272,25 @@ def _plugins(entries: list[dict[str, Any]], name: str) -> dict[str, Plugin]:
 
 def _overview(hello: Any) -> Overview:
     try:
-        lifecycle = hello.get("lifecycle", {})
+        lifecycle = hello["lifecycle"]
         return Overview(
             version=hello["version"],
             user=hello["user"],
-            groups=tuple(hello.get("groups", ())),
+            groups=tuple(hello["groups"]),
             url=hello["url"],
             quieting_down=hello["quieting_down"],
             num_executors=hello["num_executors"],
             agent_port=hello["agent_port"],
             agent_port_enforced=hello["agent_port_enforced"],
-            agent_port_open=hello.get("agent_port_open", True),
+            agent_port_open=hello["agent_port_open"],
             realm=hello["realm"]["class"],
             authorization=hello["authorization"]["class"],
-            security_plugins=tuple(hello.get("security_plugins", {})),
-            security_needs=dict(hello.get("security_plugins", {})),
-            restart_may_stop=bool(lifecycle.get("exits") and not lifecycle["supervisor"]),
-            casc=Casc(**hello["casc"]) if hello.get("casc") else None,
-            names_restricted=hello.get("names_restricted", False),
+            security_plugins=tuple(hello["security_plugins"]),
+            security_needs=dict(hello["security_plugins"]),
+            restart_may_stop=bool(lifecycle["exits"] and not lifecycle["supervisor"]),
+            casc=Casc(**hello["casc"]) if hello["casc"] else None,
+            names_restricted=hello["names_restricted"],
             plugins=_plugins(hello["plugins"], "name"),
         )
-    except (AttributeError, KeyError, TypeError, ValueError):
+    except (KeyError, TypeError, ValueError):
         raise Garbled("the bridge's greeting is malformed", "run again") from None

@@ -28,7 +28,7 @@ _OPEN, _CLOSE = "<<<jenkins-cm", "jenkins-cm>>>"
 class Call:
     """A verb with its arguments, such as `Call("read", target="realm")`. None is left out."""
 
-    __slots__ = ("json", "target", "verb")
+    __slots__ = ("arguments", "json", "target", "verb")
 
     def __init__(self, verb: str, /, **arguments: Any) -> None:
         self.verb = verb
@@ -36,8 +36,9 @@ class Call:
             f"user:{arguments.get('id')}" if verb.endswith("user") else arguments.get("target")
         )
         """The one thing that it reads or changes, if there is one."""
-        given = {name: value for name, value in arguments.items() if value is not None}
-        self.json = json.dumps({"verb": verb, **given}, separators=(",", ":"), allow_nan=False)
+        self.arguments = {name: value for name, value in arguments.items() if value is not None}
+        whole = {"verb": verb, **self.arguments}
+        self.json = json.dumps(whole, separators=(",", ":"), allow_nan=False)
 
     def __repr__(self) -> str:
         return f"<Call {self.verb}>"
@@ -59,7 +60,7 @@ class BridgeError(ResourceError):
         if isinstance(known, list) and known:
             names = sorted(map(str, known))
             message += f" (known: {nearest(str(self.key), names)})"
-            message += suggestion(str(details.get("name")), names)
+            message += suggestion(str(self.key), names)
         self.note = f"\n{details['note']}" if "note" in details else ""
         """What the sandbox adds about its own limits."""
         super().__init__(message + self.note)

@@ -69,11 +69,9 @@ class UpdateSites:
         return answer, troubles
 
     def hear(
-        self, advisories: Mapping[str, Any] | None, next_start: Mapping[str, str] | None = None
+        self, advisories: Mapping[str, Any], next_start: Mapping[str, str] | None = None
     ) -> None:
         """`next_start` has the versions that the answer covers beside those that are loaded."""
-        if advisories is None:
-            return
         listed = list(advisories["listed"])
         if next_start is None:
             said = [{**each, "loaded": False} for each in listed]

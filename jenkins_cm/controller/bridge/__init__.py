@@ -95,7 +95,7 @@ class Bridge:
 
     def seal(self, read: Call) -> str:
         """The answer of a read as this controller's ciphertext, with its secrets: a backup."""
-        return str(self.call("seal", read=json.loads(read.json)))
+        return str(self.call("seal", read={"verb": read.verb, **read.arguments}))
 
     def unseal(self, sealed: str) -> Any:
         """That answer, in which each secret is still ciphertext."""
@@ -254,7 +254,7 @@ class Bridge:
             if call.verb not in _OF_NAMES:
                 self.observations.complete = False
             # Items that are asked for by name are noted one by one.
-            elif self.observations.complete and ',"names":' not in call.json:
+            elif self.observations.complete and "names" not in call.arguments:
                 said = json.dumps([answer.ok, answer.error], sort_keys=True).encode()
                 self.observations.add(
                     "call", call.json, hmac.digest(self._key, said, "sha256").hex()
@@ -295,5 +295,5 @@ class Bridge:
 def _extra_time(call: Call) -> float:
     if call.verb not in _SLOW_VERBS:
         return 0.0
-    own = json.loads(call.json).get("timeout") if call.verb in _TIMED_VERBS else None
+    own = call.arguments.get("timeout") if call.verb in _TIMED_VERBS else None
     return float(own or SLOW_TIMEOUT)
