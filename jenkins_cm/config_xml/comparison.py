@@ -172,7 +172,5 @@ class _Comparison:
         element = etree.Element(node.tag)
         for name, value in node.attributes.items():
             element.set(name, secrets.shown_attribute(name, value))
-        order = {child: place for place, child in enumerate(node.element)}
-        children = sorted(node.children, key=lambda child: order[child.element])
-        element.extend(map(self._masked, children))
+        element.extend(map(self._masked, node.children_as_written))
         return set_text(element, self._text(node)) if get_text(node.element).strip() else element

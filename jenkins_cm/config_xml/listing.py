@@ -22,8 +22,7 @@ def contents(root: Element, sealed: frozenset[secrets.Field] = frozenset()) -> l
 
 
 def _below(parent: Node, sealed: frozenset[secrets.Field]) -> Iterator[Change]:
-    order = {child: place for place, child in enumerate(parent.element)}
-    for node in sorted(parent.children, key=lambda child: order[child.element]):
+    for node in parent.children_as_written:
         path, children = path_of(node.element), node.children
         for name, value in node.attributes.items():
             yield Change(f"{path}/@{name}", None, secrets.shown_attribute(name, value))

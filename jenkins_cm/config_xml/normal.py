@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeAlias
 from lxml import etree
 
 from jenkins_cm.config_xml.document import Element, attributes_of
+from jenkins_cm.config_xml.references import points_up
 from jenkins_cm.config_xml.table import (
     ClassRules,
     after_loading,
@@ -38,6 +39,11 @@ class Node(NamedTuple):
     @property
     def children(self) -> tuple[Node, ...]:
         return self.fields + self.items
+
+    @property
+    def children_as_written(self) -> list[Node]:
+        nodes = {child.element: child for child in self.children}
+        return [nodes[element] for element in self.element if element in nodes]
 
     @property
     def tag(self) -> str:
@@ -113,7 +119,7 @@ def _node(element: Element, tag: str, attributes: Any, rules: ClassRules) -> Nod
     for child, name in children:
         own = _attributes(child) if child.keys() else ()
         plan = _plan(rules, name, child.get("class") if own else None)
-        if plan.skipped or (own and _points_up(child)):
+        if plan.skipped or (own and points_up(child)):
             continue
         item = plan.item or name in repeated
         if len(child):
@@ -167,12 +173,6 @@ def _repeated(names: list[str]) -> set[str]:
     return {name for name, following in pairwise(sorted(names)) if name == following}
 
 
-def _points_up(element: Element) -> bool:
-    """A reference to an enclosing object, such as a view's owner, follows from the nesting."""
-    reference = element.get("reference")
-    return reference is not None and not reference.strip("./")
-
-
 def _attributes(element: Element) -> tuple[tuple[str, str], ...]:
     return _meaningful(attributes_of(element))
 
@@ -189,8 +189,6 @@ def _meaningful(attributes: tuple[tuple[str, str], ...]) -> tuple[tuple[str, str
 
 @lru_cache(maxsize=16384)
 def _plan(parent: ClassRules, tag: str, named: str | None) -> _Child:
-    if not isinstance(tag, str):  # a comment, in a tree that `parse` did not make
-        return _Child(parent, True, False, False, {}, frozenset(), ())
     item = parent.is_list or is_item(tag)
     defaults = parent.defaults.get(tag)
     spellings = dict(parent.same.get(tag, {}))

@@ -40,7 +40,7 @@ def expand_references(root: Element) -> None:
     """
     budget = _MOST_COPIED
     for element in cast("list[Element]", _REFERRING(root)):
-        if not element.get("reference", "").strip("./"):
+        if points_up(element):
             continue
         target = _target(element)
         above = list(element.iterancestors())
@@ -63,10 +63,15 @@ def expand_references(root: Element) -> None:
 def shift_references(moved: Element, levels: int) -> None:
     """Fix the references to enclosing elements in a subtree that goes `levels` deeper."""
     for inner in moved.iterfind(".//*[@reference]"):
-        path = inner.get("reference", "")
-        steps = path.count("..")
-        if not path.strip("./") and steps > depth(inner) - depth(moved):
+        steps = inner.get("reference", "").count("..")
+        if points_up(inner) and steps > depth(inner) - depth(moved):
             inner.set("reference", "/".join([".."] * (steps + levels)))
+
+
+def points_up(element: Element) -> bool:
+    """A reference to an enclosing object, such as a view's owner, follows from the nesting."""
+    reference = element.get("reference")
+    return reference is not None and not reference.strip("./")
 
 
 def depth(element: Element) -> int:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,24 +18,24 @@ class ClassRules:
     """What is known of the fields of one class."""
 
     name: str
-    audited: bool = False
-    inert: bool = False
-    idle: bool = False
-    holder: bool = False
-    unordered: bool = False
-    is_list: bool = False
-    defaults: dict[str, list[str]] = field(default_factory=dict)
-    same: dict[str, dict[str, str]] = field(default_factory=dict)
-    retired: dict[str, str] = field(default_factory=dict)
-    implied: list[str] = field(default_factory=list)
-    obsolete: frozenset[str] = frozenset()
-    derived: frozenset[str] = frozenset()
-    needed: frozenset[str] = frozenset()
-    present: frozenset[str] = frozenset()
-    secrets: frozenset[str] = frozenset()
-    booleans: frozenset[str] = frozenset()
-    sets: frozenset[str] = frozenset()
-    trusted: frozenset[str] = frozenset()
+    audited: bool
+    inert: bool
+    idle: bool
+    holder: bool
+    unordered: bool
+    is_list: bool
+    defaults: dict[str, list[str]]
+    same: dict[str, dict[str, str]]
+    retired: dict[str, str]
+    implied: list[str]
+    obsolete: frozenset[str]
+    derived: frozenset[str]
+    needed: frozenset[str]
+    present: frozenset[str]
+    secrets: frozenset[str]
+    booleans: frozenset[str]
+    sets: frozenset[str]
+    trusted: frozenset[str]
     whole: ClassRules | None = None
     """Set in what `after_loading` gives: the rules that these are a part of."""
 
