@@ -52,6 +52,14 @@ def test_the_xml_is_that_of_job_builders_own_command(tmp_path):
     assert str(SHOP / "jobs" / "scripts" / "prepare.sh") in ours.inputs
 
 
+def test_a_wrong_xpath_is_reported_once_where_it_is_written(local):
+    local.write("jobs.yaml", "- job: {name: a}\n- job: {name: b}")
+    local.declare("- {job_builder: jobs.yaml, ignore: ['a[']}")
+    run = local.cli("validate", local.manifest)
+    assert (run.exit_status, run.output.count("ignore:")) == (1, 1), run
+    assert "job_builder:jobs.yaml: ignore:" in run.output
+
+
 def test_several_paths_subfolders_and_globs(local):
     local.write("macros.yaml", b"\xef\xbb\xbf- builder: {name: m, builders: [shell: ls]}\r\n")
     for name in ("jobs/a-1", "jobs/b-1", "jobs/deep/a-2", "jobs/old/a-3"):

@@ -61,6 +61,20 @@ def test_ignore_and_show_diff_reach_every_job(workspace, plugin):
     assert workspace.plan().changed == []
 
 
+def test_ignore_reaches_every_view(workspace, plugin):
+    def rendered(description):
+        xml = f"<hudson.model.ListView><description>{description}</description>"
+        return {"views": [{"script": 0, "name": "v", "xml": f"{xml}</hudson.model.ListView>"}]}
+
+    plugin.answer = rendered("first")
+    workspace.settle(ENTRY)
+    plugin.answer = rendered("second")
+    assert workspace.plan().changed == ["view:v"]
+    workspace.declare("- {job_dsl: jobs, ignore: [description], show_diff: false}")
+    plan = workspace.plan()
+    assert (plan.exit_status, plan.changed) == (0, [])
+
+
 def test_the_sandbox_says_that_it_runs_no_groovy(jenkins, workspace):
     workspace.declare(f"- job_dsl: {EXAMPLES}/job-dsl/jobs")
     assert "needs the plugin 'job-dsl'" in shown(workspace)

@@ -12,8 +12,7 @@ from jenkins_cm.errors import ResourceError, backslashes
 from jenkins_cm.local_paths import not_found, shown
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.folder import Folder, is_excluded, is_xml, is_yaml
-
-FAMILIES = ("job", "view")
+from jenkins_cm.sources.xml_source import FAMILIES
 
 
 class Search:

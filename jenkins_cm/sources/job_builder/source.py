@@ -15,18 +15,18 @@ from pydantic import Field
 from jenkins_cm.errors import InputError, Problem, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.yaml_reader import placed
-from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.turn import Files, Turn
+from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.rendering import Rendered, Rendering, Request, render
-from jenkins_cm.sources.job_builder.search import FAMILIES, Search, existing
+from jenkins_cm.sources.job_builder.search import Search, existing
 from jenkins_cm.sources.job_builder.written_xml import read_folder
+from jenkins_cm.sources.xml_source import FAMILIES, XmlSource
 
 _YAML = {".yaml", ".yml", ".inc"}
 _CONTENT = re.compile(rb"^(?!---\s*$)[ \t]*[^\s#]", re.MULTILINE)
 _LEAVE_OUT = "take it out of the `job_builder`, or put it in `exclude`, if that is meant"
 
 
-class JobBuilder(Resource):
+class JobBuilder(XmlSource):
     """Your existing Jenkins Job Builder YAML, or a folder of XML from `jenkins-jobs test -o`.
 
     The name is a file, a folder or a glob. Separate several with colons, as in `a:b`.
@@ -78,14 +78,6 @@ class JobBuilder(Resource):
         "versions, for which Job Builder writes different XML. Default: the XML for current "
         "versions.",
     )
-    ignore: list[str] = Field(
-        [], description="XPaths that jenkins-cm neither compares nor writes, in every job and view."
-    )
-    show_diff: bool = Field(
-        True,
-        description="With `false`, reports show which parts of each job differ but hide the "
-        "values.",
-    )
 
     def generate(self, files: Files) -> Iterable[dict[str, Any]]:
         search = Search(files, self.name, self.exclude or ())
@@ -116,7 +108,7 @@ class JobBuilder(Resource):
         if problems:
             raise InputError(problems)
         self._refuse_nothing(items, search)
-        return [placed(self._entry(item), item.location) for item in items]
+        return list(map(self._entry, items))
 
     def _request(self, files: Files, paths: list[Path]) -> Request:
         conf = self.conf or os.environ.get("JJB_CONF")
@@ -151,19 +143,8 @@ class JobBuilder(Resource):
             )
 
     def _entry(self, item: Rendered) -> dict[str, Any]:
-        if self.ensure == "absent":
-            # The XML says what kind of item may be deleted.
-            return {item.family: item.name, "ensure": "absent", "config": item.xml}
-        entry: dict[str, Any] = {item.family: item.name, "config": item.xml}
-        is_job = item.family == "job"
-        if ignore := self.ignore + (item.left_alone if is_job else []):
-            entry["ignore"] = ignore
-        if is_job and not self.show_diff:
-            entry["show_diff"] = False
-        return entry
-
-    def inspect(self, turn: Turn) -> None:
-        """Its jobs and views take the turns."""
+        left_alone = item.left_alone if item.family == "job" else ()
+        return placed(self.entry_for(item.family, item.name, item.xml, left_alone), item.location)
 
 
 def _each_once(found: dict[Path, list[Rendered]]) -> tuple[list[Rendered], list[Problem]]:

@@ -15,7 +15,7 @@ from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.driver import LEFT_ALONE
 from jenkins_cm.sources.job_builder.folder import Folder, ends_in_xml, is_xml
 from jenkins_cm.sources.job_builder.rendering import Rendered
-from jenkins_cm.sources.job_builder.search import FAMILIES
+from jenkins_cm.sources.xml_source import FAMILIES
 
 _AGAIN = "generate it again, remove it, or put it in `exclude`"
 _FLAT_FOLDER = (

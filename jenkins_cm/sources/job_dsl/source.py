@@ -15,18 +15,18 @@ from jenkins_cm import config_xml
 from jenkins_cm.errors import InputError, Location, ResourceError, backslashes
 from jenkins_cm.local_paths import not_found, shown
 from jenkins_cm.manifest.yaml_reader import locate, placed
-from jenkins_cm.resources.base import Attributes, Resource
+from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Duration, Sensitive
 from jenkins_cm.resources.folders import effects, paths
 from jenkins_cm.resources.jobs.view import View
 from jenkins_cm.resources.providers.needed_plugins import require_plugin
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.given_xml import sound_xpaths
 from jenkins_cm.resources.values.shorthand import Texts
 from jenkins_cm.sources.job_dsl.random_ids import steadied
 from jenkins_cm.sources.job_dsl.rendering import Note, Rendering
 from jenkins_cm.sources.job_dsl.script import Script
 from jenkins_cm.sources.job_dsl.workspace import Workspace, within
+from jenkins_cm.sources.xml_source import FAMILIES, XmlSource
 
 _UNMANAGED = {
     "userContent": "userContent '{}' is not compared or written",
@@ -51,7 +51,7 @@ class ListedScript(Attributes):
         return self
 
 
-class JobDsl(Resource):
+class JobDsl(XmlSource):
     """Your existing Job DSL scripts.
 
     The name is a file, a folder of `.groovy` files, or a glob. The Job DSL plugin renders the
@@ -62,7 +62,7 @@ class JobDsl(Resource):
     view. See docs/reference/job-dsl.md for details.
     """
 
-    yields = ("job", "view")
+    yields = FAMILIES
     labelled = True
     relative_paths = ("workspace", "classpath")
     static_attributes = ("scripts", "workspace", "classpath")
@@ -110,16 +110,6 @@ class JobDsl(Resource):
     timeout: Duration = Field(
         120, gt=0, le=86400, description="The time limit for all scripts together."
     )
-    ignore: list[str] = Field(
-        [], description="XPaths that jenkins-cm neither compares nor writes, in every job and view."
-    )
-    show_diff: bool = Field(
-        True,
-        description="With `false`, reports show which parts of each job differ but hide the "
-        "values.",
-    )
-
-    _xpaths = field_validator("ignore")(sound_xpaths)
 
     @field_validator("relative_to")
     @classmethod
@@ -156,9 +146,6 @@ class JobDsl(Resource):
         yield from (self._entry(rendering, "view", view) for view in views.values())
         if self.ensure == "present":
             yield from _builds(turn, rendering, answer["queued"], items)
-
-    def inspect(self, turn: Turn) -> None:
-        """Its jobs and views take the turns."""
 
     # Input
 
@@ -216,22 +203,18 @@ class JobDsl(Resource):
 
     # Output
 
-    def _entry(self, rendering: Rendering, type_name: str, item: Note, **more: Any) -> Any:
-        entry = {type_name: item["name"], "config": steadied(item["xml"], item["name"])}
-        more = {"ensure": "absent"} if self.ensure == "absent" else more
-        return placed(entry | {k: v for k, v in more.items() if v != []}, rendering.place(item))
+    def _entry(self, rendering: Rendering, family: str, item: Note, **more: Any) -> dict[str, Any]:
+        entry = self.entry_for(family, item["name"], steadied(item["xml"], item["name"]))
+        return placed(entry | more, rendering.place(item))
 
-    def _job(self, rendering: Rendering, item: Note) -> Any:
-        more: dict[str, Any] = {"ignore": self.ignore}
-        if not self.show_diff:
-            more["show_diff"] = False
+    def _job(self, rendering: Rendering, item: Note) -> dict[str, Any]:
         earlier = [name for name in item["previous"] if paths.key(name) != paths.key(item["name"])]
         if len(earlier) > 1:
             message = f"previousNames must match one job at most, and matches {', '.join(earlier)}"
             raise InputError([rendering.problem(item, message)])
-        if earlier:
-            more["renamed_from"] = earlier[0]
-        return self._entry(rendering, "job", item, **more)
+        if earlier and self.ensure == "present":
+            return self._entry(rendering, "job", item, renamed_from=earlier[0])
+        return self._entry(rendering, "job", item)
 
 
 def _folder(files: Files, name: str) -> Path:
@@ -261,13 +244,8 @@ def _warnings(answer: Note) -> Iterator[tuple[Note, str]]:
     for note in answer["unmanaged"]:
         yield note, _UNMANAGED[note["kind"]].format(note["name"])
     for item in (item for item in answer["items"] if item["more"]):
-        yield (
-            item,
-            (
-                f"the extra files that a plugin keeps beside the config of '{item['name']}' are "
-                "not managed"
-            ),
-        )
+        extra = f"the extra files that a plugin keeps beside the config of '{item['name']}'"
+        yield item, f"{extra} are not managed"
 
 
 def _builds(
