@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.errors import InputError, Location, Problem, ResourceError, backslashes
+from jenkins_cm.errors import InputError, Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.gaps import open_end
@@ -17,6 +16,7 @@ from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, parse_yaml, placed
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import truth
 from jenkins_cm.sources.casc.section import FAMILIES
+from jenkins_cm.sources.local_files import named_files, within
 
 _ENDINGS = (".yaml", ".yml", ".YAML", ".YML")
 _HELM_EXPRESSION = re.compile(r"\{\{.*?\}\}")
@@ -50,17 +50,14 @@ def _paths(files: Files, name: str) -> list[Path]:
             raise ResourceError("a URL is not fetched; give the path of a copy")
         path = files.path(part)
         if os.path.isdir(path):
-            inside = files.matches(os.path.join(glob.escape(str(path)), "**", "*"))
+            inside = files.matches(within(path, "**/*"))
             own = [each for each in inside if each.name.endswith(_ENDINGS)]
             if not own:
                 scripts = any(each.suffix == ".groovy" for each in inside)
                 advice = "; name Job DSL in a manifest, as `- job_dsl: PATH`" * scripts
                 raise ResourceError(f"{shown(path)} holds no .yaml or .yml file{advice}")
-        elif glob.has_magic(part) and not os.path.exists(path):
-            if not (own := files.matches(part)):
-                raise ResourceError(f"'{part}' matches no file{backslashes(part)}")
         else:
-            own = [path]
+            own = named_files(files, part)
         found += own
     return list(dict.fromkeys(found))
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from typing import Literal
 from jenkins_cm.decoding import text_encoding
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.sources.local_files import within
 
 _NOTES = re.compile(r"(README|LICEN[CS]E)(\.\w+)?|Thumbs\.db|desktop\.ini")
 
@@ -64,8 +64,7 @@ class Folder:
 def is_excluded(files: Files, path: Path, exclude: Sequence[str]) -> bool:
     """As in Job Builder, a glob with a slash is over the path, and any other over the name."""
     for pattern in exclude:
-        start = glob.escape(str(files.path("."))) if "/" in pattern else None
-        whole = start and os.path.normpath(os.path.join(start, pattern))
+        whole = os.path.normpath(within(files.path("."), pattern)) if "/" in pattern else None
         if fnmatch(str(path), whole) if whole else fnmatch(path.name, pattern):
             return True
     return False

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import glob
 import os
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 from pathlib import Path
 
 from jenkins_cm.errors import ResourceError, backslashes
-from jenkins_cm.local_paths import not_found, shown
+from jenkins_cm.local_paths import shown
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.folder import Folder, is_excluded, is_xml, is_yaml
+from jenkins_cm.sources.local_files import existing, glob_start, is_glob
 from jenkins_cm.sources.xml_source import FAMILIES
 
 
@@ -67,7 +67,7 @@ class Search:
             raise ResourceError("one of its paths is empty; remove the extra ':'")
         found: dict[Path, bool] = {}
         for part in parts:
-            if glob.has_magic(part) and not os.path.exists(self._files.path(part)):
+            if is_glob(self._files, part):
                 for path in self._matches(part):
                     found.setdefault(path, True)
             else:
@@ -87,14 +87,6 @@ class Search:
 
     def _exclusions(self, pattern: str, path: Path) -> Iterator[bool]:
         """For a match, and for each folder that the glob went through to find it."""
-        fixed = takewhile(lambda part: not glob.has_magic(part), Path(pattern).parts)
-        start = self._files.path(Path(*fixed))
+        start = glob_start(self._files, pattern)
         for each in takewhile(lambda each: start in each.parents, (path, *path.parents)):
             yield is_excluded(self._files, each, self._exclude)
-
-
-def existing(files: Files, path: str) -> Path:
-    files.note(found := files.path(path))
-    if not os.path.exists(found):
-        raise ResourceError(not_found(found))
-    return found

@@ -17,8 +17,9 @@ from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.yaml_reader import placed
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.sources.job_builder.rendering import Rendered, Rendering, Request, render
-from jenkins_cm.sources.job_builder.search import Search, existing
+from jenkins_cm.sources.job_builder.search import Search
 from jenkins_cm.sources.job_builder.written_xml import read_folder
+from jenkins_cm.sources.local_files import existing
 from jenkins_cm.sources.xml_source import FAMILIES, XmlSource
 
 _YAML = {".yaml", ".yml", ".inc"}

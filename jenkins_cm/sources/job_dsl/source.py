@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import glob
-import itertools
 import os
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,8 +10,8 @@ from typing import Any, Self
 from pydantic import Field, field_validator, model_validator
 
 from jenkins_cm import config_xml
-from jenkins_cm.errors import InputError, Location, ResourceError, backslashes
-from jenkins_cm.local_paths import not_found, shown
+from jenkins_cm.errors import InputError, Location, ResourceError
+from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.yaml_reader import locate, placed
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Duration, Sensitive
@@ -25,7 +23,8 @@ from jenkins_cm.resources.values.shorthand import Texts
 from jenkins_cm.sources.job_dsl.random_ids import steadied
 from jenkins_cm.sources.job_dsl.rendering import Note, Rendering
 from jenkins_cm.sources.job_dsl.script import Script
-from jenkins_cm.sources.job_dsl.workspace import Workspace, within
+from jenkins_cm.sources.job_dsl.workspace import Workspace
+from jenkins_cm.sources.local_files import existing, glob_start, is_glob, named_files, within
 from jenkins_cm.sources.xml_source import FAMILIES, XmlSource
 
 _UNMANAGED = {
@@ -179,19 +178,14 @@ class JobDsl(XmlSource):
                 f"{shown(path)} holds no .groovy file; for those in its subfolders, "
                 f"write {self.name.rstrip('/')}/**/*.groovy"
             )
-        if not glob.has_magic(self.name) or os.path.exists(path):
-            return [path]
-        if found := files.matches(self.name):
-            return found
-        raise ResourceError(f"'{self.name}' matches no file{backslashes(self.name)}")
+        return named_files(files, self.name)
 
     def _start(self, files: Files) -> Path:
         """The folder that the name spells out."""
+        if is_glob(files, self.name):
+            return glob_start(files, self.name)
         path = files.path(self.name)
-        if os.path.exists(path):
-            return path if os.path.isdir(path) else path.parent
-        steps = itertools.takewhile(lambda s: not glob.has_magic(s), Path(self.name).parent.parts)
-        return files.path(Path(*steps))
+        return path if os.path.isdir(path) else path.parent
 
     def _lines(self, turn: Turn) -> list[Location]:
         """Of the key that gives each of `scripts`."""
@@ -220,9 +214,7 @@ class JobDsl(XmlSource):
 def _folder(files: Files, name: str) -> Path:
     if os.path.isdir(path := files.path(name)):
         return path
-    files.note(path)
-    if not os.path.exists(path):
-        raise ResourceError(not_found(path))
+    existing(files, name)
     raise ResourceError(f"{shown(path)} is not a folder; a jar cannot be used, only Groovy source")
 
 

@@ -14,6 +14,7 @@ from jenkins_cm.decoding import decode
 from jenkins_cm.errors import InputError, ResourceError
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.resources.turn import Files
+from jenkins_cm.sources.local_files import within
 
 LARGEST_FILE = 16 * 1024 * 1024
 _READ = re.compile(r"""FileFromWorkspace[\s(]+(?:'([^'\n]+)'|"([^"\n]+)")(?!\s*[,+])""")
@@ -132,10 +133,6 @@ class Workspace:
                 f"{shown(path)} is hidden, so no script may read it; a hidden folder that is "
                 "named in `classpath` is allowed"
             )
-
-
-def within(folder: Path, pattern: str) -> str:
-    return os.path.join(glob.escape(str(folder)), pattern)
 
 
 def _real(path: Path) -> Path:
