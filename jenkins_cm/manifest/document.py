@@ -32,6 +32,7 @@ from jenkins_cm.manifest.yaml_reader import MAX_MANIFEST_BYTES, Map, locate, par
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.registry import BY_SUFFIX, CASC
+from jenkins_cm.resources.values.shorthand import listed
 
 DEFAULT_CONTROLLER = "default"
 MAX_INCLUDE_DEPTH = 16
@@ -343,9 +344,7 @@ def _words(data: Any) -> set[str]:
 def _includes(value: Any, resolver: Resolver) -> Any:
     """With the paths worked out. The variables stay deferred, like any others."""
     before, found = resolver.secrets_used, _unfolded(value, resolver)
-    if resolver.secrets_used > before and any(
-        isinstance(each, dict) for each in (found if isinstance(found, list) else [found])
-    ):
+    if resolver.secrets_used > before and any(isinstance(each, dict) for each in listed(found)):
         message = (
             "include: these variables would not be treated as secrets; put the tag on each "
             "variable instead"

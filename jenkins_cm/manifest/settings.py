@@ -5,21 +5,16 @@ from __future__ import annotations
 import re
 from typing import Annotated, Any, TypeAlias
 
-from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from jenkins_cm.resources.base import Attributes
 from jenkins_cm.resources.fields import Duration, InputFile, Secret
 from jenkins_cm.resources.registry import prunable
-
-OneOrMore: TypeAlias = Annotated[
-    list[str],
-    BeforeValidator(lambda value: [value] if isinstance(value, str) else value),
-    WithJsonSchema({"type": ["string", "array"], "items": {"type": "string"}}),
-]
+from jenkins_cm.resources.values.shorthand import Texts, listed
 
 
 def _no_mapping(value: Any) -> Any:
-    if any(isinstance(each, dict) for each in (value if isinstance(value, list) else [value])):
+    if any(isinstance(each, dict) for each in listed(value)):
         raise ValueError("a reference is written type:name, with no space after the colon")
     return value
 
@@ -30,8 +25,8 @@ def _no_comma(tags: list[str]) -> list[str]:
     return tags
 
 
-References: TypeAlias = Annotated[OneOrMore, BeforeValidator(_no_mapping)]
-Tags: TypeAlias = Annotated[OneOrMore, AfterValidator(_no_comma)]
+References: TypeAlias = Annotated[Texts, BeforeValidator(_no_mapping)]
+Tags: TypeAlias = Annotated[Texts, AfterValidator(_no_comma)]
 
 
 def _plain_url(url: str) -> str:
@@ -96,7 +91,7 @@ class Prune(Attributes):
     limit: int | None = Field(
         None, ge=0, description="Pruning more resources than this needs `--force`."
     )
-    types: Annotated[OneOrMore, AfterValidator(prunable)] | None = Field(
+    types: Annotated[Texts, AfterValidator(prunable)] | None = Field(
         None, description="Delete every resource of these types that `plan --unmanaged` lists."
     )
 
@@ -120,10 +115,7 @@ class Include(Attributes):
     )
 
 
-Includes: TypeAlias = Annotated[
-    list[str | Include],
-    BeforeValidator(lambda value: [value] if isinstance(value, str | dict) else value),
-]
+Includes: TypeAlias = Annotated[list[str | Include], BeforeValidator(listed)]
 
 
 class TopLevel(Attributes):
@@ -185,7 +177,7 @@ class Relations(Attributes):
     override: bool = Field(
         False, description="Change an earlier entry that has the same reference."
     )
-    only_on: OneOrMore | None = Field(
+    only_on: Texts | None = Field(
         None, description="Apply this resource only to these controllers."
     )
     run_once: bool = Field(

@@ -8,6 +8,7 @@ from typing import Any
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.credentials.domain import GLOBAL
 from jenkins_cm.resources.values.pulling import Entry, as_listed
+from jenkins_cm.resources.values.shorthand import listed
 from jenkins_cm.sources.casc.credentials import PATTERNS
 from jenkins_cm.sources.casc.respelling_grants import at, matrix, put, roles
 from jenkins_cm.sources.casc.section import Translated
@@ -17,6 +18,7 @@ _CHOICES = {"security_realm": "securityRealm", "authorization_strategy": "author
 _PORTS = {"disabled": -1, "random": 0}
 _USERS = ("jenkins", "securityRealm", "local", "users")
 _GROUPS = ("credentials", "system", "domainCredentials")
+_LISTS = ("nodes", "clouds", "views", "users", "domainCredentials")
 
 
 def respelt(old: Entry, new: Entry | None) -> tuple[Any, Any] | None:
@@ -111,9 +113,6 @@ def with_entries(document: Entry, entries: Sequence[Entry], *, alone: bool) -> E
     return document
 
 
-_LISTS = ("nodes", "clouds", "views", "users", "domainCredentials")
-
-
 def _addition(entry: Entry) -> tuple[Sequence[str], Callable[[Any], Any]] | None:
     """Where it goes, and what becomes of the value there."""
     type_name, name = next(iter(entry.items()))
@@ -137,11 +136,7 @@ def _addition(entry: Entry) -> tuple[Sequence[str], Callable[[Any], Any]] | None
 
 
 def _appending(item: Any) -> Callable[[Any], Any]:
-    return lambda written: [*_items(written), item]
-
-
-def _items(written: Any) -> list[Any]:
-    return written if isinstance(written, list) else [written] if written else []
+    return lambda written: [*listed(written or []), item]
 
 
 def _changed(data: Any, path: Sequence[str], change: Callable[[Any], Any]) -> Any:
@@ -152,7 +147,7 @@ def _changed(data: Any, path: Sequence[str], change: Callable[[Any], Any]) -> An
 
 
 def _with_credential(written: Any, domain: Any, credential: Entry) -> list[Any]:
-    groups = list(_items(written))
+    groups = list(listed(written or []))
     domain = domain if isinstance(domain, dict) else {"name": domain or GLOBAL}
     names = [at(group, "domain", "name") or GLOBAL for group in groups]
     if domain["name"] not in names:
@@ -172,6 +167,6 @@ def _domain(domain: Entry) -> Entry:
         kinds[kind] = joined([("includes", name), ("excludes", f"excluded_{name}")])
     if kinds["path"]:
         kinds["path"]["caseSensitive"] = bool(domain.get("case_sensitive"))
-    listed = [{f"{k.replace('port', 'Port')}Specification": v} for k, v in kinds.items() if v]
+    given = [{f"{k.replace('port', 'Port')}Specification": v} for k, v in kinds.items() if v]
     own = {key: domain[key] for key in ("name", "description") if key in domain}
-    return own | ({"specifications": listed} if listed else {})
+    return own | ({"specifications": given} if given else {})
