@@ -14,7 +14,7 @@ from jenkins_cm.manifest.expansion import Expander
 from jenkins_cm.manifest.merging import Conflict, Placed, joined
 from jenkins_cm.manifest.settings import REFERENCES
 from jenkins_cm.manifest.steps import Step
-from jenkins_cm.manifest.yaml_reader import Seq
+from jenkins_cm.manifest.yaml_reader import placed_list
 
 
 class SplitEntries:
@@ -112,8 +112,7 @@ class _Merging:
     def step(self) -> Step:
         first, parts = self._first, self._parts
         for name, places in self._words.items():
-            words = Seq(places)
-            words.location, words.lines = self._lists_at[name], dict(enumerate(places.values()))
+            words = placed_list(list(places.items()), self._lists_at[name])
             parts[name] = Placed(words, words.location)
         data = joined(parts, first.declared.location)
         step = self._expander.revised(first, data, first.overridden)

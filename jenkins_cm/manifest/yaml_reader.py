@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +77,13 @@ def placed(data: Mapping[str, Any], where: Location) -> Map:
     return mapping
 
 
+def placed_list(items: Sequence[tuple[Any, Location]], where: Location) -> Seq:
+    """A list that starts at `where`, of items that each have their own file and line."""
+    result = Seq(item for item, _ in items)
+    result.location, result.lines = where, dict(enumerate(place for _, place in items))
+    return result
+
+
 def without(mapping: Map, keys: Any) -> Map:
     """A copy that lacks some keys, and still knows its lines."""
     rest = Map((k, v) for k, v in mapping.items() if k not in keys)
@@ -95,8 +102,7 @@ def read_yaml(
 
     `warnings` gets what is valid YAML, but is unlikely to mean what was intended.
     """
-    source = shown(path)
-    text = decode(disk.read(path, MAX_MANIFEST_BYTES), source)
+    text = decode(disk.read(path, MAX_MANIFEST_BYTES), shown(path))
     return parse_yaml(text, path, problems, [] if warnings is None else warnings)
 
 
@@ -110,16 +116,12 @@ def parse_yaml(
     bindings: Bindings = UNBOUND,
 ) -> Any:
     """`last_wins` makes a key that is given twice a warning, as Configuration as Code has it."""
-    source = shown(path)
     if text.lstrip().startswith("{"):
         text = _SURROGATE_PAIR.sub(_whole_character, text)
-    reader = _Reader(text, source, path.parent, problems, warnings)
-    reader.last_wins, reader.bindings = last_wins, bindings
-    reader.traced_to = path if TRACING.get() else None
     try:
-        return reader.document()
+        return _Reader(text, path, problems, warnings, last_wins, bindings).document()
     except yaml.YAMLError as error:
-        raise InputError([_syntax_problem(error, text, source)]) from None
+        raise InputError([_syntax_problem(error, text, shown(path))]) from None
 
 
 def _whole_character(match: re.Match[str]) -> str:
@@ -194,22 +196,23 @@ def _unquoted(event: Any) -> bool:
 
 class _Reader:
     def __init__(
-        self, text: str, source: str, base: Path, problems: list[Problem], warnings: list[Problem]
+        self,
+        text: str,
+        path: Path,
+        problems: list[Problem],
+        warnings: list[Problem],
+        last_wins: bool,
+        bindings: Bindings,
     ) -> None:
         self._events: Iterator[Any] = yaml.parse(text, Loader=LOADER)
-        self._text = text
-        self._warnings = warnings
-        self._source = source
-        self._base = base
-        self._problems = problems
+        self._text, self._path, self._source, self._base = text, path, shown(path), path.parent
+        self._problems, self._warnings = problems, warnings
+        self._last_wins, self._bindings, self._tracing = last_wins, bindings, TRACING.get()
         self._anchors: dict[str, tuple[Any, int, int, int]] = {}
         self._values = 0
         self._aliased = 0
         self._characters = 0
         self._deepest = 0
-        self.last_wins = False
-        self.bindings = UNBOUND
-        self.traced_to: Path | None = None
 
     def document(self) -> Any:
         found = None
@@ -232,7 +235,7 @@ class _Reader:
         value: Any
         if type(event) is yaml.ScalarEvent:
             self._characters += len(event.value)
-            value = self._traced(event) if self.traced_to else self._scalar(event)
+            value = self._traced(event) if self._tracing else self._scalar(event)
         elif type(event) is yaml.SequenceStartEvent:
             value = self._sequence(event, depth + 1)
         else:
@@ -250,9 +253,9 @@ class _Reader:
             raise self._fatal(event, _TOO_DEEP)
 
     def _traced(self, event: Any) -> str | None:
-        if (text := self._scalar(event)) is None or self.traced_to is None:
-            return text
-        return traced(text, Origin(self.traced_to, self._text, event.start_mark.index))
+        if (text := self._scalar(event)) is None:
+            return None
+        return traced(text, Origin(self._path, self._text, event.start_mark.index))
 
     def _scalar(self, event: Any) -> str | None:
         text: str = event.value
@@ -331,7 +334,7 @@ class _Reader:
                 if not all(isinstance(source, Map) for source in sources):
                     self._report(event, "<< takes a mapping, or a list of mappings")
                 merged += (source for source in sources if isinstance(source, Map))
-            elif key in mapping and not self.last_wins:
+            elif key in mapping and not self._last_wins:
                 first = mapping.lines[key]
                 self._report(event, f"duplicate key '{key}'; it is first given on line {first}")
             else:
@@ -364,7 +367,7 @@ class _Reader:
 
     def _tagged(self, event: Any, argument: Any) -> Deferred:
         tag = event.tag.removeprefix("!")
-        value = Deferred(tag, argument, self._at(event), self._base, self.bindings)
+        value = Deferred(tag, argument, self._at(event), self._base, self._bindings)
         if tag not in TAGS:
             # Not quoted back: a password that starts with ! is read as a tag.
             names = [f"!{name}" for name in TAGS]

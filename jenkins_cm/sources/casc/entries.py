@@ -43,7 +43,7 @@ class Translation:
         """The names in each list that the plugin replaces whole; None if not all are known."""
         self.jobs: Section | None = None
         self._problems: list[Problem] = []
-        self._settings: dict[str, Map] = {}
+        self._settings: set[str] = set()
         for part in self._compared(root, ""):
             self._take(part)
         if self._problems:
@@ -137,7 +137,7 @@ class Translation:
         name = part.key if part.key not in self._settings else f"{section}.{part.key}"
         qualifier = {"section": section} if name == part.key else {}
         entry = part.entry("setting", name, values=values, **qualifier, as_casc=True)
-        self._settings[name] = entry
+        self._settings.add(name)
         return [entry] if values else []
 
 

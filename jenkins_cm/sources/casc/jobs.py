@@ -6,16 +6,15 @@ import os
 import re
 from collections.abc import Iterator
 
-from jenkins_cm.errors import Problem
-from jenkins_cm.manifest.yaml_reader import Map, Seq, placed
+from jenkins_cm.errors import Location, Problem
+from jenkins_cm.manifest.yaml_reader import Map, placed, placed_list
 from jenkins_cm.sources.casc.section import Section
 
 _SOURCES = ("script", "file", "url")
 
 
 def job_dsl(jobs: Section, label: str, *, groovy_sandbox: bool) -> Iterator[Map]:
-    scripts = Seq()
-    scripts.location, scripts.lines = jobs.location, {}
+    found: list[tuple[Map, Location]] = []
     provided: dict[str, str | None] = {}  # Each counts for the scripts after it.
     for item in jobs.items():
         if isinstance(item.value, str):
@@ -33,10 +32,9 @@ def job_dsl(jobs: Section, label: str, *, groovy_sandbox: bool) -> Iterator[Map]
             raise source.error("expected text")
         else:
             known = {name: value for name, value in provided.items() if value is not None}
-            scripts.lines[len(scripts)] = source.location
             script = {source.key.lower(): source.text, "variables": known}
-            scripts.append(placed(script, source.location))
-    if scripts:
+            found.append((placed(script, source.location), source.location))
+    if scripts := placed_list(found, jobs.location):
         yield jobs.entry("job_dsl", label, scripts=scripts, groovy_sandbox=groovy_sandbox)
 
 

@@ -12,7 +12,15 @@ from jenkins_cm.errors import InputError, Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.gaps import open_end
-from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, parse_yaml, placed, without
+from jenkins_cm.manifest.yaml_reader import (
+    Map,
+    Seq,
+    locate,
+    parse_yaml,
+    placed,
+    placed_list,
+    without,
+)
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import truth
 from jenkins_cm.sources.casc.section import FAMILIES
@@ -138,12 +146,12 @@ def _parsed(files: Files, text: str, path: Path, problems: list[Problem]) -> Map
 def _merged(first: Any, second: Any, override: bool, problems: list[Problem]) -> Any:
     """Lists are joined, and mappings merged. Nothing is changed: an alias may share it."""
     if isinstance(first, Seq):
-        joined = Seq([*first, *second])
-        places = (
-            locate(one, (at,), one.location) for one in (first, second) for at in range(len(one))
-        )
-        joined.location, joined.lines = first.location, dict(enumerate(places))
-        return joined
+        items = [
+            (item, locate(one, (at,), one.location))
+            for one in (first, second)
+            for at, item in enumerate(one)
+        ]
+        return placed_list(items, first.location)
     both = placed(first, first.location)
     both.lines = dict(first.lines)
     spelt = {key.lower(): key for key in first}

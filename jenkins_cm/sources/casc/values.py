@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from jenkins_cm.errors import InputError, Location, Problem, ResourceError
-from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, placed
+from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, placed, placed_list
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import Unquoted
 from jenkins_cm.sources.casc.substitution import substitute
@@ -46,12 +46,9 @@ class _Pass:
         if isinstance(data, Map):
             return self._mapping(data)
         if isinstance(data, Seq):
-            given = [
-                (locate(data, (at,), where), one) for at, one in enumerate(data) if one is not None
-            ]
-            items = Seq(self.value(one, place, key) for place, one in given)
-            items.location, items.lines = data.location, dict(enumerate(p for p, _ in given))
-            return items
+            given = ((one, locate(data, (at,), where)) for at, one in enumerate(data))
+            items = [(self.value(one, at, key), at) for one, at in given if one is not None]
+            return placed_list(items, data.location)
         return self._text(data, where, key)
 
     def _mapping(self, data: Map) -> Map:
