@@ -119,6 +119,12 @@ class Deferred:
         return None
 
 
+def template_text(value: Any) -> str | None:
+    """That of a `!template` whose text is written out, and not itself made by a tag."""
+    is_template = isinstance(value, Deferred) and value.tag == "template"
+    return value.argument if is_template and isinstance(value.argument, str) else None
+
+
 def deferred_in(value: Any) -> Iterator[Deferred]:
     """Every deferred value in some data, including those that are arguments of others."""
     for leaf in leaves(value):

@@ -9,7 +9,7 @@ from typing import Any
 from jenkins_cm.errors import InputError, JenkinsCmError, Problem, nearest, suggestion
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.checking import attribute_names
-from jenkins_cm.manifest.deferred import Deferred, deferred_in
+from jenkins_cm.manifest.deferred import Deferred, deferred_in, template_text
 from jenkins_cm.manifest.document import Written
 from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
@@ -96,9 +96,9 @@ def expression_problems(entry: Entry) -> Iterator[Problem]:
 
 def template_problems(data: Any) -> Iterator[Problem]:
     for value in deferred_in(data):
-        if value.tag == "template" and isinstance(value.argument, str):
+        if (text := template_text(value)) is not None:
             try:
-                templates.template(value.argument)
+                templates.template(text)
             except templates.TemplateFault as error:
                 yield Problem(value.location, f"!template: {error}")
 

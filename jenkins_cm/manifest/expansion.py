@@ -11,7 +11,7 @@ from jenkins_cm.errors import InputError, JenkinsCmError, Problem, suggestion
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.budget import PastLimit
 from jenkins_cm.manifest.checking import attribute_names, checked
-from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal
+from jenkins_cm.manifest.deferred import Deferred, NotYet, is_literal, template_text
 from jenkins_cm.manifest.document import Written
 from jenkins_cm.manifest.entries import Entry, is_condition, read_entry
 from jenkins_cm.manifest.gaps import Gap
@@ -44,6 +44,7 @@ class Expander:
         self._settled, self._redactor, self._problems = settled, redactor, problems
         self._strict = strict
         self._naming = Scope(settled.variables, runaways=settled.runaways)
+        """For names and loops. It gives a variable even if a fact may replace it in the run."""
         self._plain = Relations.model_construct()
         self._entry: Entry | None = None
         self._built: dict[tuple[int, str], Resource] = {}
@@ -215,14 +216,10 @@ class Expander:
         whole = entry.relations["for_each"]
         is_product = isinstance(whole, Deferred) and whole.tag == "product"
         for loop in leaves(whole.argument) if is_product else [whole]:
-            if not (
-                isinstance(loop, Deferred)
-                and loop.tag == "template"
-                and isinstance(loop.argument, str)
-            ):
+            if (text := template_text(loop)) is None:
                 continue
-            variables = loop.bindings.among(self._naming.variables[controller])
-            for name in sorted(templates.template(loop.argument).names & variables.keys()):
+            variables: Mapping[str, Any] = loop.bindings.among(self._naming.variables[controller])
+            for name in sorted(templates.template(text).names & variables.keys()):
                 with suppress(JenkinsCmError):
                     value = Resolver(self._naming, self._redactor, controller).resolve(
                         variables[name]
@@ -313,11 +310,9 @@ class Expander:
                 values[key] = self._early(entry, resolver, key, values[key])
         if isinstance(values.get("ensure"), Deferred):
             # Known now, it can order deletions. Otherwise it is worked out at its turn.
-            try:
+            with suppress(JenkinsCmError):
                 settled = Resolver(self._settled, self._redactor, controller, item)
                 values["ensure"] = settled.resolve(values["ensure"])
-            except JenkinsCmError:
-                pass
         return values
 
     def _early(self, entry: Entry, resolver: Resolver, key: str, value: Any) -> Any:

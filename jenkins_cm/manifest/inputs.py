@@ -11,7 +11,7 @@ from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.catalog import Catalog
-from jenkins_cm.manifest.deferred import Bindings, Deferred, deferred_in
+from jenkins_cm.manifest.deferred import Bindings, Deferred, deferred_in, template_text
 from jenkins_cm.manifest.entries import conditions_in
 from jenkins_cm.manifest.remembering import by_identity
 from jenkins_cm.manifest.resolver import Resolver
@@ -113,8 +113,8 @@ def _reach(step: Step, catalog: Catalog) -> tuple[set[str], list[Deferred]]:
         while pending:
             for value in _tags_in(pending.pop()):
                 found.append(value)
-                if value.tag == "template" and isinstance(value.argument, str):
-                    read(templates.template(value.argument), value.bindings)
+                if (text := template_text(value)) is not None:
+                    read(templates.template(text), value.bindings)
     except templates.TemplateFault:
         pass  # It has been reported with its line.
     return names, found

@@ -29,6 +29,7 @@ from jenkins_cm.manifest.deferred import (
     Deferred,
     NotRun,
     is_literal,
+    template_text,
 )
 from jenkins_cm.manifest.files import MissingFile
 from jenkins_cm.manifest.loops import Combination, product
@@ -131,9 +132,9 @@ class Resolver:
             return value
         if value.tag == "product":
             return self._product(value)
-        if value.tag != "template" or not isinstance(value.argument, str):
+        if (text := template_text(value)) is None:
             return self.resolve(value)
-        found = self._evaluate(templates.template(value.argument), {}, value.bindings)
+        found = self._evaluate(templates.template(text), {}, value.bindings)
         limit_size(found)
         return _unread(found)
 
@@ -142,12 +143,8 @@ class Resolver:
         if isinstance(value, Deferred) and value.tag == "product":
             if isinstance(value.argument, dict):
                 return math.prod(map(self.length, value.argument.values()))
-        elif (
-            isinstance(value, Deferred)
-            and value.tag == "template"
-            and isinstance(value.argument, str)
-        ):
-            value = self._evaluate(templates.template(value.argument), {}, value.bindings)
+        elif (text := template_text(value)) is not None:
+            value = self._evaluate(templates.template(text), {}, value.bindings)
         found = _unread(value) if isinstance(value, Iterator) else self.unfolded(value)
         return len(found) if isinstance(found, list | tuple | range | Mapping) else 0
 
@@ -194,7 +191,7 @@ class Resolver:
         return result
 
     def _in_time(self, what: Hashable, work: Callable[..., Any], *arguments: Any) -> Any:
-        """Or each item of a loop, and each look ahead at it, would use up the time anew."""
+        """What has run out of time once fails at once, or each item of a loop would wait again."""
         runaways, outermost = self._scope.runaways, budget.depth == 1
         try:
             if what in runaways:
@@ -367,7 +364,7 @@ class Resolver:
             if name in BUILT_IN_FACTS:
                 return self._scope.built_in(controller, name)
             if not self._scope.running:
-                self._scope.fact_names(controller)  # It may yet be set.
+                self._scope.fact_names(controller)  # Raises `NotYet`, since the run may set it.
             raise KeyError(name)
 
         # Built-in facts are not listed, so that a loop over facts contacts no controller.

@@ -5,7 +5,8 @@ from __future__ import annotations
 import json
 import re
 import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
@@ -105,11 +106,19 @@ def _is_true(text: str) -> bool:
 
 
 def _parsed(text: str) -> tuple[nodes.Template, frozenset[str]]:
-    from jinja2 import TemplateSyntaxError, meta
+    from jinja2 import meta
 
-    try:
+    with _compiling():
         tree = _environment().parse(text)
         return tree, frozenset(meta.find_undeclared_variables(tree))
+
+
+@contextmanager
+def _compiling() -> Iterator[None]:
+    from jinja2 import TemplateSyntaxError
+
+    try:
+        yield
     except TemplateSyntaxError as error:
         raise TemplateFault(f"not valid Jinja: {error.message}") from None
     except (RecursionError, SyntaxError, ValueError):
@@ -123,7 +132,8 @@ def template(text: str) -> Compiled:
     whole = _ONE_EXPRESSION.fullmatch(text)
     if whole and len(tree.body) == 1 and len(list(tree.body[0].iter_child_nodes())) == 1:
         return expression(whole[1])
-    return Compiled(names, _compile(lambda: _environment().from_string(text).render))
+    with _compiling():
+        return Compiled(names, _environment().from_string(text).render)
 
 
 @lru_cache(maxsize=4096)
@@ -132,18 +142,8 @@ def expression(text: str) -> Compiled:
     bare = whole[1] if whole else text
     try:
         _, names = _parsed(f"{{{{ {bare} }}}}")
-        return Compiled(names, _compile(lambda: _environment().compile_expression(bare, False)))
+        with _compiling():
+            return Compiled(names, _environment().compile_expression(bare, False))
     except TemplateFault as error:
         advice = "; a condition is an expression already, so leave out {{ and }}"
         raise TemplateFault(f"{error}{advice if '{{' in bare else ''}") from None
-
-
-def _compile(make: Callable[[], Callable[..., Any]]) -> Callable[..., Any]:
-    from jinja2 import TemplateSyntaxError
-
-    try:
-        return make()
-    except (TemplateSyntaxError, RecursionError, SyntaxError, ValueError) as error:
-        raise TemplateFault(
-            f"not valid Jinja: {getattr(error, 'message', 'too complex')}"
-        ) from None
