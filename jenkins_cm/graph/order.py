@@ -7,7 +7,7 @@ import heapq
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, product
+from itertools import product
 
 from jenkins_cm.errors import Problem
 from jenkins_cm.graph.group import Group
@@ -204,7 +204,7 @@ class ResourceGraph:
         start = min(range(len(steps)), key=lambda position: steps[position].index)
         steps = steps[start:] + steps[: start + 1]
         path = " -> ".join(step.ref for step in steps)
-        places = ", ".join(dict.fromkeys(str(a.declared.location) for a, _ in pairwise(steps)))
+        places = ", ".join(dict.fromkeys(str(step.declared.location) for step in steps))
         message = (
             f"dependency cycle, in which each resource must come before the next: {path} (see "
             f"{places})"

@@ -24,9 +24,9 @@ class References:
         for step in catalog.generators:
             self._named.setdefault(step.ref, Group())
         for step in catalog.steps:
-            self.add(step)
+            self._add(step)
 
-    def add(self, step: Step) -> None:
+    def _add(self, step: Step) -> None:
         names = {step.ref, f"{step.family}:{step.declared.name}"}
         self._types.setdefault(step.family, step.declared.type_name)
         self._identified[step.family, step.identity].append(step)

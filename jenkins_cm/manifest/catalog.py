@@ -98,8 +98,8 @@ def build_catalog(
         except InputError as error:
             found += error.problems
     unsettled = {fact for entry in entries if (fact := _fact_of(entry))}
-    catalog = Catalog(document, disk, redactor, selected, Scope(document.variables, unsettled))
-    catalog.connect = connect
+    settled = Scope(document.variables, unsettled)
+    catalog = Catalog(document, disk, redactor, selected, settled, connect=connect)
     collector = _Collector(catalog, found)
     # A change to a local file owes refreshes even on the controllers that --limit leaves out.
     shares_files = any(overrides(entry.kind, "local_path") for entry in entries)
@@ -120,8 +120,6 @@ def build_catalog(
             collector.expander.leave_out(entry, name, selected)
     collector.finish(catalog.overrides)
     disk.gaps += collector.expander.gaps
-    for index, step in enumerate(catalog.steps):
-        step.index = index
     return catalog
 
 
@@ -135,8 +133,6 @@ def extended(
     for source, entries in yielded.items():
         collector.adopt(source, entries)
     collector.finish(catalog.waiting)
-    for index, step in enumerate(copy.steps):
-        step.index = index
     return copy
 
 
@@ -195,6 +191,8 @@ class _Collector:
         sources = catalog.unexpanded if catalog.overrides.named else ()
         catalog.waiting, idle = self._overrider.unused(overrides, sources)
         self._problems += nothing_to_override(idle, chain(catalog.steps, catalog.generators))
+        for index, step in enumerate(catalog.steps):
+            step.index = index
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
@@ -254,7 +252,7 @@ class _Collector:
         declared = source.declared
         for data in entries:
             where = getattr(data, "location", declared.location)
-            try:
+            with self._reporting():
                 entry = read_entry(Written(data, declared.base, where), generated=True)
                 if source.kind.yields and self._catalog.redactor.spans(entry.name, Kind.DERIVED):
                     message = (
@@ -268,8 +266,6 @@ class _Collector:
                     child.when = None if source.kind.yields else source.when
                     child.bindings = source.bindings
                     self._register(self._overridden(child))
-            except InputError as error:
-                self._problems += error.problems
 
     def _register(self, step: Step) -> None:
         if step.kind.generator:
