@@ -2,21 +2,29 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.errors import InputError, Location, Problem, ResourceError, backslashes
+from jenkins_cm.errors import InputError, Location, Problem, ResourceError
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.deferred import deferred_in
 from jenkins_cm.manifest.gaps import open_end
-from jenkins_cm.manifest.yaml_reader import Map, Seq, locate, parse_yaml, placed, without
+from jenkins_cm.manifest.yaml_reader import (
+    Map,
+    Seq,
+    locate,
+    parse_yaml,
+    placed,
+    placed_list,
+    without,
+)
 from jenkins_cm.resources.turn import Files
 from jenkins_cm.scalars import truth
 from jenkins_cm.sources.casc.section import FAMILIES
+from jenkins_cm.sources.local_files import named_files, within
 
 _ENDINGS = (".yaml", ".yml", ".YAML", ".YML")
 _HELM_EXPRESSION = re.compile(r"\{\{.*?\}\}")
@@ -50,17 +58,14 @@ def _paths(files: Files, name: str) -> list[Path]:
             raise ResourceError("a URL is not fetched; give the path of a copy")
         path = files.path(part)
         if os.path.isdir(path):
-            inside = files.matches(os.path.join(glob.escape(str(path)), "**", "*"))
+            inside = files.matches(within(path, "**/*"))
             own = [each for each in inside if each.name.endswith(_ENDINGS)]
             if not own:
                 scripts = any(each.suffix == ".groovy" for each in inside)
                 advice = "; name Job DSL in a manifest, as `- job_dsl: PATH`" * scripts
                 raise ResourceError(f"{shown(path)} holds no .yaml or .yml file{advice}")
-        elif glob.has_magic(part) and not os.path.exists(path):
-            if not (own := files.matches(part)):
-                raise ResourceError(f"'{part}' matches no file{backslashes(part)}")
         else:
-            own = [path]
+            own = named_files(files, part)
         found += own
     return list(dict.fromkeys(found))
 
@@ -141,12 +146,12 @@ def _parsed(files: Files, text: str, path: Path, problems: list[Problem]) -> Map
 def _merged(first: Any, second: Any, override: bool, problems: list[Problem]) -> Any:
     """Lists are joined, and mappings merged. Nothing is changed: an alias may share it."""
     if isinstance(first, Seq):
-        joined = Seq([*first, *second])
-        places = (
-            locate(one, (at,), one.location) for one in (first, second) for at in range(len(one))
-        )
-        joined.location, joined.lines = first.location, dict(enumerate(places))
-        return joined
+        items = [
+            (item, locate(one, (at,), one.location))
+            for one in (first, second)
+            for at, item in enumerate(one)
+        ]
+        return placed_list(items, first.location)
     both = placed(first, first.location)
     both.lines = dict(first.lines)
     spelt = {key.lower(): key for key in first}
