@@ -4,10 +4,10 @@ import os
 import subprocess
 import sys
 
+from jenkins_cm.report import FORMATS
 from tests.contract.target import eventually
 from tests.faults.trial import MARKS, Scene
 
-FORMATS = ["text", "json", "junit", "markdown", "prometheus"]
 MORE = """
   - security_realm: local
   - pipeline: Team/piped
