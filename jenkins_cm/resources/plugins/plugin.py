@@ -315,7 +315,7 @@ class Plugin(Resource):
 
 
 class _Unneeded(Plugin):
-    """Whatever depends on it is pruned before it, which a plan only says."""
+    """A plugin to prune. Its dependents go first, so a plan must not refuse it for them."""
 
     def inspect(self, turn: Turn) -> Drift | None:
         if (archive := installer_of(turn).now.archives.get(self.name)) is None:

@@ -199,9 +199,8 @@ class _Resolver:
     def _protect_dependents(self, name: str, old: Archive | None, new: Archive | None) -> None:
         for user in self._harmed(name, old, new):
             if (requirement := self._requirement_for(user)).selected and not requirement.late:
-                self.bring(
-                    requirement
-                )  # It may be going too, or changing to a version that needs less.
+                # It may be going too, or changing to a version that needs less.
+                self.bring(requirement)
         if harmed := self._harmed(name, old, new):
             if new and new.enabled:
                 how, remedy = f"be {new.release.version}", "pin a later version"

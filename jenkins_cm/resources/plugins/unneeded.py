@@ -32,7 +32,7 @@ def _without(names: list[str], installed: InstalledPlugins, roots: Iterable[str]
 def _in_use(turn: Turn) -> Iterator[str]:
     """Jenkins names the plugin of each class in the XML that it saves."""
     overview, bridge = turn.jenkins.require_administer("listing plugins"), turn.jenkins.bridge
-    yield from overview.security_plugins
+    yield from overview.security_needs
     yield from ["configuration-as-code"] * bool(overview.casc)
     yield from (plugin for family, plugin in _NEEDED_BY_ENTRIES.items() if turn.declared(family))
     for user in turn.declared("user"):

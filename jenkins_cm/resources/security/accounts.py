@@ -24,14 +24,14 @@ def records(jenkins: Controller, **asked: Any) -> Iterator[Record]:
 
 
 def accounts(jenkins: Controller, **asked: Any) -> list[Record]:
-    """Less commit authors, and people whom a directory once let in."""
+    """Users with a password or token. Jenkins also records commit authors and directory users."""
     return [
         one for one in records(jenkins, **asked) if one["password_digest"] or one["token_names"]
     ]
 
 
 def personal_credentials(jenkins: Controller) -> Iterator[tuple[str, str]]:
-    """The id of each, after that of its user."""
+    """The user's id and the credential's id, for each."""
     for user in records(jenkins, personal=True):
         yield from ((user["id"], name) for name in user["credential_ids"])
 
@@ -48,7 +48,7 @@ def undeclared_tokens(user: Record, entries: Iterable[Declared], own: Collection
 
 
 def last_administrators(jenkins: Controller, live: list[str], going: Collection[str]) -> set[str]:
-    """Those that must stay. A run that has logged in is an administrator who stays itself."""
+    """The users in `going` who must stay. None must if the run is logged in: its user stays."""
     overview = jenkins.require_administer("pruning users")
     if jenkins.connection.has_login and overview.realm != NO_REALM:
         return set()

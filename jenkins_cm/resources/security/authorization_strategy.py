@@ -123,7 +123,7 @@ class AuthorizationStrategy(SecurityChoice):
         else:
             assert self.roles is not None
             root = as_xml.live(live["xml"]) if live["class"] == ROLES else etree.Element(ROLES)
-            self.roles.element(root, permissions)
+            self.roles.put_into(root, permissions)
         built: Read = {"class": class_name, "symbol": None, "xml": serialise(root)}
         changes = self.class_change(live, built) + (self.structure(turn, live, built) or [])
         wanted = {"$xml": built["xml"]}

@@ -48,12 +48,14 @@ class Progress:
     refused_alone: Comparison | None = None
     """A realm that needs the new strategy, and waits to be switched with it."""
     refusal: str = ""
+    """Why it was refused. This is its error if the strategy's turn does not switch it either."""
     switched_together: bool = False
     unreachable: str | None = None
+    """Why the new realm's directory could not be reached in the trial."""
 
 
 class LockedOut(ResourceError):
-    """`reason` is `login` or `permission`."""
+    """The trial on the controller failed. `reason` is `login` or `permission`."""
 
     def __init__(self, message: str, reason: str) -> None:
         super().__init__(message)
@@ -61,7 +63,7 @@ class LockedOut(ResourceError):
 
 
 class SecurityChoice(DescribableResource):
-    """Give `slot`."""
+    """The realm or the strategy. A subclass gives `slot`, `update` and `advice`."""
 
     slot: ClassVar[Literal["realm", "authorization"]]
     ways: ClassVar[tuple[str, ...]] = ("arguments", "config", "config_file")
@@ -306,7 +308,7 @@ class SecurityChoice(DescribableResource):
     def switch(self, turn: Turn, **wanted: Comparison) -> str | None:
         """Try the `realm`, the `authorization` or both, and keep them or raise `LockedOut`.
 
-        Gives the trouble of a directory that could not be reached, which a token survives.
+        If the realm's directory could not be reached, gives why. An API token works all the same.
         """
         connection = turn.jenkins.connection
         login = {"username": connection.username, "secret": connection.token}

@@ -158,8 +158,8 @@ class Roles(Attributes):
         kinds = zip(_ROLE_MAPS, (self.global_, self.items, self.agents), strict=True)
         return {kind: roles for kind, roles in kinds if roles is not None}
 
-    def element(self, root: etree._Element, permissions: Permissions) -> etree._Element:
-        """Put the declared kinds into `root`. Other kinds stay."""
+    def put_into(self, root: etree._Element, permissions: Permissions) -> None:
+        """The declared kinds of role replace those in `root`. Other kinds stay."""
 
         def grant(node: etree._Element, names: Iterable[str]) -> None:
             granted = etree.SubElement(node, "permissions")
@@ -184,7 +184,6 @@ class Roles(Attributes):
                 for holder_kind, attribute in _HOLDERS.items():
                     for holder in dict.fromkeys(getattr(role, attribute)):
                         etree.SubElement(holders, "sid", type=holder_kind).text = holder
-        return root
 
 
 @dataclass(frozen=True, slots=True)

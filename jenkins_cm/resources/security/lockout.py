@@ -37,8 +37,7 @@ def check_account(turn: Turn) -> None:
         return
     # A script that a plan does not run may make the account.
     raise NotReady(
-        f"refused: '{name}' could not log in to the local realm; "
-        f"declare the user '{name}' with a password, and with the run's token or password",
+        f"refused: '{name}' could not log in to the local realm; {declare_user(name)}",
         needs=[ANYTHING],
     )
 
@@ -84,6 +83,10 @@ def check_administer(turn: Turn, realm: Realm, strategy: dict[str, Any]) -> None
         f"group names: {', '.join(sorted(holders.users | holders.groups))}; the change is refused "
         "otherwise"
     )
+
+
+def declare_user(name: str | None) -> str:
+    return f"declare the user '{name}' with a password, and with the run's token or password"
 
 
 def grant_to(name: str | None) -> str:

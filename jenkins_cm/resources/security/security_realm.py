@@ -113,10 +113,7 @@ class SecurityRealm(SecurityChoice):
                 "require"
             )
         if realm == LOCAL_REALM:
-            return (
-                f"declare the user '{connection.username}' with a password, and with the run's "
-                "token or password"
-            )
+            return lockout.declare_user(connection.username)
         known = "this user and password" if connection.uses_password else "this user"
         return (
             "check that Jenkins can reach the directory, the bind account and search base, "

@@ -184,7 +184,7 @@ class User(Managed[Record]):
 
     @classmethod
     def undeclared(cls, turn: Turn, survey: Survey, family: str) -> Iterator[Undeclared]:
-        """Less the run's own login, which its `controller` block stands for."""
+        """The run's own login is never listed: its `controller` block counts as its entry."""
         jenkins, declared = turn.jenkins, defaultdict(list)
         for entry in turn.declared(family):
             declared[cls.identity(entry.name, entry)].append(entry)
@@ -264,7 +264,7 @@ class User(Managed[Record]):
         return UserProperties(self.name, self.properties, as_casc=self.as_casc)
 
     def _is_unproven(self, turn: Turn, user: Record | None) -> bool:
-        """Whether its password went unchecked for a receipt that no longer holds."""
+        """Whether the password was not checked because of a receipt that turns out to be stale."""
         if not user or not self._plain_password or user["passwords"]:
             return False
         return turn.receipts.get(self._receipt_key) != self._receipt(turn, user)
@@ -500,7 +500,7 @@ class _Restored(User):
 
 
 def _numbered(kind: str, names: Iterable[str], listed_as: str | None = None) -> Iterator[Loss]:
-    """Names need not differ."""
+    """Several may have one name, so each after the first gets a number."""
     for name, count in Counter(names).items():
         ref = listed_as and listed_as + name
         yield from (Loss(kind, f"{name} ({n + 1})" if n else name, ref=ref) for n in range(count))

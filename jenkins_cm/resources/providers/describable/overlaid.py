@@ -103,7 +103,7 @@ class Overlaid:
     def __init__(
         self, turn: Turn, home: Home, declared: Described, live: Described | None, **options: Any
     ) -> None:
-        self._turn, self._home, self.declared, self.live = turn, home, declared, live
+        self._turn, self.home, self.declared, self.live = turn, home, declared, live
         self._options = options
         # An outline has no defaults to compare, so there the live values must stand in.
         anew = (home.as_casc or home.strict) and not options.get("outline")
@@ -120,13 +120,13 @@ class Overlaid:
         while (key := self._obsolete(got := bridge.batch([self.call])[0])) is not None:
             self._turn.warn(obsolete(key))
             self.declared, self.wanted = (without_key(v, key) for v in (self.declared, self.wanted))
-            self.call = self._home.building(self.wanted, **self._options)
+            self.call = self.home.building(self.wanted, **self._options)
         answer: dict[str, Any] = got.value()
-        if self._home.as_casc:
+        if self.home.as_casc:
             for place in places(Resource, afresh(self.declared, self.live)):
                 if place.value is LACKING:
                     self._turn.lacks(str(place))
-        sealed = f"{answer.get('xml')} {self._home.built(answer)}"
+        sealed = f"{answer.get('xml')} {self.home.built(answer)}"
         for text in leaves(self.declared) if has_digest(sealed) else ():
             if isinstance(text, str) and bridge.digest(text) in sealed:
                 self._turn.conceal(text)
@@ -136,19 +136,15 @@ class Overlaid:
         error = answer.error or {}
         key = error.get("name") if error.get("kind") == "unknown_field" else None
         found = (
-            self._home.as_casc and key in OBSOLETE and without_key(self.wanted, key) != self.wanted
+            self.home.as_casc and key in OBSOLETE and without_key(self.wanted, key) != self.wanted
         )
         return key if found else None
 
     @cached_property
     def built(self) -> Described:
-        saved = self._home.built(self.answer)
+        saved = self.home.built(self.answer)
         unsaved = self.answer.get("unsaved")
         return or_unsaved(saved, unsaved, self.live) if unsaved and self.live else saved
-
-    @property
-    def home(self) -> Home:
-        return self._home
 
     def changes(self) -> Iterator[Change]:
         """Only in the declared arguments: the others are the live ones, or defaults."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -45,10 +45,24 @@ class Spelling:
     """An object whose description has one of these keys is written under its class's name."""
 
     def arguments(self, value: Described) -> Described:
-        return _arguments(value, self.without, self.of)
+        return {
+            name: self.of(value[name])
+            for name in sorted(value, key=lambda name: name not in ("$class", "name"))
+            if name not in OTHER_NAMES
+            and value[name] is not None
+            and _key(value, name) not in self.without
+        }
 
     def of(self, value: Any) -> Any:
-        return _spelt(value, self.without, self.names)
+        if isinstance(value, list):
+            return [self.of(item) for item in value]
+        if not isinstance(value, dict) or "$class" not in value:
+            return value
+        kept = self.arguments(value)
+        if "$class" in kept and any(map(value.get, self.names)) and "$xml" not in kept:
+            del kept["$class"]
+            return {casc_name(value): kept} if kept else casc_name(value)
+        return kept
 
 
 def shortest(bridge: Bridge, home: Home, live: Described) -> Described | None:
@@ -101,26 +115,6 @@ def same(bridge: Bridge, one: Any, other: Any) -> bool:
 def _items(value: Any) -> Iterator[Any]:
     for item in value:
         yield from _items(item) if isinstance(item, list) else [item]
-
-
-def _arguments(value: Described, without: set[_Argument], inner: Callable[[Any], Any]) -> Described:
-    return {
-        name: inner(item)
-        for name, item in sorted(value.items(), key=lambda pair: pair[0] not in ("$class", "name"))
-        if name not in OTHER_NAMES and item is not None and _key(value, name) not in without
-    }
-
-
-def _spelt(value: Any, without: set[_Argument], names: tuple[str, ...]) -> Any:
-    if isinstance(value, list):
-        return [_spelt(item, without, names) for item in value]
-    if not isinstance(value, dict) or "$class" not in value:
-        return value
-    kept = _arguments(value, without, lambda item: _spelt(item, without, names))
-    if "$class" in kept and any(map(value.get, names)) and "$xml" not in kept:
-        del kept["$class"]
-        return {casc_name(value): kept} if kept else casc_name(value)
-    return kept
 
 
 def _key(described: Described, name: str) -> _Argument:
