@@ -39,7 +39,7 @@ def _in_use(turn: Turn) -> Iterator[str]:
         yield from (plugin for key, plugin in _NEEDED_BY_USERS.items() if key in user.values)
     targets = [
         core.JENKINS,
-        *(core.target(each.name) for each in turn.declared("setting")),
+        *(core.target(each.name, each.text("section")) for each in turn.declared("setting")),
         *(f"node:{each['name']}" for each in bridge.call("list", kind="nodes")),
     ]
     store, *answers = bridge.batch([Call("read", target=one) for one in ("store:", *targets)])

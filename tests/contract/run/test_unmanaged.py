@@ -164,6 +164,12 @@ def test_a_plugin_that_a_job_uses_is_needed(jenkins, workspace):
     assert not {"plugin:workflow-job", "plugin:workflow-api"} & set(workspace.unmanaged())
 
 
+def test_the_plugin_of_a_setting_that_only_its_section_finds_is_needed(jenkins, workspace):
+    jenkins.need_plugins("git")
+    workspace.settle("- {setting: gitscm, section: unclassified, values: {hideCredentials: false}}")
+    assert "plugin:git" not in workspace.unmanaged()
+
+
 def test_each_type_has_its_limit_and_a_given_one_is_for_all(jenkins, workspace, other):
     views = "\n".join(f"- {{view: v{number}}}" for number in range(6))
     other.settle(views, "- {node: n, remote_directory: /a}")
