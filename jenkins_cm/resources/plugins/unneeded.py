@@ -32,14 +32,14 @@ def _without(names: list[str], installed: InstalledPlugins, roots: Iterable[str]
 def _in_use(turn: Turn) -> Iterator[str]:
     """Jenkins names the plugin of each class in the XML that it saves."""
     overview, bridge = turn.jenkins.require_administer("listing plugins"), turn.jenkins.bridge
-    yield from overview.security_plugins
+    yield from overview.security_needs
     yield from ["configuration-as-code"] * bool(overview.casc)
     yield from (plugin for family, plugin in _NEEDED_BY_ENTRIES.items() if turn.declared(family))
     for user in turn.declared("user"):
         yield from (plugin for key, plugin in _NEEDED_BY_USERS.items() if key in user.values)
     targets = [
         core.JENKINS,
-        *(core.target(each.name) for each in turn.declared("setting")),
+        *(core.target(each.name, each.text("section")) for each in turn.declared("setting")),
         *(f"node:{each['name']}" for each in bridge.call("list", kind="nodes")),
     ]
     store, *answers = bridge.batch([Call("read", target=one) for one in ("store:", *targets)])
