@@ -444,8 +444,12 @@ class Managed(Resource, Generic[Live]):
                 raise
         else:
             if left := self.confirm(turn, drift):
-                raise self.still_drifted(left)
+                return self._after_drift_left(turn, drift, left)
         return Outcome()
+
+    def _after_drift_left(self, turn: Turn, written: Drift, left: Drift) -> Outcome:
+        """Jenkins accepted the write, and reading back still shows drift."""
+        raise self.still_drifted(left)
 
     @staticmethod
     def still_drifted(left: Drift) -> ResourceError:

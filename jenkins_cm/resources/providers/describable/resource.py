@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jenkins_cm.change import Action, Change
-from jenkins_cm.errors import OutcomeUnknown
 from jenkins_cm.resources.base import Drift, Managed, Outcome
 from jenkins_cm.resources.providers.describable.altered import only_spelling
 from jenkins_cm.resources.providers.describable.overlaid import AsCasc, Described
@@ -69,17 +68,10 @@ class DescribableResource(Managed[Comparison]):
         else:
             self.update(turn, drift.live, drift.changes)
 
-    def correct(self, turn: Turn, drift: Drift) -> Outcome:
-        try:
-            self.write(turn, drift)
-        except OutcomeUnknown:
-            if self.confirm(turn, drift):
-                raise
-            return Outcome()
-        if (left := self.confirm(turn, drift)) is None:
-            return Outcome()
+    def _after_drift_left(self, turn: Turn, written: Drift, left: Drift) -> Outcome:
+        """Accept a value that Jenkins has only tidied, and record that in a receipt."""
         now: Comparison = left.live
-        moved = now.live != drift.live.live
+        moved = now.live != written.live.live
         if left.action != "update" or not all(_may_be_tidied(c, now, moved) for c in left.changes):
             raise self.still_drifted(left)
         if now.exact and not all(map(only_spelling, left.changes)):
