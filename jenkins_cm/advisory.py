@@ -25,6 +25,8 @@ class Advisory:
     id: str | None
     message: str | None
     url: str | None
+    offered: str | None = None
+    """The version of the plugin that the update site offers. It may have the same warning."""
 
     @property
     def text(self) -> str:
@@ -32,7 +34,9 @@ class Advisory:
         what = f"{name} {self.version}{_STATES[self.state]}"
         if self.kind == "deprecation":
             return f"{what} is deprecated"
-        return f"{what} has the security warning {self.id}: {self.message}"
+        other = self.offered not in (None, self.version)
+        offer = f" (the update site offers {self.offered})" if other else ""
+        return f"{what} has the security warning {self.id}: {self.message}{offer}"
 
     def __str__(self) -> str:
         return f"{self.text}; see {self.url}" if self.url else self.text

@@ -118,5 +118,5 @@ class UpdateSites:
         state: Literal["installed", "incoming", "outgoing"] = "incoming"
         if listed["loaded"]:
             state = "installed" if self._stays(listed) else "outgoing"
-        about = (listed["id"], listed["message"], listed["url"])
+        about = (listed["id"], listed["message"], listed["url"], listed["offered"])
         return Advisory(listed["kind"], listed["name"] or CORE, listed["version"], state, *about)

@@ -40,7 +40,7 @@ def verb_items(call) {
         page << entry
         if (call.names == null) continue
         String xml = mask(writer.toXML(item))
-        entry.digest = hmac(xml.getBytes('UTF-8'))
+        entry.digest = digestOfXml(xml)
         if (entry.digest != call.known?.get(name)) {
             entry.xml = xml
             size += xml.length()

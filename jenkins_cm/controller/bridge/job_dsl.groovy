@@ -4,8 +4,8 @@ static Class dslRendering
 
 Class dslRenderingClass() {
     synchronized (this.getClass()) {
-        def loader = new GroovyClassLoader(jenkins.pluginManager.uberClassLoader)
-        dslRendering = dslRendering ?: loader.parseClass(ON_DEMAND.job_dsl, 'job_dsl.groovy')
+        dslRendering = dslRendering ?: new GroovyClassLoader(jenkins.pluginManager.uberClassLoader)
+            .parseClass(ON_DEMAND.job_dsl, 'job_dsl.groovy')
     }
 }
 

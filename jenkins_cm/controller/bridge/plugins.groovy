@@ -121,7 +121,8 @@ Map advisories(Map others = [:]) {
     def number = type('hudson.util.VersionNumber')
     def listed = [] as LinkedHashSet
     def note = { String kind, String name, String version, Map more ->
-        listed << [kind: kind, name: name, version: version, loaded: name == null || loaded.get(name) == version] + more
+        listed << [kind: kind, name: name, version: version, loaded: name == null || loaded.get(name) == version,
+                   offered: name ? sites.findResult { it.getPlugin(name)?.version } : null] + more
     }
     def versions = { String name -> [loaded.get(name), others.get(name)].findAll() }
     for (site in sites) {
@@ -338,7 +339,7 @@ def verb_load_plugins(call) {
     try {
         call.names.each { manager.dynamicLoad(archiveOf(it), false, loaded) }
     } finally {
-        def system = type('hudson.security.ACL').as2(type('hudson.security.ACL').SYSTEM2)
+        def system = becomeSystem()
         try { if (loaded) manager.start(loaded) } finally { system.close() }
     }
     [restart_required: false]

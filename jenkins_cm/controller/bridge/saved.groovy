@@ -50,14 +50,14 @@ byte[] digestOfStamps(Map<String, String> stamps) {
 def verb_saved(call) {
     File root = jenkins.rootDir
     def stamps = [item: [:], node: [:], user: [:], file: new TreeMap(), plugin: new TreeMap()]
-    def (group, item, acl) = ['model.ItemGroup', 'model.Item', 'security.ACL'].collect { type('hudson.' + it) }
+    def (group, item) = [type('hudson.model.ItemGroup'), type('hudson.model.Item')]
     // Listing items asks the authorization strategy about each, except for the system.
-    def asSystem = acl.as2(acl.getField('SYSTEM2').get(null))
+    def system = becomeSystem()
     try {
         stampItems(jenkins, '', type('jenkins.model.DirectlyModifiableTopLevelItemGroup'),
                    group.getMethod('getItems'), item.getMethod('getName'), item.getMethod('getRootDir'), stamps.item)
     } finally {
-        asSystem.close()
+        system.close()
     }
     for (node in jenkins.nodes) stamps.node.put(node.nodeName, stampOf(new File(root, 'nodes/' + node.nodeName + '/config.xml')))
     for (user in type('hudson.model.User').getAll()) {

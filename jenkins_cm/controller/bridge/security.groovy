@@ -7,6 +7,12 @@ import javax.naming.ServiceUnavailableException
 static final PASSWORD_LOGIN =
     'org.springframework.security.authentication.UsernamePasswordAuthenticationToken'
 
+// Until what it gives is closed.
+def becomeSystem() {
+    def acl = type('hudson.security.ACL')
+    acl.as2(acl.getField('SYSTEM2').get(null))
+}
+
 List causes(Throwable error, int depth = 20) {
     error == null || depth == 0 ? [] : [error] + causes(error.cause, depth - 1)
 }
@@ -74,7 +80,7 @@ def trySwitch(call, realm) {
         if (realm != null) jenkins.securityRealm = newRealm
         if (strategy != null) jenkins.authorizationStrategy = newStrategy
     }
-    def system = type('hudson.security.ACL').as2(type('hudson.security.ACL').SYSTEM2)
+    def system = becomeSystem()
     try {
         durably([jenkins]) { List undo ->
             undo << { switchTo(oldRealm, oldStrategy) }

@@ -45,6 +45,7 @@ def advisories(context: Context, others: Mapping[str, str]) -> Json:
     loaded = {(name, plugin.version) for name, plugin in jenkins.plugins.loaded.items()}
     for name, version in [(None, jenkins.version), *sorted({*loaded, *others.items()})]:
         found = {"name": name, "version": version, "loaded": not name or (name, version) in loaded}
+        found["offered"] = (site.get("offers") or {}).get(name, {}).get("version")
         for warning in site.get("warnings", []):
             about = warning["name"] if warning["type"] == "plugin" else None
             patterns = [each["pattern"] for each in warning.get("versions", [])] or [".*"]

@@ -86,6 +86,19 @@ def test_the_plan_that_mends_it_passes_and_the_apply_only_after_the_restart(
     assert workspace.apply(STRICT).exit_status == workspace.plan(STRICT).exit_status == 1
 
 
+def test_a_warning_names_another_version_that_the_site_offers(jenkins, workspace, site, warned):
+    _, lib = warned
+    workspace.settle(f"- plugin: {lib}")
+    assert "offers" not in workspace.cli("plan", workspace.manifest).stdout
+    site.publish(lib, "2.0")
+    connect(jenkins).sites.renew()
+    site.requests.clear()
+    for command in ("plan", "doctor"):
+        assert "(the update site offers 2.0)" in workspace.cli(command, workspace.manifest).stdout
+    assert [each["offered"] for each in workspace.plan().document["advisories"]] == ["2.0"]
+    assert site.requests == []
+
+
 def test_a_deprecation_or_an_ignored_warning_fails_nothing(jenkins, workspace, warned):
     app, _ = warned
     setting = "- {setting: updateSiteWarningsConfiguration, values: {ignoredWarnings: [%s]}}"
