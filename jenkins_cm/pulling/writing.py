@@ -37,8 +37,9 @@ def write(files: Mapping[Path, bytes], disk: Disk) -> None:
     """All of them or none, and only while each is as it was read."""
     try:
         with ExitStack() as undo:
-            before = {path: path.read_bytes() if os.path.lexists(path) else None for path in files}
-            for path, old in before.items():
+            before = {}
+            for path in files:
+                before[path] = old = path.read_bytes() if os.path.lexists(path) else None
                 if disk.seen.get(path) != (None if old is None else hashlib.sha256(old).digest()):
                     raise JenkinsCmError(
                         f"{shown(path)} has changed during the pull, so nothing was written; pull"

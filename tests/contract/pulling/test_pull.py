@@ -253,6 +253,20 @@ def test_a_file_that_changes_meanwhile_is_not_overwritten(app, monkeypatch):
     assert "app.xml has changed during the pull" in run.stderr
 
 
+def test_a_file_that_becomes_unreadable_meanwhile_is_named(app, monkeypatch):
+    diff, path = writing.diff, app.root / "app.xml"
+
+    def diff_and_break(*arguments):
+        yield from diff(*arguments)
+        path.unlink()
+        path.mkdir()
+
+    monkeypatch.setattr(writing, "diff", diff_and_break)
+    run = app.pull()
+    assert run.exit_status == 1
+    assert "app.xml cannot be written (Is a directory); no file has changed" in run.stderr
+
+
 def test_an_undeclared_job_comes_with_its_folders_and_a_reference_for_its_secret(
     jenkins, workspace
 ):
