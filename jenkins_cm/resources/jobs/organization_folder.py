@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
@@ -11,7 +11,7 @@ from jenkins_cm.config_xml.editing import part, put
 from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.objects import ByClass, Objects, Rounds
 from jenkins_cm.resources.jobs.scanning import ScanningItem
-from jenkins_cm.resources.turn import Files
+from jenkins_cm.resources.turn import Export, Files
 from jenkins_cm.resources.values.pulling import Found
 from jenkins_cm.resources.values.shorthand import listed
 
@@ -82,3 +82,9 @@ class OrganizationFolder(ScanningItem):
             for attribute, (base, tag) in _LISTS.items()
         }
         return Found.of(lists).like(super().own_attributes(root, objects))
+
+    @classmethod
+    def typed_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        if (attributes := super().typed_attributes(source, name, live)) is not None:
+            attributes.setdefault("scan_interval", "never")  # Left out, a new one scans daily.
+        return attributes

@@ -77,6 +77,18 @@ def test_parts_of_any_class_rebuild_the_same_jobs(jenkins, workspace):
     assert exported(workspace) == first
 
 
+def test_an_organization_folder_that_never_scans_is_rebuilt_so(jenkins, workspace):
+    jenkins.provide("github-branch-source")
+    sources = [{"kind": "github", "arguments": GITHUB}]
+    entry = {"organization_folder": "org", "sources": sources, "scan_interval": "never"}
+    workspace.settle(yaml.safe_dump([entry], sort_keys=False))
+    first = exported(workspace)
+    jenkins.ui.delete("org")
+    workspace.converge()
+    assert exported(workspace) == first
+    assert first[0]["scan_interval"] == "never"
+
+
 def test_secrets_stay_out(workspace):
     workspace.settle(
         "- {pipeline: a, script: x, parameters: [{name: P, kind: password, default: planted-4Kq}]}",
