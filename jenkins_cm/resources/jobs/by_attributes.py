@@ -5,27 +5,31 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from copy import deepcopy
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from lxml import etree
 from pydantic import Field
 
 from jenkins_cm.change import Change
-from jenkins_cm.config_xml import Element, contents, mask, serialise
-from jenkins_cm.config_xml.editing import drop, part, put
+from jenkins_cm.config_xml import Element, compare, contents, mask, serialise
+from jenkins_cm.config_xml.editing import drop, entries, part, put, remove, text_at
+from jenkins_cm.config_xml.merging import without_jenkinsfile_parts
+from jenkins_cm.config_xml.migration import migrated
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift
 from jenkins_cm.resources.jobs import preview
-from jenkins_cm.resources.jobs.described import DescribedItem
+from jenkins_cm.resources.jobs.exporting import own_part
+from jenkins_cm.resources.jobs.item import ItemResource
 from jenkins_cm.resources.jobs.parts.live_objects import LiveObjects
 from jenkins_cm.resources.jobs.parts.objects import ArgumentsOrFalse, Objects, Rounds
+from jenkins_cm.resources.providers.xml.comparison import XmlComparison
 from jenkins_cm.resources.providers.xml.declaration import Config, LiveConfig
-from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.resources.values.pulling import brief
+from jenkins_cm.resources.turn import Export, Files, Turn
+from jenkins_cm.resources.values.pulling import Entry, Found, Laying, brief
 
 
-class ItemByAttributes(DescribedItem):
+class ItemByAttributes(ItemResource):
     """One set of edits makes a new item out of an empty document, and amends a live one.
 
     A `strict` one is not amended: the config of a new one is the whole truth, as a job's XML is.
@@ -33,6 +37,8 @@ class ItemByAttributes(DescribedItem):
 
     root_tag: ClassVar[str]
     property_class: ClassVar[str] = "com.cloudbees.hudson.plugins.folder.AbstractFolderProperty"
+    own_properties: ClassVar[tuple[str, ...]] = ()
+    """The tags of the properties that have attributes of their own."""
 
     description: str | None = Field(None, description="The description on the item's page.")
     display_name: str | None = Field(
@@ -58,9 +64,6 @@ class ItemByAttributes(DescribedItem):
 
     def declared_xml(self, files: Files) -> str:
         return serialise(self._edited(files, etree.Element(self.root_tag)))
-
-    def config_from(self, empty: Element) -> Element:
-        return self._edited(cast("Files", None), empty)
 
     def declared_kind(self, files: Files) -> Element:
         return etree.Element(self.root_tag)
@@ -141,3 +144,67 @@ class ItemByAttributes(DescribedItem):
         part(live, "properties")
         self.edit(files, live)
         return live
+
+    # From a config back to attributes: for `pull`, a typed export and the preview
+
+    @classmethod
+    def described(cls, root: Element, objects: LiveObjects) -> Found:
+        """The attributes that would make this config, which must be `migrated`."""
+        properties = entries(root.find("properties"))
+        return Found.of(
+            {
+                "display_name": text_at(root, "displayName"),
+                "description": text_at(root, "description"),
+                "enable": text_at(root, "disabled").strip() != "true",
+                **(own := cls.own_attributes(root, objects)),
+                "properties": objects.properties(
+                    cls.property_class, properties, cls.own_properties
+                ),
+            },
+            enable=True,
+        ).like(own)
+
+    @classmethod
+    def own_attributes(cls, root: Element, objects: LiveObjects) -> Found:
+        return Found({})
+
+    def with_live_config(self, entry: Entry, now: XmlComparison, source: Export) -> Entry:
+        if now.wanted is None:
+            return entry
+        jenkins, name, whole = source.jenkins, now.live.name, source.whole
+
+        def described(root: Element) -> Found:
+            named = entry.get("properties") or ()
+            objects = LiveObjects(jenkins, name, named, whole=whole, strict=self.strict)
+            return self.described(own_part(migrated(root)), objects)
+
+        was, live = described(now.reconciled()[0]), described(now.root)
+        if whole:
+            live.said &= described(without_jenkinsfile_parts(now.root)).said
+            if self.typed_attributes(source, name, own_part(deepcopy(now.root))) is None:
+                source.warn(
+                    "its config has settings that these attributes cannot express, and those are "
+                    "not pulled; to keep them, remove the entry and pull it again, as XML"
+                )
+        laying = Laying(jenkins.bridge.digest if jenkins.administer else None, whole)
+        if "enable" in entry:
+            was["enable"] = live["enable"]  # It is compared apart from the XML.
+        return dict(laying.laid_in(entry, was, live))
+
+    @classmethod
+    def typed_attributes(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
+        """None unless a new item with these attributes would be the live one again."""
+        rest, objects = migrated(live), LiveObjects(source.jenkins, name, whole=True)
+        attributes: dict[str, Any] = brief(cls.described(rest, objects))
+        remove(objects.exactly_said())
+        others = brief(cls.described(rest, LiveObjects(source.jenkins, name, by_class=False)))
+        try:
+            cls.model_validate({"name": name, **attributes})
+            new = cls.model_validate({"name": name, **others})
+            made = new._edited(cast("Files", None), etree.Element(live.tag))  # It names no file.
+        except (ValueError, ResourceError):
+            return None
+        if not others.get("enable", True):
+            put(made, "disabled", True)
+        differs = compare(made, rest, ignore=["actions"], keep=False)
+        return None if differs else attributes
