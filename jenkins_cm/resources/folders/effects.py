@@ -68,6 +68,11 @@ def parameters(path: str, root: Element | None) -> dict[str, bool]:
     return {thing(f"parameter {name}", path): True for name in found}
 
 
+def is_enabled(root: Element) -> bool:
+    """Jenkins reads `true` in any letter case."""
+    return root.findtext("disabled", "").strip().lower() != "true"
+
+
 def enabled_by(changes: Sequence[Change]) -> bool | None:
     """None if these changes of an item's config leave that as it is."""
     for change in changes:

@@ -18,6 +18,7 @@ from jenkins_cm.config_xml.migration import migrated
 from jenkins_cm.controller import Call
 from jenkins_cm.errors import ResourceError, check_all
 from jenkins_cm.resources.base import Drift
+from jenkins_cm.resources.folders import effects
 from jenkins_cm.resources.jobs import preview
 from jenkins_cm.resources.jobs.exporting import own_part
 from jenkins_cm.resources.jobs.item import ItemResource
@@ -155,7 +156,7 @@ class ItemByAttributes(ItemResource):
             {
                 "display_name": text_at(root, "displayName"),
                 "description": text_at(root, "description"),
-                "enable": text_at(root, "disabled").strip() != "true",
+                "enable": effects.is_enabled(root),
                 **(own := cls.own_attributes(root, objects)),
                 "properties": objects.properties(
                     cls.property_class, properties, cls.own_properties

@@ -151,7 +151,7 @@ class ItemResource(XmlResource):
     def detach(self, config: Config, root: Element, live: LiveConfig) -> list[Change]:
         owner, mark, changes = config.turn.owner, ownership.unmark(root), []
         ownership.refuse_foreign(mark, live.name, owner, self.previous_owner)
-        enabled = (root.findtext("disabled") or "").strip().lower() != "true"
+        enabled = effects.is_enabled(root)
         if self.enable not in (None, enabled) and _can_disable(root, live):
             changes.append(Change("enable", enabled, self.enable))
         if owner and config.is_managed:
@@ -273,8 +273,7 @@ class ItemResource(XmlResource):
         root = None if config.source is None else config.tree
         enabled = effects.enabled_by(changes)
         if action == "create" and root is not None:
-            in_xml = root.findtext("disabled", "").strip() != "true"
-            enabled = in_xml if self.enable is None else self.enable
+            enabled = effects.is_enabled(root) if self.enable is None else self.enable
         brought = effects.of(self.name, action, None if root is None else root.tag, enabled)
         # A renamed job keeps the parameters that its entry leaves out.
         return brought | effects.parameters(self.name, None if action == "rename" else root)

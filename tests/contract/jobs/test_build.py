@@ -132,6 +132,12 @@ def test_what_jenkins_would_ignore_or_refuse_is_said(jenkins, workspace, entry, 
     assert builds(jenkins) == []
 
 
+def test_a_plan_sees_that_xml_disables_a_new_job_in_any_letter_case(workspace):
+    job = "- {job: p, config: <project><disabled>True</disabled></project>}"
+    workspace.declare(job, "- {build: p, refreshonly: false}")
+    assert "disables the job first" in workspace.plan()["build:p"]["message"]
+
+
 def test_a_multibranch_is_scanned(jenkins, workspace):
     jenkins.need_plugins("workflow-multibranch", "git")
     project = "- {multibranch: m, sources: /nowhere/m.git, notify: build:m}"
