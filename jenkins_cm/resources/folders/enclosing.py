@@ -11,6 +11,7 @@ from jenkins_cm.resources.folders import effects, paths
 from jenkins_cm.resources.folders.effects import is_computed
 from jenkins_cm.resources.turn import Turn
 
+DEFAULT_VIEW_NAMES = ("all", "All")
 _DOMAINS = "properties/*/domainCredentialsMap/entry"
 
 
@@ -18,6 +19,11 @@ def inside(folder: str) -> list[Link]:
     """A folder's XML holds its views and credentials, so their turns must not overlap its own."""
     key = paths.key(folder)
     return [Link("inside", "job", path) for path in (key, *paths.ancestors(key)) if path]
+
+
+def is_default_view(name: str, root_tag: str) -> bool:
+    """Whether it is the view that Jenkins gives every folder, and itself."""
+    return root_tag == "hudson.model.AllView" and name in DEFAULT_VIEW_NAMES
 
 
 def saved_with(folder: str) -> list[str]:

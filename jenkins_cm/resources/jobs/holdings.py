@@ -12,13 +12,12 @@ from jenkins_cm.resources.credentials.domain import GLOBAL
 from jenkins_cm.resources.credentials.store import contents_of
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.folders.effects import is_computed
+from jenkins_cm.resources.folders.enclosing import is_default_view
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.declaration import parse_stored
 
 # Not a count: Jenkins would load every build from disk for it.
 _BUILDS = "inQueue,firstBuild[number],lastBuild[number,building]"
-_TYPES = {"credentials": "credentials", "views": "view"}
-_DEFAULT_VIEW = "hudson.model.AllView"
 
 
 def holdings(rest: Rest, root: str, inside: Sequence[str]) -> list[Loss]:
@@ -43,12 +42,7 @@ def holdings(rest: Rest, root: str, inside: Sequence[str]) -> list[Loss]:
         going[path] = item["fields"]
     for path, fields in going.items():
         if "jobs" in fields and (xml := rest.item_xml(path)):
-            for kind, name in _in_folder(xml, path):
-                ref = (
-                    f"{_TYPES[kind]}:{path}/{name.partition(' (domain ')[0]}"
-                    if kind in _TYPES
-                    else None
-                )
+            for kind, name, ref in _in_folder(xml, path):
                 found.append(replace(loss(kind, path, f"/{name}"), ref=ref))
         if last := _number(fields, "lastBuild"):
             first = _number(fields, "firstBuild")
@@ -74,13 +68,15 @@ def _running(rest: Rest, items: Mapping[str, Mapping[str, Any]]) -> list[tuple[s
     return sorted(found)
 
 
-def _in_folder(xml: str, path: str) -> Iterator[tuple[str, str]]:
+def _in_folder(xml: str, path: str) -> Iterator[tuple[str, str, str | None]]:
+    """The kind of each loss, its name as shown, and its reference if it can be declared."""
     store = contents_of(xml)
     for name, domains in store.credentials.items():
         for domain in domains:
-            yield "credentials", name if domain == GLOBAL else f"{name} (domain {domain})"
-    yield from (("credential domains", name) for name in store.domains if name != GLOBAL)
+            shown = name if domain == GLOBAL else f"{name} (domain {domain})"
+            yield "credentials", shown, f"credentials:{path}/{name}"
+    yield from (("credential domains", name, None) for name in store.domains if name != GLOBAL)
     for view in parse_stored(xml, path).iterfind("folderViews/views/*"):
         name = get_text(view.find("name"))
-        if view.tag != _DEFAULT_VIEW or name not in ("all", "All"):
-            yield "views", name
+        if not is_default_view(name, view.tag):
+            yield "views", name, f"view:{path}/{name}"

@@ -20,7 +20,7 @@ from jenkins_cm.errors import ResourceError, nearest, suggestion
 from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
-from jenkins_cm.resources.folders.enclosing import inside, require_folder, saved_with
+from jenkins_cm.resources.folders.enclosing import DEFAULT_VIEW_NAMES, inside, is_default_view, require_folder, saved_with
 from jenkins_cm.resources.jobs.contents import VIEW_NAMES, is_accounted_for
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass
@@ -41,8 +41,6 @@ COLUMNS = {
 }
 _COLUMN_NAMES = {java_class: name for name, java_class in COLUMNS.items()}
 _USUAL_COLUMNS = [name for name in COLUMNS if name != "last_stable"]
-_ALL = "hudson.model.AllView"
-_DEFAULT_NAMES = ("all", "All")
 # Python's and Java's patterns differ, but neither takes these.
 _NO_PATTERN = ("nothing to repeat", "missing )", "unbalanced", "unterminated character set")
 
@@ -259,7 +257,7 @@ class View(XmlAttributesOrClass):
 
         for view in (each for each in names if cls.key(each) not in declared):
             folder, name = paths.parent(view), paths.leaf(view)
-            if name in _DEFAULT_NAMES or is_accounted_for(
+            if name in DEFAULT_VIEW_NAMES or is_accounted_for(
                 turn, folder, VIEW_NAMES, name, partial(is_declared, name)
             ):
                 continue
@@ -282,7 +280,7 @@ class View(XmlAttributesOrClass):
 
     @classmethod
     def comes_by_itself(cls, name: str, live: Element) -> bool:
-        return live.tag == _ALL and paths.leaf(name) in _DEFAULT_NAMES
+        return is_default_view(paths.leaf(name), live.tag)
 
     def _column_elements(self, live: list[Element]) -> Iterator[Element]:
         """A live column keeps its own settings."""

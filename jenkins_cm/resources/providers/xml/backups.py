@@ -14,6 +14,11 @@ from jenkins_cm.resources.undo import BackupSource
 from jenkins_cm.state.backups import Backup, Backups
 
 
+def backup_name(target: str) -> str:
+    """A job's backups go by its path, and all others by the bridge's name for their target."""
+    return target.removeprefix("item:")
+
+
 def back_up(
     jenkins: Controller,
     backups: Backups,
@@ -22,8 +27,7 @@ def back_up(
     before: str,
     secrets: Sequence[str] = (),
 ) -> None:
-    """`target` is the bridge's name for it."""
-    parse_stored(xml, name := target.removeprefix("item:"))
+    parse_stored(xml, name := backup_name(target))
     seal = partial(jenkins.bridge.seal, Call("read", target=target)) if jenkins.administer else None
     backups.save(name, xml, secrets, before, seal)
 

@@ -59,16 +59,15 @@ class XmlAttributesOrClass(XmlOrAttributes):
     def is_complete(self) -> bool:
         return self.kind is None and super().is_complete
 
-    def _describing(self, live: LiveConfig) -> Call:
-        return Call("read", target=f"{self.bridge_kind}:{live.name}", describe=True)
+    @classmethod
+    def _describing(cls, name: str) -> Call:
+        return Call("read", target=cls.bridge_target(name), describe=True)
 
     def _overlaid(self, turn: Turn, live: LiveConfig | None) -> Overlaid:
         jenkins = turn.jenkins
         jenkins.require_administer(f"building '{self.kind}' from its arguments")
-        read = live and jenkins.bridge.ask(self._describing(live))
-        home = Home(
-            f"{self.bridge_kind}:{self.name}", self.base_class, self.as_casc, strict=self.strict
-        )
+        read = live and jenkins.bridge.ask(self._describing(live.name))
+        home = Home(self.bridge_target(self.name), self.base_class, self.as_casc, strict=self.strict)
         declared = {"$class": self.kind, **self.arguments, "name": self.name.rpartition("/")[2]}
         return Overlaid(turn, home, declared, read["arguments"] if read else None, sealed=True)
 
@@ -84,7 +83,7 @@ class XmlAttributesOrClass(XmlOrAttributes):
             yield from super().questions(config, live)
             return
         if live:
-            yield [self._describing(live)]
+            yield [self._describing(live.name)]
         yield [self._overlaid(config.turn, live).call]
 
     def declared_kind(self, files: Files) -> Element | None:
@@ -122,10 +121,8 @@ class XmlAttributesOrClass(XmlOrAttributes):
     def entry(cls, source: Export, name: str, live: Element) -> Entry | None:
         if not source.as_casc:
             return super().entry(source, name, live)
-        bridge, home = (
-            source.jenkins.bridge,
-            Home(f"{cls.bridge_kind}:{name}", cls.base_class, as_casc=True),
-        )
-        found = bridge.ask(Call("read", target=home.target, describe=True))["arguments"]
+        bridge = source.jenkins.bridge
+        home = Home(cls.bridge_target(name), cls.base_class, as_casc=True)
+        found = bridge.ask(cls._describing(name))["arguments"]
         arguments = LiveObject(bridge, home, found, whole=True).brief_arguments(found, _NAMING)
         return {cls.family: name, "kind": casc_name(found), "arguments": arguments}

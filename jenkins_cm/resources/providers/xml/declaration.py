@@ -78,6 +78,10 @@ class XmlDeclaration(Managed[LiveConfig]):
         return cls.key(name)
 
     @classmethod
+    def bridge_target(cls, name: str) -> str:
+        return f"{cls.bridge_kind}:{name}"
+
+    @classmethod
     def receipt_name(cls, name: str) -> str:
         return f"{cls.family}:{cls.key(name)}"
 

@@ -19,7 +19,7 @@ from jenkins_cm.resources.losses import other_kind
 from jenkins_cm.resources.providers.needed_plugins import refuse_stopped
 from jenkins_cm.resources.providers.receipts import Receipt
 from jenkins_cm.resources.providers.xml import read_back
-from jenkins_cm.resources.providers.xml.backups import back_up, recovered
+from jenkins_cm.resources.providers.xml.backups import back_up, backup_name, recovered
 from jenkins_cm.resources.providers.xml.comparison import XmlComparison
 from jenkins_cm.resources.providers.xml.declaration import (
     Config,
@@ -51,7 +51,7 @@ class XmlResource(XmlDeclaration):
 
     @classmethod
     def reading(cls, name: str) -> Call:
-        return Call("read", target=f"{cls.bridge_kind}:{name}")
+        return Call("read", target=cls.bridge_target(name))
 
     @classmethod
     def fetch(cls, turn: Turn, name: str) -> LiveConfig | None:
@@ -137,7 +137,7 @@ class XmlResource(XmlDeclaration):
 
     def keep(self, turn: Turn, name: str, xml: str, before: str) -> None:
         secrets = list(self.secrets) if before == "update" else []
-        back_up(turn.jenkins, turn.backups, f"{self.bridge_kind}:{name}", xml, before, secrets)
+        back_up(turn.jenkins, turn.backups, self.bridge_target(name), xml, before, secrets)
 
     def back_up(self, turn: Turn, drift: Drift, family: str) -> Undo:
         if drift.action == "create":
@@ -150,7 +150,7 @@ class XmlResource(XmlDeclaration):
         if entry.pop("backup", None) is None:
             return cls, entry
         name = entry.get("renamed_from") or name_of(kept)
-        backed_up = f"{cls.bridge_kind}:{name}".removeprefix("item:")
+        backed_up = backup_name(cls.bridge_target(name))
         if (backup := source.backups.made_by(source.run, backed_up)) is None:
             raise NoBackup("its backup has been replaced by newer ones")
         now = source.jenkins.rest.get_xml(cls.route(name)) if backup.withheld else None
@@ -250,7 +250,7 @@ class XmlResource(XmlDeclaration):
         **more: object,
     ) -> LiveConfig | None:
         """The arguments after `live` are those of `replace_config`."""
-        jenkins, target = config.turn.jenkins, f"{self.bridge_kind}:{live.name}"
+        jenkins, target = config.turn.jenkins, self.bridge_target(live.name)
         read = Reading(target, live.xml or "", live.digest) if jenkins.administer else None
 
         def build(stored: str) -> str:

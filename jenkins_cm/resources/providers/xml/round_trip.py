@@ -24,9 +24,9 @@ _CLASS_ATTRIBUTES = etree.XPath("//@class", smart_strings=False)
 class RoundTrip:
     def __init__(self, config: Config, sent: Element, live_name: str | None = None) -> None:
         self._config, self._sent = config, sent
-        xml, kind = config_xml.serialise(sent), config.resource.bridge_kind
-        source = f"{kind}:{live_name}" if live_name and has_digest(xml) else None
-        self.call = Call("round_trip", kind=kind, xml=xml, secrets_from=source)
+        xml, resource = config_xml.serialise(sent), config.resource
+        source = resource.bridge_target(live_name) if live_name and has_digest(xml) else None
+        self.call = Call("round_trip", kind=resource.bridge_kind, xml=xml, secrets_from=source)
 
     @classmethod
     def of_update(cls, comparison: XmlComparison) -> RoundTrip | None:
