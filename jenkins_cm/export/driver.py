@@ -63,9 +63,8 @@ def export_controller(
             " `--target REF` for one resource; or name another directory"
         )
     refuse_clashes(directory, [MANIFEST], force=force)
-    result = Exported(directory / MANIFEST)
     selection = Selection([only] if isinstance(only, str) else only)
-    source = Exporting(jenkins, selection, result, known or Redactor(), Variables())
+    source = Exporting(jenkins, selection, known or Redactor(), Variables())
     source.typed = typed
     sections = source.read()
     entries = [entry for section in sections.values() for entry in section]
@@ -78,26 +77,20 @@ def export_controller(
         files[TEMPLATE] = template_text(uses)
     files[MANIFEST] = manifest_text(sections)
     write_all(directory, files, force=force)
-    result.counts = {name: len(section) for name, section in sections.items() if section}
-    result.files = list(files)
-    result.variables = [variable.name for found in uses.values() for variable in found]
-    return result
+    counts = {name: len(section) for name, section in sections.items() if section}
+    names = [variable.name for found in uses.values() for variable in found]
+    return Exported(directory / MANIFEST, counts, list(files), names, source.warnings, source.failures)
 
 
 class Exporting(Export):
     def __init__(
-        self,
-        jenkins: Controller,
-        selection: Selection,
-        result: Exported,
-        known: Redactor,
-        variables: Variables,
+        self, jenkins: Controller, selection: Selection, known: Redactor, variables: Variables
     ) -> None:
         self.jenkins = jenkins
         self.files: dict[str, str] = {}
+        self.warnings: list[str] = []
+        self.failures: dict[str, str] = {}
         self._selection = selection
-        self._result = result
-        self._place: str | None = None
         self._family = ""
         self._variables = variables
         self._paths = Paths([MANIFEST, TEMPLATE])
@@ -127,8 +120,8 @@ class Exporting(Export):
         return name
 
     def warn(self, message: str) -> None:
-        if (message := self._redactor.scrub(message)) not in self._result.warnings:
-            self._result.warnings.append(message)
+        if (message := self._redactor.scrub(message)) not in self.warnings:
+            self.warnings.append(message)
 
     def files_of(self, entry: ExportedEntry) -> list[str]:
         return [leaf for leaf in leaves(entry) if isinstance(leaf, str) and leaf in self.files]
@@ -137,29 +130,30 @@ class Exporting(Export):
         sections: dict[str, list[ExportedEntry]] = {}
         denied = []
         for name in filter(lists_live, type_names()):
-            self._place, self._family = resource_type(name).place, family_of(name)
+            kind, self._family = resource_type(name), family_of(name)
             if not self._selection.covers(self._family):
                 continue
             try:
-                entries = filter(self._is_selected, resource_type(name).export(self))
+                entries = (one for one in kind.export(self) if self._is_selected(one, kind.place))
                 sections[name] = list(filter(None, map(self.withholding.without_secrets, entries)))
             except (ResourceError, Forbidden) as error:
                 if self.jenkins.administer:
-                    self._result.failures[name] = self._redactor.scrub(str(error))
+                    self.failures[name] = self._redactor.scrub(str(error))
                 else:
                     denied.append(name)
         self.withholding.name_repeats()
         if denied:
             self.warn(f"left out, as {self.jenkins.obstacle.cause}: {', '.join(denied)}")
         for selector in self._selection.unmatched:
-            reasons = [*self._result.failures.values(), *self._result.warnings]
+            reasons = [*self.failures.values(), *self.warnings]
             hint = "" if selector.family else suggestion(selector.text, type_names())
             raise JenkinsCmError(
                 "\n".join([f"--only '{selector.text}' matches nothing to export{hint}", *reasons])
             )
         return sections
 
-    def _is_selected(self, entry: ExportedEntry) -> bool:
+    def _is_selected(self, entry: ExportedEntry, place_in: str | None) -> bool:
+        """`place_in` is the attribute that has its path among the folders."""
         name = str(next(iter(entry.values())))
-        place = name if self._place in (None, "name") else entry.get(str(self._place), "")
+        place = name if place_in is None or place_in == "name" else entry.get(place_in, "")
         return self._selection.admits(self._family, name, place)

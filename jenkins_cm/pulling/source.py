@@ -7,7 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from jenkins_cm.controller import Controller
-from jenkins_cm.export.driver import Exported, Exporting
+from jenkins_cm.export.driver import Exporting
 from jenkins_cm.export.names import Variables
 from jenkins_cm.export.selection import Selection
 from jenkins_cm.redaction import Redactor
@@ -24,9 +24,8 @@ class Source(Exporting):
         variables: Variables,
         wants: Callable[[str], bool] = lambda name: True,
     ) -> None:
-        result = Exported(base)
-        super().__init__(jenkins, Selection([]), result, known, variables)
-        self.base, self.warnings, self._wants = base, result.warnings, wants
+        super().__init__(jenkins, Selection([]), known, variables)
+        self.base, self._wants = base, wants
 
     def wanted(self, path: str, *, itself: bool = False) -> bool:
         return not itself or self._wants(path)
