@@ -79,7 +79,9 @@ def export_controller(
     write_all(directory, files, force=force)
     counts = {name: len(section) for name, section in sections.items() if section}
     names = [variable.name for found in uses.values() for variable in found]
-    return Exported(directory / MANIFEST, counts, list(files), names, source.warnings, source.failures)
+    return Exported(
+        directory / MANIFEST, counts, list(files), names, source.warnings, source.failures
+    )
 
 
 class Exporting(Export):

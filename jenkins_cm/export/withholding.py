@@ -151,11 +151,18 @@ class _OneEntry:
         if root is None:
             self._refuse_secrets_in(files[name])
             self._keep(lambda: name, "", files[name])
-        elif [each for each in root.iter("*") if self._attributes(each) | self._element(each)]:
+        elif self._take_out_of(root):
             files[name] = config_xml.serialise(root)
         elif "<!--" in files[name]:  # Comments are not in the tree.
             self._refuse_secrets_in(files[name])
         self.kept.append((name, files[name]))
+
+    def _take_out_of(self, root: Element) -> bool:
+        """Whether it had any secret."""
+        changed = False
+        for element in root.iter("*"):
+            changed |= self._attributes(element) | self._element(element)
+        return changed
 
     def _element(self, element: Element) -> bool:
         """Take out its secret, if it has one."""

@@ -76,14 +76,15 @@ class Declarations:
         return Proposal(Pulled(step.ref, "unchanged"), step.ref)
 
     def _edits(self, step: Step, old: Entry, new: Entry | None) -> list[Edit]:
-        data: tuple[Any, Any] | None = (old, new)
+        data: tuple[Any, Any] = (old, new)
         if generator := step.generator:
-            data = (generator.resource and generator.resource.respelt(step.written, new)) or None
-            if data is None:
+            if not (
+                respelt := generator.resource and generator.resource.respelt(step.written, new)
+            ):
                 raise NotEditable(f"it is made by {generator.ref}", step.declared.location)
+            data = respelt
         if step.item is not NO_ITEM:
             raise NotEditable("its entry is a loop, which declares others too", step.at("for_each"))
-        assert data is not None
         return Difference(self._documents, substitutes=step.from_casc).edits(*data)
 
     def _withheld(

@@ -87,9 +87,8 @@ class _Pull:
         result = PullResult(noop, files=list(map(shown, files)), warnings=self._warnings)
         result.diff = self.scrub("".join(writing.diff(files, self._catalog.disk)))
         for proposal in proposals:
-            if (report := self._report(proposal)).status != "unchanged" or self._is_named(
-                report.ref
-            ):
+            report = self._report(proposal)
+            if report.status != "unchanged" or self._is_named(report.ref):
                 result.resources.append(report)
             if report.status in ("updated", "added"):
                 result.variables += (variable.name for variable in proposal.variables)
@@ -106,7 +105,7 @@ class _Pull:
             yield fleet.controllers[catalog.selected[0]].jenkins
 
     def _load(self, files: Mapping[Path, bytes]) -> Manifest:
-        manifest = load(self._path, self._options, _holding(files))
+        manifest = load(self._path, self._options, _disk_with(files))
         for secret in secrets_in(os.environ):  # As in an export, whether or not an entry reads it.
             manifest.catalog.redactor.add(secret)
         manifest.catalog.document.prune = Prune.model_construct(enable=False)
@@ -114,7 +113,7 @@ class _Pull:
 
     def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Results:
         options = replace(self._options, **more)
-        result = converge(manifest, options, self.state, planning=True, disk=_holding(files))
+        result = converge(manifest, options, self.state, planning=True, disk=_disk_with(files))
         return {each.ref: each for each in result.resources}
 
     # What to pull
@@ -172,14 +171,14 @@ class _Pull:
             if self._targets
             else first.cause or LastAgreed(step, turn, values, self._manifest).cause()
         )
-        if cause == "manifest" and first.status != "failed":
+        if cause == "manifest":
+            if first.status == "failed":
+                return only("failed", first.message)
             reason = "its declaration has changed since the last apply"
             return only(
                 "skipped", f"{reason}; {_NAME_IT} replace the declaration with the live state"
             )
         try:
-            if cause == "manifest":
-                return only("failed", first.message)
             proposal = self._declarations.proposal(step, turn, values, resource)
         except ControllerUnusable:
             raise
@@ -330,7 +329,7 @@ def _has_state(kind: type[Resource]) -> bool:
     return kept and kind.needs_controller and not kind.implicit
 
 
-def _holding(files: Mapping[Path, bytes]) -> Disk:
+def _disk_with(files: Mapping[Path, bytes]) -> Disk:
     disk = Disk()
     disk.plan(files)
     return disk

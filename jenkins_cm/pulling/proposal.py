@@ -32,8 +32,8 @@ class Proposal:
     """The new content of those that its entry names."""
     variables: list[Variable] = field(default_factory=list)
     addition: Entry | None = None
-    source: Step | None = None
-    """The generator into whose files the addition goes. None stands for the manifest."""
+    generator: Step | None = None
+    """The one into whose files the addition goes. None stands for the manifest."""
     needs: list[Proposal] = field(default_factory=list)
 
     @property
@@ -73,7 +73,7 @@ def additions(proposals: Sequence[Proposal], catalog: Catalog, documents: Docume
     by_place: dict[Step | None, list[Entry]] = {}
     for each in proposals:
         if each.addition:
-            by_place.setdefault(each.source, []).append(each.addition)
+            by_place.setdefault(each.generator, []).append(each.addition)
     edits: list[Edit] = []
     for source, entries in by_place.items():
         if source is None:

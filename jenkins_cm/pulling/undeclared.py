@@ -85,7 +85,7 @@ class Additions:
                 ):
                     if as_casc == (places.get(thing) is not None):
                         self.proposals[thing] = self._proposal(ref, entry, source, as_casc)
-                        self.proposals[thing].source = places.get(thing)
+                        self.proposals[thing].generator = places.get(thing)
         except (ResourceError, Forbidden) as error:
             report = Pulled(type_name, "failed", f"undeclared resources cannot be listed: {error}")
             self.proposals[type_name, "*"] = Proposal(report, None)

@@ -147,7 +147,7 @@ class _Editor:
             return False
         return (
             bool(old.flow and old.members)
-            or old.style == '"' * isinstance(new, str) != ""
+            or (old.style == '"' and isinstance(new, str))
             or not needs_lines(new)
         )
 

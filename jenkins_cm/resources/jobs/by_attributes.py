@@ -197,7 +197,7 @@ class ItemByAttributes(ItemResource):
         """None unless a new item with these attributes would be the live one again."""
         rest, objects = migrated(live), LiveObjects(source.jenkins, name, whole=True)
         attributes: dict[str, Any] = brief(cls.described(rest, objects))
-        remove(objects.exactly_said())
+        remove(objects.reproducible())
         others = brief(cls.described(rest, LiveObjects(source.jenkins, name, by_class=False)))
         try:
             cls.model_validate({"name": name, **attributes})

@@ -21,10 +21,11 @@ CREDENTIAL_IDS = "properties/*/domainCredentialsMap/entry/*/*/id"
 def is_accounted_for(
     turn: Turn, live: str, xpath: str, name: str, is_declared_in: Callable[[str], bool]
 ) -> bool:
-    """Whether an entry has it, in the folder as that will be called, or the folder answers for it.
+    """Whether a view or credential in the folder `live` is not to be reported as undeclared.
 
-    It does if it is another manifest's, is declared absent, waits for a rename that this run does
-    not make, or has it in its XML.
+    That is so if it has an entry under the folder's path after this run. It is also so if the
+    folder is another manifest's, is declared absent, waits for a rename that this run does not
+    make, or has it in its XML.
     """
     folder = paths_after_moves(turn)(live)
     if is_declared_in(folder) or (folder == live and live and Names.of(turn).is_leaving(live)):

@@ -348,11 +348,12 @@ class ItemResource(XmlResource):
     def rewrite(
         self, config: Config, live: LiveConfig, changes: Sequence[Change]
     ) -> LiveConfig | None:
-        turn, backed_up = config.turn, [""]
+        turn, backed_up = config.turn, ""
 
         def keep_a_backup(stored: str) -> None:
+            nonlocal backed_up
             self.keep(turn, live.name, stored, "update")
-            backed_up[0] = stored
+            backed_up = stored
 
         if _only_enable(changes):
             # What the bridge read has digests for secrets, and a backup needs the ciphertext.
@@ -364,7 +365,7 @@ class ItemResource(XmlResource):
         if written := self.replace_xml(config, live, keep_a_backup, seal=unsealed):
             LiveItems.of(turn).note(written)
         elif unsealed:
-            self._seal_if_secret(config, live.name, backed_up[0])
+            self._seal_if_secret(config, live.name, backed_up)
         return written
 
     def check_written(

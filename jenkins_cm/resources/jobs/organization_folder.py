@@ -70,7 +70,7 @@ class OrganizationFolder(ScanningItem):
         yield from super().build_objects(objects, root)
         if not objects.live_in(part(root, "navigators")):
             for source in self.sources or ():
-                source.warn_if_blind(objects.config.turn)
+                source.warn_if_no_traits(objects.config.turn)
         for attribute, (base, tag) in _LISTS.items():
             if (items := getattr(self, attribute)) is not None:
                 yield from objects.set_list(base, part(root, tag), items)

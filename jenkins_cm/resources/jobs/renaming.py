@@ -137,7 +137,7 @@ def moves_back(turn: Turn) -> dict[str, str]:
 
 
 def is_missed(turn: Turn, mark: OwnerMark | None) -> bool:
-    """Whether an entry whose turn may be yet to come lacks the item with this mark."""
+    """Whether it is our mark for a declared path with no item, whose entry may move it back."""
     items, names = LiveItems.of(turn), Names.of(turn)
     if mark is None or mark.owner != turn.owner or paths.key(mark.item) not in names.present:
         return False

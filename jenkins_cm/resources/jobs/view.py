@@ -20,7 +20,13 @@ from jenkins_cm.errors import ResourceError, nearest, suggestion
 from jenkins_cm.resources.base import Drift, Resource, Snapshot
 from jenkins_cm.resources.declared import Declared, Link
 from jenkins_cm.resources.folders import paths, spelling
-from jenkins_cm.resources.folders.enclosing import DEFAULT_VIEW_NAMES, inside, is_default_view, require_folder, saved_with
+from jenkins_cm.resources.folders.enclosing import (
+    DEFAULT_VIEW_NAMES,
+    inside,
+    is_default_view,
+    require_folder,
+    saved_with,
+)
 from jenkins_cm.resources.jobs.contents import VIEW_NAMES, is_accounted_for
 from jenkins_cm.resources.losses import Loss
 from jenkins_cm.resources.providers.xml.by_class import XmlAttributesOrClass

@@ -1,4 +1,4 @@
-"""What `exec` and `groovy` share: guards, attempts, and the conditions that judge a result."""
+"""What `exec` and `groovy` share: guards, attempts, and the conditions on a result."""
 
 from __future__ import annotations
 

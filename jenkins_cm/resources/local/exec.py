@@ -18,7 +18,6 @@ from jenkins_cm.secrets import secrets_in
 Line = Annotated[str, Field(min_length=1)] | Annotated[list[str], Field(min_length=1)]
 
 _CONTROLLER_VARIABLES = ("JENKINS_URL", "JENKINS_USER_ID", "JENKINS_API_TOKEN")
-# A shorter value under such a name is more likely a switch, as in USE_TOKEN=true.
 # Any user can read a process's arguments, but not its environment.
 _FROM_ENVIRONMENT = 'eval "unset JENKINS_CM_COMMAND; $JENKINS_CM_COMMAND"'
 

@@ -15,7 +15,7 @@ Entry: TypeAlias = dict[str, Any]
 """With its type and name first."""
 
 UNSAYABLE: Any = object()
-"""A live value that its attribute has no way to say."""
+"""A live value that its attribute cannot express."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)

@@ -23,9 +23,8 @@ def unsavable(text: str) -> tuple[int, str] | None:
         what, advice = "a byte that is not UTF-8", "; give the text as UTF-8"
     else:
         what, advice = f"the character U+{code:04X}", "; remove it"
-    return text.count(
-        "\n", 0, found.start()
-    ) + 1, f"holds {what}, which Jenkins cannot save{advice}"
+    line = text.count("\n", 0, found.start()) + 1
+    return line, f"holds {what}, which Jenkins cannot save{advice}"
 
 
 def unsavable_parts(value: Any, *path: Any) -> Iterator[tuple[tuple[Any, ...], str]]:

@@ -52,7 +52,7 @@ class LiveObjects:
         return [by_class(one, one.live) for one in found if one] if all(found) else UNSAYABLE
 
     def properties(self, base: str, elements: Iterable[Element], taken: Collection[str]) -> Found:
-        """One that the entry names and the item lacks is false. Attributes say those `taken`."""
+        """One that the entry names and the item lacks is false. Those `taken` have attributes."""
         values: dict[str, Any] = dict.fromkeys(self._named, False)
         said: list[str] = []
         for element in elements:
@@ -65,7 +65,7 @@ class LiveObjects:
                 said += [] if idle or is_noise(element) or element.tag in taken else [key]
         return Found(values, said)
 
-    def exactly_said(self) -> list[Element]:
+    def reproducible(self) -> list[Element]:
         """Those of the elements read whose arguments would build the very same again."""
         found = []
         for element, home, one in self._read:

@@ -49,7 +49,7 @@ class ByClass(Attributes):
         found = {each.tag: each.text for each in entries(live)}
         return bool(self.place) and self.place.items() <= found.items()
 
-    def warn_if_blind(self, turn: Turn) -> None:
+    def warn_if_no_traits(self, turn: Turn) -> None:
         """For a new source."""
         if "traits" not in self.arguments:
             turn.warn(f"a new {self.kind} source with no `traits` may find nothing")

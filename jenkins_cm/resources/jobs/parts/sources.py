@@ -38,7 +38,7 @@ class SourceByClass(ByClass):
     def build(self, objects: Objects, live: Element, source_id: str | None) -> Rounds[Element]:
         name = yield from objects.class_of("jenkins.scm.api.SCMSource", self.kind)
         if live.find(f"source[@class='{name}']") is None:
-            self.warn_if_blind(objects.config.turn)
+            self.warn_if_no_traits(objects.config.turn)
         declared = {
             "$class": _ENTRY,
             "source": {"$class": name, **self.arguments, "id": source_id},

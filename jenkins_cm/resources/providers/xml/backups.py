@@ -1,4 +1,4 @@
-"""Keeping a config before it is overwritten or deleted, and making it whole again."""
+"""Keeping a config before it is overwritten or deleted, and putting its secrets back."""
 
 from __future__ import annotations
 

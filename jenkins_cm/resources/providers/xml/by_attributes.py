@@ -39,7 +39,7 @@ class XmlOrAttributes(XmlResource):
     of_any_class: ClassVar[tuple[str, ...]]
     """The attributes that every other class has too."""
     beside_the_xml: ClassVar[tuple[str, ...]] = ()
-    """Those that the type sees to by itself, and that go with `config` too."""
+    """The attributes that are not kept in the XML, and so may be given with `config` too."""
 
     config: str | None = Field(
         None, description="The complete XML config, instead of the attributes."
@@ -222,9 +222,9 @@ class XmlOrAttributes(XmlResource):
 
     @classmethod
     def entry(cls, source: Export, name: str, live: Element) -> dict[str, Any] | None:
-        """By attributes wherever those say it all."""
+        """By attributes if those can express the whole config, and else as XML."""
         attributes = cls.as_attributes(name, live)
-        if attributes is None or not cls._say_all(name, attributes, live):
+        if attributes is None or not cls._reproduce(name, attributes, live):
             cls.model_construct(name=name).complete(live, None)
             file = source.file(f"{cls.family}s/{name}.xml", serialise(config_xml.tidy(live)))
             return {cls.family: name, "config_file": file}
@@ -239,7 +239,7 @@ class XmlOrAttributes(XmlResource):
         return dict(Laying(whole=source.whole).laid_in(entry, was, live))
 
     @classmethod
-    def _say_all(cls, name: str, attributes: dict[str, Any], live: Element) -> bool:
+    def _reproduce(cls, name: str, attributes: dict[str, Any], live: Element) -> bool:
         """Whether a new one with these attributes would be the live one again."""
         made = etree.Element(live.tag)
         try:

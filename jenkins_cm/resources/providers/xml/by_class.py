@@ -67,7 +67,9 @@ class XmlAttributesOrClass(XmlOrAttributes):
         jenkins = turn.jenkins
         jenkins.require_administer(f"building '{self.kind}' from its arguments")
         read = live and jenkins.bridge.ask(self._describing(live.name))
-        home = Home(self.bridge_target(self.name), self.base_class, self.as_casc, strict=self.strict)
+        home = Home(
+            self.bridge_target(self.name), self.base_class, self.as_casc, strict=self.strict
+        )
         declared = {"$class": self.kind, **self.arguments, "name": self.name.rpartition("/")[2]}
         return Overlaid(turn, home, declared, read["arguments"] if read else None, sealed=True)
 

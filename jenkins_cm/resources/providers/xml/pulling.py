@@ -12,7 +12,7 @@ from jenkins_cm.resources.values.pulling import Entry
 
 
 def with_live_xml(entry: Entry, now: XmlComparison) -> Entry:
-    """For an entry with `config` or `config_file`, which then holds the tree that it should."""
+    """The entry, with the XML that it should have as a tree in `config` or `config_file`."""
     config, resource = now.config, now.config.resource
     if now.wanted is None or config.source is None:
         return entry
@@ -37,10 +37,9 @@ def with_live_xml(entry: Entry, now: XmlComparison) -> Entry:
     root = config_xml.adopted(declared, now.root, quick, exact if asks else None)
     result = entry | {"config" if resource.xml_file() is None else "config_file": root}
     if gone := [xpath for xpath in resource.secrets if not config_xml.select(root, [xpath])]:
-        left = {xpath: one for xpath, one in result["secrets"].items() if xpath not in gone}
-        result = {
-            k: left if k == "secrets" else v for k, v in result.items() if left or k != "secrets"
-        }
+        result["secrets"] = {at: one for at, one in result["secrets"].items() if at not in gone}
+        if not result["secrets"]:
+            del result["secrets"]
     return result
 
 

@@ -14,9 +14,9 @@ from jenkins_cm.resources.providers.xml.declaration import LiveConfig
 
 
 def accept(now: XmlComparison, before: LiveConfig | None, lost: OutcomeUnknown | None) -> Outcome:
-    """Take it for Jenkins' way of storing the declaration, so that it is not written for ever.
+    """Accept the config that Jenkins has stored, so that not every run writes it again.
 
-    The receipt keeps whatever is not as declared, for later runs to say again.
+    Where it differs from the declaration, the receipt keeps a warning for later runs to repeat.
     """
     config, live, turn = now.config, now.live, now.config.turn
     moved, left = before is None or before.digest != live.digest, now.by_rules()
