@@ -105,7 +105,7 @@ def last_lines(text: str, count: int = 12) -> str:
     """The end of some output, in whole lines: half a secret would not be recognised."""
     lines = text.strip().splitlines()
     kept = [line if len(line) <= 2000 else "(a long line)" for line in lines[-count:]]
-    return "\n".join(["..."] * (len(lines) > count) + kept)
+    return "\n".join(["..."] * (len(lines) > count > 1) + kept)
 
 
 def _wait(child: subprocess.Popen[bytes], timeout: float | None, bounded: IO[bytes] | None) -> bool:

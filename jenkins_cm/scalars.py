@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 _TRUTH = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
@@ -65,21 +65,21 @@ def seconds(value: object) -> float:
 
 def typed(value: Any) -> Any:
     """Give unquoted scalars their type, wherever that loses none of the text typed."""
-    if isinstance(value, Unquoted):
-        if value in ("true", "false"):
-            return value == "true"
-        if truth(value) is not None:
-            return TruthWord(value)
-        if _INTEGER.fullmatch(value):
-            return int(value)
-        if _DECIMAL.fullmatch(value) and repr(float(value)) == value:
-            return float(value)
-        return str(value)
-    if isinstance(value, dict):
-        return {key: typed(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [typed(item) for item in value]
-    return value
+    return map_leaves(value, _typed)
+
+
+def _typed(value: Any) -> Any:
+    if not isinstance(value, Unquoted):
+        return value
+    if value in ("true", "false"):
+        return value == "true"
+    if truth(value) is not None:
+        return TruthWord(value)
+    if _INTEGER.fullmatch(value):
+        return int(value)
+    if _DECIMAL.fullmatch(value) and repr(float(value)) == value:
+        return float(value)
+    return str(value)
 
 
 def untyped(value: Any) -> Any:
@@ -107,3 +107,12 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(item)
     else:
         yield value
+
+
+def map_leaves(value: Any, change: Callable[[Any], Any] = lambda leaf: leaf) -> Any:
+    """A copy of nested lists and mappings, with each of their `leaves` changed."""
+    if isinstance(value, dict):
+        return {key: map_leaves(item, change) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_leaves(item, change) for item in value]
+    return change(value)

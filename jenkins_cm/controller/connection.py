@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import base64
 import ipaddress
 import re
 from dataclasses import dataclass, field
@@ -72,3 +73,8 @@ class Connection:
             return ipaddress.ip_address(host).is_loopback
         except ValueError:
             return host == "localhost" or host.endswith(".localhost")
+
+
+def basic(login: bytes) -> str:
+    """The value of an `Authorization` header for `user:password`."""
+    return f"Basic {base64.b64encode(login).decode()}"

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import os
 import time
 from collections.abc import Mapping
@@ -11,7 +10,7 @@ from itertools import count
 from urllib.parse import urlencode
 
 from jenkins_cm import __version__
-from jenkins_cm.controller.connection import Connection
+from jenkins_cm.controller.connection import Connection, basic
 from jenkins_cm.controller.reply import Reply
 from jenkins_cm.controller.transport import Broken, Transport
 from jenkins_cm.errors import ControllerError, ControllerUnusable
@@ -269,4 +268,4 @@ def _login_header(connection: Connection) -> dict[str, str]:
     if not connection.has_login:
         return {}
     login = f"{connection.username}:{connection.token}".encode("utf-8", "surrogateescape")
-    return {"Authorization": "Basic " + base64.b64encode(login).decode()}
+    return {"Authorization": basic(login)}

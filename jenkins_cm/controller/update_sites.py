@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,11 +23,6 @@ class Mirror:
 
     url: str
     authorization: str | None = field(default=None, repr=False)
-
-
-def basic(login: bytes) -> str:
-    """The value of an `Authorization` header for `user:password`."""
-    return f"Basic {base64.b64encode(login).decode()}"
 
 
 class UpdateSites:

@@ -23,6 +23,7 @@ from jenkins_cm.redaction import Kind, Redactor
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.registry import resource_type
 from jenkins_cm.resources.values.places import Named, Path, Place, places, words_of
+from jenkins_cm.scalars import map_leaves
 
 
 class _NoPlaceForIt(Exception):
@@ -82,7 +83,7 @@ class _OneEntry:
         self._export, self._entry, self._stays = export, entry, stays
         (self._type_name, self._name), *attributes = entry.items()
         self._kind = resource_type(self._type_name)
-        self._values: dict[str, Any] = _copied(dict(attributes))
+        self._values: dict[str, Any] = map_leaves(dict(attributes))
         self.ref = reference(entry)
         self.warnings: list[str] = []
         self.kept: list[tuple[str, str]] = []
@@ -134,7 +135,7 @@ class _OneEntry:
 
     def _is_valid(self) -> bool:
         """Whether the type takes these values while every variable is unset."""
-        values = _copied(self._values, lambda leaf: None if isinstance(leaf, Variable) else leaf)
+        values = map_leaves(self._values, lambda leaf: None if isinstance(leaf, Variable) else leaf)
         given = {name: value for name, value in values.items() if value is not None}
         try:
             self._kind.model_validate({**given, "name": str(self._name)})
@@ -244,11 +245,3 @@ class _OneEntry:
         for key in path[:-1]:
             holder = holder[key]
         holder[path[-1]] = value
-
-
-def _copied(value: Any, each: Callable[[Any], Any] = lambda leaf: leaf) -> Any:
-    if isinstance(value, dict):
-        return {key: _copied(item, each) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_copied(item, each) for item in value]
-    return each(value)

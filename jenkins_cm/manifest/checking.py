@@ -15,6 +15,7 @@ from jenkins_cm.manifest.stray_keys import StrayKey
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.values.savable import unsavable_parts
+from jenkins_cm.scalars import map_leaves
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -158,11 +159,7 @@ def refuse_unsavable(
 
 
 def _with_stand_ins(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _with_stand_ins(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_with_stand_ins(item) for item in value]
-    return value if is_literal(value) else "1"
+    return map_leaves(value, lambda leaf: leaf if is_literal(leaf) else "1")
 
 
 def _unknown_keys_inside(model: type[BaseModel], values: Mapping[str, Any]) -> list[Any]:

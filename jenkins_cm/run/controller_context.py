@@ -12,7 +12,8 @@ from urllib.parse import quote
 
 from jenkins_cm.config_xml.withholding import Withholder
 from jenkins_cm.controller import Connection, Controller
-from jenkins_cm.controller.update_sites import Mirror, basic
+from jenkins_cm.controller.connection import basic
+from jenkins_cm.controller.update_sites import Mirror
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.checking import checked

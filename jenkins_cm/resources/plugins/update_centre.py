@@ -10,7 +10,7 @@ from dataclasses import replace
 from urllib.parse import unquote_to_bytes
 
 from jenkins_cm.controller import BridgeError, Controller
-from jenkins_cm.controller.update_sites import basic
+from jenkins_cm.controller.connection import basic
 from jenkins_cm.errors import ResourceError
 from jenkins_cm.resources.plugins.release import Release, split_login
 from jenkins_cm.resources.plugins.resolver import earlier

@@ -11,7 +11,7 @@ from jenkins_cm.process import TIMED_OUT, Finished, last_lines
 from jenkins_cm.resources.fields import Data, InputFile, Mark
 from jenkins_cm.resources.local.command import Command, result_of
 from jenkins_cm.resources.turn import Files, Turn
-from jenkins_cm.scalars import TruthWord, as_condition
+from jenkins_cm.scalars import TruthWord, as_condition, map_leaves
 
 _NO_LIMIT = 86400
 
@@ -94,8 +94,4 @@ class Groovy(Command):
 
 def _as_json(value: Any) -> Any:
     """Groovy takes the text "no" for true, so an unquoted `no` must arrive as false."""
-    if isinstance(value, dict):
-        return {key: _as_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_as_json(item) for item in value]
-    return bool(value) if isinstance(value, TruthWord) else value
+    return map_leaves(value, lambda leaf: bool(leaf) if isinstance(leaf, TruthWord) else leaf)

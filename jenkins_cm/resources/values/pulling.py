@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from jenkins_cm.change import HIDDEN, Change
-from jenkins_cm.scalars import truth, untyped
+from jenkins_cm.scalars import map_leaves, truth, untyped
 from jenkins_cm.secrets import is_digest, is_sealed
 
 Entry: TypeAlias = dict[str, Any]
@@ -165,11 +165,7 @@ def with_texts(declared: Any, was: Sequence[Any], live: Sequence[Any]) -> Any:
 
 def as_text(value: Any) -> Any:
     """Data as a manifest's reader would give it."""
-    if isinstance(value, dict):
-        return {key: as_text(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(as_text, value))
-    return untyped(value) if isinstance(value, int | float) else value
+    return map_leaves(value, lambda leaf: untyped(leaf) if isinstance(leaf, int | float) else leaf)
 
 
 def paired(old: Sequence[Any], new: Sequence[Any]) -> list[int | None]:

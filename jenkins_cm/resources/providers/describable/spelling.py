@@ -10,7 +10,7 @@ from jenkins_cm.controller import Bridge, Call
 from jenkins_cm.resources.providers.describable.changes import blank, casc_name, changes
 from jenkins_cm.resources.providers.describable.overlaid import Described, Home
 from jenkins_cm.resources.providers.describable.overlay import OTHER_NAMES
-from jenkins_cm.scalars import leaves
+from jenkins_cm.scalars import leaves, map_leaves
 from jenkins_cm.secrets import has_digest, is_digest
 
 _Argument = tuple[str, str, Any]
@@ -101,11 +101,7 @@ def spelling_of(bridge: Bridge, home: Home, live: Described) -> Spelling | None:
 
 def without_digests(value: Any) -> Any:
     """A digest has its state directory's key, and so differs from one machine to the next."""
-    if isinstance(value, dict):
-        return {key: without_digests(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [without_digests(item) for item in value]
-    return None if has_digest(str(value)) else value
+    return map_leaves(value, lambda leaf: None if has_digest(str(leaf)) else leaf)
 
 
 def same(bridge: Bridge, one: Any, other: Any) -> bool:
