@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import socket
 import ssl
 import time
@@ -19,6 +20,8 @@ from jenkins_cm.errors import ControllerError, ControllerUnusable
 
 MAX_REPLY_BYTES = 64 * 1024 * 1024
 CONNECT_TIMEOUT = 10.0
+# http.client gives a proxy's answer to CONNECT only as this text.
+_NO_TUNNEL = re.compile(r"Tunnel connection failed: (\d{3})")
 
 
 class Broken(Exception):
@@ -121,6 +124,15 @@ class Transport:
             return ControllerUnusable(
                 f"{self._url} or the proxy for it is not a usable address",
                 "check the url, HTTPS_PROXY and HTTP_PROXY",
+            )
+        if refused := next(filter(None, (_NO_TUNNEL.match(str(each)) for each in causes)), None):
+            if (status := refused[1]).startswith("5"):
+                return Broken("unsent", f"its proxy cannot reach it ({status})")
+            return ControllerUnusable(
+                f"The proxy refuses to connect to {self._url} ({status})",
+                "check the user and password in HTTPS_PROXY"
+                if status == "407"
+                else "allow that host on the proxy, or add it to NO_PROXY",
             )
         if among(urllib3.exceptions.ProxyError) and among(urllib3.exceptions.ConnectTimeoutError):
             return Broken("unsent", "its proxy cannot be reached")

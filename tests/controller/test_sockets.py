@@ -186,3 +186,22 @@ def test_a_proxy_is_used_for_other_hosts_and_never_for_loopback(monkeypatch):
         version(local.url)
         version("http://ci.invalid")
         assert proxy.paths == ["http://ci.invalid/crumbIssuer/api/json"]
+
+
+@pytest.mark.parametrize(
+    ("status", "said"),
+    [
+        (407, r"proxy refuses .*\(407\).*user and password in HTTPS_PROXY"),
+        (403, r"proxy refuses .*\(403\).*NO_PROXY"),
+        (502, r"its proxy cannot reach it \(502\)"),
+    ],
+)
+def test_a_proxy_that_opens_no_tunnel_is_named_as_the_cause(monkeypatch, status, said):
+    monkeypatch.setattr(Handler, "do_CONNECT", lambda self: self.send_error(status), raising=False)
+    with serving() as proxy:
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        monkeypatch.setenv("https_proxy", proxy.url.replace("//", "//me:proxy-password@"))
+        with pytest.raises(ControllerUnusable, match=said) as caught:
+            version("https://ci.invalid")
+    assert "proxy-password" not in str(caught.value)
