@@ -48,8 +48,9 @@ def parameters(known: JavaClass, signature: str | None = None) -> list[Parameter
     constructor, _, setters = signature.partition("|")
     found = []
     for words, required in ((constructor, True), (setters, False)):
-        for name, _, tag in (word.partition(":") for word in words.split()):
-            found.append(Parameter(name, tag or name, fields[tag or name], required))
+        for name in words.split():
+            tag = known.stored_as.get(name, name)
+            found.append(Parameter(name, tag, fields[tag], required))
     return found
 
 

@@ -89,17 +89,11 @@ def _allow_anonymous(strategy: Node) -> None:
 
 
 CLASSES = [
-    JavaClass(
-        "hudson.security.AuthorizationStrategy$Unsecured",
-        role="authorization",
-        data_bound=False,
-    ),
-    JavaClass("hudson.security.LegacyAuthorizationStrategy", role="authorization"),
+    JavaClass("hudson.security.AuthorizationStrategy$Unsecured"),
+    JavaClass("hudson.security.LegacyAuthorizationStrategy"),
     JavaClass(
         "hudson.security.FullControlOnceLoggedInAuthorizationStrategy",
         {"denyAnonymousReadAccess": FLAG},
-        role="authorization",
-        arguments="| allowAnonymousRead",
         transient={"allowAnonymousRead": TRUE},
         construct=_deny_anonymous,
         getters=_allow_anonymous,
@@ -108,10 +102,8 @@ CLASSES = [
         JavaClass(
             f"hudson.security.{scope.title()}MatrixAuthorizationStrategy",
             _MATRIX,
-            role="authorization",
             migrate=_order_grants,
             stamped=False,
-            data_bound=False,
         )
         for scope in ("global", "project")
     ),
@@ -121,7 +113,6 @@ CLASSES = [
             _OWN_MATRIX,
             migrate=_order_grants,
             stamped=False,
-            arguments="entries | inheritanceStrategy",
             transient={"entries": many()},
             construct=_grant_entries,
             getters=_list_entries,
@@ -132,9 +123,7 @@ CLASSES = [
     JavaClass(
         "com.michelin.cio.hudson.plugins.rolestrategy.RoleBasedAuthorizationStrategy",
         {"permissionTemplates": Field("free"), "roleMap": Field("free", repeated=True)},
-        role="authorization",
         migrate=_order_roles,
         stamped=False,
-        data_bound=False,
     ),
 ]

@@ -98,13 +98,11 @@ def _construct_pam(realm: Node) -> None:
 
 
 CLASSES = [
-    JavaClass("hudson.security.SecurityRealm$None", role="realm", data_bound=False),
-    JavaClass("hudson.security.LegacySecurityRealm", role="realm"),
+    JavaClass("hudson.security.SecurityRealm$None"),
+    JavaClass("hudson.security.LegacySecurityRealm"),
     JavaClass(
         "hudson.security.HudsonPrivateSecurityRealm",
         {"disableSignup": FLAG, "enableCaptcha": FLAG},
-        role="realm",
-        arguments="allowsSignup enableCaptcha captchaSupport",
         constructors=("allowsSignup",),
         transient={"allowsSignup": FLAG, "captchaSupport": OBJECT},
         construct=lambda realm: _negated(realm, "allowsSignup", "disableSignup"),
@@ -130,10 +128,6 @@ CLASSES = [
             ),
             "internalUsersDatabase": one(f"{_AD}.ActiveDirectoryInternalUsersDatabase"),
         },
-        role="realm",
-        arguments="domain domains site bindName bindPassword server groupLookupStrategy "
-        "removeIrrelevantGroups customDomain cache startTls internalUsersDatabase requireTLS "
-        "| environmentProperties",
         constructors=(
             _FIVE,
             f"{_FIVE} groupLookupStrategy",
@@ -141,7 +135,6 @@ CLASSES = [
         ),
         transient=dict.fromkeys(_FIVE.split(), TEXT)
         | {"bindPassword": SECRET, "customDomain": MAYBE_FLAG, "requireTLS": FLAG},
-        write_only=_FIVE,
         getters=_read_active_directory,
         construct=_construct_active_directory,
     ),
@@ -167,15 +160,12 @@ CLASSES = [
             "disableMailAddressResolver": FLAG,
             "configurations": many(f"{_LDAP_PARTS}.LDAPConfiguration"),
             "cache": one(f"{_LDAP}$CacheConfiguration"),
-            "userIdStrategy": one("id_strategy"),
-            "groupIdStrategy": one("id_strategy"),
+            "userIdStrategy": OBJECT,
+            "groupIdStrategy": OBJECT,
             "disableRolePrefixing": FLAG,
         },
-        role="realm",
         construct=_construct_ldap,
         getters=_read_ldap,
-        arguments="configurations disableMailAddressResolver cache userIdStrategy groupIdStrategy "
-        "| disableRolePrefixing",
     ),
     JavaClass(
         f"{_LDAP_PARTS}.LDAPConfiguration",
@@ -187,7 +177,7 @@ CLASSES = [
             "userSearch": TEXT,
             "groupSearchBase": TEXT,
             "groupSearchFilter": TEXT,
-            "groupMembershipStrategy": one("membership"),
+            "groupMembershipStrategy": OBJECT,
             "managerDN": TEXT,
             "managerPasswordSecret": SECRET,
             "displayNameAttributeName": TEXT,
@@ -197,23 +187,14 @@ CLASSES = [
         construct=_construct_server,
         getters=lambda server: _fill(server, environmentProperties=""),
         transient={"environmentProperties": many(f"{_LDAP}$EnvironmentProperty")},
-        arguments="server rootDN inhibitInferRootDN managerDN managerPasswordSecret | "
-        "displayNameAttributeName environmentProperties "
-        "groupMembershipStrategy groupSearchBase groupSearchFilter ignoreIfUnavailable "
-        "mailAddressAttributeName userSearch userSearchBase",
     ),
     JavaClass(f"{_LDAP}$CacheConfiguration", _CACHE),
     JavaClass(f"{_LDAP}$EnvironmentProperty", _NAME_AND_VALUE),
-    JavaClass(
-        f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy",
-        {"filter": TEXT},
-        role="membership",
-    ),
+    JavaClass(f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy", {"filter": TEXT}),
     JavaClass(
         f"{_LDAP_PARTS}.FromUserRecordLDAPGroupMembershipStrategy",
         {"attributeName": text("memberOf")},
-        role="membership",
     ),
-    JavaClass("jenkins.model.IdStrategy$CaseInsensitive", role="id_strategy"),
-    JavaClass("jenkins.model.IdStrategy$CaseSensitive", role="id_strategy"),
+    JavaClass("jenkins.model.IdStrategy$CaseInsensitive"),
+    JavaClass("jenkins.model.IdStrategy$CaseSensitive"),
 ]

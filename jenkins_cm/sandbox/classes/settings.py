@@ -1,7 +1,4 @@
-"""The controller's own configuration, and the descriptors that do more than hold values.
-
-Here `arguments` lists the bean properties that can be set.
-"""
+"""The controller's own configuration, and the descriptors that do more than hold values."""
 
 from __future__ import annotations
 
@@ -96,7 +93,6 @@ CLASSES = [
         f"{_LOCKABLE}sManager",
         {"resources": many(_LOCKABLE, "")},
         transient={"declaredResources": many(_LOCKABLE)},
-        arguments="| declaredResources resources",
         construct=_declare_resources,
         getters=_declared_resources,
     ),
@@ -110,7 +106,6 @@ CLASSES = [
             "note": text(""),
             "ephemeral": FLAG,
         },
-        arguments="name | description ephemeral labels note reservedBy",
     ),
     JavaClass(APPROVAL, {"approvedScriptHashes": LIST, "pendingScripts": LIST}),
     JavaClass(
@@ -123,9 +118,9 @@ CLASSES = [
             ),
             "securityRealm": one("realm", "hudson.security.SecurityRealm$None"),
             "disableRememberMe": FLAG,
-            "projectNamingStrategy": one("naming", f"{_NAMING}$DefaultProjectNamingStrategy"),
+            "projectNamingStrategy": one(default=f"{_NAMING}$DefaultProjectNamingStrategy"),
             "systemMessage": TEXT,
-            "markupFormatter": one("markup", "hudson.markup.EscapedMarkupFormatter"),
+            "markupFormatter": one(default="hudson.markup.EscapedMarkupFormatter"),
             "clouds": many("cloud", ""),
             "quietPeriod": number(5),
             "scmCheckoutRetryCount": number(0),
@@ -141,15 +136,12 @@ CLASSES = [
         },
         alias="hudson",
         construct=_check_controller,
-        arguments="| clouds disableRememberMe globalNodeProperties labelString:label "
-        "markupFormatter mode noUsageStatistics "
-        "nodeProperties numExecutors primaryView projectNamingStrategy proxy quietPeriod "
-        "scmCheckoutRetryCount slaveAgentPort systemMessage",
+        stored_as={"labelString": "label"},
     ),
     JavaClass(
         "jenkins.model.JenkinsLocationConfiguration",
         {"adminAddress": TEXT, "jenkinsUrl": TEXT},
-        arguments="| adminAddress url:jenkinsUrl",
+        stored_as={"url": "jenkinsUrl"},
         construct=_tidy_location,
         getters=_unconfigured_address,
     ),

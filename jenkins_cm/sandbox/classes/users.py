@@ -20,17 +20,6 @@ CLASSES = [
         alias="user",
         data_bound=False,
     ),
-    JavaClass(
-        "hudson.tasks.Mailer$UserProperty",
-        {"emailAddress": TEXT},
-        symbols="mailer",
-        role="user_property",
-        construct=_trim_address,
-    ),
-    JavaClass(
-        "org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl",
-        {"authorizedKeys": TEXT},
-        symbols="sshPublicKey",
-        role="user_property",
-    ),
+    JavaClass("hudson.tasks.Mailer$UserProperty", {"emailAddress": TEXT}, construct=_trim_address),
+    JavaClass("org.jenkinsci.main.modules.cli.auth.ssh.UserPropertyImpl", {"authorizedKeys": TEXT}),
 ]

@@ -58,11 +58,9 @@ def _migrate_list(view: Node) -> None:
 
 
 CLASSES = [
-    JavaClass("hudson.model.AllView", _VIEW, symbols="all", role="view"),
-    JavaClass("hudson.model.MyView", _VIEW, symbols="myView", role="view"),
-    JavaClass(
-        "hudson.model.ProxyView", _VIEW | {"proxiedViewName": TEXT}, symbols="proxy", role="view"
-    ),
+    JavaClass("hudson.model.AllView", _VIEW),
+    JavaClass("hudson.model.MyView", _VIEW),
+    JavaClass("hudson.model.ProxyView", _VIEW | {"proxiedViewName": TEXT}),
     JavaClass(
         "hudson.model.ListView",
         _VIEW
@@ -73,8 +71,6 @@ CLASSES = [
             "includeRegex": TEXT,
             "recurse": FLAG,
         },
-        symbols="list",
-        role="view",
         migrate=_migrate_list,
         on_create=_new_list,
         construct=_new_list,

@@ -76,6 +76,9 @@ def owner(reference: str) -> Field:
 
 @dataclass(frozen=True, slots=True)
 class JavaClass:
+    """A recorded class gets `symbols`, `arguments` and `data_bound` from its record, and its
+    `role` and `write_only` too where the record has them. Its table leaves those out."""
+
     name: str
     fields: dict[str, Field] = field(default_factory=dict)
     """In the order written. Any other element is dropped on loading."""
@@ -96,10 +99,9 @@ class JavaClass:
     stamped: bool = True
     """False where the class has a converter of its own, which writes no `plugin` attribute."""
     arguments: str | None = None
-    """`constructor parameters | setters`, each `name` or, where they differ, `name:field`.
-
-    Left out, every field is a parameter of the constructor.
-    """
+    """`constructor parameters | setters`. By default the constructor takes every field."""
+    stored_as: dict[str, str] = field(default_factory=dict)
+    """The field of each parameter that is saved under another name."""
     data_bound: bool = True
     constructors: tuple[str, ...] = ()
     """The parameters of its other public constructors."""

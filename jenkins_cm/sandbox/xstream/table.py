@@ -74,7 +74,7 @@ def _recorded(name: str, record: dict[str, Any]) -> JavaClass:
 
 
 def _joined(table: JavaClass, recorded: JavaClass) -> JavaClass:
-    """The table says how it is stored and what it does. The record adds the arguments it lacks."""
+    """The table says how it is stored and what it does. The record says how it is built."""
     table = replace(
         table,
         symbols=recorded.symbols,
@@ -82,13 +82,10 @@ def _joined(table: JavaClass, recorded: JavaClass) -> JavaClass:
         bases=recorded.bases,
         setting=recorded.setting,
         role=table.role or recorded.role,
-        data_bound=table.data_bound and recorded.data_bound,
+        data_bound=recorded.data_bound,
     )
     if not table.data_bound:
         return table
-    own = table.arguments or ""
-    listed = {word.partition(":")[0] for word in own.split()}
-    lacking = [name for name in recorded.fields if name not in listed]
 
     def with_bases(fields: dict[str, Field]) -> dict[str, Field]:
         return {
@@ -97,13 +94,12 @@ def _joined(table: JavaClass, recorded: JavaClass) -> JavaClass:
             for real in [recorded.fields.get(name, field)]
         }
 
-    added = {name: recorded.fields[name] for name in lacking if name not in table.fields}
-    unreadable = [name for name in recorded.write_only.split() if name in lacking]
+    listed = {*table.fields, *table.transient, *table.stored_as}
+    added = {name: field for name, field in recorded.fields.items() if name not in listed}
     return replace(
         table,
-        fields=with_bases(table.fields)
-        | {name: field for name, field in added.items() if name not in table.transient},
+        fields=with_bases(table.fields) | added,
         transient=with_bases(table.transient),
-        arguments=" ".join([own, *"|" * ("|" not in own), *lacking]) if own else recorded.arguments,
-        write_only=" ".join([table.write_only, *unreadable]),
+        arguments=recorded.arguments,
+        write_only=f"{table.write_only} {recorded.write_only}",
     )
