@@ -6,6 +6,7 @@ import base64
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from jenkins_cm.sandbox.bridge.binding import (
@@ -16,7 +17,7 @@ from jenkins_cm.sandbox.bridge.binding import (
     refuse_unknown,
     simple_name,
 )
-from jenkins_cm.sandbox.bridge.describing import Outlining, describe, named
+from jenkins_cm.sandbox.bridge.describing import describe, named
 from jenkins_cm.sandbox.bridge.protocol import BridgeError, Context, Json, unknown_class
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import TEXT, Field, JavaClass
@@ -52,15 +53,7 @@ def build(context: Context, value: Any, wanted: str | None, where: str = "object
 
 
 def outline(context: Context, value: Any, wanted: str | None) -> Json:
-    context = Outlining(
-        context.jenkins,
-        context.login,
-        context.key,
-        [],
-        context.secrets,
-        context.seen,
-        context.as_casc,
-    )
+    context = replace(context, outlining=True)
     node = _object(context, value, wanted, "object")
     plugins = plugins_of(context, node)
     return named(node) | {"arguments": describe(context, node), "plugins": plugins}
@@ -80,7 +73,7 @@ def plugins_of(context: Context, node: Node) -> list[str]:
 
 
 def _leave_files(context: Context, node: Node, *, overwrite: bool) -> None:
-    if (known := class_of(node)) and known.writes and not isinstance(context, Outlining):
+    if (known := class_of(node)) and known.writes and not context.outlining:
         (file, path), home = known.writes, context.jenkins.home
         if overwrite or home.read(file) is None:
             home.write(file, node.value(path))
@@ -159,7 +152,7 @@ def _object(context: Context, value: Any, wanted: str | None, where: str) -> Nod
         complaint = f"'{where}' names no class or symbol that fits"
         return _construct(context, find_class(context, str(value), wanted, complaint), {})
     if value.get("$xml") is not None:
-        if isinstance(context, Outlining):
+        if context.outlining:
             for used in _classes_in(parse(sealed(context, value["$xml"]))):
                 if context.jenkins.plugins.provider(used) is None:
                     raise unknown_class(used, [])
@@ -205,11 +198,11 @@ def _construct(context: Context, known: JavaClass, given: Json) -> Node:
     refuse_unknown(names, [each.name for each in accepted], known)
     for each in accepted:
         value = given.get(each.name)
-        if value is None and not isinstance(context, Outlining):
+        if value is None and not context.outlining:
             value = None if each.name in known.write_only.split() else each.field.initial
-        if value is not None or (each.required and not isinstance(context, Outlining)):
+        if value is not None or (each.required and not context.outlining):
             built.children += filter(None, [convert(context, value, each)])
-    if known.construct and not isinstance(context, Outlining):
+    if known.construct and not context.outlining:
         known.construct(built)
     _leave_files(context, built, overwrite=True)
     built.attributes.clear()

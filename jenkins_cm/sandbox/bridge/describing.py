@@ -8,23 +8,18 @@ import re
 from jenkins_cm.sandbox.bridge.binding import Parameter, parameters
 from jenkins_cm.sandbox.bridge.protocol import Context, Json
 from jenkins_cm.sandbox.xstream.markup import Node, write
-from jenkins_cm.sandbox.xstream.schema import JavaClass, class_name, tag_of
-from jenkins_cm.sandbox.xstream.table import class_of, known_classes
-
-
-class Outlining(Context):
-    """For a call that runs no constructor and no getter, and so knows only what it was given."""
+from jenkins_cm.sandbox.xstream.schema import JavaClass, tag_of
+from jenkins_cm.sandbox.xstream.table import class_name_of, class_of, known_classes
 
 
 def named(node: Node) -> Json:
     known = class_of(node)
-    name = known.name if known else node.attributes.get("class") or class_name(node.tag)
-    return {"class": name, "symbol": known.symbol if known else None}
+    return {"class": class_name_of(node), "symbol": known.symbol if known else None}
 
 
 def alone(context: Context, node: Node) -> Node:
     """A field's value as the root of a document of its own."""
-    name = named(node)["class"]
+    name = class_name_of(node)
     known = known_classes().get(name)
     return context.jenkins.load(Node(known.tag if known else tag_of(name), children=node.children))
 
@@ -48,7 +43,7 @@ def describe(context: Context, node: Node) -> Json:
     described = {key: value for key, value in heading.items() if value}
     if known is None or not known.data_bound:
         return described | {"$xml": xml_of(context, node)}
-    if isinstance(context, Outlining):
+    if context.outlining:
         given = (each for each in parameters(known) if node.find(each.tag) is not None)
         return described | {each.name: value_of(context, node, each) for each in given}
     node = as_read(known, node)

@@ -47,6 +47,8 @@ class Context:
     seen: dict[str, bytes] = field(default_factory=dict)
     """The secret behind each digest that this call has made."""
     as_casc: bool = False
+    outlining: bool = False
+    """The call runs no constructor and no getter, and so knows only what it was given."""
 
     def hmac(self, data: bytes) -> str:
         return hmac.digest(self.key, data, "sha256").hex()

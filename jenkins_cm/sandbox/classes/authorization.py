@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from jenkins_cm.sandbox.model.failures import JavaException
-from jenkins_cm.sandbox.model.permissions import IDS
+from jenkins_cm.sandbox.model.permissions import IDS, parse_grant
 from jenkins_cm.sandbox.xstream.markup import Node
 from jenkins_cm.sandbox.xstream.schema import FLAG, REPEATED, TRUE, Field, JavaClass, many, one
 
@@ -22,10 +22,7 @@ def _order_grants(matrix: Node) -> None:
     """Grants are a set, written in order. One whose permission is unknown is dropped."""
     grants = set()
     for entry in matrix.all("permission"):
-        kind, _, rest = (entry.text or "").partition(":")
-        if kind not in ("USER", "GROUP", "EITHER"):
-            kind, rest = "EITHER", entry.text or ""
-        permission, _, sid = rest.partition(":")
+        kind, permission, sid = parse_grant(entry.text or "")
         if permission in IDS.values():
             grants.add((permission, kind, sid))
     matrix.remove("permission")
@@ -49,9 +46,8 @@ def _grant_entries(matrix: Node) -> None:
 def _list_entries(matrix: Node) -> None:
     names = {id: name for name, id in IDS.items()}
     entries: dict[tuple[str, str], Node] = {}
-    for grant in (each.text or "" for each in matrix.all("permission")):
-        typed = grant if grant.startswith(("USER:", "GROUP:")) else f"EITHER:{grant}"
-        kind, permission, sid = typed.split(":", 2)
+    for grant in matrix.all("permission"):
+        kind, permission, sid = parse_grant(grant.text or "")
         entry = entries.setdefault((sid, kind), Node(_ENTRIES[kind], children=[Node("name", sid)]))
         entry.child("permissions").children.append(Node("string", names[permission]))
     matrix.put(Node("entries", children=[entries[key] for key in sorted(entries)]))

@@ -43,12 +43,10 @@ def _with_global_domain(store: Node) -> None:
 
 
 def _construct(credential: Node) -> None:
-    credential.child("description").text = credential.value("description") or ""
     # Built from null, these are empty.
-    for name in ("username", "password", "secret"):
+    for name in ("description", "username", "password", "secret"):
         credential.child(name).text = credential.value(name) or ""
-    if credential.find("usernameSecret") is None:
-        credential.put(Node("usernameSecret", "false"))
+    credential.fill(usernameSecret="false")
     if not credential.value("passphrase"):
         credential.remove("passphrase")
 

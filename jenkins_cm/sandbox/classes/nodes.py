@@ -59,12 +59,6 @@ def _default_work_dir(launcher: Node, *, disabled: bool) -> None:
         launcher.put(Node("workDirSettings", children=settings))
 
 
-def _new_agent(agent: Node) -> None:
-    for tag, text_ in (("numExecutors", "1"), ("mode", "NORMAL")):
-        if agent.find(tag) is None:
-            agent.put(Node(tag, text_))
-
-
 CLASSES = [
     JavaClass(
         "hudson.slaves.DumbSlave",
@@ -81,7 +75,7 @@ CLASSES = [
             "nodeProperties": many("node_property", ""),
         },
         alias="slave",
-        construct=_new_agent,
+        construct=lambda agent: agent.fill(numExecutors="1", mode="NORMAL"),
         stored_as={"labelString": "label", "nodeDescription": "description"},
     ),
     JavaClass(

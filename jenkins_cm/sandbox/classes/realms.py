@@ -27,10 +27,6 @@ _CACHE = {"size": INT, "ttl": INT}
 _NAME_AND_VALUE = {"name": TEXT, "value": TEXT}
 
 
-def _fill(node: Node, **defaults: str) -> None:
-    node.children += [Node(tag, text) for tag, text in defaults.items() if node.find(tag) is None]
-
-
 def _negated(realm: Node, source: str, target: str) -> None:
     realm.put(Node(target, str(realm.value(source) != "true").lower()))
 
@@ -57,7 +53,7 @@ def _construct_active_directory(realm: Node) -> None:
 
 def _read_active_directory(realm: Node) -> None:
     realm.put(Node("customDomain", str(realm.find("domains") is not None).lower()))
-    _fill(realm, groupLookupStrategy="TOKENGROUPS")
+    realm.fill(groupLookupStrategy="TOKENGROUPS")
 
 
 def _construct_domain(domain: Node) -> None:
@@ -84,10 +80,10 @@ def _read_ldap(realm: Node) -> None:
 
 def _construct_server(server: Node) -> None:
     cleared = server.value("groupSearchBase") == ""  # Its setter makes null of that.
-    _fill(server, userSearchBase="", userSearch="uid={0}", groupSearchBase="")
+    server.fill(userSearchBase="", userSearch="uid={0}", groupSearchBase="")
     if cleared:
         server.remove("groupSearchBase")
-    _fill(server, displayNameAttributeName="displayname", mailAddressAttributeName="mail")
+    server.fill(displayNameAttributeName="displayname", mailAddressAttributeName="mail")
     if server.find("groupMembershipStrategy") is None:
         search = {"class": f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy"}
         server.put(Node("groupMembershipStrategy", None, search, [Node("filter", "")]))
@@ -185,7 +181,7 @@ CLASSES = [
             "ignoreIfUnavailable": FLAG,
         },
         construct=_construct_server,
-        getters=lambda server: _fill(server, environmentProperties=""),
+        getters=lambda server: server.fill(environmentProperties=""),
         transient={"environmentProperties": many(f"{_LDAP}$EnvironmentProperty")},
     ),
     JavaClass(f"{_LDAP}$CacheConfiguration", _CACHE),

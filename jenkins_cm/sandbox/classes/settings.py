@@ -45,8 +45,7 @@ def _tidy_location(location: Node) -> None:
 
 
 def _unconfigured_address(location: Node) -> None:
-    if location.find("adminAddress") is None:
-        location.put(Node("adminAddress", "address not configured yet <nobody@nowhere>"))
+    location.fill(adminAddress="address not configured yet <nobody@nowhere>")
 
 
 def _check_controller(config: Node) -> None:
@@ -79,9 +78,8 @@ def _declare_resources(manager: Node) -> None:
 def _warn_at_double(monitor: Node) -> None:
     if (threshold := monitor.value("freeSpaceThreshold")) is None:
         raise JavaException("java.lang.NullPointerException", '"size" is null')
-    size = re.fullmatch(r"([0-9]+)(\w*)", threshold)
-    if size and monitor.find("freeSpaceWarningThreshold") is None:
-        monitor.put(Node("freeSpaceWarningThreshold", f"{2 * int(size[1])}{size[2]}"))
+    if size := re.fullmatch(r"([0-9]+)(\w*)", threshold):
+        monitor.fill(freeSpaceWarningThreshold=f"{2 * int(size[1])}{size[2]}")
 
 
 CLASSES = [

@@ -11,6 +11,7 @@ from jenkins_cm.sandbox.model.permissions import (
     OPTIONAL,
     granting,
     implied_by,
+    parse_grant,
     switched_off,
 )
 from jenkins_cm.sandbox.xstream.markup import Node
@@ -63,10 +64,7 @@ def is_allowed(jenkins: Jenkins, login: Login, permission: str, item: Item) -> b
 
 def _in_matrix(matrix: Node, login: Login, permission: str) -> bool:
     for entry in matrix.all("permission"):
-        text = entry.text or ""
-        typed = text if text.startswith(("USER:", "GROUP:")) else f"EITHER:{text}"
-        kind, _, rest = typed.partition(":")
-        granted, _, sid = rest.partition(":")
+        kind, granted, sid = parse_grant(entry.text or "")
         if granted in granting(permission) and login.matches(kind, sid):
             return True
     return False

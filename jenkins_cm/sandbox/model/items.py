@@ -14,8 +14,7 @@ from jenkins_cm.sandbox.model.cipher import CIPHERTEXT
 from jenkins_cm.sandbox.model.failures import Failure, JavaException
 from jenkins_cm.sandbox.model.names import caseless, naming_refusal
 from jenkins_cm.sandbox.xstream.markup import DECLARATION, Node, document, parse
-from jenkins_cm.sandbox.xstream.schema import class_name
-from jenkins_cm.sandbox.xstream.table import class_of, known_classes
+from jenkins_cm.sandbox.xstream.table import class_name_of, class_of, known_classes
 
 if TYPE_CHECKING:
     from jenkins_cm.sandbox.model.jenkins import Jenkins
@@ -206,7 +205,7 @@ class Items:
         config = _parse_posted(posted)
         if (known := class_of(config)) and known.on_create:
             known.on_create(config)
-        item = Item(self._jenkins, uuid.uuid4().hex, Record(parent.id, name, _class_of(config)))
+        item = Item(self._jenkins, uuid.uuid4().hex, Record(parent.id, name, class_name_of(config)))
         item.save(config, posted)
         self.by_id[item.id] = item
         _attach(item, parent)
@@ -214,7 +213,7 @@ class Items:
 
     def update(self, item: Item, posted: str) -> None:
         config = _parse_posted(posted)
-        if _class_of(config) != item.java_class:
+        if class_name_of(config) != item.java_class:
             raise JavaException("java.io.IOException", f"Expecting {item.java_class}")
         for each in config.children.copy():
             # The XML is loaded into the live object, so a field that fails keeps its old value.
@@ -243,11 +242,6 @@ def _parse_posted(posted: str) -> Node:
         if (known := class_of(view)) and known.on_create:
             known.on_create(view)
     return config
-
-
-def _class_of(config: Node) -> str:
-    known = class_of(config)
-    return known.name if known else class_name(config.tag)
 
 
 def _attach(item: Item, parent: Item) -> None:

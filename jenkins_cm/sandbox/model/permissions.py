@@ -62,6 +62,15 @@ def implied_by(permission: str) -> str:
     return _IMPLIED_BY.get(permission, ADMINISTER)
 
 
+def parse_grant(text: str) -> tuple[str, str, str]:
+    """A matrix's `KIND:permission:sid`. With no kind, it is for a user or a group: EITHER."""
+    kind, _, rest = text.partition(":")
+    if kind not in ("USER", "GROUP", "EITHER"):
+        kind, rest = "EITHER", text
+    permission, _, sid = rest.partition(":")
+    return kind, permission, sid
+
+
 def switched_off(home: Home) -> set[str]:
     return set(OPTIONAL) - set(home.read("switched-on") or ())
 

@@ -10,7 +10,7 @@ from jenkins_cm.sandbox.model.cipher import Cipher
 from jenkins_cm.sandbox.model.failures import JavaException
 from jenkins_cm.sandbox.xstream.markup import Node, parse
 from jenkins_cm.sandbox.xstream.schema import FREE, Field, JavaClass, class_name
-from jenkins_cm.sandbox.xstream.table import class_of, known_classes
+from jenkins_cm.sandbox.xstream.table import class_name_of, class_of, known_classes
 
 _ALIASES = (
     "string",
@@ -39,7 +39,7 @@ class Loader:
     def load(self, node: Node, role: str | None = None) -> Node:
         """Only at the root is a missing class an error. Further in, it is dropped silently."""
         known = class_of(node)
-        self._root = known.name if known else node.attributes.get("class", class_name(node.tag))
+        self._root = class_name_of(node)
         if known and known.on_load and self.attached:
             node = replace(self, attached=False).load(node)
             known.on_load(node)

@@ -53,6 +53,10 @@ class Node:
         self.children.append(child)
         return child
 
+    def fill(self, **defaults: str) -> None:
+        """Add each of these children that is missing."""
+        self.children += [Node(tag, text) for tag, text in defaults.items() if not self.find(tag)]
+
     def remove(self, tag: str) -> Node | None:
         removed = self.find(tag)
         self.children = [child for child in self.children if child.tag != tag]

@@ -51,6 +51,12 @@ def class_of(node: Node) -> JavaClass | None:
     return known_classes().get(node.attributes.get("class") or class_name(node.tag))
 
 
+def class_name_of(node: Node) -> str:
+    """The full name, also where the element has an alias or the class is unknown."""
+    known = class_of(node)
+    return known.name if known else node.attributes.get("class", class_name(node.tag))
+
+
 def _recorded(name: str, record: dict[str, Any]) -> JavaClass:
     fields = {
         key: Field(**{**field, "choices": tuple(field.get("choices", ()))}, recorded=True)
