@@ -18,7 +18,14 @@ from jenkins_cm.printable import printable, printable_lines
 from jenkins_cm.report.grouping import Group
 from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.report.side_by_side import rows
-from jenkins_cm.report.text import action_counts, groups_of, is_notable, outcome, summary_line
+from jenkins_cm.report.text import (
+    action_counts,
+    groups_of,
+    is_notable,
+    kind_of,
+    outcome,
+    summary_line,
+)
 from jenkins_cm.resources.registry import folders_of, unqualified
 
 Element: TypeAlias = etree._Element
@@ -89,9 +96,8 @@ class _Sections:
         result = self._result
         kinds: dict[str, Group] = defaultdict(list)
         for each in filter(is_notable, result.resources):
-            kinds[_kind(each) if _kind(each) in ("failed", "delete", "skipped") else ""].append(
-                each
-            )
+            kind = kind_of(each)
+            kinds[kind if kind in ("failed", "delete", "skipped") else ""].append(each)
         yield from _section("Errors", (_tag("pre", text, css="failed") for text in result.errors))
         yield from _section("Failures", self._listed(kinds["failed"], opened=True))
         yield from _section("Deletions", self._listed(kinds["delete"], opened=True))
@@ -155,7 +161,7 @@ class _Sections:
 
     def _title(self, resource: ResourceResult, name: str) -> list[Element]:
         words = outcome(resource, self._result.planned)
-        return [_tag("code", name), _tag("small", words, css=_kind(resource))]
+        return [_tag("code", name), _tag("small", words, css=kind_of(resource))]
 
     def _on(self, controller: str) -> str:
         return f" on {controller}" * self._several
@@ -193,13 +199,8 @@ def _table(resource: ResourceResult) -> Element:
     return table
 
 
-def _kind(resource: ResourceResult) -> str:
-    differs = resource.differs and resource.status != "failed"
-    return resource.action if differs and resource.action else resource.status
-
-
 def _tally(resources: Group) -> Element:
-    counts = sorted(Counter(map(_kind, resources)).items())
+    counts = sorted(Counter(map(kind_of, resources)).items())
     return _tag("span", *(_tag("small", f"{n:,} {kind}", css=kind) for kind, n in counts))
 
 

@@ -11,7 +11,7 @@ from click import unstyle
 from jenkins_cm.printable import printable
 from jenkins_cm.report.grouping import Group
 from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import MOST_NAMED, details, groups_of, summary_line
+from jenkins_cm.report.text import MOST_NAMED, details, groups_of, kind_of, summary_line
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -33,7 +33,7 @@ def as_markdown(result: Result, *, verbose: bool = False) -> str:
     several = len({resource.controller for resource in result.resources}) > 1
     # What a reviewer must not miss goes first, since the end may be cut.
     notable = groups_of(filter(_notable, result.resources))
-    notable.sort(key=lambda group: _GRAVITY.get(_word(group[0]), 2))
+    notable.sort(key=lambda group: _GRAVITY.get(kind_of(group[0]), 2))
     headings = [_heading(group, several, verbose) for group in notable]
     room = MOST_BYTES - _NOTICE_BYTES - sum(map(_size, parts))
     named = 0
@@ -62,10 +62,6 @@ def _notable(resource: ResourceResult) -> bool:
     return not calm or bool(resource.warnings) or resource.pending
 
 
-def _word(resource: ResourceResult) -> str:
-    return resource.action if resource.differs and resource.action else resource.status
-
-
 def _heading(group: Group, several: bool, verbose: bool) -> str:
     resource = group[0]
     names = [
@@ -81,7 +77,7 @@ def _heading(group: Group, several: bool, verbose: bool) -> str:
     where = f" on {_span(resource.controller)}" if several else ""
     more = f" and {others:,} more" if others else ""
     remark = f" ({', '.join(notes)})" if notes else ""
-    return f"**{_word(resource)}** {', '.join(names)}{more}{where}{remark}"
+    return f"**{kind_of(resource)}** {', '.join(names)}{more}{where}{remark}"
 
 
 def _span(text: str) -> str:

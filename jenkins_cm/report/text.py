@@ -15,12 +15,17 @@ from jenkins_cm.printable import printable, printable_lines
 from jenkins_cm.report.grouping import Group, grouped
 from jenkins_cm.report.result import ResourceResult, Result
 
-_ACTIONS = {
+# For each `kind_of`: its sign, its colour, and its word after an apply.
+_KINDS = {
     "create": ("+", "green", "created"),
     "update": ("~", "yellow", "updated"),
     "rename": ("~", "yellow", "renamed"),
     "delete": ("-", "red", "deleted"),
     "run": (">", "cyan", "ran"),
+    "failed": ("!", "red", "failed"),
+    "skipped": (".", "", "skipped"),
+    "changed": ("=", "", "changed"),
+    "unchanged": ("=", "", "unchanged"),
 }
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _INLINE = 100
@@ -96,7 +101,7 @@ def action_counts(result: Result) -> dict[str, tuple[str, int]]:
     done = Counter(each.action for each in result.resources if each.status == "changed")
     done["update"] += done["rename"]
     return {
-        action: (f"to {action}" if result.planned else _ACTIONS[action][2], done[action])
+        action: (f"to {action}" if result.planned else _KINDS[action][2], done[action])
         for action in ("create", "update", "delete")
     }
 
@@ -128,11 +133,17 @@ def details(resource: ResourceResult, *, whole: bool = False) -> Iterator[str]:
     return map(unstyle, _body(resource, whole=whole))
 
 
+def kind_of(resource: ResourceResult) -> str:
+    """Its action if it differs and has not failed, and otherwise its status."""
+    differs = resource.differs and resource.status != "failed"
+    return resource.action if differs and resource.action else resource.status
+
+
 def outcome(resource: ResourceResult, planned: bool) -> str:
     """What stands after a resource's name."""
-    word = str(resource.status)
-    if resource.status != "failed" and resource.action and resource.differs:
-        word = resource.action if planned or resource.noop else _ACTIONS[resource.action][2]
+    word = kind_of(resource)
+    if not (planned or resource.noop):
+        word = _KINDS[word][2]
     notes = ["refresh"] if resource.refreshed and not resource.pending else []
     notes += [f"last saved by {printable(resource.saved_by)}"] if resource.saved_by else []
     notes += ["refresh pending"] * resource.pending + ["noop: not corrected"] * resource.noop
@@ -164,13 +175,7 @@ def _group(group: Group, planned: bool, verbose: bool) -> Iterator[str]:
 
 
 def _head(resource: ResourceResult, planned: bool, others: int = 0) -> str:
-    sign, colour = "=", ""
-    if resource.status == "failed":
-        sign, colour = "!", "red"
-    elif resource.action and resource.differs:
-        sign, colour, _ = _ACTIONS[resource.action]
-    elif resource.status == "skipped":
-        sign = "."
+    sign, colour, _ = _KINDS[kind_of(resource)]
     name = printable(resource.ref) + (f" and {others:,} more" if others else "")
     head = style(f"{sign} {name}", fg=colour or None, bold=bool(colour))
     return f"{head}  {outcome(resource, planned)}"
