@@ -26,12 +26,12 @@ class Event:
     """Those that are new to this state."""
 
 
-class Standing:
+class Reported:
     """What has been reported already."""
 
     def __init__(self) -> None:
-        self._told: dict[str | None, set[tuple[Name, str]]] = {}
-        self._broken = False
+        self._told: dict[str, set[tuple[Name, str]]] = {}
+        self._broken = self._failing = False
 
     def of_manifest(self, fault: str | None) -> Iterator[Event]:
         if fault and not self._broken:
@@ -44,14 +44,14 @@ class Standing:
 
     def of_errors(self, errors: Sequence[str]) -> Iterator[Event]:
         """Failures that belong to no one controller."""
-        if errors and not self._told.get(None):
+        if errors and not self._failing:
             yield Event("failure", f"The cycle failed: {' '.join(errors)}")
-        elif self._told.get(None) and not errors:
+        elif self._failing and not errors:
             yield Event("converged", "Cycles complete again.")
-        self._told[None] = {("failure", "")} if errors else set()
+        self._failing = bool(errors)
 
     def of_controllers(
-        self, result: Result, down: Mapping[str, str], fights: Collection[tuple[str, str]]
+        self, result: Result, down: Mapping[str, str], flapping: Collection[tuple[str, str]]
     ) -> Iterator[Event]:
         by_controller: dict[str, list[ResourceResult]] = defaultdict(list)
         for resource in result.resources:
@@ -59,9 +59,9 @@ class Standing:
         for name in result.controllers:
             told = self._told.setdefault(name, set())
             if name not in down:
-                yield from self._of_controller(name, by_controller[name], fights, result)
+                yield from self._of_controller(name, by_controller[name], flapping, result)
             elif ("down", "") not in told:
-                # What it had before stands: nothing is known of it now.
+                # Its earlier drift and failures are kept, since nothing is known of it now.
                 told.add(("down", ""))
                 yield Event("down", f"Controller {name} is down: {down[name]}", name)
 
@@ -69,7 +69,7 @@ class Standing:
         self,
         name: str,
         resources: list[ResourceResult],
-        fights: Collection[tuple[str, str]],
+        flapping: Collection[tuple[str, str]],
         result: Result,
     ) -> Iterator[Event]:
         drifted = [resource for resource in resources if resource.drifted]
@@ -85,7 +85,7 @@ class Standing:
             "failure": ("Failed", [r for r in resources if r.status == "failed"]),
             "fight": (
                 f"Flapping (corrected {ROUNDS} times in a row; something else changes it too)",
-                [r for r in resources if (name, r.ref) in fights],
+                [r for r in resources if (name, r.ref) in flapping],
             ),
         }
         before = self._told[name]

@@ -26,7 +26,7 @@ from jenkins_cm.run.options import Options
 from jenkins_cm.run.recording import record
 from jenkins_cm.state import StateDirectory
 from jenkins_cm.watch import journal
-from jenkins_cm.watch.events import Event, Standing
+from jenkins_cm.watch.events import Event, Reported
 from jenkins_cm.watch.flapping import Flapping
 from jenkins_cm.watch.hooks import Hooks
 from jenkins_cm.watch.partial import LastFullCycle, own_part
@@ -52,18 +52,18 @@ class Loop:
         self._settings, self._stop = settings, options.stop
         self._reach = Reach(settings, options.stop)
         self._polling = Polling(settings, options.stop)
-        self._options = options if options.sandbox else replace(options, admit=self._admit)
         # The working folder may not outlast the loop, as when git-sync swaps a checkout.
         self._state_dir = StateDirectory(options.state_dir).root
         self._reports = [(format, path.absolute()) for format, path in settings.reports]
         own_files = [*options.own_files, *(path for _, path in self._reports)]
-        self._options = replace(self._options, own_files=own_files)
+        admit = options.admit if options.sandbox else self._admit
+        self._options = replace(options, admit=admit, own_files=own_files)
         self._partial_options = replace(
             self._options, prune=False, unmanaged=False, fail_on_security_warning=False
         )
         self._source = ManifestSource(path, options)
         self._hooks = Hooks(settings, self._scrub)
-        self._flapping, self._standing, self._journal = Flapping(), Standing(), journal.Journal()
+        self._flapping, self._reported, self._journal = Flapping(), Reported(), journal.Journal()
         self._status = Status()
         self._asked = False
         self._last_full: LastFullCycle | None = None
@@ -87,7 +87,7 @@ class Loop:
                     gc.collect(1)
                 else:
                     self.cycle(cause)
-                    gc.collect()  # The last manifest is full of cycles, and there is time now.
+                    gc.collect()  # Frees the last manifest, which has circular references.
                 cause = self.wait()
         finally:
             self.close()
@@ -215,7 +215,7 @@ class Loop:
         source.reload()
         if source.fault and before and source.fault != before:
             journal.write("error", "still_broken", f"The manifest is still broken: {source.fault}")
-        self._tell(self._standing.of_manifest(source.fault))
+        self._tell(self._reported.of_manifest(source.fault))
 
     def _converge(
         self,
@@ -277,19 +277,19 @@ class Loop:
         down = {name: self._scrub(fault) for name, fault in tried.items() if fault}
         self._flapping.count(own, partial=cause == "saved")
         self._journal.result(result, set(down))
-        events = list(self._standing.of_controllers(result, down, self._flapping.current))
+        events = list(self._reported.of_controllers(result, down, self._flapping.current))
         if self._stop.is_set():
             # What a stopped run did not get to has neither failed nor converged.
             events = [event for event in events if event.name in ("drift", "fight")]
         else:
-            events += self._standing.of_errors(result.errors)
+            events += self._reported.of_errors(result.errors)
         self._tell(events)
         corrected = (r for r in own.resources if r.drifted and r.status == "changed")
         self._status = Status(
             result=result,
             broken=bool(self._source.fault),
             up={name: name not in down for name in tried} if result.controllers else before.up,
-            fights=frozenset(self._flapping.current),
+            flapping=frozenset(self._flapping.current),
             cycles=before.cycles + 1,
             failed_cycles=before.failed_cycles + own.failed,
             corrections=before.corrections

@@ -45,7 +45,7 @@ class _Probe:
 
 
 @dataclass(slots=True)
-class _Contact:
+class _Health:
     lock: threading.Lock = field(default_factory=threading.Lock)
     probe: _Probe | None = None
     cycle: int = 0
@@ -58,7 +58,7 @@ class _Contact:
 class Reach:
     def __init__(self, settings: Settings, stop: threading.Event) -> None:
         self._settings, self._stop = settings, stop
-        self._contacts: dict[str, _Contact] = {}
+        self._health: dict[str, _Health] = {}
         self._cycle = 0
         self._eager = self._alone = False
         self._restarting: set[str] = set()
@@ -67,7 +67,7 @@ class Reach:
         """A cycle begins. `eager` tries every controller, whatever its back-off."""
         self._cycle += 1
         self._eager, self._alone = eager, selected == 1
-        self._contacts = {n: self._contacts.get(n) or _Contact() for n in document.controllers}
+        self._health = {n: self._health.get(n) or _Health() for n in document.controllers}
         self._restarting = {
             name
             for name, block in document.controllers.items()
@@ -76,13 +76,13 @@ class Reach:
 
     def admit(self, name: str, connection: Connection) -> Connection:
         """For `Options.admit`."""
-        contact = self._contacts[name]
-        with contact.lock:
-            if contact.cycle != self._cycle:
-                contact.cycle = self._cycle
-                self._judge(contact, connection)
-        if contact.fault:
-            raise ControllerUnusable(contact.fault)
+        health = self._health[name]
+        with health.lock:
+            if health.cycle != self._cycle:
+                health.cycle = self._cycle
+                self._probe_if_due(health, connection)
+        if health.fault:
+            raise ControllerUnusable(health.fault)
         if self._alone or name in self._restarting:
             return connection
         # If it goes away in mid-cycle, a later cycle carries on; the others must not wait.
@@ -91,28 +91,28 @@ class Reach:
     @property
     def tried(self) -> dict[str, str | None]:
         """The controllers that the last cycle needed, each with its fault if it was down."""
-        return {n: c.fault for n, c in self._contacts.items() if c.cycle == self._cycle}
+        return {n: c.fault for n, c in self._health.items() if c.cycle == self._cycle}
 
     @property
     def recovered(self) -> bool:
         """Whether one that was down in the last cycle has answered since."""
-        return any(contact.probe and contact.probe.succeeded for contact in self._down())
+        return any(health.probe and health.probe.succeeded for health in self._down())
 
     @property
     def next_retry(self) -> float:
-        return min(contact.retry_at for contact in self._down())
+        return min(health.retry_at for health in self._down())
 
-    def _down(self) -> list[_Contact]:
-        return [c for c in self._contacts.values() if c.cycle == self._cycle and c.fault]
+    def _down(self) -> list[_Health]:
+        return [c for c in self._health.values() if c.cycle == self._cycle and c.fault]
 
-    def _judge(self, contact: _Contact, connection: Connection) -> None:
-        last = contact.probe
+    def _probe_if_due(self, health: _Health, connection: Connection) -> None:
+        last = health.probe
         other = last is None or last.connection != connection
         hopeful = other or (last is not None and last.succeeded)
-        if not (hopeful or self._eager or time.monotonic() >= contact.retry_at):
-            contact.fault = (last and last.fault) or contact.fault
+        if not (hopeful or self._eager or time.monotonic() >= health.retry_at):
+            health.fault = (last and last.fault) or health.fault
             return
-        probe = contact.probe = (
+        probe = health.probe = (
             _Probe(connection) if last is None or other or last.done.is_set() else last
         )
         # One that is always slow must not be taken for down in every other cycle.
@@ -122,9 +122,9 @@ class Reach:
             if self._stop.is_set():
                 break
         if probe.succeeded:
-            contact.fault, contact.failures = None, 0
+            health.fault, health.failures = None, 0
             return
         silent = f"Jenkins at {connection.base_url} has not answered yet, so this cycle skips it."
-        contact.fault = probe.fault or contact.fault or silent
-        contact.failures += 1
-        contact.retry_at = time.monotonic() + self._settings.pause(contact.failures)
+        health.fault = probe.fault or health.fault or silent
+        health.failures += 1
+        health.retry_at = time.monotonic() + self._settings.pause(health.failures)

@@ -23,7 +23,7 @@ class Status:
     busy_since: float | None = None
     broken: bool = False
     up: Mapping[str, bool] = field(default_factory=dict)
-    fights: frozenset[tuple[str, str]] = frozenset()
+    flapping: frozenset[tuple[str, str]] = frozenset()
     cycles: int = 0
     failed_cycles: int = 0
     corrections: Counter[str] = field(default_factory=Counter)
@@ -77,6 +77,6 @@ class Status:
         yield metric(
             "resource_fought_over",
             "1 for each flapping resource, which drifts again after every correction.",
-            dict.fromkeys(sorted(self.fights)[:MOST_NAMED], 1),
+            dict.fromkeys(sorted(self.flapping)[:MOST_NAMED], 1),
             ("controller", "ref"),
         )

@@ -120,7 +120,7 @@ def test_promtool_accepts_the_metrics_of_a_run_and_of_the_loop():
     from jenkins_cm.report.prometheus import exposition
     from jenkins_cm.watch.status import Status
 
-    status = Status(awkward(), up={"a": True}, fights=frozenset({("a", AWKWARD)}))
+    status = Status(awkward(), up={"a": True}, flapping=frozenset({("a", AWKWARD)}))
     text = exposition(status.metrics())
     passes("promtool", "check", "metrics", input=text)
 

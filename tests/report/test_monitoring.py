@@ -37,7 +37,7 @@ def emitted():
         advisories_fetched={"ci": 1},
         unmanaged=[Unmanaged("job:b", "ci")],
     )
-    status = Status(result, up={"ci": True}, fights=frozenset({("ci", "job:a")}))
+    status = Status(result, up={"ci": True}, flapping=frozenset({("ci", "job:a")}))
     families = text_string_to_metric_families(exposition(status.metrics()))
     return {s.name: {*s.labels, "instance"} for family in families for s in family.samples}
 

@@ -199,8 +199,8 @@ def test_a_flapping_resource_falls_back_to_the_interval(work, jenkins, started):
     assert loop.events() == ["drift", "fight"]
     jenkins.ui.edit("app", "ours", "theirs")
     assert loop.catch_up() is None
-    assert loop.cycle().differs and loop.status().fights
-    assert not loop.cycle().differs and not loop.status().fights
+    assert loop.cycle().differs and loop.status().flapping
+    assert not loop.cycle().differs and not loop.status().flapping
     jenkins.ui.edit("app", "ours", "theirs")
     assert loop.catch_up().differs
 

@@ -23,9 +23,9 @@ def test_a_resource_that_drifts_in_every_cycle_is_named_once(local, watching):
     for _ in range(5):
         local.write("contested", "theirs")
         loop.cycle()
-        fights.append(len(loop.status().fights))
+        fights.append(len(loop.status().flapping))
     assert fights == [0, 0, 1, 1, 1]
-    assert loop.status().fights == {("default", "file:contested")}
+    assert loop.status().flapping == {("default", "file:contested")}
     loop.cycle()
     assert loop.events() == ["drift", "fight", "converged"]
 
