@@ -43,12 +43,10 @@ def _with_global_domain(store: Node) -> None:
 
 
 def _construct(credential: Node) -> None:
-    credential.child("description").text = credential.value("description") or ""
     # Built from null, these are empty.
-    for name in ("username", "password", "secret"):
+    for name in ("description", "username", "password", "secret"):
         credential.child(name).text = credential.value(name) or ""
-    if credential.find("usernameSecret") is None:
-        credential.put(Node("usernameSecret", "false"))
+    credential.fill(usernameSecret="false")
     if not credential.value("passphrase"):
         credential.remove("passphrase")
 
@@ -84,46 +82,31 @@ CLASSES = [
         {"name": TEXT, "description": TEXT, "specifications": many("specification")},
         role="domain",
     ),
-    JavaClass(
-        f"{_OWN}.domains.HostnameSpecification",
-        {"includes": TEXT, "excludes": TEXT},
-        role="specification",
-    ),
-    JavaClass(
-        f"{_OWN}.domains.HostnamePortSpecification",
-        {"includes": TEXT, "excludes": TEXT},
-        role="specification",
-    ),
+    JavaClass(f"{_OWN}.domains.HostnameSpecification", {"includes": TEXT, "excludes": TEXT}),
+    JavaClass(f"{_OWN}.domains.HostnamePortSpecification", {"includes": TEXT, "excludes": TEXT}),
     JavaClass(
         f"{_OWN}.domains.PathSpecification",
         {"includes": TEXT, "excludes": TEXT, "caseSensitive": FLAG},
-        role="specification",
     ),
-    JavaClass(f"{_OWN}.domains.SchemeSpecification", {"schemes": FREE}, role="specification"),
+    JavaClass(f"{_OWN}.domains.SchemeSpecification", {"schemes": FREE}),
     JavaClass(
         f"{_OWN}.impl.UsernamePasswordCredentialsImpl",
         _BASE | {"username": TEXT, "password": SECRET, "usernameSecret": MAYBE_FLAG},
-        role="credentials",
         title="Username with password",
-        arguments="scope id description username password | usernameSecret",
         construct=_construct,
     ),
     JavaClass(
         f"{_PLAIN}.StringCredentialsImpl",
         _BASE | {"secret": SECRET},
-        role="credentials",
         title="Secret text",
         construct=_construct,
     ),
     JavaClass(
         f"{_PLAIN}.FileCredentialsImpl",
         _BASE | {"fileName": TEXT, "secretBytes": SECRET_BYTES},
-        role="credentials",
         title="Secret file",
         construct=_construct,
-        arguments="scope id description file fileName secretBytes",
         transient={"file": TEXT},
-        write_only="file",
     ),
     JavaClass(
         _SSH_KEY,
@@ -134,36 +117,24 @@ CLASSES = [
             "passphrase": SECRET,
             "privateKeySource": one("key_source"),
         },
-        role="credentials",
         title="SSH Username with private key",
-        arguments="scope id username privateKeySource passphrase description | usernameSecret",
         construct=_construct,
     ),
-    JavaClass(
-        f"{_SSH_KEY}$DirectEntryPrivateKeySource",
-        {"privateKey": SECRET},
-        role="key_source",
-    ),
+    JavaClass(f"{_SSH_KEY}$DirectEntryPrivateKeySource", {"privateKey": SECRET}),
     JavaClass(
         _CERTIFICATE,
         _BASE | {"keyStoreSource": one("key_store"), "password": SECRET},
-        role="credentials",
         title="Certificate",
-        arguments="scope id description password keyStoreSource",
         construct=_construct,
     ),
     JavaClass(
         f"{_CERTIFICATE}$UploadedKeyStoreSource",
         {"uploadedKeystoreBytes": SECRET_BYTES},
-        role="key_store",
         transient={"uploadedCertFile": TEXT},
-        write_only="uploadedCertFile",
-        arguments="uploadedCertFile uploadedKeystore:uploadedKeystoreBytes",
+        stored_as={"uploadedKeystore": "uploadedKeystoreBytes"},
     ),
     JavaClass(
-        f"{_CERTIFICATE}$PEMEntryKeyStoreSource",
-        {"certChain": SECRET, "privateKey": SECRET},
-        role="key_store",
+        f"{_CERTIFICATE}$PEMEntryKeyStoreSource", {"certChain": SECRET, "privateKey": SECRET}
     ),
     JavaClass(
         "com.cloudbees.jenkins.plugins.awscredentials.AWSCredentialsImpl",
@@ -194,9 +165,7 @@ CLASSES = [
     JavaClass(
         "org.jenkinsci.plugins.github_branch_source.GitHubAppCredentials",
         _BASE | {"appID": TEXT, "privateKey": SECRET, "apiUri": TEXT, "owner": TEXT},
-        role="credentials",
         title="GitHub App",
         construct=_construct,
-        arguments="scope id description appID privateKey | apiUri owner",
     ),
 ]

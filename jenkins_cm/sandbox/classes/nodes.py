@@ -7,6 +7,7 @@ from jenkins_cm.sandbox.xstream.schema import (
     FLAG,
     FREE,
     INT,
+    OBJECT,
     TEXT,
     TRUE,
     JavaClass,
@@ -58,12 +59,6 @@ def _default_work_dir(launcher: Node, *, disabled: bool) -> None:
         launcher.put(Node("workDirSettings", children=settings))
 
 
-def _new_agent(agent: Node) -> None:
-    for tag, text_ in (("numExecutors", "1"), ("mode", "NORMAL")):
-        if agent.find(tag) is None:
-            agent.put(Node(tag, text_))
-
-
 CLASSES = [
     JavaClass(
         "hudson.slaves.DumbSlave",
@@ -80,18 +75,12 @@ CLASSES = [
             "nodeProperties": many("node_property", ""),
         },
         alias="slave",
-        symbols="permanent",
-        role="node",
-        construct=_new_agent,
-        arguments="name remoteFS launcher | labelString:label mode nodeDescription:description "
-        "nodeProperties numExecutors retentionStrategy",
+        construct=lambda agent: agent.fill(numExecutors="1", mode="NORMAL"),
+        stored_as={"labelString": "label", "nodeDescription": "description"},
     ),
     JavaClass(
         "hudson.slaves.JNLPLauncher",
         {"tunnel": TEXT, "workDirSettings": one(_WORK_DIR), "webSocket": FLAG},
-        symbols="inbound jnlp",
-        role="launcher",
-        arguments="| tunnel webSocket workDirSettings",
         construct=lambda launcher: _default_work_dir(launcher, disabled=False),
         migrate=lambda launcher: _default_work_dir(launcher, disabled=True),
     ),
@@ -117,41 +106,23 @@ CLASSES = [
             "launchTimeoutSeconds": number(60),
             "maxNumRetries": number(10),
             "retryWaitTime": number(15),
-            "sshHostKeyVerificationStrategy": one("host_key_check"),
+            "sshHostKeyVerificationStrategy": OBJECT,
             "tcpNoDelay": TRUE,
             "workDir": TEXT,
         },
-        symbols="ssh",
-        role="launcher",
-        arguments="host port credentialsId | javaPath jvmOptions launchTimeoutSeconds "
-        "maxNumRetries "
-        "prefixStartSlaveCmd retryWaitTime sshHostKeyVerificationStrategy "
-        "suffixStartSlaveCmd tcpNoDelay workDir",
     ),
-    JavaClass(f"{_SSH}.verifiers.KnownHostsFileKeyVerificationStrategy", role="host_key_check"),
-    JavaClass(f"{_SSH}.verifiers.NonVerifyingKeyVerificationStrategy", role="host_key_check"),
+    JavaClass(f"{_SSH}.verifiers.KnownHostsFileKeyVerificationStrategy"),
+    JavaClass(f"{_SSH}.verifiers.NonVerifyingKeyVerificationStrategy"),
     JavaClass(
         f"{_SSH}.verifiers.ManuallyTrustedKeyVerificationStrategy",
         {"requireInitialManualTrust": FLAG},
-        role="host_key_check",
     ),
-    JavaClass(
-        f"{_SSH}.verifiers.ManuallyProvidedKeyVerificationStrategy",
-        {"key": FREE},
-        role="host_key_check",
-    ),
-    JavaClass("hudson.slaves.RetentionStrategy$Always", symbols="always", role="retention"),
-    JavaClass(
-        "hudson.slaves.RetentionStrategy$Demand",
-        {"inDemandDelay": INT, "idleDelay": INT},
-        symbols="demand",
-        role="retention",
-    ),
+    JavaClass(f"{_SSH}.verifiers.ManuallyProvidedKeyVerificationStrategy", {"key": FREE}),
+    JavaClass("hudson.slaves.RetentionStrategy$Always"),
+    JavaClass("hudson.slaves.RetentionStrategy$Demand", {"inDemandDelay": INT, "idleDelay": INT}),
     JavaClass(
         _ENVIRONMENT,
         {"envVars": FREE},
-        role="node_property",
-        arguments="env",
         transient={"env": many(f"{_ENVIRONMENT}$Entry")},
         construct=_from_entries,
         getters=_to_entries,

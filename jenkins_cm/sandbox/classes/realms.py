@@ -27,10 +27,6 @@ _CACHE = {"size": INT, "ttl": INT}
 _NAME_AND_VALUE = {"name": TEXT, "value": TEXT}
 
 
-def _fill(node: Node, **defaults: str) -> None:
-    node.children += [Node(tag, text) for tag, text in defaults.items() if node.find(tag) is None]
-
-
 def _negated(realm: Node, source: str, target: str) -> None:
     realm.put(Node(target, str(realm.value(source) != "true").lower()))
 
@@ -57,7 +53,7 @@ def _construct_active_directory(realm: Node) -> None:
 
 def _read_active_directory(realm: Node) -> None:
     realm.put(Node("customDomain", str(realm.find("domains") is not None).lower()))
-    _fill(realm, groupLookupStrategy="TOKENGROUPS")
+    realm.fill(groupLookupStrategy="TOKENGROUPS")
 
 
 def _construct_domain(domain: Node) -> None:
@@ -84,10 +80,10 @@ def _read_ldap(realm: Node) -> None:
 
 def _construct_server(server: Node) -> None:
     cleared = server.value("groupSearchBase") == ""  # Its setter makes null of that.
-    _fill(server, userSearchBase="", userSearch="uid={0}", groupSearchBase="")
+    server.fill(userSearchBase="", userSearch="uid={0}", groupSearchBase="")
     if cleared:
         server.remove("groupSearchBase")
-    _fill(server, displayNameAttributeName="displayname", mailAddressAttributeName="mail")
+    server.fill(displayNameAttributeName="displayname", mailAddressAttributeName="mail")
     if server.find("groupMembershipStrategy") is None:
         search = {"class": f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy"}
         server.put(Node("groupMembershipStrategy", None, search, [Node("filter", "")]))
@@ -98,13 +94,11 @@ def _construct_pam(realm: Node) -> None:
 
 
 CLASSES = [
-    JavaClass("hudson.security.SecurityRealm$None", role="realm", data_bound=False),
-    JavaClass("hudson.security.LegacySecurityRealm", role="realm"),
+    JavaClass("hudson.security.SecurityRealm$None"),
+    JavaClass("hudson.security.LegacySecurityRealm"),
     JavaClass(
         "hudson.security.HudsonPrivateSecurityRealm",
         {"disableSignup": FLAG, "enableCaptcha": FLAG},
-        role="realm",
-        arguments="allowsSignup enableCaptcha captchaSupport",
         constructors=("allowsSignup",),
         transient={"allowsSignup": FLAG, "captchaSupport": OBJECT},
         construct=lambda realm: _negated(realm, "allowsSignup", "disableSignup"),
@@ -130,10 +124,6 @@ CLASSES = [
             ),
             "internalUsersDatabase": one(f"{_AD}.ActiveDirectoryInternalUsersDatabase"),
         },
-        role="realm",
-        arguments="domain domains site bindName bindPassword server groupLookupStrategy "
-        "removeIrrelevantGroups customDomain cache startTls internalUsersDatabase requireTLS "
-        "| environmentProperties",
         constructors=(
             _FIVE,
             f"{_FIVE} groupLookupStrategy",
@@ -141,7 +131,6 @@ CLASSES = [
         ),
         transient=dict.fromkeys(_FIVE.split(), TEXT)
         | {"bindPassword": SECRET, "customDomain": MAYBE_FLAG, "requireTLS": FLAG},
-        write_only=_FIVE,
         getters=_read_active_directory,
         construct=_construct_active_directory,
     ),
@@ -167,15 +156,12 @@ CLASSES = [
             "disableMailAddressResolver": FLAG,
             "configurations": many(f"{_LDAP_PARTS}.LDAPConfiguration"),
             "cache": one(f"{_LDAP}$CacheConfiguration"),
-            "userIdStrategy": one("id_strategy"),
-            "groupIdStrategy": one("id_strategy"),
+            "userIdStrategy": OBJECT,
+            "groupIdStrategy": OBJECT,
             "disableRolePrefixing": FLAG,
         },
-        role="realm",
         construct=_construct_ldap,
         getters=_read_ldap,
-        arguments="configurations disableMailAddressResolver cache userIdStrategy groupIdStrategy "
-        "| disableRolePrefixing",
     ),
     JavaClass(
         f"{_LDAP_PARTS}.LDAPConfiguration",
@@ -187,7 +173,7 @@ CLASSES = [
             "userSearch": TEXT,
             "groupSearchBase": TEXT,
             "groupSearchFilter": TEXT,
-            "groupMembershipStrategy": one("membership"),
+            "groupMembershipStrategy": OBJECT,
             "managerDN": TEXT,
             "managerPasswordSecret": SECRET,
             "displayNameAttributeName": TEXT,
@@ -195,25 +181,16 @@ CLASSES = [
             "ignoreIfUnavailable": FLAG,
         },
         construct=_construct_server,
-        getters=lambda server: _fill(server, environmentProperties=""),
+        getters=lambda server: server.fill(environmentProperties=""),
         transient={"environmentProperties": many(f"{_LDAP}$EnvironmentProperty")},
-        arguments="server rootDN inhibitInferRootDN managerDN managerPasswordSecret | "
-        "displayNameAttributeName environmentProperties "
-        "groupMembershipStrategy groupSearchBase groupSearchFilter ignoreIfUnavailable "
-        "mailAddressAttributeName userSearch userSearchBase",
     ),
     JavaClass(f"{_LDAP}$CacheConfiguration", _CACHE),
     JavaClass(f"{_LDAP}$EnvironmentProperty", _NAME_AND_VALUE),
-    JavaClass(
-        f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy",
-        {"filter": TEXT},
-        role="membership",
-    ),
+    JavaClass(f"{_LDAP_PARTS}.FromGroupSearchLDAPGroupMembershipStrategy", {"filter": TEXT}),
     JavaClass(
         f"{_LDAP_PARTS}.FromUserRecordLDAPGroupMembershipStrategy",
         {"attributeName": text("memberOf")},
-        role="membership",
     ),
-    JavaClass("jenkins.model.IdStrategy$CaseInsensitive", role="id_strategy"),
-    JavaClass("jenkins.model.IdStrategy$CaseSensitive", role="id_strategy"),
+    JavaClass("jenkins.model.IdStrategy$CaseInsensitive"),
+    JavaClass("jenkins.model.IdStrategy$CaseSensitive"),
 ]

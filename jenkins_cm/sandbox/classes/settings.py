@@ -1,7 +1,4 @@
-"""The controller's own configuration, and the descriptors that do more than hold values.
-
-Here `arguments` lists the bean properties that can be set.
-"""
+"""The controller's own configuration, and the descriptors that do more than hold values."""
 
 from __future__ import annotations
 
@@ -48,8 +45,7 @@ def _tidy_location(location: Node) -> None:
 
 
 def _unconfigured_address(location: Node) -> None:
-    if location.find("adminAddress") is None:
-        location.put(Node("adminAddress", "address not configured yet <nobody@nowhere>"))
+    location.fill(adminAddress="address not configured yet <nobody@nowhere>")
 
 
 def _check_controller(config: Node) -> None:
@@ -82,9 +78,8 @@ def _declare_resources(manager: Node) -> None:
 def _warn_at_double(monitor: Node) -> None:
     if (threshold := monitor.value("freeSpaceThreshold")) is None:
         raise JavaException("java.lang.NullPointerException", '"size" is null')
-    size = re.fullmatch(r"([0-9]+)(\w*)", threshold)
-    if size and monitor.find("freeSpaceWarningThreshold") is None:
-        monitor.put(Node("freeSpaceWarningThreshold", f"{2 * int(size[1])}{size[2]}"))
+    if size := re.fullmatch(r"([0-9]+)(\w*)", threshold):
+        monitor.fill(freeSpaceWarningThreshold=f"{2 * int(size[1])}{size[2]}")
 
 
 CLASSES = [
@@ -96,7 +91,6 @@ CLASSES = [
         f"{_LOCKABLE}sManager",
         {"resources": many(_LOCKABLE, "")},
         transient={"declaredResources": many(_LOCKABLE)},
-        arguments="| declaredResources resources",
         construct=_declare_resources,
         getters=_declared_resources,
     ),
@@ -110,7 +104,6 @@ CLASSES = [
             "note": text(""),
             "ephemeral": FLAG,
         },
-        arguments="name | description ephemeral labels note reservedBy",
     ),
     JavaClass(APPROVAL, {"approvedScriptHashes": LIST, "pendingScripts": LIST}),
     JavaClass(
@@ -123,9 +116,9 @@ CLASSES = [
             ),
             "securityRealm": one("realm", "hudson.security.SecurityRealm$None"),
             "disableRememberMe": FLAG,
-            "projectNamingStrategy": one("naming", f"{_NAMING}$DefaultProjectNamingStrategy"),
+            "projectNamingStrategy": one(default=f"{_NAMING}$DefaultProjectNamingStrategy"),
             "systemMessage": TEXT,
-            "markupFormatter": one("markup", "hudson.markup.EscapedMarkupFormatter"),
+            "markupFormatter": one(default="hudson.markup.EscapedMarkupFormatter"),
             "clouds": many("cloud", ""),
             "quietPeriod": number(5),
             "scmCheckoutRetryCount": number(0),
@@ -141,15 +134,12 @@ CLASSES = [
         },
         alias="hudson",
         construct=_check_controller,
-        arguments="| clouds disableRememberMe globalNodeProperties labelString:label "
-        "markupFormatter mode noUsageStatistics "
-        "nodeProperties numExecutors primaryView projectNamingStrategy proxy quietPeriod "
-        "scmCheckoutRetryCount slaveAgentPort systemMessage",
+        stored_as={"labelString": "label"},
     ),
     JavaClass(
         "jenkins.model.JenkinsLocationConfiguration",
         {"adminAddress": TEXT, "jenkinsUrl": TEXT},
-        arguments="| adminAddress url:jenkinsUrl",
+        stored_as={"url": "jenkinsUrl"},
         construct=_tidy_location,
         getters=_unconfigured_address,
     ),
