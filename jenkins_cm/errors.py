@@ -230,3 +230,7 @@ def describe_bug(error: BaseException, *, with_text: bool = False) -> str:
     where = f"{frame.filename.rpartition('jenkins_cm/')[2]}:{frame.lineno}"
     text = f" ({error})" if with_text else ""
     return f"{type(error).__name__}{text} at {where}; this is a bug in jenkins-cm, please report it"
+
+
+def describe(error: BaseException) -> str:
+    return str(error) if isinstance(error, JenkinsCmError) else describe_bug(error)

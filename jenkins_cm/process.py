@@ -102,7 +102,10 @@ def end_all(number: int = signal.SIGTERM) -> None:
 
 
 def last_lines(text: str, count: int = 12) -> str:
-    """The end of some output, in whole lines: half a secret would not be recognised."""
+    """The end of some output, in whole lines: half a secret would not be recognised.
+
+    Several lines start with `...` if there were more.
+    """
     lines = text.strip().splitlines()
     kept = [line if len(line) <= 2000 else "(a long line)" for line in lines[-count:]]
     return "\n".join(["..."] * (len(lines) > count > 1) + kept)

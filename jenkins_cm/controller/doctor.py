@@ -93,7 +93,9 @@ def _powers(controller: Controller) -> Iterator[Finding]:
         )
         yield from _state(overview, controller.connection.base_url)
         return
-    limits = "it can manage only jobs, views, agents and credentials, and cannot compare all secrets"
+    limits = (
+        "it can manage only jobs, views, agents and credentials, and cannot compare all secrets"
+    )
     if (obstacle := controller.obstacle).by_proxy:
         text = f"Without the script console {limits}: {obstacle.cause}"
         yield Finding("warning", text, obstacle.advice)

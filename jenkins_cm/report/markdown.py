@@ -10,8 +10,8 @@ from click import unstyle
 
 from jenkins_cm.printable import printable
 from jenkins_cm.report.grouping import Group
-from jenkins_cm.report.result import ResourceResult, Result
-from jenkins_cm.report.text import MOST_NAMED, details, groups_of, kind_of, summary_line
+from jenkins_cm.report.result import Result
+from jenkins_cm.report.text import MOST_NAMED, details, groups_of, is_notable, kind_of, summary_line
 
 MOST_BYTES = 60_000
 """GitHub refuses a comment of more than 65,536 characters."""
@@ -32,7 +32,7 @@ def as_markdown(result: Result, *, verbose: bool = False) -> str:
         parts.append(f"**Unmanaged**\n\n{_block(names, most=_MOST_LINES)}")
     several = len({resource.controller for resource in result.resources}) > 1
     # What a reviewer must not miss goes first, since the end may be cut.
-    notable = groups_of(filter(_notable, result.resources))
+    notable = groups_of(filter(is_notable, result.resources))
     notable.sort(key=lambda group: _GRAVITY.get(kind_of(group[0]), 2))
     headings = [_heading(group, several, verbose) for group in notable]
     room = MOST_BYTES - _NOTICE_BYTES - sum(map(_size, parts))
@@ -55,11 +55,6 @@ def as_markdown(result: Result, *, verbose: bool = False) -> str:
     if cuts:
         parts.append(f"*Left out for size: {', and '.join(cuts)}. The text report has them.*")
     return "\n\n".join(parts)
-
-
-def _notable(resource: ResourceResult) -> bool:
-    calm = resource.status == "unchanged" or not resource.selected
-    return not calm or bool(resource.warnings) or resource.pending
 
 
 def _heading(group: Group, several: bool, verbose: bool) -> str:

@@ -69,7 +69,7 @@ class Hooks:
 
 
 def _document(event: Event, noop: bool) -> dict[str, Any]:
-    """Paths and no values: this leaves the machine, and a value may be private if not secret."""
+    """The paths of the changes, without their values: this leaves the machine."""
     resources = [
         {
             "ref": resource.ref,
@@ -106,7 +106,7 @@ def _run(command: str, document: dict[str, Any]) -> str | None:
         finished = process.run(["/bin/sh", "-c", command], Path(), environment, TIMEOUT, given)
     if finished.timed_out:
         return f"the command timed out after {TIMEOUT:g} s"
-    said = process.last_lines(finished.stderr, 1).removeprefix("...\n")
+    said = process.last_lines(finished.stderr, 1)
     return f"exit status {finished.rc}{said and ': '}{said}" if finished.rc else None
 
 

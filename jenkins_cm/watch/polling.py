@@ -14,7 +14,7 @@ from dataclasses import replace
 
 from jenkins_cm.controller import Blocked, Connection, Controller, Forbidden, NotFound
 from jenkins_cm.controller.saves import Saves
-from jenkins_cm.errors import ControllerUnusable, JenkinsCmError, describe_bug
+from jenkins_cm.errors import ControllerUnusable, describe
 from jenkins_cm.watch import reach
 from jenkins_cm.watch.settings import Settings
 
@@ -72,7 +72,7 @@ class _Poller:
         return max(self._settings.poll, _SHARE * min(self._seconds) if enough else 0)
 
     def _failed(self, error: Exception) -> float:
-        why = str(error) if isinstance(error, JenkinsCmError) else describe_bug(error)
+        why = describe(error)
         if isinstance(error, Forbidden | Blocked | NotFound):
             self.fault = f"polling needs the script console ({why})"
             return math.inf

@@ -11,7 +11,7 @@ import time
 from dataclasses import dataclass, field, replace
 
 from jenkins_cm.controller import Connection, Controller
-from jenkins_cm.errors import ControllerUnusable, JenkinsCmError, describe_bug
+from jenkins_cm.errors import ControllerUnusable, describe
 from jenkins_cm.manifest.document import Document
 from jenkins_cm.watch.settings import Settings
 
@@ -39,7 +39,7 @@ class _Probe:
             with Controller(replace(self.connection, wait=0, startup_timeout=0)) as jenkins:
                 _ = jenkins.session
         except Exception as error:
-            self.fault = str(error) if isinstance(error, JenkinsCmError) else describe_bug(error)
+            self.fault = describe(error)
         self.seconds = time.monotonic() - began
         self.done.set()
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem, describe_bug
+from jenkins_cm.errors import InputError, Problem, describe
 from jenkins_cm.local_paths import absolute
 from jenkins_cm.manifest.deferred import NotYet
 from jenkins_cm.manifest.files import Disk, LocalFiles, MissingFile
@@ -100,7 +100,7 @@ class ManifestSource:
             self.manifest, self._kept = self._load(self._kept)
             self.fault = None
         except Exception as error:
-            self.fault = str(error) if isinstance(error, JenkinsCmError) else describe_bug(error)
+            self.fault = describe(error)
             for path in (*self._kept.files, *self._kept.folders):
                 self.stamps.note(path)
 

@@ -102,6 +102,13 @@ def test_markdown_tells_of_a_controller_that_is_down_once():
     assert text.count("it is down") == 1 and "`job:0` and 49 more" in text
 
 
+@pytest.mark.parametrize("format", ["text", "markdown", "html"])
+def test_a_command_that_would_run_without_counting_as_a_change_is_shown(format):
+    probe = ResourceResult("exec:probe", "ci.east", action="run", message="it would run")
+    text = render(Result([probe, ResourceResult("job:calm", "ci.east")], True), format)
+    assert "probe" in text and "it would run" in text and "calm" not in text
+
+
 def test_prometheus_counts_drift_that_was_found_and_drift_that_is_left():
     found = samples(render(result(planned=False), "prometheus"))
     assert {
