@@ -27,6 +27,13 @@ def unusual_properties(
                 yield each.get("$symbol") or each["$class"], arguments
 
 
+def property_plugins(bridge: Bridge, kinds: Iterable[str]) -> Iterator[str]:
+    """The plugins that bring the properties with these symbols or classes."""
+    calls = [Home("jenkins", _BASE).building({"$class": kind}, outline=True) for kind in kinds]
+    for answer in bridge.batch(calls):
+        yield from answer.ok["plugins"] if answer.ok else ()
+
+
 class UserProperties:
     def __init__(self, user: str, declared: Mapping[str, Described], *, as_casc: bool) -> None:
         self._user, self._declared = user, declared
