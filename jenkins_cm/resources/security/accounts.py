@@ -6,9 +6,8 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 from jenkins_cm.controller import Call, Controller
-from jenkins_cm.letter_case import user_key
 from jenkins_cm.resources.declared import Declared
-from jenkins_cm.resources.security import grants
+from jenkins_cm.resources.security import grants, ids
 from jenkins_cm.resources.security.known import NO_REALM
 
 Record = dict[str, Any]
@@ -18,8 +17,8 @@ Record = dict[str, Any]
 def records(jenkins: Controller, **asked: Any) -> Iterator[Record]:
     """Every user's. `asked` holds arguments of the bridge's `user`."""
     jenkins.require_administer("listing users")
-    ids = sorted(one["name"] for one in jenkins.bridge.call("list", kind="users"))
-    answers = jenkins.bridge.batch([Call("user", id=one, **asked) for one in ids])
+    names = sorted(one["name"] for one in jenkins.bridge.call("list", kind="users"))
+    answers = jenkins.bridge.batch([Call("user", id=one, **asked) for one in names])
     return filter(None, (answer.value() for answer in answers))
 
 
@@ -55,6 +54,5 @@ def last_administrators(jenkins: Controller, live: list[str], going: Collection[
     strategy = jenkins.bridge.call("read", target="authorization")
     holders = grants.administrators(grants.facts_of(jenkins, strategy))
     if holders and "authenticated" not in holders.groups:
-        named = set(map(user_key, holders.users))
-        live = [name for name in live if user_key(name) in named]
+        live = [name for name in live if any(ids.same(jenkins, name, one) for one in holders.users)]
     return set(live) if set(live) <= set(going) else set()

@@ -209,11 +209,11 @@ def administrators(facts: Facts | None) -> Holders | None:
     if facts is None:
         return None
     named: dict[str, set[str]] = {kind: set() for kind in _HOLDERS.values()}
+    # Role-strategy applies a template to item roles alone. A global one has what it lists.
     roles = {
         path[2]
         for path, value in facts.items()
-        if path[:2] == ("roles", "global")
-        and (path[3] == "template" or (path[3] == "permissions" and _ADMINISTER in value))
+        if path[:2] == ("roles", "global") and path[3] == "permissions" and _ADMINISTER in value
     }
     for path, value in facts.items():
         if path[0] == "grants" and _ADMINISTER in value:

@@ -271,7 +271,7 @@ class User(Managed[Record]):
 
     def read(self, turn: Turn) -> Record | None:
         turn.jenkins.require_administer("managing users")
-        if self.case_sensitive and ids.same(turn.jenkins, self.name, self.name.swapcase()):
+        if self.case_sensitive and ids.ignores_case(turn.jenkins, self.name):
             raise ResourceError(
                 "the active security realm ignores letter case in this id; remove "
                 "`case_sensitive`, or switch the realm in an earlier run"

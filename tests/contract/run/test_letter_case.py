@@ -193,3 +193,28 @@ def test_a_case_sensitive_realm_keeps_users_apart(jenkins, open_workspace):  # n
     assert open_workspace.plan("--target", "user:Bob").having("unchanged") == ["user:Bob"]
     run = open_workspace.settle(entry.format("Bob", "ensure: absent"), both[1])
     assert run.changed == ["user:Bob"]
+
+
+@pytest.mark.parametrize(("name", "status"), [("1234", "changed"), ("Maße", "failed")])
+def test_case_sensitive_is_refused_only_for_an_id_with_another_spelling(workspace, name, status):
+    workspace.declare(f"- {{user: '{name}', case_sensitive: true, password: hunter2}}")
+    assert workspace.plan().having(status) == [f"user:{name}"]
+
+
+def test_an_administrators_namesake_does_not_stand_in_for_them(jenkins, open_workspace):  # noqa: F811
+    jenkins.need_plugins("ldap", "matrix-auth")
+    open_workspace.settle(CASE_SENSITIVE)
+    entry = "- {{user: {}, case_sensitive: true, password: hunter2}}"
+    open_workspace.settle(
+        entry.format("Bob"),
+        entry.format("bob"),
+        """
+        - authorization_strategy: globalMatrix
+          grants: {users: {anonymous: [Overall/Administer], Bob: [Overall/Administer]}}
+        """,
+    )
+    open_workspace.declare(entry.format("bob"), top="prune: {types: user}")
+    warnings = open_workspace.plan().document["warnings"]
+    open_workspace.settle("- authorization_strategy: unsecured")
+    open_workspace.settle("- {user: Bob, case_sensitive: true, ensure: absent}")
+    assert "user:Bob is not pruned, since no administrator would be left" in warnings

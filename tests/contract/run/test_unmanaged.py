@@ -112,6 +112,25 @@ def test_the_runs_own_login_and_token_are_never_pruned(jenkins, workspace, lived
     workspace.assert_quiet()
 
 
+def test_a_role_with_a_template_does_not_make_an_administrator(jenkins, workspace, other):
+    jenkins.need_plugins("role-strategy")
+    other.settle("""
+        - {user: eve, password: sesame}
+        - authorization_strategy: roleBased
+          roles:
+            global:
+              boss: {permissions: [Overall/Administer], users: [admin, anonymous]}
+              reader: {permissions: [Overall/Read], template: reading, users: [eve]}
+    """)
+    workspace.env |= {"JENKINS_USER_ID": None, "JENKINS_API_TOKEN": None}
+    workspace.declare("- {user: eve}", top="prune: {types: user}")
+    run = workspace.plan()
+    assert run.changed == []
+    assert (
+        "user:admin is not pruned, since no administrator would be left" in run.document["warnings"]
+    )
+
+
 def test_a_run_with_no_login_leaves_the_last_administrator(jenkins, workspace, other):
     other.settle("""
         - {user: eve, password: sesame}
@@ -168,6 +187,24 @@ def test_the_plugin_of_a_setting_that_only_its_section_finds_is_needed(jenkins, 
     jenkins.need_plugins("git")
     workspace.settle("- {setting: gitscm, section: unclassified, values: {hideCredentials: false}}")
     assert "plugin:git" not in workspace.unmanaged()
+
+
+def test_the_plugin_of_a_declared_users_property_is_needed(jenkins, workspace):
+    jenkins.need_plugins("sshd")
+    workspace.declare("- {user: john, password: sesame}")
+    assert "plugin:sshd" in workspace.unmanaged() or jenkins.real  # There others may imply it.
+    keys = "{sshPublicKey: {authorizedKeys: 'ssh-ed25519 AAAA john'}}"
+    workspace.declare(f"- {{user: john, password: sesame, properties: {keys}}}")
+    assert "plugin:sshd" not in workspace.unmanaged()
+
+
+def test_a_plugin_that_does_not_name_itself_in_the_xml_is_needed(jenkins, workspace):
+    jenkins.need_plugins("matrix-auth")
+    workspace.settle("- {folder: Team}")
+    assert "plugin:matrix-auth" in workspace.unmanaged() or jenkins.real
+    matrix = "{authorizationMatrix: {entries: [{user: {name: zoe, permissions: [Job/Read]}}]}}"
+    workspace.settle(f"- {{folder: Team, properties: {matrix}}}")
+    assert "plugin:matrix-auth" not in workspace.unmanaged()
 
 
 def test_each_type_has_its_limit_and_a_given_one_is_for_all(jenkins, workspace, other):

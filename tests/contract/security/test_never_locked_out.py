@@ -139,6 +139,7 @@ def test_every_way_to_hold_administer_passes(jenkins, tmp_path, strategy):
         "globalMatrix",
         "globalMatrix, grants: {users: {admin: [Overall/Read], other: [Overall/Administer]}}",
         "roleBased, roles: {global: {a: {permissions: [Overall/Read], users: [admin]}}}",
+        "roleBased, roles: {global: {a: {permissions: [Job/Read], template: t, users: [admin]}}}",
         "roleBased, roles: {items: {a: {permissions: [Job/Read], pattern: a, users: [admin]}}}",
     ],
 )
