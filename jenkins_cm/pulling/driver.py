@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from jenkins_cm.controller import Controller
-from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, nearest, suggestion
+from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, suggestion
 from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.files import Disk
@@ -28,6 +28,7 @@ from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
 from jenkins_cm.resources.registry import holder_of, name_key
 from jenkins_cm.run.causes import LastAgreed
+from jenkins_cm.run.connect import require_one
 from jenkins_cm.run.converge import converge
 from jenkins_cm.run.fleet import open_fleet
 from jenkins_cm.run.load import Manifest, load
@@ -62,10 +63,7 @@ class _Pull:
         self._options = replace(options, targets=(), prune=False, unmanaged=False)
         self._manifest = self._load({})
         self._catalog = catalog = self._manifest.catalog
-        if len(catalog.selected) > 1:
-            raise JenkinsCmError(
-                f"choose one controller with --limit: {nearest('', catalog.selected)}"
-            )
+        require_one(catalog.selected)
         self.scrub = catalog.redactor.scrub
         self._documents, self._variables = Documents(catalog.disk), Variables()
         self._declarations = Declarations(

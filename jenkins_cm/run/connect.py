@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -48,7 +48,10 @@ def connect_all(manifest: Path | str | None, options: Options) -> Iterator[list[
 def connect(manifest: Path | str | None, options: Options) -> Iterator[ControllerContext]:
     """Its `jenkins` is the controller, and its `key` names it in its `state`."""
     with connect_all(manifest, options) as contexts:
-        if len(contexts) > 1:
-            names = nearest("", (context.name for context in contexts))
-            raise JenkinsCmError(f"choose one controller with --limit: {names}")
+        require_one([context.name for context in contexts])
         yield contexts[0]
+
+
+def require_one(controllers: Sequence[str]) -> None:
+    if len(controllers) > 1:
+        raise JenkinsCmError(f"choose one controller with --limit: {nearest('', controllers)}")
