@@ -12,7 +12,7 @@ from jenkins_cm import config_xml, secrets
 from jenkins_cm.config_xml import Element
 from jenkins_cm.decoding import decode, decode_xml, encode_like
 from jenkins_cm.errors import Location
-from jenkins_cm.export.names import Variables, variables_in
+from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import absolute, shown
 from jenkins_cm.manifest.catalog import Catalog
 from jenkins_cm.manifest.inputs import files_read
@@ -23,7 +23,6 @@ from jenkins_cm.pulling.proposal import Proposal
 from jenkins_cm.pulling.result import Pulled
 from jenkins_cm.pulling.source import Source
 from jenkins_cm.pulling.yaml_difference import HOLDS_SECRET, Difference, Documents, NotEditable
-from jenkins_cm.pulling.yaml_editor import Edit
 from jenkins_cm.resources.base import Resource
 from jenkins_cm.resources.fields import Mark, marked
 from jenkins_cm.resources.values.pulling import Entry, NewText, as_text
@@ -64,7 +63,9 @@ class Declarations:
             if not step.kind.singleton and new[type_key] != old[type_key]:
                 proposal.ref = f"{step.family}:{new[type_key]}"
         if new is None or as_text(new) != as_text(old):
-            proposal.edits = self._edits(step, old, new)
+            data = self._as_in_its_file(step, old, new)
+            proposal.edits = Difference(self._documents, substitutes=step.from_casc).edits(*data)
+            proposal.name_variables(new or {}, data[1])
         proposal.name_files(proposal.edits)
         return proposal
 
@@ -75,7 +76,8 @@ class Declarations:
             raise NotEditable(reason, step.at("ensure"))
         return Proposal(Pulled(step.ref, "unchanged"), step.ref)
 
-    def _edits(self, step: Step, old: Entry, new: Entry | None) -> list[Edit]:
+    @staticmethod
+    def _as_in_its_file(step: Step, old: Entry, new: Entry | None) -> tuple[Any, Any]:
         data: tuple[Any, Any] = (old, new)
         if generator := step.generator:
             if not (
@@ -85,7 +87,7 @@ class Declarations:
             data = respelt
         if step.item is not NO_ITEM:
             raise NotEditable("its entry is a loop, which declares others too", step.at("for_each"))
-        return Difference(self._documents, substitutes=step.from_casc).edits(*data)
+        return data
 
     def _withheld(
         self, step: Step, source: Source, old: Entry, new: Entry, proposal: Proposal
@@ -104,7 +106,6 @@ class Declarations:
             source.warnings.clear()
             raise NotEditable(HOLDS_SECRET, step.declared.location)
         result = dict(cleaned)
-        proposal.variables = variables_in(result)
         for key, one in texts.items():
             text, original = source.files.pop(names[key]), originals[key]
             is_file, is_xml = self._is_file(step, key), isinstance(one, Element)

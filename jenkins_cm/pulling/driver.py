@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -20,13 +20,14 @@ from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import tracing
 from jenkins_cm.pulling import writing
 from jenkins_cm.pulling.declared import Declarations
+from jenkins_cm.pulling.moving import Move, linked
 from jenkins_cm.pulling.proposal import Proposal, additions, new_files
 from jenkins_cm.pulling.result import Pulled, PullResult
 from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
 from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
-from jenkins_cm.report.result import ResourceResult
+from jenkins_cm.report.result import ResourceResult, Result
 from jenkins_cm.resources.base import Managed, Resource, overrides
-from jenkins_cm.resources.registry import holder_of, name_key
+from jenkins_cm.resources.registry import holder_of, matches, name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.connect import require_one
 from jenkins_cm.run.converge import converge
@@ -40,6 +41,7 @@ from jenkins_cm.state import StateDirectory
 _OWNER = "owner"
 """The path of the change that only puts the manifest's mark on something."""
 _NAME_IT = "name it with --target to"
+_IN_FAILED = "it is in {}, which could not be pulled"
 Results = Mapping[str, ResourceResult]
 
 
@@ -60,6 +62,7 @@ class _Pull:
     def __init__(self, path: Path | str, options: Options, typed: bool) -> None:
         self._path, self._typed = path, typed
         self._targets = list(dict.fromkeys(map(holder_of, options.targets)))
+        self._asked = options.targets
         self._options = replace(options, targets=(), prune=False, unmanaged=False)
         self._manifest = self._load({})
         self._catalog = catalog = self._manifest.catalog
@@ -71,6 +74,10 @@ class _Pull:
         )
         self._steps = {step.ref: step for step in catalog.steps if step in self._manifest.chosen}
         self._first: Results = {}
+        self._errors: list[str] = []
+        self._astray: dict[tuple[str, str | None], Step] = {}
+        """By family and identity: the items that are not at their paths, or may not be."""
+        self._moves: dict[Step, Move] = {}
         self._proposals: dict[str, Proposal] = {}
         self._warnings: list[str] = []
         self._lock = threading.Lock()
@@ -78,9 +85,12 @@ class _Pull:
     def result(self, noop: bool) -> PullResult:
         with self._controller() as jenkins:
             jenkins.overview()  # One that cannot be used is one error, and not one for each entry.
-        self._first = self._plan(self._manifest, {})
+        first = self._plan(self._manifest, {})
+        self._first, self._errors = _by_ref(first), first.errors
         proposals = self._declared()
         proposals += self._undeclared() if self._targets else []
+        for proposal in proposals:
+            self._say_left_out(proposal)
         files = self._verified(proposals)
         result = PullResult(noop, files=list(map(shown, files)), warnings=self._warnings)
         result.diff = self.scrub("".join(writing.diff(files, self._catalog.disk)))
@@ -109,15 +119,18 @@ class _Pull:
         manifest.catalog.document.prune = Prune.model_construct(enable=False)
         return manifest
 
-    def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Results:
+    def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Result:
         options = replace(self._options, **more)
-        result = converge(manifest, options, self.state, planning=True, disk=_disk_with(files))
-        return {each.ref: each for each in result.resources}
+        return converge(manifest, options, self.state, planning=True, disk=_disk_with(files))
 
     # What to pull
 
     def _declared(self) -> list[Proposal]:
-        seen = self._plan(self._manifest, {}, visit=self._visit)
+        for each in self._steps.values():
+            self._note_if_astray(each)
+        seen = _by_ref(self._plan(self._manifest, {}, visit=self._visit))
+        for move in self._moves.values():
+            self._follow(move)
         proposals = []
         for ref, first in self._first.items():
             if ref in self._proposals:
@@ -143,8 +156,12 @@ class _Pull:
             return False
         if self._targets:
             return any(fits((step.family, step.identity), step.ref, one) for one in self._targets)
-        blocked = first is not None and first.status == "skipped" and step.when is None
-        return first is not None and (first.differs or first.status == "failed" or blocked)
+        return first is not None and (first.differs or _is_unread(step, first))
+
+    def _note_if_astray(self, step: Step) -> None:
+        first = self._first.get(step.ref)
+        if step.kind.place and first and (first.action == "rename" or _is_unread(step, first)):
+            self._astray[step.family, step.identity] = step
 
     def _is_named(self, ref: str) -> bool:
         return any(not has_wildcard(one) and fits(("", ""), ref, one) for one in self._targets)
@@ -154,6 +171,7 @@ class _Pull:
     ) -> None:
         with self._lock:
             self._steps[step.ref] = step
+            self._note_if_astray(step)
             if self._is_wanted(step):
                 self._proposals[step.ref] = self._proposal(step, turn, values, resource)
 
@@ -176,25 +194,52 @@ class _Pull:
             return only(
                 "skipped", f"{reason}; {_NAME_IT} replace the declaration with the live state"
             )
+        folders = [self._astray[each] for each in linked(step, "inside") if each in self._astray]
+        if move := next(filter(None, map(self._moves.get, folders)), None):
+            resource = move.resource(step, resource).located(turn)
         try:
             proposal = self._declarations.proposal(step, turn, values, resource)
         except ControllerUnusable:
             raise
         except JenkinsCmError as error:
-            refused = only("failed", str(error))
-            if isinstance(error, NotEditable):
-                refused.report.message = f"it must be edited by hand, as {error}"
-            refused.report.location = getattr(error, "location", None) or step.declared.location
+            refused = only("failed", None)
+            _refuse(refused, step, error)
             refused.report.changes = first.changes if first.action != "create" else ()
             return refused
         if proposal.ref is None and cause is None:
             reason = "it is not on the controller, and may never have been applied"
             return only("skipped", f"{reason}; {_NAME_IT} remove its entry")
+        for folder in folders if move or proposal.ref != step.ref else ():
+            outer = self._proposals.get(folder.ref)
+            if not outer or outer.report.status == "skipped":
+                reason = f"it is in {folder.ref}, which is not pulled and may have been renamed"
+                return only("failed" if self._targets else "skipped", f"{reason}; pull that too")
+            if self._first[folder.ref].action == "rename" and folder not in self._moves:
+                return only("failed", _IN_FAILED.format(folder.ref))
+            proposal.needs.append(outer)
+        if proposal.ref == step.ref:
+            proposal.ref = move.ref(step.ref, step) if move else step.ref
+        elif proposal.ref and (step.family, step.identity) in self._astray:
+            self._moves[step] = Move(step, proposal.ref.partition(":")[2])
         return proposal
 
+    def _follow(self, move: Move) -> None:
+        """The rename has these edits as its own, so that all of them are made or none."""
+        proposal, steps = self._proposals[move.item.ref], self._all_steps()
+        try:
+            proposal.edits += move.edits([*steps, *self._catalog.generators], self._documents)
+        except NotEditable as error:
+            _refuse(proposal, move.item, error)
+            return
+        proposal.name_files(proposal.edits)
+        proposal.carried = {one.ref: move.ref(one.ref, one) for one in move.carried(steps)}
+
+    def _all_steps(self) -> list[Step]:
+        """With those that sources have yielded in their turns."""
+        return list(dict.fromkeys([*self._steps.values(), *self._catalog.steps]))
+
     def _undeclared(self) -> list[Proposal]:
-        catalog = self._catalog
-        steps = [*self._steps.values(), *catalog.steps]
+        catalog, steps = self._catalog, self._all_steps()
         declared = {
             (step.family, step.identity) for step in steps if step.target in catalog.selected
         }
@@ -202,6 +247,12 @@ class _Pull:
             if proposal.ref not in (None, key):  # It goes by another name now.
                 family, _, name = str(proposal.ref).partition(":")
                 declared.add((family, name_key(family, name)))
+        for item in self._astray.values():  # What went along is declared, if by its old path.
+            names = (str(one.old) for one in self._first[item.ref].changes if one.path == "name")
+            if live := next(names, None):
+                move = Move(item, live)
+                inside = (one for one in move.carried(steps) if one is not item)
+                declared |= {(s.family, move.identity(s.identity, s)) for s in inside}
         with self._controller() as jenkins:
             found = Additions(jenkins, catalog, declared, self._variables, typed=self._typed)
             found.add_matching(self._targets)
@@ -245,6 +296,15 @@ class _Pull:
             proposal.fail(f"it must be added by hand, as {error}")
             proposal.report.location = getattr(error, "location", None)
 
+    def _say_left_out(self, proposal: Proposal) -> None:
+        """It is a failure if a target names just that: `api_token:` for `api_tokens`."""
+        for key in proposal.left_out if proposal.report.status != "failed" else ():
+            reason = f"pull cannot write its `{key}` into a JCasC file; use an entry in a manifest"
+            parts = (one for one in self._asked if f"{one.partition(':')[0]}s" == key)
+            if any(matches(proposal.report.ref, holder_of(one)) for one in parts):
+                proposal.fail(reason)
+            proposal.report.warnings.append(reason)
+
     # Trying it
 
     def _verified(self, proposals: list[Proposal]) -> dict[Path, bytes]:
@@ -254,32 +314,50 @@ class _Pull:
                 if failed := [
                     one.report.ref for one in each.needs if one.report.status == "failed"
                 ]:
-                    each.fail(f"it is in {failed[0]}, which could not be pulled")
+                    each.fail(_IN_FAILED.format(failed[0]))
             standing = [
                 each for each in proposals if each.report.status not in ("failed", "skipped")
             ]
-            files, manifest = self._loadable(standing)
-            results = self._plan(manifest, files, keeps_receipts=False) if files else self._first
-            standing = [each for each in standing if each.report.status != "failed"]
+            if (tried := self._harmless([one for one in standing if not one.is_empty])) is None:
+                continue
+            files, results = tried
             unsettled = [each for each in standing if not self._settles(each, results)]
             if all(each.is_empty for each in unsettled):
                 return files
 
-    def _loadable(self, proposals: list[Proposal]) -> tuple[dict[Path, bytes], Manifest]:
-        """Fails each proposal with which the manifest could no longer be read."""
+    def _harmless(self, proposals: list[Proposal]) -> tuple[dict[Path, bytes], Results] | None:
+        """Their files and the plan of those. None once it has failed those that do harm."""
         good: list[Proposal] = []
-        found: tuple[dict[Path, bytes], Manifest] = {}, self._manifest
-        trials = [[each for each in proposals if not each.is_empty]]
+        found: tuple[dict[Path, bytes], Results] = {}, self._first
+        harmful: dict[Proposal, str] = {}
+        trials = [proposals]
         while trials and (trial := trials.pop()):
-            try:
-                files = new_files([*good, *trial], self._catalog, self._documents)
-                found, good = (files, self._load(files)), [*good, *trial]
-            except InputError as error:
-                if half := len(trial) // 2:
-                    trials += [trial[half:], trial[:half]]
-                else:
-                    trial[0].fail(f"with its live state the manifest would not be valid: {error}")
-        return found
+            if not isinstance(tried := self._tried([*good, *trial]), str):
+                found, good = tried, [*good, *trial]
+                # A folder's entry can go once those of its contents have.
+                trials[:0], harmful = [[each] for each in harmful], {}
+            elif half := len(trial) // 2:
+                trials += [trial[half:], trial[:half]]
+            else:
+                harmful[trial[0]] = tried
+        for proposal, harm in harmful.items():
+            proposal.fail(f"with its live state {harm}")
+        return None if harmful else found
+
+    def _tried(self, proposals: Sequence[Proposal]) -> tuple[dict[Path, bytes], Results] | str:
+        """Or the harm that they do to the rest. What becomes of each itself is for `_settles`."""
+        try:
+            files = new_files(proposals, self._catalog, self._documents)
+            result = self._plan(self._load(files), files, keeps_receipts=False)
+        except InputError as error:
+            return f"the manifest would not be valid: {error}"
+        sound = {ref for ref, one in self._first.items() if one.status in ("changed", "unchanged")}
+        sound |= {new for each in proposals for old, new in each.carried.items() if old in sound}
+        sound -= {each.ref for each in proposals}
+        failed = (one for one in result.resources if one.status == "failed" and one.ref in sound)
+        faults = [f"{one.ref}: {one.message}" for one in failed]
+        faults += (error for error in result.errors if error not in self._errors)
+        return f"the next plan would fail: {faults[0]}" if faults else (files, _by_ref(result))
 
     def _settles(self, proposal: Proposal, results: Results) -> bool:
         if proposal.ref is None:
@@ -319,6 +397,21 @@ class _Pull:
             self.scrub(text) for text in report.warnings if report.status != "failed"
         ]
         return report
+
+
+def _by_ref(result: Result) -> Results:
+    return {each.ref: each for each in result.resources}
+
+
+def _is_unread(step: Step, result: ResourceResult) -> bool:
+    """It has failed, or one before it has."""
+    blocked = result.status == "skipped" and step.when is None and not step.ruled_out
+    return blocked or result.status == "failed"
+
+
+def _refuse(proposal: Proposal, step: Step, error: JenkinsCmError) -> None:
+    proposal.fail("it must be edited by hand, as " * isinstance(error, NotEditable) + str(error))
+    proposal.report.location = getattr(error, "location", None) or step.declared.location
 
 
 def _has_state(kind: type[Resource]) -> bool:

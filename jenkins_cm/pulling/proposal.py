@@ -6,10 +6,11 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from jenkins_cm.decoding import decode, encode_like
 from jenkins_cm.export.driver import TEMPLATE
-from jenkins_cm.export.names import Variable
+from jenkins_cm.export.names import Variable, variables_in
 from jenkins_cm.export.text import template_lines
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.catalog import Catalog
@@ -35,6 +36,11 @@ class Proposal:
     generator: Step | None = None
     """The one into whose files the addition goes. None stands for the manifest."""
     needs: list[Proposal] = field(default_factory=list)
+    """Those of the folders that it is in."""
+    carried: dict[str, str] = field(default_factory=dict)
+    """For a rename: the new reference of each entry that follows it, by the old one."""
+    left_out: list[str] = field(default_factory=list)
+    """The attributes with new secrets for which a source's files have no place."""
 
     @property
     def is_empty(self) -> bool:
@@ -43,6 +49,14 @@ class Proposal:
     def name_files(self, edits: Sequence[Edit]) -> None:
         paths = [*(edit.node.document.path for edit in edits), *self.files]
         self.report.files = list(dict.fromkeys(map(shown, paths)))
+
+    def name_variables(self, entry: Entry, written: Any) -> None:
+        """`written` is the entry as its file spells it."""
+        self.variables = variables_in(written)
+        held = {variable.name for variable in self.variables}
+        self.left_out = [
+            key for key in entry if any(one.name not in held for one in variables_in(entry[key]))
+        ]
 
     def fail(self, reason: str) -> None:
         self.report.status, self.report.message, self.report.files = "failed", reason, []
@@ -54,8 +68,9 @@ def new_files(
     """New ones first, so that no entry is ever written before the file that it names."""
     files = {path: content for each in proposals for path, content in each.files.items()}
     edits: dict[Document, list[Edit]] = {}
+    # Of two edits to a path the later one counts, and that must not be the one of its folder.
     for edit in [
-        *(e for each in proposals for e in each.edits),
+        *(e for each in sorted(proposals, key=lambda each: len(each.needs)) for e in each.edits),
         *additions(proposals, catalog, documents),
     ]:
         edits.setdefault(edit.node.document, []).append(edit)

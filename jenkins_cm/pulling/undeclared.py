@@ -7,9 +7,10 @@ from typing import TypeAlias
 
 from jenkins_cm.controller import Controller, Forbidden
 from jenkins_cm.errors import Location, ResourceError
-from jenkins_cm.export.names import Variables, variables_in
+from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.catalog import Catalog
+from jenkins_cm.manifest.steps import Step
 from jenkins_cm.pulling.proposal import Proposal, holding
 from jenkins_cm.pulling.result import Pulled
 from jenkins_cm.pulling.source import Source
@@ -84,8 +85,9 @@ class Additions:
                     type_name, wants, self._variables, as_casc
                 ):
                     if as_casc == (places.get(thing) is not None):
-                        self.proposals[thing] = self._proposal(ref, entry, source, as_casc)
-                        self.proposals[thing].generator = places.get(thing)
+                        self.proposals[thing] = self._proposal(
+                            ref, entry, source, places.get(thing)
+                        )
         except (ResourceError, Forbidden) as error:
             report = Pulled(type_name, "failed", f"undeclared resources cannot be listed: {error}")
             self.proposals[type_name, "*"] = Proposal(report, None)
@@ -112,10 +114,10 @@ class Additions:
         self.warnings += (text for text in source.warnings if text not in self.warnings)
         yield from ((*found, entry, source) for entry in entries if (found := wanted(entry)))
 
-    def _proposal(self, ref: str, entry: Entry, source: Source, as_casc: bool) -> Proposal:
-        proposal = Proposal(Pulled(ref, "added"), ref)
+    def _proposal(self, ref: str, entry: Entry, source: Source, into: Step | None) -> Proposal:
+        proposal = Proposal(Pulled(ref, "added"), ref, generator=into)
         source.warnings.clear()
-        if not (as_casc or self._catalog.document.files):
+        if not (into or self._catalog.document.files):
             proposal.fail(
                 "Configuration as Code has no place for it; name the file in a manifest, as"
                 " `- casc: PATH`, and pull into that"
@@ -124,7 +126,8 @@ class Additions:
             proposal.fail("it contains a secret that cannot be replaced by a variable")
         else:
             proposal.addition, proposal.report.warnings = dict(cleaned), list(source.warnings)
-            proposal.variables = variables_in(cleaned)
+            data = into and holding(into, self._catalog, [proposal.addition])
+            proposal.name_variables(proposal.addition, data[1] if data else proposal.addition)
             for name in source.files_of(cleaned):
                 proposal.files[source.base / name] = source.files[name].encode()
         return proposal

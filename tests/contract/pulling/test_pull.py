@@ -15,6 +15,7 @@ SECRET = "planted-9Zq4Lm2x"
 _EDITS = (Path(__file__).parents[3] / "fixtures/pull/edits.txt").read_text()
 EDITS = dict(case.split("\n", 1) for case in re.split(r"(?m)^=== ", _EDITS)[1:])
 APP = "- {job: app, config_file: app.xml}"
+IN_TEAM = "- {credentials: x, store: Team, kind: secret_text, secret: !env PULL_SECRET}"
 NODES = """\
 jenkins:
   nodes:
@@ -79,6 +80,11 @@ def statuses(run):
     return {entry["ref"]: entry["status"] for entry in run.document["resources"]}
 
 
+def sides(text):
+    """Before and after each «old|new»."""
+    return [re.sub(r"«([^|»]*)\|([^»]*)»", side, text) for side in (r"\1", r"\2")]
+
+
 def pulled(workspace, *flags):
     run = workspace.pull(*flags)
     assert run.exit_status == 0, run.output
@@ -94,7 +100,7 @@ def refused(workspace, ref, *flags):
 
 @pytest.mark.parametrize("name", EDITS)
 def test_the_diff_is_what_a_colleague_typed(workspace, someone, name):
-    old, new = (re.sub(r"«([^|»]*)\|([^»]*)»", side, EDITS[name]) for side in (r"\1", r"\2"))
+    old, new = sides(EDITS[name])
     for each, text in ((workspace, old), (someone, new)):
         each.manifest.write_text(text)
         each.converge()
@@ -154,8 +160,7 @@ def test_an_unapplied_edit_is_left_alone_unless_it_is_named(app):
 
 
 def test_what_is_gone_loses_its_entry_only_if_it_was_there(jenkins, workspace):
-    inside = "- {credentials: x, store: Team, kind: secret_text, secret: !env PULL_SECRET}"
-    workspace.settle("- folder: Team", "- folder: Team/Sub", inside, "- folder: Other")
+    workspace.settle("- folder: Team", "- folder: Team/Sub", IN_TEAM, "- folder: Other")
     jenkins.ui.delete("Team")
     elsewhere = workspace.pull("--noop", "--state-dir", workspace.state.with_name("new"))
     assert set(statuses(elsewhere).values()) == {"skipped"}
@@ -417,6 +422,102 @@ def test_a_job_that_was_renamed_gets_its_new_name(jenkins, workspace):
     assert paths_of(workspace.plan()["job:Team/new"]) == ["owner"]
 
 
+IN_A_FOLDER = """\
+owner: us
+resources:
+- folder: «Team|Crew»
+- folder: «Team|Crew»/Sub
+- {pipeline: «Team|Crew»/Sub/app, script: x, require: "credentials:«Team|Crew»/x"}
+- {pipeline: «Team|Crew»/gone, ensure: absent}
+- {view: «Team|Crew»/Mine, regex: a.*}
+- {credentials: x, store: «Team|Crew», kind: secret_text, secret: !env PULL_SECRET}
+- {credentials: x, store: «Team|Crew»/Sub, kind: secret_text, secret: !env PULL_SECRET}
+- build: «Team|Crew»/Sub/app
+- {folder: Teams, require: ["folder:«Team|Crew»", "view:«Team|Crew»/Mine"]}
+- {view: Team, regex: b.*}
+- {view: Last, regex: c.*, require: ["view:Team", "job:Teams"]}
+"""
+
+
+def rename_team(jenkins, workspace, *entries):
+    workspace.declare(*entries, top="owner: us")
+    workspace.converge()
+    jenkins.ui.do("/job/Team/confirmRename", params={"newName": "Crew"})
+
+
+def assert_only_marks_differ(workspace):
+    plan = workspace.plan()
+    assert set(statuses(plan).values()) == {"changed", "unchanged"}, plan
+    assert {path for ref in plan.changed for path in paths_of(plan[ref])} == {"owner"}, plan
+
+
+@pytest.mark.parametrize(
+    "targets", [[], ["job:Team"], ["job:*"], ["job:*", "credentials:*", "view:*/*"]], ids=str
+)
+def test_all_in_a_renamed_folder_follows_it(jenkins, workspace, targets):
+    old, new = sides(IN_A_FOLDER)
+    workspace.manifest.write_text(old)
+    workspace.converge()
+    jenkins.ui.do("/job/Team/confirmRename", params={"newName": "Crew"})
+    run = workspace.pull(*(f"--target={each}" for each in targets))
+    assert (run.exit_status, workspace.read("jenkins.yaml")) == (0, new), run
+    assert_only_marks_differ(workspace)
+
+
+def test_what_else_changed_in_a_renamed_folder_is_pulled_too(jenkins, workspace, someone):
+    def entries(folder, job, word):
+        return (
+            f"- {{pipeline: {folder}/{job}, script: x}}",
+            f"- {{view: {folder}/Mine, regex: {word}, require: 'job:{folder}/{job}'}}",
+            f"- folder: {folder}",
+        )
+
+    rename_team(jenkins, workspace, *entries("Team", "old", "one"), IN_TEAM)
+    jenkins.ui.do("/job/Crew/job/old/confirmRename", params={"newName": "new"})
+    someone.settle(
+        "- {view: Crew/Mine, regex: two}", "- {credentials: x, store: Crew, ensure: absent}"
+    )
+    assert workspace.pull().exit_status == 0, workspace.runs[-1]
+    assert workspace.read("jenkins.yaml").splitlines()[2:] == [*entries("Crew", "new", "two")]
+    assert_only_marks_differ(workspace)
+
+
+@pytest.mark.parametrize(
+    ("entry", "reason"),
+    [
+        ("- {folder: !template 'Team/{{ item }}', for_each: [a, b]}", "job:Team/a cannot follow"),
+        ("- job_builder: jobs.yaml", "it is made by job_builder:"),
+        ("- {folder: a, require: !template \"job:{{ 'Team' }}\"}", "job:Team"),
+    ],
+)
+def test_a_rename_that_an_entry_cannot_follow_is_refused(jenkins, workspace, entry, reason):
+    workspace.write("jobs.yaml", "- job: {name: Team/app}\n")
+    rename_team(jenkins, workspace, "- folder: Team", IN_TEAM, entry)
+    assert reason in refused(workspace, "job:Team")["message"]
+
+
+@pytest.mark.parametrize("ref", ["credentials:x", "job:Team/app"])
+def test_nothing_in_a_renamed_folder_is_pulled_without_it(jenkins, workspace, ref):
+    rename_team(jenkins, workspace, "- folder: Team", IN_TEAM, "- {pipeline: Team/app, script: x}")
+    assert "it is in job:Team" in refused(workspace, ref, "--target", ref)["message"]
+
+
+def test_an_edit_with_which_another_entry_would_fail_is_refused(jenkins, workspace):
+    workspace.settle("- folder: Team", IN_TEAM)
+    jenkins.ui.delete("Team")
+    report = refused(workspace, "job:Team", "--target", "job:Team")
+    assert "the next plan would fail: credentials:x" in report["message"]
+
+
+def test_a_refused_edit_does_not_hold_up_those_that_need_each_other(jenkins, workspace):
+    staying = ["- folder: A", "- {folder: B, require: 'job:A'}"]
+    workspace.settle("- folder: Team", IN_TEAM, *staying)
+    for name in ("Team", "A"):
+        jenkins.ui.delete(name)
+    assert workspace.pull().exit_status == 1
+    assert workspace.read("jenkins.yaml").splitlines()[1:] == staying
+
+
 def test_each_value_is_edited_in_the_entry_that_gives_it(jenkins, workspace, someone):
     workspace.write(
         "base.yaml",
@@ -482,3 +583,17 @@ def test_a_token_stands_for_its_user(jenkins, workspace):
     workspace.write("jenkins.yaml", "resources: []\n")
     run = pulled(workspace, "--target", f"api_token:{jenkins.username}/*")
     assert statuses(run) == {f"user:{jenkins.username}": "added"}
+
+
+@pytest.mark.parametrize("declared", ["", "        - id: jane\n"], ids=["undeclared", "declared"])
+def test_a_token_has_no_place_in_jcasc_and_gets_no_variable(workspace, someone, declared):
+    workspace.write("jenkins.yaml", NODES.replace("credentials:", f"{declared}credentials:"))
+    workspace.converge()
+    someone.env["PULL_TOKEN"] = "11" + "a7" * 16
+    someone.settle("- {user: jane, password: !env PULL_SECRET, api_tokens: {ci: !env PULL_TOKEN}}")
+    assert (
+        "api_tokens" in refused(workspace, "user:jane", "--target", "api_token:jane/*")["message"]
+    )
+    run = pulled(workspace, "--target", "user:jane")
+    assert run.document["variables"] == re.findall(r"\${(\w+)}", workspace.read("jenkins.yaml"))
+    assert any("api_tokens" in text for text in run["user:jane"]["warnings"])
