@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +15,14 @@ from jenkins_cm.controller import Controller
 from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, suggestion
 from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
+from jenkins_cm.manifest.catalog import build_catalog
 from jenkins_cm.manifest.files import Disk
 from jenkins_cm.manifest.settings import Prune
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import tracing
 from jenkins_cm.pulling import writing
 from jenkins_cm.pulling.declared import Declarations
-from jenkins_cm.pulling.moving import Move, linked
+from jenkins_cm.pulling.moving import Move, linked, refuse_if_moved
 from jenkins_cm.pulling.proposal import Proposal, additions, new_files
 from jenkins_cm.pulling.result import Pulled, PullResult
 from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
@@ -73,6 +75,7 @@ class _Pull:
             catalog, self._documents, self._variables, whole=bool(self._targets)
         )
         self._steps = {step.ref: step for step in catalog.steps if step in self._manifest.chosen}
+        self._problems = self._problems_without_limit({})
         self._first: Results = {}
         self._errors: list[str] = []
         self._astray: dict[tuple[str, str | None], Step] = {}
@@ -118,6 +121,14 @@ class _Pull:
             manifest.catalog.redactor.add(secret)
         manifest.catalog.document.prune = Prune.model_construct(enable=False)
         return manifest
+
+    def _problems_without_limit(self, files: Mapping[Path, bytes]) -> set[str]:
+        try:
+            if len(self._catalog.document.controllers) > 1:
+                load(self._path, replace(self._options, limit=()), _disk_with(files), prepare=False)
+        except InputError as error:
+            return {problem.message for problem in error.problems}
+        return set()
 
     def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Result:
         options = replace(self._options, **more)
@@ -217,22 +228,50 @@ class _Pull:
             if self._first[folder.ref].action == "rename" and folder not in self._moves:
                 return only("failed", _IN_FAILED.format(folder.ref))
             proposal.needs.append(outer)
-        if proposal.ref == step.ref:
+        if proposal.ref is None:
+            if unexplained := self._missing_folder(step):
+                reason = f"it is in {unexplained}, which is missing and may have been renamed"
+                return only("skipped", f"{reason}; {_NAME_IT} remove its entry")
+            try:
+                refuse_if_moved(step, turn, move)
+            except NotEditable as error:
+                _refuse(proposal, step, error)
+        elif proposal.ref == step.ref:
             proposal.ref = move.ref(step.ref, step) if move else step.ref
-        elif proposal.ref and (step.family, step.identity) in self._astray:
+        elif (step.family, step.identity) in self._astray:
             self._moves[step] = Move(step, proposal.ref.partition(":")[2])
         return proposal
+
+    def _missing_folder(self, step: Step) -> str | None:
+        """One around it that is not on the controller, and whose entry is left alone."""
+        around = linked(step, "inside")
+        for ref, proposal in self._proposals.items():
+            folder, first = self._steps[ref], self._first.get(ref)
+            missing = proposal.report.status == "skipped" and first and first.action == "create"
+            if missing and (folder.family, folder.identity) in around:
+                return ref
+        return None
 
     def _follow(self, move: Move) -> None:
         """The rename has these edits as its own, so that all of them are made or none."""
         proposal, steps = self._proposals[move.item.ref], self._all_steps()
+        entries = [*steps, *self._catalog.generators, *self._catalog.overrides, *self._unselected]
         try:
-            proposal.edits += move.edits([*steps, *self._catalog.generators], self._documents)
+            proposal.edits += move.edits(entries, self._documents)
         except NotEditable as error:
             _refuse(proposal, move.item, error)
             return
         proposal.name_files(proposal.edits)
         proposal.carried = {one.ref: move.ref(one.ref, one) for one in move.carried(steps)}
+
+    @cached_property
+    def _unselected(self) -> list[Step]:
+        """The steps of the controllers that --limit leaves out, as far as they can be read."""
+        own = self._catalog
+        if not (others := [name for name in own.document.controllers if name not in own.selected]):
+            return []
+        catalog = build_catalog(own.document, Disk(), own.redactor, others, [])
+        return [step for step in (*catalog.steps, *catalog.generators) if step.controller in others]
 
     def _all_steps(self) -> list[Step]:
         """With those that sources have yielded in their turns."""
@@ -351,6 +390,8 @@ class _Pull:
             result = self._plan(self._load(files), files, keeps_receipts=False)
         except InputError as error:
             return f"the manifest would not be valid: {error}"
+        if problems := self._problems_without_limit(files) - self._problems:
+            return f"the manifest would not be valid for the other controllers: {min(problems)}"
         sound = {ref for ref, one in self._first.items() if one.status in ("changed", "unchanged")}
         sound |= {new for each in proposals for old, new in each.carried.items() if old in sound}
         sound -= {each.ref for each in proposals}

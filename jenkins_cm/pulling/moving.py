@@ -10,15 +10,28 @@ from jenkins_cm.manifest.settings import REFERENCES
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.pulling.yaml_difference import Difference, Documents, NotEditable
 from jenkins_cm.pulling.yaml_editor import Edit
-from jenkins_cm.resources.base import Resource
+from jenkins_cm.resources.base import Resource, overrides
 from jenkins_cm.resources.folders import paths
-from jenkins_cm.resources.registry import BUILT_IN, family_of, name_key, unqualified
+from jenkins_cm.resources.registry import BUILT_IN, family_of, name_key, resource_type, unqualified
+from jenkins_cm.resources.turn import Turn
 
 
 def linked(step: Step, *kinds: str) -> list[tuple[str, str | None]]:
     """The family and identity of each that it has such a link to, the nearest folder first."""
     links = step.kind.links(step.declared)
     return [(link.family, link.identity) for link in links if link.kind in kinds]
+
+
+def refuse_if_moved(step: Step, turn: Turn, move: Move | None) -> None:
+    """For one that was not found at its path, or where the `move` of its folder has taken that."""
+    holders = [(resource_type(family), name) for family, name in linked(step, "inside")]
+    for kind, name in [(step.kind, step.identity), *holders]:
+        if name and overrides(kind, "whereabouts"):
+            searched = paths.key(move.path(name) if move else name)
+            if others := [at for at in kind.whereabouts(turn, name) if paths.key(at) != searched]:
+                what = "it" if kind is step.kind else "its folder"
+                raise NotEditable(f"an owner mark shows that {what} may now be '{others[0]}'")
+            return
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +42,10 @@ class Move:
     def carried(self, steps: Sequence[Step]) -> list[Step]:
         """What is in it, or is named after something in it as a build is. Itself too."""
         thing = self.item.family, self.item.identity
-        same = [s for s in steps if s.entry == self.item.entry and (s.family, s.identity) == thing]
-        sharing = {step.target for step in same}
-        others = (step for step in steps if step.target in sharing)
-        return same + [step for step in others if thing in linked(step, "inside", "needs")]
+        same = [step for step in steps if (step.family, step.identity) == thing]
+        sharing = {s.target for s in same if s.declared.location == self.item.declared.location}
+        inside = [step for step in steps if thing in linked(step, "inside", "needs")]
+        return [step for step in (*same, *inside) if step.target in sharing]
 
     def path(self, old: str) -> str:
         moves = {paths.key(self.item.declared.name): self.to}
@@ -65,6 +78,7 @@ class Move:
         carried = dict.fromkeys(self.carried(steps))
         families = {step.family: step for step in carried}
         sharing = {step.target for step in carried}
+        staying = {s.declared.location: s.target for s in steps if s.target not in sharing}
 
         def followed(value: Any) -> Any:
             if isinstance(value, list):
@@ -87,6 +101,8 @@ class Move:
             try:
                 if step.generator:
                     raise NotEditable(f"it is made by {step.generator.ref}")
+                if other := staying.get(step.declared.location):
+                    raise NotEditable(f"its entry is also for '{other}', where the old path stays")
                 yield from Difference(documents).edits(old, new)
             except NotEditable as error:
                 raise NotEditable(

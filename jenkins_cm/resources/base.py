@@ -364,6 +364,11 @@ class Resource(Attributes):
         entry = by_changes(entry, drift.changes if drift else (), type(self).model_fields)
         return with_additions(entry, self.exported(turn, source)) if source.whole else entry
 
+    @classmethod
+    def whereabouts(cls, turn: Turn, identity: str) -> list[str]:
+        """The paths to which someone may have moved it, with all that is in it."""
+        return []
+
     def exported(self, turn: Turn, source: Export) -> Entry | None:
         """The entry that an export would give it."""
         kind = type(self)

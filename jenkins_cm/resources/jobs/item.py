@@ -28,6 +28,7 @@ from jenkins_cm.resources.jobs import (
     preview,
     renaming,
     sealing,
+    strays,
     warnings,
 )
 from jenkins_cm.resources.jobs.holdings import holdings
@@ -214,6 +215,10 @@ class ItemResource(XmlResource):
         elif not self.renamed_from:
             turn.jenkins.bridge.expect(*placement.questions(turn, self.name))
             yield from self.questions(config, None)
+
+    @classmethod
+    def whereabouts(cls, turn: Turn, identity: str) -> list[str]:
+        return strays.whereabouts(turn, identity)
 
     def _home(self, turn: Turn) -> str:
         """Its declared place, in its folder as that is called now."""

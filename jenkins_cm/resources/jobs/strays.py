@@ -8,6 +8,7 @@ from jenkins_cm.controller import Controller
 from jenkins_cm.resources.folders import paths
 from jenkins_cm.resources.jobs.live_items import listing
 from jenkins_cm.resources.jobs.ownership import OwnerMark, mark_in
+from jenkins_cm.resources.turn import Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,3 +36,33 @@ def list_strays(jenkins: Controller) -> list[Stray]:
         if paths.key(mark.item) in existing:
             copied_from[item.path] = mark.item
     return found
+
+
+def whereabouts(turn: Turn, path: str) -> list[str]:
+    """The items that may be the one from this path, by the marks on, in or around them."""
+    items = turn.shared(__name__, lambda: listing(turn.jenkins))
+    live = {paths.key(item.path): item.path for item in items}
+    marks = {paths.key(i.path): paths.key(m.item) for i in items if (m := mark_in(i.description))}
+    in_place = {at for at, home in marks.items() if at == home}
+    copies = {at for at, home in marks.items() if at != home and home in in_place}
+    moved = {
+        at: home
+        for at, home in marks.items()
+        if at != home and copies.isdisjoint((at, *paths.ancestors(at)))
+    }
+    key = paths.key(path)
+    for old in (key, *paths.ancestors(key)):
+        if old in in_place:
+            break
+        # A folder that has no mark is known by the marks of what is in it.
+        places = [at for at, home in moved.items() if home == old] or [
+            folder
+            for at, home in moved.items()
+            if paths.within(home, old) and not paths.within(at, old)
+            for folder in paths.ancestors(at)
+            if folder not in marks and not paths.within(old, folder)
+        ]
+        if places:
+            found = (live.get(paths.rebased(key, {old: at})) for at in dict.fromkeys(places))
+            return list(filter(None, found))
+    return []

@@ -502,6 +502,90 @@ def test_nothing_in_a_renamed_folder_is_pulled_without_it(jenkins, workspace, re
     assert "it is in job:Team" in refused(workspace, ref, "--target", ref)["message"]
 
 
+def test_entries_stay_if_a_folder_was_renamed_and_the_name_reused(jenkins, workspace):
+    inside = IN_TEAM, "- {pipeline: Team/app, script: x}", "- {view: Team/Mine, regex: a.*}"
+    rename_team(jenkins, workspace, "- folder: Team", *inside)
+    jenkins.ui.create("Team", FOLDER)
+    for ref in ("job:Team/app", "credentials:x", "view:Team/Mine"):
+        assert "may now be 'Crew" in refused(workspace, ref)["message"]
+
+
+def test_entries_stay_if_a_folder_was_renamed_to_a_declared_path(jenkins, workspace):
+    rename_team(jenkins, workspace, "- folder: Team", IN_TEAM, "- folder: Other")
+    jenkins.ui.do("/job/Other/confirmRename", params={"newName": "Team"})
+    assert "it may now be 'Team'" in refused(workspace, "job:Other")["message"]
+    assert "its folder may now be 'Crew'" in refused(workspace, "credentials:x")["message"]
+
+
+def test_an_entry_stays_if_its_undeclared_folder_was_renamed(jenkins, workspace):
+    jenkins.ui.create("Team", FOLDER)
+    rename_team(jenkins, workspace, IN_TEAM, "- {pipeline: Team/app, script: x}")
+    run = workspace.pull()
+    assert (run.exit_status, run["credentials:x"]["status"]) == (1, "failed"), run
+    assert "its folder may now be 'Crew'" in run["credentials:x"]["message"]
+    assert IN_TEAM in workspace.read("jenkins.yaml")
+
+
+def test_entries_stay_if_a_folder_is_renamed_again_before_an_apply(jenkins, workspace):
+    rename_team(jenkins, workspace, "- folder: Team", IN_TEAM)
+    assert workspace.pull().exit_status == 0, workspace.runs[-1]
+    jenkins.ui.do("/job/Crew/confirmRename", params={"newName": "Other"})
+    before, run = workspace.files(), workspace.pull()
+    assert (set(statuses(run).values()), workspace.files()) == ({"skipped"}, before), run
+
+
+def test_a_job_deleted_from_a_renamed_folder_loses_its_entry(jenkins, workspace):
+    rename_team(jenkins, workspace, "- folder: Team", "- {pipeline: Team/app, script: x}")
+    jenkins.ui.delete("Crew/app")
+    assert workspace.pull().exit_status == 0, workspace.runs[-1]
+    assert workspace.read("jenkins.yaml").splitlines()[2:] == ["- folder: Crew"]
+
+
+def test_overrides_follow_a_rename(jenkins, workspace):
+    entries = [
+        "- folder: Team",
+        "- {pipeline: Team/app, script: x}",
+        IN_TEAM,
+        "- {folder: Team, override: true, description: one}",
+        "- {pipeline: Team/app, override: true, description: two}",
+    ]
+    rename_team(jenkins, workspace, *entries)
+    new = workspace.read("jenkins.yaml").replace("Team", "Crew")
+    run = workspace.pull()
+    assert (run.exit_status, workspace.read("jenkins.yaml")) == (0, new), run
+    assert_only_marks_differ(workspace)
+
+
+def apply_to_one_of_two(jenkins, workspace, *entries):
+    fleet = f"controllers: {{a: {{url: '{jenkins.url}'}}, b: {{url: '{jenkins.url}/b'}}}}"
+    workspace.declare(*entries, top=f"owner: us\n{fleet}")
+    run = workspace.cli("apply", workspace.manifest, "--limit", "a")
+    assert run.exit_status == 0, run.output
+
+
+def test_another_controllers_entries_follow_a_shared_folder(jenkins, workspace):
+    own = "- {folder: Team/Sub, only_on: b}", "- {folder: Z, only_on: b, require: 'job:Team'}"
+    apply_to_one_of_two(jenkins, workspace, "- folder: Team", IN_TEAM, *own)
+    jenkins.ui.do("/job/Team/confirmRename", params={"newName": "Crew"})
+    new = workspace.read("jenkins.yaml").replace("Team", "Crew")
+    run = workspace.pull("--limit", "a")
+    assert (run.exit_status, workspace.read("jenkins.yaml")) == (0, new), run
+
+
+def test_a_shared_entry_does_not_follow_one_controllers_folder(jenkins, workspace):
+    folders = (f"- {{folder: Team, only_on: {name}}}" for name in "ab")
+    apply_to_one_of_two(jenkins, workspace, *folders, IN_TEAM)
+    jenkins.ui.do("/job/Team/confirmRename", params={"newName": "Crew"})
+    assert "also for 'b'" in refused(workspace, "job:Team", "--limit", "a")["message"]
+
+
+def test_an_entry_that_another_controller_requires_stays(jenkins, workspace):
+    own = "- {folder: Z, only_on: b, require: 'job:Team'}"
+    apply_to_one_of_two(jenkins, workspace, "- folder: Team", own)
+    jenkins.ui.delete("Team")
+    assert "other controllers" in refused(workspace, "job:Team", "--limit", "a")["message"]
+
+
 def test_an_edit_with_which_another_entry_would_fail_is_refused(jenkins, workspace):
     workspace.settle("- folder: Team", IN_TEAM)
     jenkins.ui.delete("Team")
