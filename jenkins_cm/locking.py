@@ -23,7 +23,6 @@ from jenkins_cm.resources.plugins.resolver import Requirement
 from jenkins_cm.run.fleet import Fleet, RunScope, open_fleet
 from jenkins_cm.run.load import load
 from jenkins_cm.run.options import Options
-from jenkins_cm.state import StateDirectory
 
 _Declared = dict[str, tuple[Requirement, Location]]
 
@@ -53,7 +52,7 @@ def lock(path: Path | str, upgrade: bool | Sequence[str], options: Options) -> L
     sets = {name: one for name, one in (old or {}).items() if name in others}
     names = [] if isinstance(upgrade, bool) else list(upgrade)
     with (
-        StateDirectory(options.state_dir).locked(options.lock_timeout) as state,
+        options.locked_state() as state,
         open_fleet(catalog.document, options, state, catalog.redactor) as fleet,
     ):
         for name in catalog.selected:

@@ -1,100 +1,81 @@
-"""A pull: plan, ask each type for its entry as it is live, try the edits, and write them."""
+"""A pull: decide what to pull, ask each type for its entry as it is live, and write the edits."""
 
 from __future__ import annotations
 
-import os
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from jenkins_cm.controller import Controller
-from jenkins_cm.errors import ControllerUnusable, InputError, JenkinsCmError, suggestion
+from jenkins_cm.errors import ControllerUnusable, JenkinsCmError, suggestion
 from jenkins_cm.export.names import Variables
 from jenkins_cm.local_paths import shown
 from jenkins_cm.manifest.catalog import build_catalog
 from jenkins_cm.manifest.files import Disk
-from jenkins_cm.manifest.settings import Prune
 from jenkins_cm.manifest.steps import Step
 from jenkins_cm.manifest.tracing import tracing
 from jenkins_cm.pulling import writing
 from jenkins_cm.pulling.declared import Declarations
 from jenkins_cm.pulling.moving import Move, linked, refuse_if_moved
-from jenkins_cm.pulling.proposal import Proposal, additions, new_files
+from jenkins_cm.pulling.proposal import Proposal, additions
 from jenkins_cm.pulling.result import Pulled, PullResult
+from jenkins_cm.pulling.trials import IN_FAILED, Results, Trials
 from jenkins_cm.pulling.undeclared import Additions, fits, has_wildcard
-from jenkins_cm.pulling.yaml_difference import Documents, NotEditable
-from jenkins_cm.report.result import ResourceResult, Result
+from jenkins_cm.pulling.yaml_difference import NotEditable
+from jenkins_cm.report.result import ResourceResult
 from jenkins_cm.resources.base import Managed, Resource, overrides
 from jenkins_cm.resources.registry import holder_of, matches, name_key
 from jenkins_cm.run.causes import LastAgreed
 from jenkins_cm.run.connect import require_one
-from jenkins_cm.run.converge import converge
-from jenkins_cm.run.fleet import open_fleet
-from jenkins_cm.run.load import Manifest, load
 from jenkins_cm.run.options import Options
 from jenkins_cm.run.step_turn import StepTurn
-from jenkins_cm.secrets import secrets_in
 from jenkins_cm.state import StateDirectory
 
-_OWNER = "owner"
-"""The path of the change that only puts the manifest's mark on something."""
 _NAME_IT = "name it with --target to"
-_IN_FAILED = "it is in {}, which could not be pulled"
-Results = Mapping[str, ResourceResult]
 
 
 def pull(path: Path | str, options: Options, *, noop: bool, typed: bool) -> PullResult:
     """Nothing is written to the controller."""
     with tracing():
-        run = _Pull(path, options, typed)
-        with StateDirectory(options.state_dir).locked(options.lock_timeout) as run.state:
+        run = _Pull(Trials(path, options), options.targets, typed)
+        with options.locked_state() as state:
             try:
-                return run.result(noop)
+                return run.result(state, noop)
             except ControllerUnusable as error:
                 raise JenkinsCmError(run.scrub(str(error))) from None
 
 
 class _Pull:
-    state: StateDirectory
-
-    def __init__(self, path: Path | str, options: Options, typed: bool) -> None:
-        self._path, self._typed = path, typed
-        self._targets = list(dict.fromkeys(map(holder_of, options.targets)))
-        self._asked = options.targets
-        self._options = replace(options, targets=(), prune=False, unmanaged=False)
-        self._manifest = self._load({})
+    def __init__(self, trials: Trials, targets: Sequence[str], typed: bool) -> None:
+        self._trials, self._asked, self._typed = trials, targets, typed
+        self._targets = list(dict.fromkeys(map(holder_of, targets)))
+        self._manifest = trials.manifest
         self._catalog = catalog = self._manifest.catalog
         require_one(catalog.selected)
         self.scrub = catalog.redactor.scrub
-        self._documents, self._variables = Documents(catalog.disk), Variables()
+        self._documents, self._variables = trials.documents, Variables()
         self._declarations = Declarations(
             catalog, self._documents, self._variables, whole=bool(self._targets)
         )
         self._steps = {step.ref: step for step in catalog.steps if step in self._manifest.chosen}
-        self._problems = self._problems_without_limit({})
         self._first: Results = {}
-        self._errors: list[str] = []
         self._astray: dict[tuple[str, str | None], Step] = {}
         """By family and identity: the items that are not at their paths, or may not be."""
+        self._missing: dict[tuple[str, str | None], str] = {}
+        """Likewise those that are not on the controller, and whose entries are left alone."""
         self._moves: dict[Step, Move] = {}
         self._proposals: dict[str, Proposal] = {}
         self._warnings: list[str] = []
         self._lock = threading.Lock()
 
-    def result(self, noop: bool) -> PullResult:
-        with self._controller() as jenkins:
-            jenkins.overview()  # One that cannot be used is one error, and not one for each entry.
-        first = self._plan(self._manifest, {})
-        self._first, self._errors = _by_ref(first), first.errors
+    def result(self, state: StateDirectory, noop: bool) -> PullResult:
+        self._first = self._trials.begin(state)
         proposals = self._declared()
         proposals += self._undeclared() if self._targets else []
         for proposal in proposals:
             self._say_left_out(proposal)
-        files = self._verified(proposals)
+        files = self._trials.verified(proposals, self._steps)
         result = PullResult(noop, files=list(map(shown, files)), warnings=self._warnings)
         result.diff = self.scrub("".join(writing.diff(files, self._catalog.disk)))
         for proposal in proposals:
@@ -105,41 +86,13 @@ class _Pull:
                 result.variables += (variable.name for variable in proposal.variables)
         if files and not noop:
             writing.write(files, self._catalog.disk)
-            # Only now do the two sides agree, which tells the next edit in the web UI for drift.
-            self._plan(self._load({}), {})
+            self._trials.plan_what_was_written()
         return result
-
-    @contextmanager
-    def _controller(self) -> Iterator[Controller]:
-        catalog = self._catalog
-        with open_fleet(catalog.document, self._options, self.state, catalog.redactor) as fleet:
-            yield fleet.controllers[catalog.selected[0]].jenkins
-
-    def _load(self, files: Mapping[Path, bytes]) -> Manifest:
-        manifest = load(self._path, self._options, _disk_with(files))
-        for secret in secrets_in(os.environ):  # As in an export, whether or not an entry reads it.
-            manifest.catalog.redactor.add(secret)
-        manifest.catalog.document.prune = Prune.model_construct(enable=False)
-        return manifest
-
-    def _problems_without_limit(self, files: Mapping[Path, bytes]) -> set[str]:
-        try:
-            if len(self._catalog.document.controllers) > 1:
-                load(self._path, replace(self._options, limit=()), _disk_with(files), prepare=False)
-        except InputError as error:
-            return {problem.message for problem in error.problems}
-        return set()
-
-    def _plan(self, manifest: Manifest, files: Mapping[Path, bytes], **more: Any) -> Result:
-        options = replace(self._options, **more)
-        return converge(manifest, options, self.state, planning=True, disk=_disk_with(files))
-
-    # What to pull
 
     def _declared(self) -> list[Proposal]:
         for each in self._steps.values():
             self._note_if_astray(each)
-        seen = _by_ref(self._plan(self._manifest, {}, visit=self._visit))
+        seen = self._trials.visit(self._visit)
         for move in self._moves.values():
             self._follow(move)
         proposals = []
@@ -184,7 +137,10 @@ class _Pull:
             self._steps[step.ref] = step
             self._note_if_astray(step)
             if self._is_wanted(step):
-                self._proposals[step.ref] = self._proposal(step, turn, values, resource)
+                self._proposals[step.ref] = proposal = self._proposal(step, turn, values, resource)
+                first = self._first.get(step.ref)
+                if proposal.report.status == "skipped" and first and first.action == "create":
+                    self._missing[step.family, step.identity] = step.ref
 
     def _proposal(
         self, step: Step, turn: StepTurn, values: dict[str, Any], resource: Resource
@@ -205,7 +161,8 @@ class _Pull:
             return only(
                 "skipped", f"{reason}; {_NAME_IT} replace the declaration with the live state"
             )
-        folders = [self._astray[each] for each in linked(step, "inside") if each in self._astray]
+        around = linked(step, "inside")
+        folders = [self._astray[each] for each in around if each in self._astray]
         if move := next(filter(None, map(self._moves.get, folders)), None):
             resource = move.resource(step, resource).located(turn)
         try:
@@ -226,10 +183,10 @@ class _Pull:
                 reason = f"it is in {folder.ref}, which is not pulled and may have been renamed"
                 return only("failed" if self._targets else "skipped", f"{reason}; pull that too")
             if self._first[folder.ref].action == "rename" and folder not in self._moves:
-                return only("failed", _IN_FAILED.format(folder.ref))
+                return only("failed", IN_FAILED.format(folder.ref))
             proposal.needs.append(outer)
         if proposal.ref is None:
-            if unexplained := self._missing_folder(step):
+            if unexplained := next(filter(None, map(self._missing.get, around)), None):
                 reason = f"it is in {unexplained}, which is missing and may have been renamed"
                 return only("skipped", f"{reason}; {_NAME_IT} remove its entry")
             try:
@@ -241,16 +198,6 @@ class _Pull:
         elif (step.family, step.identity) in self._astray:
             self._moves[step] = Move(step, proposal.ref.partition(":")[2])
         return proposal
-
-    def _missing_folder(self, step: Step) -> str | None:
-        """One around it that is not on the controller, and whose entry is left alone."""
-        around = linked(step, "inside")
-        for ref, proposal in self._proposals.items():
-            folder, first = self._steps[ref], self._first.get(ref)
-            missing = proposal.report.status == "skipped" and first and first.action == "create"
-            if missing and (folder.family, folder.identity) in around:
-                return ref
-        return None
 
     def _follow(self, move: Move) -> None:
         """The rename has these edits as its own, so that all of them are made or none."""
@@ -292,7 +239,7 @@ class _Pull:
                 move = Move(item, live)
                 inside = (one for one in move.carried(steps) if one is not item)
                 declared |= {(s.family, move.identity(s.identity, s)) for s in inside}
-        with self._controller() as jenkins:
+        with self._trials.controller() as jenkins:
             found = Additions(jenkins, catalog, declared, self._variables, typed=self._typed)
             found.add_matching(self._targets)
         known = {step.ref: (step.family, step.identity) for step in steps}
@@ -344,91 +291,6 @@ class _Pull:
                 proposal.fail(reason)
             proposal.report.warnings.append(reason)
 
-    # Trying it
-
-    def _verified(self, proposals: list[Proposal]) -> dict[Path, bytes]:
-        """The files of those proposals after which a plan has nothing left to do."""
-        while True:
-            for each in proposals:
-                if failed := [
-                    one.report.ref for one in each.needs if one.report.status == "failed"
-                ]:
-                    each.fail(_IN_FAILED.format(failed[0]))
-            standing = [
-                each for each in proposals if each.report.status not in ("failed", "skipped")
-            ]
-            if (tried := self._harmless([one for one in standing if not one.is_empty])) is None:
-                continue
-            files, results = tried
-            unsettled = [each for each in standing if not self._settles(each, results)]
-            if all(each.is_empty for each in unsettled):
-                return files
-
-    def _harmless(self, proposals: list[Proposal]) -> tuple[dict[Path, bytes], Results] | None:
-        """Their files and the plan of those. None once it has failed those that do harm."""
-        good: list[Proposal] = []
-        found: tuple[dict[Path, bytes], Results] = {}, self._first
-        harmful: dict[Proposal, str] = {}
-        trials = [proposals]
-        while trials and (trial := trials.pop()):
-            if not isinstance(tried := self._tried([*good, *trial]), str):
-                found, good = tried, [*good, *trial]
-                # A folder's entry can go once those of its contents have.
-                trials[:0], harmful = [[each] for each in harmful], {}
-            elif half := len(trial) // 2:
-                trials += [trial[half:], trial[:half]]
-            else:
-                harmful[trial[0]] = tried
-        for proposal, harm in harmful.items():
-            proposal.fail(f"with its live state {harm}")
-        return None if harmful else found
-
-    def _tried(self, proposals: Sequence[Proposal]) -> tuple[dict[Path, bytes], Results] | str:
-        """Or the harm that they do to the rest. What becomes of each itself is for `_settles`."""
-        try:
-            files = new_files(proposals, self._catalog, self._documents)
-            result = self._plan(self._load(files), files, keeps_receipts=False)
-        except InputError as error:
-            return f"the manifest would not be valid: {error}"
-        if problems := self._problems_without_limit(files) - self._problems:
-            return f"the manifest would not be valid for the other controllers: {min(problems)}"
-        sound = {ref for ref, one in self._first.items() if one.status in ("changed", "unchanged")}
-        sound |= {new for each in proposals for old, new in each.carried.items() if old in sound}
-        sound -= {each.ref for each in proposals}
-        failed = (one for one in result.resources if one.status == "failed" and one.ref in sound)
-        faults = [f"{one.ref}: {one.message}" for one in failed]
-        faults += (error for error in result.errors if error not in self._errors)
-        return f"the next plan would fail: {faults[0]}" if faults else (files, _by_ref(result))
-
-    def _settles(self, proposal: Proposal, results: Results) -> bool:
-        if proposal.ref is None:
-            return True
-        # Two of one name, in different folders, have references that tell them apart.
-        alike = [each for ref, each in results.items() if ref.startswith(f"{proposal.ref}[")]
-        found = [results[proposal.ref]] if proposal.ref in results else []
-        found += [each for each in alike if proposal.addition and each.ref not in self._first]
-        if proposal.addition and len(found) > 1 and proposal.ref in self._first:
-            del found[0]
-        left = next((each for each in found if each.status != "unchanged" or each.differs), None)
-        if found and left is None:
-            return True
-        changes = [change for change in left.changes if change.path != _OWNER] if left else []
-        if left and left.action == "update" and left.changes and not changes and left.differs:
-            proposal.report.message = "the next apply adds this manifest's owner mark to it"
-            return True
-        if left is None or not left.differs or not changes:
-            proposal.fail((left and left.message) or "a plan could not confirm the edit")
-        elif all(change == change.hidden() for change in changes):
-            proposal.fail("what differs is secret or hidden, and cannot be pulled; set it by hand")
-        else:
-            proposal.fail("it must be edited by hand, as pull cannot write all that differs")
-        step = self._steps.get(proposal.ref) if not proposal.addition else None
-        proposal.report.changes = changes
-        proposal.report.location = (
-            step.at(*(c.path.split("/")[0] for c in changes[:1])) if step else None
-        )
-        return False
-
     def _report(self, proposal: Proposal) -> Pulled:
         report = proposal.report
         if report.status == "updated" and proposal.is_empty:
@@ -438,10 +300,6 @@ class _Pull:
             self.scrub(text) for text in report.warnings if report.status != "failed"
         ]
         return report
-
-
-def _by_ref(result: Result) -> Results:
-    return {each.ref: each for each in result.resources}
 
 
 def _is_unread(step: Step, result: ResourceResult) -> bool:
@@ -459,9 +317,3 @@ def _has_state(kind: type[Resource]) -> bool:
     """Unlike a command or a build, it is a thing that the controller keeps."""
     kept = issubclass(kind, Managed) or overrides(kind, "pulled")
     return kept and kind.needs_controller and not kind.implicit
-
-
-def _disk_with(files: Mapping[Path, bytes]) -> Disk:
-    disk = Disk()
-    disk.plan(files)
-    return disk

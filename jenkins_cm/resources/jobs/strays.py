@@ -38,9 +38,11 @@ def list_strays(jenkins: Controller) -> list[Stray]:
     return found
 
 
-def whereabouts(turn: Turn, path: str) -> list[str]:
-    """The items that may be the one from this path, by the marks on, in or around them."""
-    items = turn.shared(__name__, lambda: listing(turn.jenkins))
+def _by_marks(
+    jenkins: Controller,
+) -> tuple[dict[str, str], dict[str, str], set[str], dict[str, str]]:
+    """By key: each item's path, the path in its mark, those in place, and those moved."""
+    items = listing(jenkins)
     live = {paths.key(item.path): item.path for item in items}
     marks = {paths.key(i.path): paths.key(m.item) for i in items if (m := mark_in(i.description))}
     in_place = {at for at, home in marks.items() if at == home}
@@ -50,6 +52,12 @@ def whereabouts(turn: Turn, path: str) -> list[str]:
         for at, home in marks.items()
         if at != home and copies.isdisjoint((at, *paths.ancestors(at)))
     }
+    return live, marks, in_place, moved
+
+
+def whereabouts(turn: Turn, path: str) -> list[str]:
+    """The items that may be the one from this path, by the marks on, in or around them."""
+    live, marks, in_place, moved = turn.shared(__name__, lambda: _by_marks(turn.jenkins))
     key = paths.key(path)
     for old in (key, *paths.ancestors(key)):
         if old in in_place:
