@@ -94,6 +94,7 @@ while (waiting) {
     }
     record.constructor = required*.name
     record.unreadable = all.findAll { it.obsolete || !bridge.readable(owner, it.name) }*.name
+    record.obsolete = all.findAll { it.obsolete }*.name
     record.only_xml = !bound
 }
 

@@ -2,6 +2,7 @@
 
 A step is `get: PATH`, `post: PATH` (with `xml`, `form` or `content_type`) or a bridge `call`,
 sent as the administrator or as its `login`. An `account` step adds a login with few permissions.
+A step that `needs` a plugin is left out if the real controller lacks it.
 """
 
 import difflib
@@ -55,6 +56,11 @@ def take(target, step):
         (answer,) = json.loads(printed.text.splitlines()[1])["answers"]
         if answer.get("error", {}).get("kind") == "failed":
             del answer["error"]["message"]
+        if not target.real and answer.get("error", {}).pop("note", None):
+            # Of a class that it lacks, the sandbox must not claim that Jenkins lacks it.
+            answer["error"]["message"] = answer["error"]["message"].replace(
+                "the sandbox knows", "Jenkins knows"
+            )
         return lines(answer)
     if "get" in step:
         response = ui.get(step["get"])
@@ -85,6 +91,8 @@ def test_both_give_the_same_answers(target, tmp_path, scenario):
     differences = []
     with open_target(tmp_path) as real:
         for step in yaml.safe_load(scenario.read_text()):
+            if "needs" in step and not real.has_plugin(step["needs"]):
+                continue
             both = transcript(real, step), transcript(target, step)
             changed = list(difflib.unified_diff(*both, "real", "sandbox", n=1, lineterm=""))[2:]
             if changed:

@@ -145,6 +145,9 @@ def round_trip(context: Context, call: Json) -> Json:
     known = class_of(loaded)
     if known and call["kind"] != "object" and known.role != call["kind"]:
         raise BridgeError("wrong_kind", f"{known.name} is no {call['kind']}")
+    if known and "healthMetrics" in known.fields and loaded.find("healthMetrics") is None:
+        loaded.child("healthMetrics")  # The controller's default ones, of which there are none.
+        loaded = context.jenkins.load(loaded, attached=False)
     if APPROVAL not in context.preserved:
         queue_for_approval(context.jenkins, loaded)
     return {"class": named(loaded)["class"], "xml": context.mask(write(loaded))}
@@ -176,5 +179,6 @@ def describe_class(context: Context, call: Json) -> Json:
             "secret": each.field.kind in ("secret", "bytes"),
         }
         for each in parameters(known)
+        if each.name not in known.obsolete
     ]
     return {"class": known.name, "symbol": known.symbol, "parameters": listed}

@@ -109,6 +109,7 @@ CLASSES = [
         {"serviceName": TEXT},
         role="realm",
         construct=_construct_pam,
+        aliases=("pam",),
     ),
     JavaClass(
         f"{_AD}.ActiveDirectorySecurityRealm",

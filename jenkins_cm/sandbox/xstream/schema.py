@@ -109,6 +109,8 @@ class JavaClass:
     """Parameters that are not saved as they come."""
     write_only: str = ""
     """Parameters that have neither getter nor field."""
+    obsolete: tuple[str, ...] = ()
+    """Setters that still work, and that `describe` does not list."""
     construct: Callable[[Node], None] | None = None
     """What the constructor does beyond assigning: rewrites an element made of the arguments."""
     writes: tuple[str, str] | None = None

@@ -72,6 +72,7 @@ def _recorded(name: str, record: dict[str, Any]) -> JavaClass:
         arguments=" ".join([*constructor, "|", *(key for key in fields if key not in constructor)]),
         data_bound=not record.get("only_xml"),
         write_only=" ".join(record.get("unreadable", ())),
+        obsolete=tuple(record.get("obsolete", ())),
         aliases=tuple(record.get("aliases", ())),
         bases=bases,
         setting=record.get("setting"),
@@ -89,6 +90,7 @@ def _joined(table: JavaClass, recorded: JavaClass) -> JavaClass:
         setting=recorded.setting,
         role=table.role or recorded.role,
         data_bound=recorded.data_bound,
+        obsolete=recorded.obsolete,
     )
     if not table.data_bound:
         return table
