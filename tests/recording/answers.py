@@ -9,6 +9,7 @@ from unittest.mock import patch
 
 from jenkins_cm.controller import Bridge
 from jenkins_cm.controller.bridge.groovy import source
+from jenkins_cm.graph import applier
 from tests.support import FIXTURES
 
 FILE = FIXTURES / "bridge" / "answers.json"
@@ -57,7 +58,10 @@ def save(version, tests):
 
 @contextmanager
 def listening():
-    """Gives a list that fills with each distinct call and its answer."""
+    """Gives a list that fills with each distinct call and its answer.
+
+    Resources take turns meanwhile: what a shared store answers depends on which write came first.
+    """
     pairs, send = [], Bridge._send
 
     def noted(bridge, calls):
@@ -67,7 +71,7 @@ def listening():
                 pairs.append(pair)
         return answers
 
-    with patch.object(Bridge, "_send", noted):
+    with patch.object(Bridge, "_send", noted), patch.object(applier, "DEFAULT_PARALLEL", 1):
         yield pairs
 
 
