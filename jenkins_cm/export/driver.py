@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from jenkins_cm.controller import Controller, Forbidden
-from jenkins_cm.errors import JenkinsCmError, ResourceError, suggestion
+from jenkins_cm.errors import JenkinsCmError, ResourceError
 from jenkins_cm.export.destination import refuse_clashes, write_all
 from jenkins_cm.export.names import Paths, Variable, Variables, variables_in
 from jenkins_cm.export.selection import Selection
@@ -16,7 +16,13 @@ from jenkins_cm.export.text import ExportedEntry, manifest_text, reference, temp
 from jenkins_cm.export.withholding import Withholding
 from jenkins_cm.redaction import Redactor
 from jenkins_cm.resources import Export
-from jenkins_cm.resources.registry import family_of, lists_live, resource_type, type_names
+from jenkins_cm.resources.registry import (
+    family_of,
+    lists_live,
+    resource_type,
+    type_names,
+    type_suggestion,
+)
 from jenkins_cm.scalars import leaves
 from jenkins_cm.secrets import secrets_in
 
@@ -148,7 +154,7 @@ class Exporting(Export):
             self.warn(f"left out, as {self.jenkins.obstacle.cause}: {', '.join(denied)}")
         for selector in self._selection.unmatched:
             reasons = [*self.failures.values(), *self.warnings]
-            hint = "" if selector.family else suggestion(selector.text, type_names())
+            hint = "" if selector.family else type_suggestion(selector.text)
             raise JenkinsCmError(
                 "\n".join([f"--only '{selector.text}' matches nothing to export{hint}", *reasons])
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from jenkins_cm.errors import InputError, JenkinsCmError, Problem, nearest, suggestion
+from jenkins_cm.errors import InputError, JenkinsCmError, Problem, nearest
 from jenkins_cm.manifest import templates
 from jenkins_cm.manifest.checking import attribute_names
 from jenkins_cm.manifest.deferred import Deferred, deferred_in, template_text
@@ -15,7 +15,13 @@ from jenkins_cm.manifest.settings import Relations
 from jenkins_cm.manifest.stray_keys import StrayKey, is_bare
 from jenkins_cm.manifest.yaml_reader import locate
 from jenkins_cm.resources.base import Resource
-from jenkins_cm.resources.registry import BUILT_IN, IMPLICIT, resource_type, type_names
+from jenkins_cm.resources.registry import (
+    BUILT_IN,
+    IMPLICIT,
+    resource_type,
+    type_names,
+    type_suggestion,
+)
 from jenkins_cm.scalars import leaves, truth
 
 
@@ -44,7 +50,7 @@ def read_entry(written: Written, *, generated: bool = False) -> Entry:
         if isinstance(first, StrayKey):
             raise InputError.at(where, f"unknown key {first.explained(known)}")
         listed = nearest(first, known, "`jenkins-cm types` lists all")
-        advice = suggestion(first, known) or f"; the types are {listed}"
+        advice = type_suggestion(first) or f"; the types are {listed}"
         raise InputError.at(where, f"unknown type '{first}'{advice}")
     if len(named) > 1:
         raise InputError.at(

@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from jenkins_cm.errors import JenkinsCmError, suggestion
+from jenkins_cm.errors import JenkinsCmError
 from jenkins_cm.manifest.deferred import TAGS
 from jenkins_cm.manifest.settings import ControllerBlock, Include, Relations, TopLevel
-from jenkins_cm.resources.registry import resource_type, type_names
+from jenkins_cm.resources.registry import resource_type, type_names, type_suggestion
 
 _DIALECT = "http://json-schema.org/draft-07/schema#"
 _SCALARS = ["string", "number", "boolean"]
@@ -42,7 +42,7 @@ def fields_of(model: type[BaseModel]) -> dict[str, Any]:
 
 def known_type(name: str) -> str:
     if name not in type_names():
-        raise JenkinsCmError(f"no type is named '{name}'{suggestion(name, type_names())}")
+        raise JenkinsCmError(f"no type is named '{name}'{type_suggestion(name)}")
     return name
 
 

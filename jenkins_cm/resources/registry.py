@@ -65,6 +65,16 @@ _HOLDERS = {
 }
 PARTS = {part: holder.partition(":")[0] for part, holder in _HOLDERS.items()}
 """What can be undeclared though it is no resource, each with the type that declares it."""
+_ALSO_CALLED = {
+    "authorization_strategy": ("role", "permission"),
+    "credentials": ("secret",),
+    "exec": ("command", "shell"),
+    "job": ("freestyle", "project"),
+    "node": ("agent", "slave"),
+    "security_realm": ("realm", "ldap"),
+    "setting": ("tool", "library"),
+}
+"""Words from Jenkins that people try in place of a type's name."""
 
 
 @cache
@@ -78,6 +88,14 @@ def _added() -> dict[str, str]:
 def type_names() -> list[str]:
     """The names that a manifest may use, including those that other packages add."""
     return [name for name in BUILT_IN if name not in IMPLICIT] + sorted(_added())
+
+
+def type_suggestion(word: str) -> str:
+    """As `suggestion`, for a word that names no type."""
+    for name, words in _ALSO_CALLED.items():
+        if word.lower().removesuffix("s") in words:
+            return suggestion(name, [name])
+    return suggestion(word, type_names())
 
 
 @cache

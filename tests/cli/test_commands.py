@@ -215,3 +215,20 @@ def test_the_python_api(local):
     with pytest.raises(jenkins_cm.InputError) as caught:
         jenkins_cm.apply(local.manifest)
     assert caught.value.problems[0].location.line == 2
+
+
+@pytest.mark.parametrize(
+    ("word", "meant"),
+    [
+        ("agent", "node"),
+        ("Agents", "node"),
+        ("secret", "credentials"),
+        ("roles", "authorization_strategy"),
+        ("pipelin", "pipeline"),
+    ],
+)
+def test_a_word_that_names_no_type_leads_to_the_one_that_is_meant(local, word, meant):
+    local.declare(f"- {word}: one")
+    for run in local.cli("validate", local.manifest), local.cli("types", word):
+        assert run.exit_status == 1
+        assert f"did you mean '{meant}'?" in run.output
