@@ -81,6 +81,9 @@ try {
             print groovy.json.JsonOutput.toJson(export(request.getParameter('root')))
             break
         case 'files':
+            // Lockable Resources saves a second after it is asked to, and a key is made at its first use.
+            sleep 1500
+            load('com.cloudbees.plugins.credentials.SecretBytes').fromBytes('x'.bytes)
             def files = []
             j.rootDir.eachFileRecurse(groovy.io.FileType.FILES) {
                 if (!(it.path =~ /\/(plugins|war|logs|updates)\/|apiTokenStats/)) files << "$it ${it.lastModified()}"
